@@ -1,0 +1,18 @@
+/* flatlimit: kernel matrices and Gaussian-process regression with proved digits. */
+#ifndef FLATLIMIT_H
+#define FLATLIMIT_H
+
+#include <flatlimit/eigen.h>
+#include <flatlimit/kernel.h>
+#include <flatlimit/number.h>
+#include <flatlimit/output.h>
+#include <flatlimit/points.h>
+#include <flatlimit/problem.h>
+#include <flatlimit/rates.h>
+#include <flatlimit/report.h>
+#include <flatlimit/runtime.h>
+#include <flatlimit/spectrum.h>
+#include <flatlimit/status.h>
+#include <flatlimit/table.h>
+
+#endif

@@ -1,0 +1,37 @@
+/* Kernels, written in the expression language of docs/kernels.md, and their matrices. */
+#ifndef FLATLIMIT_KERNEL_H
+#define FLATLIMIT_KERNEL_H
+
+#include <flatlimit/points.h>
+
+#define FLAT_MAX_NESTING 100
+#define FLAT_MAX_OPERATIONS 2000 /* in one expression */
+#define FLAT_MAX_NU 1000
+#define FLAT_MAX_POWER 10000 /* of a kernel */
+
+/* Immutable once parsed, so threads may share it. */
+typedef struct flat_kernel flat_kernel;
+
+/* Parses an expression such as "2*matern(nu=5/2, l=0.3) + linear". With as_double, every length
+ * scale, amplitude and alpha is first rounded to the nearest double; nu and formulas are not.
+ * FLAT_INPUT or FLAT_LIMIT, with the column of the fault; *res is then NULL. */
+flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err);
+void flat_kernel_free(flat_kernel *kernel);
+
+/* The text it was parsed from. */
+const char *flat_kernel_text(const flat_kernel *kernel);
+
+/* Encloses factor k(eps a_i, eps b_j) in res, which has a row for each a and a column for each b.
+ * factor may be NULL for 1. One attempt at prec bits, on all threads; a distance that occurs
+ * several times in a symmetric matrix (a == b) is evaluated once.
+ * FLAT_INPUT: the shapes or length scales do not fit, or the kernel is undefined at some pair.
+ * FLAT_UNDECIDED: an entry is not finite at this precision. */
+flat_status flat_kernel_matrix(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
+                               const flat_points *b, const fmpq_t eps, arb_srcptr factor,
+                               slong prec, flat_error *err);
+
+/* The same for the one column of values factor k(eps a_i, eps a_i). */
+flat_status flat_kernel_diagonal(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
+                                 const fmpq_t eps, arb_srcptr factor, slong prec, flat_error *err);
+
+#endif

@@ -1,0 +1,43 @@
+/* Reports as text and as pictures. docs/output.md describes the formats. */
+#ifndef FLATLIMIT_OUTPUT_H
+#define FLATLIMIT_OUTPUT_H
+
+#include <flatlimit/report.h>
+#include <flatlimit/status.h>
+
+#define FLAT_JSON_FORMAT 1
+
+typedef enum
+{
+    FLAT_TABLE,
+    FLAT_CSV, /* one rectangular table, without the report's notes */
+    FLAT_JSON
+} flat_format_kind;
+
+/* Writes to a stream and flushes it. FLAT_SYSTEM: the stream failed. */
+flat_status flat_report_write(FILE *stream, const flat_report *report, flat_format_kind format,
+                              flat_error *err);
+
+/* Writes to a file, which keeps its old content unless all went well. Fails with FLAT_SYSTEM. */
+flat_status flat_report_save(const char *path, const flat_report *report, flat_format_kind format,
+                             flat_error *err);
+
+/* Each may be NULL for the default. */
+typedef struct
+{
+    const char *view; /* one of the command's pictures, as docs/output.md lists them */
+    const char *title;
+    const char *x_label, *y_label; /* of the data, where a picture shows them */
+} flat_plot_options;
+
+/* Draws the report into an .svg, .png or .pdf file by running gnuplot, and leaves the data in
+ * PATH.dat and the script in PATH.gp. FLAT_INPUT: another file type, or no such view.
+ * FLAT_SYSTEM: a file could not be written, or gnuplot is missing or failed. */
+flat_status flat_report_plot(const char *path, const flat_report *report,
+                             const flat_plot_options *options, flat_error *err);
+
+/* The FLAT_INPUT failures of flat_report_plot, to be had before a long computation. */
+flat_status flat_plot_check(const char *path, const char *command, const char *view,
+                            flat_error *err);
+
+#endif

@@ -1,0 +1,26 @@
+/* Version, limits and threads. */
+#ifndef FLATLIMIT_RUNTIME_H
+#define FLATLIMIT_RUNTIME_H
+
+#include <flatlimit/arb.h>
+
+#define FLAT_VERSION "0.1.0"
+
+/* Input past these limits is refused with FLAT_LIMIT. */
+#define FLAT_MAX_DIGITS 100000
+#define FLAT_MAX_POINTS 100000
+#define FLAT_MAX_DIMENSION 1000
+#define FLAT_MAX_SWEEP 10000
+#define FLAT_MAX_EXPONENT 100000 /* of a number in the input, decimal or binary */
+#define FLAT_MAX_THREADS 1024
+#define FLAT_MAX_PRECISION 4194304 /* bits of working precision */
+
+/* Makes calls from this thread use `count` threads of FLINT's pool, or every core if count is 0,
+ * and keeps OpenBLAS on one thread beneath them. Results do not depend on the count.
+ * Call it while no computation is running. */
+void flat_threads_set(slong count);
+
+/* Stops the pool and releases FLINT's caches, so that leak checkers stay quiet. */
+void flat_cleanup(void);
+
+#endif

@@ -1,0 +1,32 @@
+/* Kernel matrices and their spectra at eps > 0. docs/commands.md lists the fields of each report.
+ *
+ * All three calls find their own working precision. They fail with FLAT_INPUT for a bad problem,
+ * FLAT_LIMIT for one that is too large, and FLAT_NO_ANSWER if nothing could be proved within the
+ * limits; *res is then NULL. */
+#ifndef FLATLIMIT_SPECTRUM_H
+#define FLATLIMIT_SPECTRUM_H
+
+#include <flatlimit/eigen.h>
+#include <flatlimit/problem.h>
+#include <flatlimit/report.h>
+
+typedef struct
+{
+    bool vectors;
+    bool compare_double; /* add LAPACK's eigenvalues of the matrix rounded to doubles */
+} flat_spectrum_options;
+
+/* The matrix at each eps. */
+flat_status flat_gram(flat_report **res, const flat_problem *problem, flat_error *err);
+
+/* Eigenvalues, log-determinant, condition number and definiteness at each eps. */
+flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
+                          const flat_spectrum_options *options, flat_error *err);
+
+/* Replaces the initialised res by enclosures for one eps; the problem's own list and digits are
+ * not read. Costs O(n^3) operations, of which only the factorisation pays for the condition number,
+ * and for smooth kernels in one dimension not even that. */
+flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
+                                  const flat_eigen_goal *goal, flat_error *err);
+
+#endif

@@ -1,0 +1,27 @@
+/* How a call ends. The library neither prints nor exits. */
+#ifndef FLATLIMIT_STATUS_H
+#define FLATLIMIT_STATUS_H
+
+typedef enum
+{
+    FLAT_OK = 0,
+    FLAT_INPUT,     /* the input is wrong */
+    FLAT_LIMIT,     /* the input is past a stated limit */
+    FLAT_NO_ANSWER, /* no answer exists, as for a singular system */
+    FLAT_UNDECIDED, /* the answer was not proved at the precision in use */
+    FLAT_SYSTEM     /* a file or another program failed */
+} flat_status;
+
+/* The place, the cause and a remedy. Every function accepts NULL for it. */
+typedef struct
+{
+    char message[640];
+} flat_error;
+
+/* Writes a printf-style message into err. */
+void flat_error_set(flat_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Sets the message and yields status: return FLAT_FAIL(err, FLAT_INPUT, "..."); */
+#define FLAT_FAIL(err, status, ...) (flat_error_set(err, __VA_ARGS__), (status))
+
+#endif

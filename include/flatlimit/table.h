@@ -1,0 +1,42 @@
+/* Tables of exact numbers, as people save or type them. docs/input.md states the rules. */
+#ifndef FLATLIMIT_TABLE_H
+#define FLATLIMIT_TABLE_H
+
+#include <flatlimit/points.h>
+
+typedef struct flat_table flat_table;
+
+/* Opens a file, "-" for standard input, a list such as "0,1,2" or "0,0;1,0", or a named design.
+ * encoding is an iconv name, or NULL for UTF-8. On failure *res is NULL.
+ * FLAT_INPUT: it cannot be read, or its layout is damaged or ambiguous. FLAT_LIMIT: too large. */
+flat_status flat_table_open(flat_table **res, const char *source, const char *encoding,
+                            flat_error *err);
+void flat_table_free(flat_table *table);
+
+/* Columns count from 0 here, without a column of row names. */
+slong flat_table_columns(const flat_table *table);
+
+/* The column's header, or else "column 2" and the like. The table owns the string. */
+const char *flat_table_column_name(const flat_table *table, slong column);
+
+/* False for a column of words or of empty cells. */
+bool flat_table_column_is_numeric(const flat_table *table, slong column);
+
+/* Whether it came from a list with no semicolon, which does not say where a point ends. */
+bool flat_table_is_plain_list(const flat_table *table);
+
+/* Finds the columns of a list such as "times,3": names, in any case, or numbers from 1.
+ * `columns` has room for all the table's. FLAT_INPUT: one is unknown, ambiguous or repeated. */
+flat_status flat_table_find(slong *columns, slong *count, const flat_table *table,
+                            const char *names, flat_error *err);
+
+/* Replaces the initialised res by those columns, a point for each row. Rows where one of them
+ * equals `missing` (as text or as a number; NULL for none) are left out. If `rows` is not NULL it
+ * receives each kept row's number from 1, and has room for flat_table_rows of them.
+ * FLAT_INPUT: a cell is no number, with its line; or no row is left. */
+flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *table,
+                               const slong *columns, slong count, const char *missing,
+                               flat_error *err);
+slong flat_table_rows(const flat_table *table);
+
+#endif

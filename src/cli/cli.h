@@ -1,0 +1,105 @@
+/* What the command line's files share. They see the library through its public headers only. */
+#ifndef FLAT_CLI_H
+#define FLAT_CLI_H
+
+#include <flatlimit/flatlimit.h>
+
+typedef enum
+{
+    OPTION_POINTS,
+    OPTION_X,
+    OPTION_Y,
+    OPTION_MISSING,
+    OPTION_ENCODING,
+    OPTION_KERNEL,
+    OPTION_EPS,
+    OPTION_P,
+    OPTION_NOISE_VAR,
+    OPTION_NOISE_COLUMN,
+    OPTION_AT,
+    OPTION_TREND,
+    OPTION_DOF,
+    OPTION_LOO,
+    OPTION_WEIGHTS,
+    OPTION_COVARIANCE,
+    OPTION_SMOOTHER,
+    OPTION_FILTER,
+    OPTION_TOLERANCE,
+    OPTION_SIZE,
+    OPTION_SUBSET,
+    OPTION_SAMPLES,
+    OPTION_SEED,
+    OPTION_VECTORS,
+    OPTION_COMPARE_DOUBLE,
+    OPTION_DIGITS,
+    OPTION_AS_DOUBLE,
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
+    OPTION_PLOT,
+    OPTION_VIEW,
+    OPTION_TITLE,
+    OPTION_THREADS,
+    OPTION_HELP,
+    OPTION_COUNT
+} cli_option;
+
+#define CLI_BIT(option) (1ULL << (option))
+
+/* The text of each option: NULL if it was not given, and empty for a flag that was. */
+typedef struct
+{
+    const char *data;
+    const char *value[OPTION_COUNT];
+} cli_arguments;
+
+/* The input, read and checked. */
+typedef struct
+{
+    const cli_arguments *arguments;
+    flat_table *table;
+    flat_kernel *kernel;
+    flat_points points;
+    flat_points y;     /* a row for each point; empty unless the command takes y */
+    flat_points noise; /* likewise, with --noise-column */
+    slong *rows;       /* the number of each point's row in the table */
+    slong *columns;    /* those of x, then y, then the noise */
+    flat_problem problem;
+    flat_list p;
+} cli_input;
+
+typedef struct
+{
+    const char *name, *summary;
+    const char *description, *examples;
+    unsigned long long options; /* beyond those that every command takes */
+    bool many_p;
+    flat_status (*run)(flat_report **res, const cli_input *input, flat_error *err);
+} cli_command;
+
+extern const cli_command cli_gram, cli_spectrum, cli_rates, cli_regress, cli_theorem, cli_dpp;
+
+flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, char **argv,
+                      flat_error *err);
+void cli_print_help(const cli_command *command);
+
+/* Puts the option's name in front of the message of a failure. Returns status. */
+flat_status cli_blame(cli_option option, flat_status status, flat_error *err);
+
+/* Each leaves res alone if the option was not given. */
+flat_status cli_integer(slong *res, const cli_arguments *arguments, cli_option option, slong least,
+                        slong most, flat_error *err);
+flat_status cli_number(fmpq_t res, const cli_arguments *arguments, cli_option option,
+                       flat_error *err);
+
+/* Input can be cleared after any failure. */
+flat_status cli_input_read(cli_input *input, const cli_command *command,
+                           const cli_arguments *arguments, flat_error *err);
+void cli_input_clear(cli_input *input);
+
+flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments);
+
+/* Shows the time and the finished eps on a terminal, once a run has lasted a second. */
+void cli_progress_start(flat_problem *problem, const char *command);
+void cli_progress_stop(void);
+
+#endif

@@ -1,0 +1,162 @@
+/* From the arguments to a problem. */
+#include "cli.h"
+
+static bool contains(const slong *columns, slong count, slong column)
+{
+    for (slong k = 0; k < count; k++)
+        if (columns[k] == column)
+            return true;
+    return false;
+}
+
+static flat_status find_named(slong *columns, slong *count, const cli_input *input,
+                              cli_option option, flat_error *err)
+{
+    const char *names = input->arguments->value[option];
+    *count = 0;
+    return names ? cli_blame(option, flat_table_find(columns, count, input->table, names, err), err)
+                 : FLAT_OK;
+}
+
+/* Fills in what the options left open: y is the last free column of numbers, and x the others. */
+static void choose_defaults(slong *lists[3], slong counts[3], const cli_input *input, bool has_y)
+{
+    bool x_given = counts[0] > 0;
+    for (int pass = has_y && counts[1] == 0 ? 1 : 0; pass >= (x_given ? 1 : 0); pass--)
+        for (slong k = 0, width = flat_table_columns(input->table); k < width; k++)
+        {
+            slong column = pass ? width - 1 - k : k;
+            if (contains(lists[0], counts[0], column) || contains(lists[1], counts[1], column) ||
+                contains(lists[2], counts[2], column) || (pass && counts[1] > 0))
+                continue;
+            if (flat_table_column_is_numeric(input->table, column) || width == 1)
+                lists[pass][counts[pass]++] = column;
+            else if (!pass)
+                fprintf(stderr, "flatlimit: leaving out \"%s\", which holds no numbers\n",
+                        flat_table_column_name(input->table, column));
+        }
+}
+
+/* Leaves the columns of x, y and the noise one after the other in input->columns. */
+static flat_status choose_columns(cli_input *input, slong counts[3], bool has_y, flat_error *err)
+{
+    static const cli_option named[] = {OPTION_X, OPTION_Y, OPTION_NOISE_COLUMN};
+    slong width = flat_table_columns(input->table), *lists[3], total = 0;
+    flat_status status = FLAT_OK;
+    input->columns = flint_calloc(3 * (size_t) width + 1, sizeof(slong));
+    for (int k = 0; k < 3 && status == FLAT_OK; k++)
+        status =
+            find_named(lists[k] = input->columns + k * width, counts + k, input, named[k], err);
+    if (status != FLAT_OK)
+        return status;
+    choose_defaults(lists, counts, input, has_y);
+    if (counts[0] == 0 || (has_y && counts[1] == 0))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         has_y
+                             ? "the data need a column of x and one of y, as in --points '0,1;1,3'"
+                             : "the data have no column of numbers");
+    if (counts[2] > 1)
+        return FLAT_FAIL(err, FLAT_INPUT, "--noise-column takes one column");
+    for (int k = 0; k < 3; k++)
+        for (slong i = 0; i < counts[k]; i++)
+            input->columns[total++] = lists[k][i];
+    return FLAT_OK;
+}
+
+static void take_columns(flat_points *res, const flat_points *all, slong first, slong count)
+{
+    flat_points_init(res, count ? all->count : 0, count);
+    for (slong i = 0; i < res->count * count; i++)
+        fmpq_set(res->x + i, flat_points_at(all, i / count) + first + i % count);
+}
+
+static flat_status read_data(cli_input *input, bool has_y, flat_error *err)
+{
+    const char *const *value = input->arguments->value, *data = input->arguments->data;
+    if (!data == !value[OPTION_POINTS])
+        return FLAT_FAIL(err, FLAT_INPUT, "give %sa data file or --points, as in --points 0,1,2",
+                         data ? "just one of " : "");
+    slong counts[3];
+    flat_status status = flat_table_open(&input->table, data ? data : value[OPTION_POINTS],
+                                         value[OPTION_ENCODING], err);
+    if (!data)
+        cli_blame(OPTION_POINTS, status, err);
+    if (status == FLAT_OK)
+        status = choose_columns(input, counts, has_y, err);
+    if (status != FLAT_OK)
+        return status;
+
+    flat_points all = {0};
+    slong rows = flat_table_rows(input->table);
+    input->rows = flint_calloc((size_t) rows, sizeof(slong));
+    status = flat_table_extract(&all, input->rows, input->table, input->columns,
+                                counts[0] + counts[1] + counts[2], value[OPTION_MISSING], err);
+    if (status == FLAT_OK && value[OPTION_AS_DOUBLE])
+        status = flat_points_round_to_double(&all, err);
+    if (status == FLAT_OK)
+    {
+        take_columns(&input->points, &all, 0, counts[0]);
+        take_columns(&input->y, &all, counts[0], counts[1]);
+        take_columns(&input->noise, &all, counts[0] + counts[1], counts[2]);
+    }
+    if (status == FLAT_OK && value[OPTION_MISSING])
+        fprintf(stderr, "flatlimit: skipped %ld of %ld rows for a missing value\n",
+                rows - all.count, rows);
+    flat_points_clear(&all);
+    return status;
+}
+
+static flat_status read_settings(cli_input *input, const cli_command *command, flat_error *err)
+{
+    const char *const *value = input->arguments->value;
+    flat_problem *problem = &input->problem;
+    flat_status status =
+        cli_integer(&problem->digits, input->arguments, OPTION_DIGITS, 1, FLAT_MAX_DIGITS, err);
+    if (status == FLAT_OK && value[OPTION_EPS])
+        status = cli_blame(OPTION_EPS, flat_list_parse(&problem->eps, value[OPTION_EPS], err), err);
+    for (slong i = 0; status == FLAT_OK && value[OPTION_AS_DOUBLE] && i < problem->eps.count; i++)
+    {
+        fmpq *eps = problem->eps.values + i;
+        bool positive = fmpq_sgn(eps) > 0;
+        status = flat_number_round_to_double(eps, eps, err);
+        if (status == FLAT_OK && positive && fmpq_is_zero(eps))
+            status = FLAT_FAIL(err, FLAT_INPUT, "a value is too small for a double");
+        cli_blame(OPTION_EPS, status, err);
+    }
+    if (status == FLAT_OK && command->many_p)
+        return cli_blame(OPTION_P,
+                         flat_list_parse(&input->p, value[OPTION_P] ? value[OPTION_P] : "0", err),
+                         err);
+    return status == FLAT_OK ? cli_number(problem->p, input->arguments, OPTION_P, err) : status;
+}
+
+flat_status cli_input_read(cli_input *input, const cli_command *command,
+                           const cli_arguments *arguments, flat_error *err)
+{
+    const char *kernel = arguments->value[OPTION_KERNEL];
+    *input = (cli_input){.arguments = arguments};
+    flat_problem_init(&input->problem, NULL, &input->points);
+    flat_status status = read_settings(input, command, err);
+    if (status == FLAT_OK && !kernel)
+        status = FLAT_FAIL(err, FLAT_INPUT, "--kernel is missing; try --kernel gaussian");
+    else if (status == FLAT_OK)
+        status = cli_blame(
+            OPTION_KERNEL,
+            flat_kernel_parse(&input->kernel, kernel, arguments->value[OPTION_AS_DOUBLE], err),
+            err);
+    input->problem.kernel = input->kernel;
+    return status == FLAT_OK ? read_data(input, command->options & CLI_BIT(OPTION_Y), err) : status;
+}
+
+void cli_input_clear(cli_input *input)
+{
+    flat_table_free(input->table);
+    flat_kernel_free(input->kernel);
+    flat_points_clear(&input->points);
+    flat_points_clear(&input->y);
+    flat_points_clear(&input->noise);
+    flint_free(input->rows);
+    flint_free(input->columns);
+    flat_problem_clear(&input->problem);
+    flat_list_clear(&input->p);
+}

@@ -1,0 +1,177 @@
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+enum
+{
+    EXIT_VERDICT = 1,
+    EXIT_USAGE = 2,
+    EXIT_NO_ANSWER = 3
+};
+
+static const cli_command *const commands[] = {&cli_gram, &cli_spectrum, &cli_rates};
+
+#define COMMAND_COUNT (sizeof commands / sizeof(cli_command *))
+
+static void print_overview(FILE *stream)
+{
+    fputs("Kernel matrices and Gaussian-process regression, with every printed digit proved.\n\n"
+          "Usage: flatlimit COMMAND [DATA] --kernel EXPR [options]\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nTry:\n  flatlimit rates --points 0,1,2 --kernel gaussian\n"
+          "  flatlimit COMMAND --help\n",
+          stream);
+}
+
+static flat_status choose_format(flat_format_kind *res, const char *name, flat_error *err)
+{
+    static const char *const names[] = {
+        [FLAT_TABLE] = "table", [FLAT_CSV] = "csv", [FLAT_JSON] = "json"};
+    for (*res = FLAT_TABLE; *res <= FLAT_JSON; ++*res)
+        if (!name || strcmp(name, names[*res]) == 0)
+            return FLAT_OK;
+    return FLAT_FAIL(err, FLAT_INPUT, "--format: \"%.60s\" is not table, csv or json", name);
+}
+
+static bool same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* So that a slip costs neither the data nor a long run. */
+static flat_status check_target(const cli_arguments *arguments, cli_option option, flat_error *err)
+{
+    const char *path = arguments->value[option];
+    if (!path)
+        return FLAT_OK;
+    flat_status status = FLAT_OK;
+    char *copy = strdup(path);
+    if (same_file(path, arguments->data) || same_file(path, arguments->value[OPTION_POINTS]) ||
+        same_file(path, arguments->value[OPTION_AT]))
+        status = FLAT_FAIL(err, FLAT_INPUT, "%s is an input; choose another name", path);
+    else if (access(path, W_OK) != 0 && (errno != ENOENT || access(dirname(copy), W_OK) != 0))
+        status = FLAT_FAIL(err, FLAT_INPUT, "cannot write %s: %s", path, strerror(errno));
+    free(copy);
+    return cli_blame(option, status, err);
+}
+
+static flat_status check_output(flat_format_kind *format, const cli_command *command,
+                                const cli_arguments *arguments, flat_error *err)
+{
+    const char *const *value = arguments->value;
+    flat_status status = choose_format(format, value[OPTION_FORMAT], err);
+    if (status == FLAT_OK)
+        status = check_target(arguments, OPTION_OUTPUT, err);
+    if (status == FLAT_OK)
+        status = check_target(arguments, OPTION_PLOT, err);
+    if (status == FLAT_OK && value[OPTION_PLOT])
+        return cli_blame(
+            OPTION_PLOT,
+            flat_plot_check(value[OPTION_PLOT], command->name, value[OPTION_VIEW], err), err);
+    if (status == FLAT_OK && (value[OPTION_VIEW] || value[OPTION_TITLE]))
+        return FLAT_FAIL(err, FLAT_INPUT, "--view and --title are for a picture; add --plot FILE");
+    return status;
+}
+
+static const char *column_label(const cli_input *input, slong position)
+{
+    const char *name = flat_table_column_name(input->table, input->columns[position]);
+    return strncmp(name, "column ", strlen("column ")) == 0 ? NULL : name;
+}
+
+static flat_status deliver(const flat_report *report, const cli_input *input,
+                           flat_format_kind format, flat_error *err)
+{
+    const char *const *value = input->arguments->value, *output = value[OPTION_OUTPUT];
+    flat_status status = output && strcmp(output, "-") != 0
+                             ? flat_report_save(output, report, format, err)
+                             : flat_report_write(stdout, report, format, err);
+    for (slong i = 0; format == FLAT_CSV && i < report->note_count; i++)
+        fprintf(stderr, "flatlimit: %s\n", report->notes[i]);
+    if (status != FLAT_OK || !value[OPTION_PLOT])
+        return status;
+    flat_plot_options plot = {value[OPTION_VIEW], value[OPTION_TITLE], column_label(input, 0),
+                              NULL};
+    if (input->points.dim > 1 || input->y.dim == 1)
+        plot.y_label = column_label(input, 1);
+    return flat_report_plot(value[OPTION_PLOT], report, &plot, err);
+}
+
+static flat_status run(bool *failed, const cli_command *command, const cli_arguments *arguments,
+                       flat_error *err)
+{
+    flat_format_kind format;
+    slong threads = 0;
+    flat_status status = check_output(&format, command, arguments, err);
+    if (status == FLAT_OK)
+        status = cli_integer(&threads, arguments, OPTION_THREADS, 1, FLAT_MAX_THREADS, err);
+    if (status != FLAT_OK)
+        return status;
+
+    cli_input input;
+    flat_report *report = NULL;
+    flat_threads_set(threads);
+    status = cli_input_read(&input, command, arguments, err);
+    if (status == FLAT_OK)
+    {
+        cli_progress_start(&input.problem, command->name);
+        status = command->run(&report, &input, err);
+        cli_progress_stop();
+    }
+    if (status == FLAT_OK)
+    {
+        *failed = report->failed;
+        status = deliver(report, &input, format, err);
+    }
+    flat_report_free(report);
+    cli_input_clear(&input);
+    flat_cleanup();
+    return status;
+}
+
+static int run_command(const cli_command *command, int argc, char **argv)
+{
+    cli_arguments arguments;
+    flat_error err;
+    bool failed = false;
+    flat_status status = cli_parse(&arguments, command, argc, argv, &err);
+    if (status == FLAT_OK && arguments.value[OPTION_HELP])
+        cli_print_help(command);
+    else if (status == FLAT_OK)
+        status = run(&failed, command, &arguments, &err);
+    if (status == FLAT_OK && failed)
+        fputs("flatlimit: the limit is not confirmed; see the verdict\n", stderr);
+    if (status == FLAT_OK)
+        return failed ? EXIT_VERDICT : EXIT_SUCCESS;
+    fprintf(stderr, "flatlimit: %s\n", err.message);
+    return status == FLAT_NO_ANSWER || status == FLAT_UNDECIDED ? EXIT_NO_ANSWER : EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (strcmp(word, commands[i]->name) == 0)
+            return run_command(commands[i], argc - 1, argv + 1);
+    if (strcmp(word, "--version") == 0)
+        printf("flatlimit %s (FLINT %s)\n", FLAT_VERSION, FLINT_VERSION);
+    else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        print_overview(stdout);
+    else
+    {
+        if (*word)
+            fprintf(stderr, "flatlimit: \"%.60s\" is not a command\n\n", word);
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,142 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "cli.h"
+
+/* Keeps getopt_long's values for our options clear of those that it uses itself. */
+#define FIRST_VALUE 256
+
+static const struct
+{
+    const char *name, *argument, *help;
+    bool common;
+} options[OPTION_COUNT] = {
+    [OPTION_POINTS] = {"points", "LIST", "in place of DATA: 0,1,2 or '0,0;1,0', or a design", true},
+    [OPTION_X] = {"x", "COLS", "the coordinates, by name or by number from 1", true},
+    [OPTION_Y] = {"y", "COLS", "the observed values (default: the last column)"},
+    [OPTION_MISSING] = {"missing", "V", "skip rows where a column in use is V", true},
+    [OPTION_ENCODING] = {"encoding", "NAME", "of the files read (default UTF-8)", true},
+    [OPTION_KERNEL] = {"kernel", "EXPR", "such as gaussian or '2*matern(nu=5/2, l=0.3)'", true},
+    [OPTION_EPS] = {"eps", "LIST", "1e-2,1e-4, or 1:1e-12:25 for 25 log-spaced values", true},
+    [OPTION_P] = {"p", "P", "the kernel used is eps^-p k(eps x, eps y) (default 0)", true},
+    [OPTION_NOISE_VAR] = {"noise-var", "V", "the variance of the noise (default 0)"},
+    [OPTION_NOISE_COLUMN] = {"noise-column", "COL", "take each row's noise variance from a column"},
+    [OPTION_AT] = {"at", "WHERE", "where to predict: a list, a design or a file"},
+    [OPTION_TREND] = {"trend", "DEGREE", "add a polynomial of this degree with a flat prior"},
+    [OPTION_DOF] = {"dof", "Q", "scale the kernel to Q degrees of freedom at each eps"},
+    [OPTION_LOO] = {"loo", NULL, "add leave-one-out means, variances, MSE and Q^2"},
+    [OPTION_WEIGHTS] = {"weights", NULL, "add the weights (K + noise)^-1 y"},
+    [OPTION_COVARIANCE] = {"covariance", NULL, "add the posterior covariance matrix"},
+    [OPTION_SMOOTHER] = {"smoother", NULL, "add the matrix that maps y to the fitted values"},
+    [OPTION_FILTER] = {"filter", NULL, "add the filter factors lambda / (lambda + noise)"},
+    [OPTION_TOLERANCE] = {"tolerance", "T", "report from which eps the limit is this near (1e-6)"},
+    [OPTION_SIZE] = {"size", "M", "condition on subsets of M points"},
+    [OPTION_SUBSET] = {"subset", "ROWS", "add the probabilities of these subsets: '1,3;2,4'"},
+    [OPTION_SAMPLES] = {"samples", "N", "draw N subsets"},
+    [OPTION_SEED] = {"seed", "S", "of the draws (default 1)"},
+    [OPTION_VECTORS] = {"vectors", NULL, "add the eigenvectors"},
+    [OPTION_COMPARE_DOUBLE] = {"compare-double", NULL, "add LAPACK's answer and its right digits"},
+    [OPTION_DIGITS] = {"digits", "D", "how many to prove (default 20)", true},
+    [OPTION_AS_DOUBLE] = {"as-double", NULL, "first round the input to doubles", true},
+    [OPTION_FORMAT] = {"format", "F", "table (the default), csv or json", true},
+    [OPTION_OUTPUT] = {"output", "FILE", "write there and not to standard output", true},
+    [OPTION_PLOT] = {"plot", "FILE", "also draw into an .svg, .png or .pdf file", true},
+    [OPTION_VIEW] = {"view", "NAME", "which picture to draw, where there are several", true},
+    [OPTION_TITLE] = {"title", "TEXT", "of the picture", true},
+    [OPTION_THREADS] = {"threads", "N", "(default: all cores)", true},
+    [OPTION_HELP] = {"help", NULL, "show this text", true},
+};
+
+static bool takes(const cli_command *command, int option)
+{
+    return options[option].common || (command->options & CLI_BIT(option));
+}
+
+void cli_print_help(const cli_command *command)
+{
+    printf("Usage: flatlimit %s [DATA] --kernel EXPR [options]\n\n%s\n\n"
+           "DATA is a table of numbers, - for standard input, or a design: equispaced(n),\n"
+           "chebyshev(n), grid(n1, n2), halton(n, dim=2), random(n, dim=2, seed=1).\n\nOptions:\n",
+           command->name, command->description);
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (takes(command, i))
+            printf("  --%s %-*s %s\n", options[i].name, 17 - (int) strlen(options[i].name),
+                   options[i].argument ? options[i].argument : "", options[i].help);
+    printf("\nExamples:\n%s", command->examples);
+}
+
+flat_status cli_blame(cli_option option, flat_status status, flat_error *err)
+{
+    if (status != FLAT_OK)
+        flat_error_set(err, "--%s: %s", options[option].name, err->message);
+    return status;
+}
+
+static flat_status take_option(cli_arguments *res, const cli_command *command, int found,
+                               const char *word, flat_error *err)
+{
+    int option = found - FIRST_VALUE;
+    if (found == 1 && res->data)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "unexpected \"%.60s\" after the data \"%.60s\"; quote a value with blanks",
+                         optarg, res->data);
+    if (found == 1)
+        res->data = optarg;
+    else if (found == ':')
+        return FLAT_FAIL(err, FLAT_INPUT, "%.60s needs a value", word);
+    else if (option < 0 || !takes(command, option))
+        return FLAT_FAIL(err, FLAT_INPUT, "%s has no option %.60s; see flatlimit %s --help",
+                         command->name, word, command->name);
+    else
+        res->value[option] = optarg ? optarg : "";
+    return FLAT_OK;
+}
+
+flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, char **argv,
+                      flat_error *err)
+{
+    struct option table[OPTION_COUNT + 1] = {0};
+    for (int i = 0; i < OPTION_COUNT; i++)
+        table[i] =
+            (struct option){options[i].name, options[i].argument ? required_argument : no_argument,
+                            NULL, FIRST_VALUE + i};
+    *res = (cli_arguments){0};
+    flat_status status = FLAT_OK;
+    for (int found, word = optind;
+         status == FLAT_OK && (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
+         word = optind)
+        status = take_option(res, command, found == 'h' ? FIRST_VALUE + OPTION_HELP : found,
+                             argv[word], err);
+    for (; status == FLAT_OK && optind < argc; optind++)
+    {
+        optarg = argv[optind];
+        status = take_option(res, command, 1, optarg, err);
+    }
+    return status;
+}
+
+flat_status cli_number(fmpq_t res, const cli_arguments *arguments, cli_option option,
+                       flat_error *err)
+{
+    const char *text = arguments->value[option];
+    return text ? cli_blame(option, flat_number_parse(res, text, err), err) : FLAT_OK;
+}
+
+flat_status cli_integer(slong *res, const cli_arguments *arguments, cli_option option, slong least,
+                        slong most, flat_error *err)
+{
+    if (!arguments->value[option])
+        return FLAT_OK;
+    fmpq_t x;
+    fmpq_init(x);
+    bool fits = flat_number_parse(x, arguments->value[option], NULL) == FLAT_OK &&
+                fmpz_is_one(fmpq_denref(x)) && fmpq_cmp_si(x, least) >= 0 &&
+                fmpq_cmp_si(x, most) <= 0;
+    if (fits)
+        *res = fmpz_get_si(fmpq_numref(x));
+    fmpq_clear(x);
+    return fits
+               ? FLAT_OK
+               : FLAT_FAIL(err, FLAT_INPUT, "--%s: \"%.60s\" is not a whole number from %ld to %ld",
+                           options[option].name, arguments->value[option], least, most);
+}

@@ -1,0 +1,32 @@
+#include <string.h>
+
+#include "cli.h"
+
+flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments)
+{
+    const char *view = arguments->value[OPTION_VIEW];
+    return (flat_spectrum_options){.vectors = arguments->value[OPTION_VECTORS] ||
+                                              (view && strcmp(view, "vectors") == 0),
+                                   .compare_double = arguments->value[OPTION_COMPARE_DOUBLE]};
+}
+
+static flat_status run(flat_report **res, const cli_input *input, flat_error *err)
+{
+    flat_spectrum_options options = cli_spectrum_options(input->arguments);
+    return flat_spectrum(res, &input->problem, &options, err);
+}
+
+const cli_command cli_spectrum = {
+    .name = "spectrum",
+    .summary = "eigenvalues, log-determinant, condition number and definiteness",
+    .description = "Prints every eigenvalue of the kernel matrix at each eps (default 1), however\n"
+                   "small it is, with the log-determinant, condition number and definiteness.\n"
+                   "Views for --plot: values, vectors.",
+    .examples =
+        "  flatlimit spectrum 'random(20)' --kernel gaussian --eps 1e-10 --digits 30\n"
+        "  flatlimit spectrum --points 0,1,2,3 --kernel 'matern(nu=3/2)' --eps 1e-6 --vectors\n"
+        "  flatlimit spectrum 'chebyshev(8)' --kernel iq --eps 1:1e-4:17 --compare-double \\\n"
+        "      --plot spectrum.svg\n",
+    .options = CLI_BIT(OPTION_VECTORS) | CLI_BIT(OPTION_COMPARE_DOUBLE),
+    .run = run,
+};

@@ -1,0 +1,271 @@
+/* Writes a figure's data and script, and runs gnuplot on them. */
+#include <errno.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/wait.h>
+
+#include "io/figure.h"
+#include "io/file.h"
+#include "number/support.h"
+
+#define COMMAND_NOT_FOUND 127
+
+extern char **environ;
+
+typedef struct
+{
+    const flat_figure *figure;
+    const char *name; /* of the picture, without its folder */
+} drawing;
+
+const char *flat_figure_terminal(const char *path)
+{
+    static const char *const types[][2] = {
+        {".svg", "svg"}, {".png", "pngcairo"}, {".pdf", "pdfcairo"}};
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < sizeof types / sizeof *types; i++)
+        if (strcasecmp(extension, types[i][0]) == 0)
+            return types[i][1];
+    return NULL;
+}
+
+/* Between single quotes gnuplot expands nothing, and only a quote or a line end could get out. */
+static void write_quoted(FILE *stream, const char *before, const char *text, const char *after)
+{
+    fprintf(stream, "%s'", before);
+    for (; text && *text; text++)
+        if (*text == '\'')
+            fputs("'.\"'\".'", stream);
+        else
+            fputc((unsigned char) *text < ' ' ? ' ' : *text, stream);
+    fprintf(stream, "'%s", after);
+}
+
+static bool is_drawn(const flat_curve *curve)
+{
+    for (slong i = 0; i < curve->count; i++)
+        if (!isnan(curve->points[i][1]))
+            return true;
+    return false;
+}
+
+static void write_data(FILE *stream, const void *context)
+{
+    const flat_figure *figure = ((const drawing *) context)->figure;
+    slong index = 0;
+    fputs("# A block for each curve. On a logarithmic axis these are decimal logarithms.\n",
+          stream);
+    for (const flat_panel *panel = figure->panels; panel < figure->panels + figure->count; panel++)
+        for (slong c = 0; c < panel->count; c++)
+        {
+            const flat_curve *curve = panel->curves[c];
+            if (!is_drawn(curve))
+                continue;
+            fprintf(stream, "# index %ld", index++);
+            write_quoted(stream, " ", curve->title, "\n");
+            bool third = curve->style >= FLAT_BAND && curve->style != FLAT_LABEL;
+            for (double(*p)[3] = curve->points; p < curve->points + curve->count; p++)
+                if (isnan((*p)[1]))
+                    fputs("NaN NaN NaN\n", stream);
+                else if (third)
+                    fprintf(stream, "%.13g %.13g %.13g\n", (*p)[0], (*p)[1], (*p)[2]);
+                else
+                    fprintf(stream, "%.13g %.13g\n", (*p)[0], (*p)[1]);
+            fputs("\n\n", stream);
+        }
+}
+
+static void write_colour(FILE *stream, int colour)
+{
+    static const char *const named[] = {"#1a1a1a", "#8c8c8c", "#d1352b", "#1f5fa8"};
+    if (colour >= FLAT_INK)
+        fprintf(stream, " rgb '%s'", named[colour - FLAT_INK]);
+    else
+        fprintf(stream, " palette frac %.3f", 0.88 * colour / 999);
+}
+
+static void write_curve(FILE *stream, const flat_curve *curve, slong index)
+{
+    static const char *const styles[] = {
+        [FLAT_LINE] = "1:2 with lines lw 1.6 lc",
+        [FLAT_THICK_LINE] = "1:2 with lines lw 2.8 lc",
+        [FLAT_DASHES] = "1:2 with lines lw 1.2 dt (6,4) lc",
+        [FLAT_MARKED_LINE] = "1:2 with linespoints lw 1.6 pt 7 ps 0.5*mark lc",
+        [FLAT_DOTS] = "1:2 with points pt 7 ps 0.55*mark lc",
+        [FLAT_CROSSES] = "1:2 with points pt 2 ps 0.7*mark lw 1.2 lc",
+        [FLAT_CROSSED_LINE] = "1:2 with linespoints pt 2 ps 0.8*mark lw 1.4 lc",
+        [FLAT_BAND] = "1:2:3 with filledcurves fs transparent solid 0.2 noborder fc",
+        [FLAT_IMAGE] = "1:2:3 with image",
+        [FLAT_SHADED] = "1:2:3 with points pt 7 ps 1.3*mark lc palette",
+        [FLAT_LABEL] = "1:2:(",
+    };
+    fprintf(stream, "    data index %ld using %s", index, styles[curve->style]);
+    if (curve->style == FLAT_LABEL)
+        write_quoted(stream, "", curve->title, ") with labels noenhanced right offset -0.7,0 tc");
+    if (curve->style != FLAT_IMAGE && curve->style != FLAT_SHADED)
+        write_colour(stream, curve->colour);
+    if (curve->title && curve->style != FLAT_LABEL)
+        write_quoted(stream, " title ", curve->title, " noenhanced");
+    else
+        fputs(" notitle", stream);
+}
+
+static void find_range(double range[2], const flat_panel *panel, int axis)
+{
+    range[0] = INFINITY;
+    range[1] = -INFINITY;
+    for (slong c = 0; c < panel->count; c++)
+        for (slong i = 0; i < panel->curves[c]->count; i++)
+        {
+            const double *point = panel->curves[c]->points[i];
+            double other =
+                axis == 1 && panel->curves[c]->style == FLAT_BAND ? point[2] : point[axis];
+            range[0] = isnan(point[1]) ? range[0] : fmin(range[0], fmin(point[axis], other));
+            range[1] = isnan(point[1]) ? range[1] : fmax(range[1], fmax(point[axis], other));
+        }
+    if (range[0] > range[1])
+        range[0] = range[1] = 0;
+}
+
+static bool has_style(const flat_panel *panel, flat_style style)
+{
+    for (slong c = 0; c < panel->count; c++)
+        if (panel->curves[c]->style == style)
+            return true;
+    return false;
+}
+
+static void write_axis(FILE *stream, const flat_panel *panel, int axis)
+{
+    char name = axis ? 'y' : 'x';
+    bool logarithmic = axis ? panel->y_log : panel->x_log;
+    double range[2] = {panel->y_range[0], panel->y_range[1]};
+    if (!axis || range[0] == range[1])
+        find_range(range, panel, axis);
+    double span = range[1] - range[0];
+    double margin = span > 0 ? 0.035 * span : logarithmic ? 1 : fmax(0.5 * fabs(range[0]), 0.5);
+    if (has_style(panel, FLAT_IMAGE))
+        fprintf(stream, "set %crange [*:*] %sreverse; set autoscale %cfix\n", name,
+                axis && panel->y_reversed ? "" : "no", name);
+    else
+        fprintf(stream, "set %crange [%.13g:%.13g] noreverse\n", name,
+                range[0] - (!axis && has_style(panel, FLAT_LABEL) ? 2.6 : 1) * margin,
+                range[1] + margin);
+    if (logarithmic && span >= 1)
+    {
+        double unit = pow(10, floor(log10(fmax(span / 7, 1)))), ratio = span / 7 / unit;
+        fprintf(stream, "set %ctics %g format '10^{%%.0f}'\n", name,
+                unit * (ratio <= 1   ? 1
+                        : ratio <= 2 ? 2
+                        : ratio <= 5 ? 5
+                                     : 10));
+    }
+    else
+        fprintf(stream, "set %ctics autofreq format '%s'\n", name, logarithmic ? "10^{%g}" : "%g");
+    fprintf(stream, "set %clabel", name);
+    write_quoted(stream, " ", axis ? panel->y_label : panel->x_label,
+                 panel->markup ? " enhanced\n" : " noenhanced\n");
+}
+
+static void write_panel(FILE *stream, const flat_panel *panel, slong *index)
+{
+    bool shaded = has_style(panel, FLAT_IMAGE) || has_style(panel, FLAT_SHADED);
+    slong first = *index;
+    write_quoted(stream, "\nset title ", panel->title, " noenhanced\n");
+    write_axis(stream, panel, 0);
+    write_axis(stream, panel, 1);
+    fprintf(stream, "set key %s\n%s\nplot \\\n", panel->key,
+            shaded ? "set colorbox; set cbrange [*:*]; unset grid"
+                   : "unset colorbox; set cbrange [0:1]; set grid");
+    for (slong c = 0; c < panel->count; c++)
+        if (is_drawn(panel->curves[c]))
+        {
+            fputs(*index > first ? ", \\\n" : "", stream);
+            write_curve(stream, panel->curves[c], (*index)++);
+        }
+    fputs(*index > first ? "\n" : "    NaN notitle\n", stream);
+}
+
+static void write_script(FILE *stream, const void *context)
+{
+    const drawing *d = context;
+    const char *terminal = flat_figure_terminal(d->name);
+    slong count = d->figure->count, columns = count <= 3 ? count : count == 4 ? 2 : 3;
+    slong rows = (count + columns - 1) / columns, index = 0;
+    double width = columns == 1 ? 6.4 : columns == 2 ? 10 : 11.4;
+    double height = rows == 1 ? (columns == 1 ? 4.6 : 4.3) : 3.1 * (double) rows + 0.3;
+    fputs("# Edit freely, then run gnuplot on this file from its own folder.\n", stream);
+    write_quoted(stream, "if (!exists('picture')) picture = './'.", d->name, "\n");
+    write_quoted(stream, "data = './'.", d->name, ".'.dat'\nset encoding utf8\n");
+    if (strcmp(terminal, "svg") == 0)
+        fprintf(stream,
+                "set terminal svg size %.0f,%.0f font 'sans,14' background 'white'\nmark = 1\n",
+                100 * width, 100 * height);
+    else if (strcmp(terminal, "pngcairo") == 0)
+        fprintf(stream,
+                "set terminal pngcairo size %.0f,%.0f font 'sans,15' linewidth 1.5\nmark = 1.8\n",
+                150 * width, 150 * height);
+    else
+        fprintf(stream, "set terminal pdfcairo size %.1fin,%.1fin font 'sans,13'\nmark = 0.8\n",
+                width, height);
+    fputs("set output picture\n"
+          "set palette defined (0 '#2d1160', 1 '#31688e', 2 '#1f9e89', 3 '#7ad151', 4 '#f5c518')\n"
+          "set border 3 lc rgb '#4d4d4d'\n"
+          "set tics nomirror out scale 0.6\n"
+          "set grid lt 1 lw 0.6 lc rgb '#e8e8e8'\n"
+          "set key Left reverse samplen 2 spacing 1.1\n",
+          stream);
+    fprintf(stream, "set multiplot layout %ld,%ld", rows, columns);
+    write_quoted(stream, " title ", d->figure->title, " noenhanced\n");
+    for (slong i = 0; i < count; i++)
+        write_panel(stream, d->figure->panels + i, &index);
+    fputs("\nunset multiplot\n", stream);
+}
+
+/* The names reach the shell as arguments, never as script. */
+static flat_status run_gnuplot(const char *path, const char *name, flat_error *err)
+{
+    char *draft = flat_file_draft(path), *setting = NULL;
+    char *folder = flat_format("%s%.*s", *path == '/' ? "" : "./", (int) (name - path), path);
+    char *script = flat_format("./%s.gp", name);
+    size_t size;
+    FILE *stream = open_memstream(&setting, &size);
+    write_quoted(stream, "picture = './'.", draft + (name - path), "");
+    fclose(stream);
+    char shell[] = "sh", flag[] = "-c",
+         line[] = "cd \"$1\" && exec gnuplot -d -e \"$2\" \"$3\" </dev/null";
+    char *arguments[] = {shell, flag, line, shell, folder, setting, script, NULL};
+    pid_t child;
+    int outcome = -1;
+    if (posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ) == 0)
+        while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
+            ;
+    flat_status status = FLAT_OK;
+    if (outcome != 0)
+        status = FLAT_FAIL(err, FLAT_SYSTEM, "%s; the script %s.gp and its data are kept",
+                           WIFEXITED(outcome) && WEXITSTATUS(outcome) == COMMAND_NOT_FOUND
+                               ? "gnuplot is not installed, and plots need it"
+                               : "gnuplot failed",
+                           path);
+    free(setting);
+    flint_free(folder);
+    flint_free(script);
+    return flat_file_settle(draft, path, status, err);
+}
+
+flat_status flat_figure_draw(const flat_figure *figure, const char *path, flat_error *err)
+{
+    drawing d = {figure, strrchr(path, '/') ? strrchr(path, '/') + 1 : path};
+    char *data = flat_format("%s.dat", path), *script = flat_format("%s.gp", path);
+    flat_status status = flat_file_write(data, write_data, &d, err);
+    if (status == FLAT_OK)
+        status = flat_file_write(script, write_script, &d, err);
+    if (status == FLAT_OK)
+        status = run_gnuplot(path, d.name, err);
+    flint_free(data);
+    flint_free(script);
+    return status;
+}

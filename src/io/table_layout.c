@@ -1,0 +1,220 @@
+/* Tells titles and headers from data. A line that may be damaged data is taken as data, so that
+ * reading it fails with its place. */
+#include <stdlib.h>
+#include <string.h>
+
+#include <flatlimit/runtime.h>
+
+#include "io/table.h"
+#include "number/support.h"
+
+typedef struct
+{
+    flat_table *table;
+    slong width;            /* of most lines that hold a number */
+    bool *numeric;          /* by column: most of those lines have a number there */
+    const flat_line *model; /* the last of them */
+} survey;
+
+static bool cell_is_numeric(const flat_line *line, slong cell)
+{
+    const char *text = flat_line_text(line, cell);
+    return flat_looks_numeric(text, strlen(text));
+}
+
+static slong count_numeric(const flat_line *line)
+{
+    slong count = 0;
+    for (slong cell = 0; !line->comment && cell < line->count; cell++)
+        count += cell_is_numeric(line, cell);
+    return count;
+}
+
+static void take_survey(survey *s)
+{
+    const flat_line *lines = s->table->lines, *end = lines + s->table->count;
+    slong widest = 0;
+    for (const flat_line *line = lines; line < end; line++)
+        widest = FLINT_MAX(widest, line->count);
+    slong *tally = flat_alloc(widest + 1, sizeof(slong)), *hits = flat_alloc(widest, sizeof(slong));
+    for (const flat_line *line = lines; line < end; line++)
+        if (count_numeric(line) > 0 && ++tally[line->count] >= tally[s->width])
+        {
+            s->width = line->count;
+            s->model = line;
+        }
+    s->numeric = flat_alloc(s->width, sizeof(bool));
+    for (const flat_line *line = lines; line < end; line++)
+        for (slong cell = 0; !line->comment && line->count == s->width && cell < s->width; cell++)
+            s->numeric[cell] = 2 * (hits[cell] += cell_is_numeric(line, cell)) >= tally[s->width];
+    flint_free(tally);
+    flint_free(hits);
+}
+
+/* Headers that are numbers: quoted where the data is not, or over row names (pandas counts from 0).
+ */
+static bool is_numbered_header(const survey *s, const flat_line *line)
+{
+    bool quoted = true, counts = line->count > 1;
+    for (slong cell = 0; cell < line->count; cell++)
+    {
+        quoted &= line->cells[cell].quoted;
+        counts &= cell == 0 ||
+                  (strspn(line->cells[cell].text, "0123456789") == strlen(line->cells[cell].text) &&
+                   strtol(line->cells[cell].text, NULL, 10) == cell - 1);
+    }
+    if (line == s->model)
+        return false;
+    if (quoted && !s->model->cells[s->width - 1].quoted)
+        return true;
+    return !*line->cells->text && *s->model->cells->text && (counts || !s->numeric[0]);
+}
+
+/* How many of the numeric columns hold a number in this line, and how many hold words. */
+static void match_columns(const survey *s, const flat_line *line, slong *numbers, slong *words)
+{
+    *numbers = *words = 0;
+    for (slong cell = 0; cell < s->width; cell++)
+    {
+        *numbers += s->numeric[cell] && cell_is_numeric(line, cell);
+        *words += s->numeric[cell] && !cell_is_numeric(line, cell) && *flat_line_text(line, cell);
+    }
+}
+
+static slong find_first_row(const survey *s)
+{
+    const flat_line *lines = s->table->lines;
+    slong first = -1, numbers, words;
+    for (slong i = 0; i < s->table->count; i++)
+    {
+        const flat_line *line = lines + i;
+        if (line->comment || (first < 0 && is_numbered_header(s, line)))
+            continue;
+        match_columns(s, line, &numbers, &words);
+        if (count_numeric(line) == line->count || (numbers > 0 && words == 0))
+            return first < 0 ? i : first;
+        /* A row with words among its numbers is a title only if a header follows. */
+        bool damaged = numbers > 0 && (line->count == s->width || cell_is_numeric(line, 0));
+        if (damaged && first < 0)
+            first = i;
+        if (numbers == 0 && line->count >= s->width - 1)
+            first = -1;
+    }
+    return FLINT_MAX(first, 0);
+}
+
+static bool first_column_counts_up(const flat_table *table)
+{
+    long before = -1;
+    for (slong i = 0; i < table->row_count; i++)
+    {
+        char *end;
+        long index = strtol(table->lines[table->rows[i]].cells->text, &end, 10);
+        if (*end || index <= before)
+            return false;
+        before = index;
+    }
+    return true;
+}
+
+/* R leaves out the header of the row names, which a title or decimal commas can look like. */
+static flat_status judge_short_header(const survey *s, const flat_line *line, flat_error *err)
+{
+    flat_table *table = s->table;
+    if (s->model->cells->quoted || !s->numeric[0] ||
+        (s->width > 2 && first_column_counts_up(table)))
+    {
+        table->skipped = table->header_count = 1;
+        return FLAT_OK;
+    }
+    if (table->lines[table->rows[0]].number > line->number + 1)
+        return FLAT_OK;
+    return FLAT_FAIL(
+        err, FLAT_INPUT,
+        "%s:%ld: this line has one cell fewer than the rows below, so it may be a "
+        "title, or a header over row names or decimal commas; start a title with #, or "
+        "name every column and use decimal points",
+        table->source, line->number);
+}
+
+static bool fits_as_header(const survey *s, const flat_line *line)
+{
+    return line->count == s->width || (line->count > s->width && s->table->separator != ' ');
+}
+
+static flat_status find_header(const survey *s, flat_error *err)
+{
+    flat_table *table = s->table;
+    slong last = table->rows[0] - 1;
+    while (last >= 0 && table->lines[last].comment)
+        last--;
+    slong first = last + 1;
+    while (first > 0 && !table->lines[first - 1].comment &&
+           (fits_as_header(s, table->lines + first - 1) ||
+            (first == last + 1 && first > 1 && fits_as_header(s, table->lines + first - 2))))
+        first--;
+    table->first_header = FLINT_MIN(first, last);
+    table->header_count = last + 1 - first;
+    if (table->header_count > 0)
+    {
+        table->skipped = 1;
+        for (slong i = first; i <= last; i++)
+            table->skipped &= !*table->lines[i].cells->text;
+        table->header_skipped = table->skipped;
+        return FLAT_OK;
+    }
+    if (last >= 0 && table->lines[last].count == s->width - 1)
+        return judge_short_header(s, table->lines + last, err);
+    /* NumPy writes its header as a comment. */
+    table->first_header = table->rows[0] - 1;
+    table->header_count = table->first_header > last &&
+                          table->lines[table->first_header].count == s->width &&
+                          *table->lines[table->first_header].cells->text;
+    return FLAT_OK;
+}
+
+static flat_status check_widths(const survey *s, flat_error *err)
+{
+    flat_table *table = s->table;
+    slong width = s->width;
+    if (table->header_count > 0 && table->separator != ' ')
+        width = FLINT_MAX(width, table->lines[table->first_header].count);
+    table->columns = width - table->skipped;
+    for (slong i = 0; i < table->row_count; i++)
+    {
+        /* Between blanks there is no telling which cell a short row lacks. */
+        const flat_line *line = table->lines + table->rows[i];
+        if (line->count > width || (line->count < width && table->separator == ' '))
+            return FLAT_FAIL(
+                err, FLAT_INPUT,
+                "%s:%ld: this row has %ld cell%s where the others have %ld; mend it, or "
+                "start it with # if it is a comment",
+                table->source, line->number, line->count, line->count == 1 ? "" : "s", width);
+    }
+    if (table->row_count > FLAT_MAX_POINTS)
+        return FLAT_FAIL(err, FLAT_LIMIT, "%s has %ld rows and the limit is %d; use fewer",
+                         table->source, table->row_count, FLAT_MAX_POINTS);
+    return FLAT_OK;
+}
+
+flat_status flat_table_find_layout(flat_table *table, flat_error *err)
+{
+    survey s = {.table = table};
+    flat_status status = FLAT_OK;
+    take_survey(&s);
+    if (!s.model)
+        status = FLAT_FAIL(err, FLAT_INPUT, "%s holds no numbers; expected a table of them",
+                           table->source);
+    else
+    {
+        table->rows = flat_alloc(table->count, sizeof(slong));
+        for (slong i = find_first_row(&s); i < table->count; i++)
+            if (!table->lines[i].comment)
+                table->rows[table->row_count++] = i;
+        status = find_header(&s, err);
+    }
+    if (status == FLAT_OK)
+        status = check_widths(&s, err);
+    flint_free(s.numeric);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* The three text formats. Failures are left in the stream's error flag. */
+#ifndef FLAT_WRITERS_H
+#define FLAT_WRITERS_H
+
+#include <flatlimit/output.h>
+
+void flat_write_table(FILE *stream, const flat_report *report);
+void flat_write_csv(FILE *stream, const flat_report *report);
+void flat_write_json(FILE *stream, const flat_report *report);
+
+/* Whether the field's rows stand for that axis. NULL asks for scalars. */
+bool flat_field_is_on(const flat_field *field, const char *axis);
+
+/* The heading of one of a field's columns, such as "mean" or "at_2". Release with flint_free. */
+char *flat_column_heading(const char *prefix, const flat_field *field, slong column);
+
+#endif

@@ -1,0 +1,190 @@
+/* The least eigenvalue is about the least variance of one point given its neighbours, and that is
+ * about a Taylor coefficient times a product of squared distances. */
+#include "kernel/estimate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernel/evaluate.h"
+#include "kernel/expand.h"
+#include "kernel/points.h"
+#include "number/support.h"
+
+/* Higher Taylor coefficients are extrapolated. */
+#define SAMPLED_DEGREE 16
+#define SAMPLED_POINTS 12
+
+/* Sizes are binary logarithms throughout. */
+typedef struct
+{
+    double even[SAMPLED_DEGREE + 1]; /* of the coefficient of t^(2j) */
+    double order;                    /* of the first term that is not an even power */
+    double rough;                    /* of its coefficient */
+} outline;
+
+static outline outline_of(const flat_kernel *kernel)
+{
+    outline shape = {.order = INFINITY};
+    flat_series_context context = {
+        .order = 2 * SAMPLED_DEGREE + 1, .prec = 256, .may_assume = true};
+    flat_series series;
+    flat_series_init(&series, &context);
+    for (int j = 0; j <= SAMPLED_DEGREE; j++)
+        shape.even[j] = -INFINITY;
+    bool expanded = flat_node_expand(&series, kernel->root, false, &context);
+    for (slong i = 0; expanded && i < series.count; i++)
+    {
+        flat_term *term = series.terms + i;
+        double degree = fmpq_get_d(term->degree);
+        if (!flat_value_sign(&term->coefficient) || degree < 0 || degree > 2 * SAMPLED_DEGREE)
+            continue;
+        double size = flat_ball_approx_log2(flat_value_blur(&term->coefficient, 64));
+        if (flat_term_is_smooth(term))
+            shape.even[(int) degree / 2] = fmax(shape.even[(int) degree / 2], size);
+        else if (degree < shape.order)
+        {
+            shape.order = degree;
+            shape.rough = size;
+        }
+    }
+    flat_series_clear(&series);
+    return shape;
+}
+
+/* log |f_2j| / j is close to linear in log j. */
+static double even_size(const outline *shape, slong j)
+{
+    if (j <= SAMPLED_DEGREE)
+        return shape->even[j];
+    double last = shape->even[SAMPLED_DEGREE] - shape->even[SAMPLED_DEGREE - 1];
+    double half = shape->even[SAMPLED_DEGREE / 2] - shape->even[SAMPLED_DEGREE / 2 - 1];
+    double beyond = (double) j - SAMPLED_DEGREE;
+    return shape->even[SAMPLED_DEGREE] + beyond * last +
+           (last - half) * ((double) j * log2((double) j / SAMPLED_DEGREE) - beyond / log(2.0));
+}
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *) left, b = *(const double *) right;
+    return (a > b) - (a < b);
+}
+
+/* `squares` holds the squared distances to the other points, ascending. */
+static double least_variance(const outline *shape, const double *squares, slong count, slong dim,
+                             slong max_rank)
+{
+    double product = 0, least = INFINITY, needed = 1; /* neighbours that fix a polynomial */
+    for (slong j = 1; needed <= (double) FLINT_MIN(count, max_rank - 1); j++)
+    {
+        double square = squares[(slong) needed - 1], degree = 2 * (double) j;
+        if (degree >= shape->order)
+            return fmin(least, shape->rough + product + (shape->order - degree + 2) / 2 * square);
+        product += square - (dim > 1 ? 1.5 : 0.2);
+        double variance = even_size(shape, j) + (double) j + product;
+        if (isfinite(variance))
+            least = fmin(least, variance);
+        needed = needed * (double) (j + dim) / (double) j;
+    }
+    return least;
+}
+
+static void distances_from(double *squares, const fmpz *integers, const flat_points *sites, slong i,
+                           double unit)
+{
+    fmpz_t square;
+    fmpz_init(square);
+    for (slong j = 0, count = 0; j < sites->count; j++)
+        if (j != i)
+        {
+            slong exponent;
+            flat_square_distance(square, integers + i * sites->dim, integers + j * sites->dim,
+                                 sites->dim);
+            squares[count++] = log2(fmpz_get_d_2exp(&exponent, square)) + (double) exponent + unit;
+        }
+    fmpz_clear(square);
+    qsort(squares, (size_t) sites->count - 1, sizeof(double), ascending);
+}
+
+/* The most crowded points come first: entries are (distance to the nearest, index). */
+static void rank_by_crowding(double (*ranked)[2], const fmpz *integers, const flat_points *sites)
+{
+    slong n = sites->count, dim = sites->dim, top = _fmpz_vec_max_bits(integers, n * dim);
+    double *x = flat_alloc(n * dim, sizeof(double));
+    for (slong i = 0; i < n * dim; i++)
+    {
+        slong exponent;
+        x[i] = fmpz_get_d_2exp(&exponent, integers + i);
+        x[i] = ldexp(x[i], (int) (exponent - FLINT_ABS(top)));
+    }
+    for (slong i = 0; i < n; i++)
+    {
+        ranked[i][0] = INFINITY;
+        ranked[i][1] = (double) i;
+        for (slong j = 0; j < n; j++)
+        {
+            double square = 0;
+            for (slong k = 0; k < dim; k++)
+                square += (x[i * dim + k] - x[j * dim + k]) * (x[i * dim + k] - x[j * dim + k]);
+            if (j != i && square < ranked[i][0])
+                ranked[i][0] = square;
+        }
+    }
+    qsort(ranked, (size_t) n, sizeof *ranked, ascending);
+    flint_free(x);
+}
+
+slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *sites,
+                                 const fmpq_t eps)
+{
+    slong n = sites->count, max_rank = flat_kernel_traits(kernel, sites->dim).max_rank;
+    outline shape = outline_of(kernel);
+    fmpz *integers = flat_alloc(n * sites->dim, sizeof(fmpz));
+    double(*ranked)[2] = flat_alloc(n, sizeof *ranked), *squares = flat_alloc(n, sizeof(double));
+    double least = INFINITY;
+    fmpq_t unit;
+    fmpq_init(unit);
+    flat_points_to_integers(integers, unit, sites, NULL);
+    fmpq_mul(unit, unit, eps);
+    rank_by_crowding(ranked, integers, sites);
+    for (slong k = 0; k < FLINT_MIN(n, SAMPLED_POINTS); k++)
+    {
+        distances_from(squares, integers, sites, (slong) ranked[k][1],
+                       2 * flat_rational_approx_log2(unit));
+        least = fmin(least, least_variance(&shape, squares, n - 1, sites->dim, max_rank));
+    }
+    _fmpz_vec_clear(integers, n * sites->dim);
+    flint_free(ranked);
+    flint_free(squares);
+    fmpq_clear(unit);
+    double bits = (isfinite(shape.even[0]) ? shape.even[0] : 0) - least;
+    return bits > 0 ? (slong) fmin(1.01 * bits + 12, 1e15) : 0;
+}
+
+double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *points)
+{
+    outline shape = outline_of(kernel);
+    double rate = -INFINITY, first = INFINITY, size = 0;
+    for (int j = 0; j <= 4; j++)
+        if (isfinite(shape.even[j]) && isinf(first))
+        {
+            first = 2 * j;
+            size = shape.even[j];
+        }
+        else if (isfinite(shape.even[j]))
+            rate = fmax(rate, (shape.even[j] - size) / (2 * j - first));
+    if (isfinite(shape.order) && shape.order > first)
+        rate = fmax(rate, (shape.rough - size) / (shape.order - first));
+    fmpq_t extent;
+    fmpq_init(extent);
+    flat_points_extent(extent, points);
+    double reach = fmpq_is_zero(extent) ? 0 : flat_rational_approx_log2(extent);
+    fmpq_clear(extent);
+    return -(isfinite(rate) ? rate : 0) - reach;
+}
+
+slong flat_zero_digits(slong digits, slong condition_bits, const fmpq_t eps, const fmpq_t p)
+{
+    double decades = fmpq_is_zero(eps) ? 0 : fabs(flat_rational_approx_log2(eps)) * log10(2.0);
+    double reach = 0.45 * (double) condition_bits + (4 + 2 * fabs(fmpq_get_d(p))) * decades;
+    return 100 * (slong) fmin(ceil((300 + 2 * (double) digits + reach) / 100), 1e12);
+}

@@ -1,0 +1,17 @@
+/* Guesses that choose a starting precision or a sweep. No result rests on them. */
+#ifndef FLAT_ESTIMATE_H
+#define FLAT_ESTIMATE_H
+
+#include <flatlimit/kernel.h>
+
+/* About log2 of the condition number of the kernel's matrix on distinct points. */
+slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *sites,
+                                 const fmpq_t eps);
+
+/* About log2 of the eps below which the kernel is flat across the points. */
+double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *points);
+
+/* The N of 0e-N: how far a quantity that may be zero is followed before giving up on it. */
+slong flat_zero_digits(slong digits, slong condition_bits, const fmpq_t eps, const fmpq_t p);
+
+#endif

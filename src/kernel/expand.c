@@ -1,0 +1,156 @@
+#include "kernel/expand.h"
+
+#include "kernel/matern.h"
+
+/* How much higher an order is tried where divisions and cancellation use orders up. */
+#define MOST_EXTRA_ORDER 256
+
+/* `radius` is the series of r inside a formula, and of the distance outside. */
+static void expand(flat_series *res, const flat_node *node, const flat_series *radius,
+                   flat_series_context *context);
+
+static void expand_radial(flat_series *res, const flat_node *node, const flat_series *distance,
+                          flat_series_context *context)
+{
+    flat_series radius;
+    flat_value factor, half;
+    flat_series_init(&radius, context);
+    flat_value_init(&factor);
+    flat_value_init(&half);
+    flat_node_constant(&factor, node->weights[0], context->prec);
+    flat_value_set_fraction(&half, 1, 2);
+    flat_value_pow(&factor, &factor, &half, context->prec);
+    flat_series_scale(&radius, distance, &factor, context);
+    expand(res, node->left, &radius, context);
+    flat_series_clear(&radius);
+    flat_value_clear(&factor);
+    flat_value_clear(&half);
+}
+
+static void expand_operation(flat_series *res, const flat_node *node, const flat_series *radius,
+                             flat_series_context *context)
+{
+    flat_series right;
+    flat_series_init(&right, context);
+    expand(res, node->left, radius, context);
+    if (node->right)
+        expand(&right, node->right, radius, context);
+    if (context->failed || context->too_short)
+        ;
+    else if (!node->right)
+        flat_series_apply(res, node->function, res, context);
+    else if (node->type == FLAT_ADD)
+        flat_series_add(res, res, &right, context);
+    else if (node->type == FLAT_MUL)
+        flat_series_mul(res, res, &right, context);
+    else if (node->type == FLAT_MAXIMUM)
+        flat_series_max(res, res, &right, context);
+    else if (node->right->type == FLAT_NUMBER)
+        flat_series_pow(res, res, node->right->number, context);
+    else
+    {
+        flat_series_apply(res, FLAT_LOG, res, context);
+        flat_series_mul(res, res, &right, context);
+        flat_series_apply(res, FLAT_EXP, res, context);
+    }
+    flat_series_clear(&right);
+}
+
+static void expand(flat_series *res, const flat_node *node, const flat_series *radius,
+                   flat_series_context *context)
+{
+    flat_value value;
+    flat_value_init(&value);
+    if (!node->varies)
+    {
+        flat_node_constant(&value, node, context->prec);
+        flat_series_monomial(res, &value, 0, context);
+    }
+    else if (node->type == FLAT_LINEAR)
+    {
+        flat_value_set_fraction(&value, 1, 1);
+        flat_series_monomial(res, &value, 2, context);
+    }
+    else if (node->type == FLAT_RADIUS)
+        flat_series_set(res, radius, context);
+    else if (node->type == FLAT_MATERN)
+        flat_matern_series(res, node->number, radius, context);
+    else if (node->type == FLAT_RADIAL)
+        expand_radial(res, node, radius, context);
+    else
+        expand_operation(res, node, radius, context);
+    flat_value_clear(&value);
+}
+
+/* Expands at centre + t, where a NULL centre is 0. */
+static bool expand_at(flat_series *res, const flat_node *node, const flat_value *centre, bool exact,
+                      flat_series_context *context)
+{
+    slong wanted = context->order;
+    bool done = false;
+    flat_value one;
+    flat_value_init(&one);
+    flat_value_set_fraction(&one, 1, 1);
+    if (!exact)
+        flat_value_blur(&one, context->prec);
+    for (slong extra = 4; extra <= MOST_EXTRA_ORDER && !done && !context->failed; extra *= 4)
+    {
+        flat_series distance, offset;
+        context->order = wanted + extra;
+        context->too_short = false;
+        flat_series_init(&distance, context);
+        flat_series_init(&offset, context);
+        flat_series_monomial(&distance, &one, 1, context);
+        if (centre)
+        {
+            flat_series_monomial(&offset, centre, 0, context);
+            flat_series_add(&distance, &distance, &offset, context);
+        }
+        expand(res, node, &distance, context);
+        done = !context->failed && !context->too_short && fmpq_cmp_si(res->order, wanted) >= 0;
+        flat_series_clear(&distance);
+        flat_series_clear(&offset);
+    }
+    context->order = wanted;
+    flat_value_clear(&one);
+    for (slong i = 0; done && i < res->count; i++)
+        done = flat_value_is_finite(&res->terms[i].coefficient);
+    return done;
+}
+
+bool flat_node_expand(flat_series *res, const flat_node *node, bool exact,
+                      flat_series_context *context)
+{
+    return expand_at(res, node, NULL, exact, context);
+}
+
+bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong order,
+                                  const mag_t reach)
+{
+    flat_series_context context = {.order = order + 1, .prec = 64};
+    flat_series series;
+    flat_value centre;
+    flat_series_init(&series, &context);
+    flat_value_init(&centre);
+    arb_ptr interval = flat_value_blur(&centre, context.prec);
+    mag_mul_2exp_si(arb_radref(interval), reach, -1);
+    arf_set_mag(arb_midref(interval), arb_radref(interval));
+    bool analytic = expand_at(&series, kernel->root, &centre, false, &context);
+    mag_zero(res);
+    for (slong i = 0; analytic && i < series.count; i++)
+    {
+        flat_term *term = series.terms + i;
+        analytic = !term->logs && fmpz_is_one(fmpq_denref(term->degree));
+        if (fmpq_cmp_si(term->degree, order) == 0)
+            arb_get_mag(res, flat_value_blur(&term->coefficient, context.prec));
+    }
+    flat_series_clear(&series);
+    flat_value_clear(&centre);
+    return analytic;
+}
+
+bool flat_term_is_smooth(const flat_term *term)
+{
+    return term->logs == 0 && fmpz_is_one(fmpq_denref(term->degree)) &&
+           fmpz_is_even(fmpq_numref(term->degree)) && fmpq_sgn(term->degree) >= 0;
+}

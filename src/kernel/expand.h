@@ -1,0 +1,23 @@
+/* The series of a kernel in the distance t. Each term of it takes its first length scale, and x.y
+ * counts as t^2, so this is the kernel's own series only if it is stationary and on a line. */
+#ifndef FLAT_EXPAND_H
+#define FLAT_EXPAND_H
+
+#include "kernel/series.h"
+#include "kernel/tree.h"
+
+/* Replaces the initialised res by the expansion of a kernel, or of a formula with r = t, up to at
+ * least context->order. False if there is none or none was proved. With `exact` off the
+ * coefficients are balls throughout, which is faster. */
+bool flat_node_expand(flat_series *res, const flat_node *node, bool exact,
+                      flat_series_context *context);
+
+/* Sets res >= |k^(order)(t)| / order! for all 0 <= t <= reach, for a stationary kernel.
+ * False if it is not proved analytic there. */
+bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong order,
+                                  const mag_t reach);
+
+/* Whether the term is an even power. */
+bool flat_term_is_smooth(const flat_term *term);
+
+#endif

@@ -1,0 +1,22 @@
+/* Kernel matrices, beyond what flatlimit/kernel.h offers. */
+#ifndef FLAT_MATRIX_H
+#define FLAT_MATRIX_H
+
+#include <flint/fmpq_mat.h>
+
+#include <flatlimit/kernel.h>
+
+/* res = eps^-p. */
+void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
+
+/* The exact rank of the kernel's matrix if its entries are rational, else the number of points. */
+slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps);
+
+slong flat_rational_rank(const fmpq_mat_t m);
+
+/* The matrix eps^-p k(eps a_i, eps b_j) with each entry rounded to a double, row by row. */
+flat_status flat_kernel_doubles(double *res, const flat_kernel *kernel, const flat_points *a,
+                                const flat_points *b, const fmpq_t eps, const fmpq_t p,
+                                flat_error *err);
+
+#endif

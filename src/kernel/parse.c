@@ -1,0 +1,216 @@
+#include <ctype.h>
+#include <string.h>
+
+#include <flatlimit/number.h>
+#include <flatlimit/runtime.h>
+
+#include "kernel/parser.h"
+#include "number/exact.h"
+#include "number/support.h"
+
+#define CONSTANT_PRECISION 2048
+
+const flat_node *flat_parser_fail(flat_parser *p, const char *place, flat_status status,
+                                  const char *format, ...)
+{
+    if (p->status != FLAT_OK)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = flat_vformat(format, arguments);
+    va_end(arguments);
+    p->status = FLAT_FAIL(p->err, status, "column %ld of \"%.70s%s\": %s", place - p->text + 1,
+                          p->text, strlen(p->text) > 70 ? ".." : "", cause);
+    flint_free(cause);
+    return NULL;
+}
+
+char flat_parser_peek(flat_parser *p)
+{
+    while (isspace((unsigned char) *p->cursor))
+        p->cursor++;
+    return *p->cursor;
+}
+
+bool flat_parser_accept(flat_parser *p, char c)
+{
+    bool found = flat_parser_peek(p) == c;
+    p->cursor += found;
+    return found;
+}
+
+bool flat_parser_expect(flat_parser *p, char c)
+{
+    return flat_parser_accept(p, c) ||
+           flat_parser_fail(p, p->cursor, FLAT_INPUT, "expected \"%c\" or an operator", c);
+}
+
+const flat_node *flat_parser_negate(flat_parser *p, const flat_node *a)
+{
+    return flat_node_binary(p->kernel, FLAT_MUL, flat_node_fraction(p->kernel, -1, 1), a);
+}
+
+const flat_node *flat_parser_power(flat_parser *p, const flat_node *a, slong above, ulong below)
+{
+    return flat_node_binary(p->kernel, FLAT_POW, a, flat_node_fraction(p->kernel, above, below));
+}
+
+const flat_node *flat_parser_settle(flat_parser *p, const char *place, const flat_node *constant)
+{
+    flat_value value;
+    flat_value_init(&value);
+    flat_node_constant(&value, constant, CONSTANT_PRECISION);
+    if (!flat_value_is_finite(&value))
+        constant = flat_parser_fail(p, place, FLAT_INPUT, "this constant is undefined");
+    else if (!value.exact && FLINT_ABS(flat_ball_exponent(value.ball)) > 4 * FLAT_MAX_EXPONENT &&
+             !arb_contains_zero(value.ball))
+        constant = flat_parser_fail(p, place, FLAT_LIMIT, "this constant is beyond 10^(+-%d)",
+                                    FLAT_MAX_EXPONENT);
+    else if (p->as_double)
+    {
+        if (!value.exact)
+            arf_get_fmpq(value.rational, arb_midref(value.ball));
+        constant = flat_number_round_to_double(value.rational, value.rational, NULL) == FLAT_OK
+                       ? flat_node_number(p->kernel, value.rational)
+                       : flat_parser_fail(p, place, FLAT_INPUT, "too large for a double");
+    }
+    flat_value_clear(&value);
+    return constant;
+}
+
+static bool is_kernel(const flat_parser *p, const flat_node *node)
+{
+    return node->varies && !p->in_formula;
+}
+
+/* Joins two operands. A constant that meets a kernel is an amplitude. */
+static const flat_node *join(flat_parser *p, const char *place, flat_node_type type,
+                             const flat_node *a, const flat_node *b)
+{
+    if (!a || !b)
+        return NULL;
+    if (a->size + b->size > FLAT_MAX_OPERATIONS)
+        return flat_parser_fail(p, place, FLAT_LIMIT, "an expression has at most %d operations",
+                                FLAT_MAX_OPERATIONS);
+    if (type != FLAT_POW && is_kernel(p, a) && !b->varies)
+        b = flat_parser_settle(p, place, b);
+    else if (is_kernel(p, b) && !a->varies)
+        a = flat_parser_settle(p, place, a);
+    return a && b ? flat_node_binary(p->kernel, type, a, b) : NULL;
+}
+
+static const flat_node *parse_number(flat_parser *p)
+{
+    const char *place = p->cursor;
+    const flat_node *node;
+    fmpq_t x;
+    fmpq_init(x);
+    flat_status status = flat_number_scan(x, &p->cursor);
+    if (status == FLAT_OK)
+        node = flat_node_number(p->kernel, x);
+    else if (status == FLAT_LIMIT)
+        node = flat_parser_fail(p, place, status, "the exponent is past the limit of %d",
+                                FLAT_MAX_EXPONENT);
+    else
+        node = flat_parser_fail(p, place, status, "expected a number, a name or \"(\"");
+    fmpq_clear(x);
+    return node;
+}
+
+static const flat_node *parse_atom(flat_parser *p)
+{
+    if (isalpha((unsigned char) flat_parser_peek(p)))
+        return flat_parse_name(p);
+    if (!flat_parser_accept(p, '('))
+        return parse_number(p);
+    const flat_node *inner = flat_parse_sum(p);
+    return inner && flat_parser_expect(p, ')') ? inner : NULL;
+}
+
+static const flat_node *parse_signed(flat_parser *p);
+
+static const flat_node *parse_power(flat_parser *p)
+{
+    const flat_node *base = parse_atom(p);
+    bool stars = flat_parser_peek(p) == '*' && p->cursor[1] == '*';
+    const char *place = p->cursor;
+    if (!base || (!stars && *place != '^'))
+        return base;
+    p->cursor += 1 + stars;
+    const flat_node *power = parse_signed(p);
+    if (power && (is_kernel(p, base) || is_kernel(p, power)) &&
+        (power->type != FLAT_NUMBER || !fmpz_is_one(fmpq_denref(power->number)) ||
+         fmpq_sgn(power->number) < 0 || fmpq_cmp_ui(power->number, FLAT_MAX_POWER) > 0))
+        return flat_parser_fail(p, place, FLAT_INPUT,
+                                "the power of a kernel is a whole number from 0 to %d; for other "
+                                "powers use radial(FORMULA)",
+                                FLAT_MAX_POWER);
+    return join(p, place, FLAT_POW, base, power);
+}
+
+static const flat_node *parse_signed(flat_parser *p)
+{
+    const flat_node *node;
+    if (++p->depth > FLAT_MAX_NESTING)
+        node = flat_parser_fail(p, p->cursor, FLAT_LIMIT, "nested deeper than the limit of %d",
+                                FLAT_MAX_NESTING);
+    else if (flat_parser_accept(p, '-'))
+    {
+        node = parse_signed(p);
+        node = node ? flat_parser_negate(p, node) : NULL;
+    }
+    else
+        node = flat_parser_accept(p, '+') ? parse_signed(p) : parse_power(p);
+    p->depth--;
+    return node;
+}
+
+static const flat_node *parse_product(flat_parser *p)
+{
+    const flat_node *node = parse_signed(p);
+    while (node && (flat_parser_peek(p) == '*' || *p->cursor == '/'))
+    {
+        const char *place = p->cursor++;
+        const flat_node *factor = parse_signed(p);
+        if (factor && *place == '/' && is_kernel(p, factor))
+            return flat_parser_fail(p, place, FLAT_INPUT,
+                                    "cannot divide by a kernel; use radial(FORMULA)");
+        if (factor && *place == '/' && factor->type == FLAT_NUMBER && fmpq_is_zero(factor->number))
+            return flat_parser_fail(p, place, FLAT_INPUT, "division by zero");
+        if (factor && *place == '/')
+            factor = flat_parser_power(p, factor, -1, 1);
+        node = join(p, place, FLAT_MUL, node, factor);
+    }
+    return node;
+}
+
+const flat_node *flat_parse_sum(flat_parser *p)
+{
+    const flat_node *node = parse_product(p);
+    while (node && (flat_parser_peek(p) == '+' || *p->cursor == '-'))
+    {
+        const char *place = p->cursor++;
+        const flat_node *term = parse_product(p);
+        if (term && *place == '-')
+            term = flat_parser_negate(p, term);
+        node = join(p, place, FLAT_ADD, node, term);
+    }
+    return node;
+}
+
+flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err)
+{
+    flat_kernel *kernel = flat_alloc(1, sizeof *kernel);
+    flat_parser p = {
+        .kernel = kernel, .text = text, .cursor = text, .as_double = as_double, .err = err};
+    kernel->text = flat_trimmed(text, strlen(text));
+    kernel->root = flat_parse_sum(&p);
+    if (kernel->root && flat_parser_peek(&p))
+        flat_parser_fail(&p, p.cursor, FLAT_INPUT, "expected an operator (+ - * / ^) or the end");
+    if (kernel->root && !kernel->root->varies)
+        kernel->root = flat_parser_settle(&p, text, kernel->root);
+    *res = p.status == FLAT_OK ? kernel : NULL;
+    if (p.status != FLAT_OK)
+        flat_kernel_free(kernel);
+    return p.status;
+}

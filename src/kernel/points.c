@@ -1,0 +1,64 @@
+#include "kernel/points.h"
+
+#include <flatlimit/number.h>
+
+#include "number/support.h"
+
+void flat_points_init(flat_points *points, slong count, slong dim)
+{
+    *points = (flat_points){count, dim, flat_rationals_new(count * dim)};
+}
+
+void flat_points_clear(flat_points *points)
+{
+    flat_rationals_free(points->x, points->count * points->dim);
+    *points = (flat_points){0};
+}
+
+flat_status flat_points_round_to_double(flat_points *points, flat_error *err)
+{
+    flat_status status = FLAT_OK;
+    for (slong i = 0; i < points->count * points->dim && status == FLAT_OK; i++)
+        status = flat_number_round_to_double(points->x + i, points->x + i, err);
+    return status;
+}
+
+void flat_points_to_integers(fmpz *res, fmpq_t unit, const flat_points *a, const flat_points *b)
+{
+    slong first = a->count * a->dim, length = first + (b ? b->count * b->dim : 0);
+    fmpz *common = fmpq_denref(unit);
+    fmpq_one(unit);
+    for (int pass = 0; pass < 2; pass++)
+        for (slong i = 0; i < length; i++)
+        {
+            const fmpq *x = b && i >= first ? b->x + (i - first) : a->x + i;
+            if (pass == 0)
+                fmpz_lcm(common, common, fmpq_denref(x));
+            else
+            {
+                fmpz_divexact(res + i, common, fmpq_denref(x));
+                fmpz_mul(res + i, res + i, fmpq_numref(x));
+            }
+        }
+}
+
+void flat_points_extent(fmpq_t res, const flat_points *points)
+{
+    fmpq_t side;
+    fmpq_init(side);
+    fmpq_zero(res);
+    for (slong k = 0; k < points->dim; k++)
+    {
+        const fmpq *least = points->x + k, *most = least;
+        for (slong i = 1; i < points->count; i++)
+        {
+            const fmpq *x = flat_points_at(points, i) + k;
+            least = fmpq_cmp(x, least) < 0 ? x : least;
+            most = fmpq_cmp(x, most) > 0 ? x : most;
+        }
+        fmpq_sub(side, most, least);
+        if (fmpq_cmp(side, res) > 0)
+            fmpq_set(res, side);
+    }
+    fmpq_clear(side);
+}

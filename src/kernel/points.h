@@ -1,0 +1,13 @@
+/* Point sets, beyond what flatlimit/points.h offers. */
+#ifndef FLAT_POINTS_H
+#define FLAT_POINTS_H
+
+#include <flatlimit/points.h>
+
+/* Writes the coordinates of a, then of b unless it is NULL, as integer multiples of unit. */
+void flat_points_to_integers(fmpz *res, fmpq_t unit, const flat_points *a, const flat_points *b);
+
+/* The longest side of the box around the points. */
+void flat_points_extent(fmpq_t res, const flat_points *points);
+
+#endif

@@ -1,0 +1,214 @@
+/* The ring operations on series. */
+#include "kernel/series.h"
+
+#include <string.h>
+
+#include "number/support.h"
+
+/* Composition with a term of tiny degree would need more powers than this. */
+#define MOST_POWERS 20000
+
+static void term_init(flat_term *term)
+{
+    *term = (flat_term){0};
+    fmpq_init(term->degree);
+    flat_value_init(&term->coefficient);
+}
+
+static void term_clear(flat_term *term)
+{
+    fmpq_clear(term->degree);
+    flat_value_clear(&term->coefficient);
+}
+
+void flat_series_init(flat_series *s, const flat_series_context *context)
+{
+    *s = (flat_series){.parity = FLAT_EVEN};
+    fmpq_init(s->order);
+    fmpq_set_si(s->order, context->order, 1);
+}
+
+void flat_series_clear(flat_series *s)
+{
+    for (slong i = 0; i < s->count; i++)
+        term_clear(s->terms + i);
+    flint_free(s->terms);
+    fmpq_clear(s->order);
+}
+
+static void replace(flat_series *res, flat_series *fresh)
+{
+    flat_series_clear(res);
+    *res = *fresh;
+}
+
+void flat_series_drop_leading(flat_series *s)
+{
+    term_clear(s->terms);
+    memmove(s->terms, s->terms + 1, (size_t) --s->count * sizeof(flat_term));
+}
+
+static int compare_terms(const flat_term *a, const flat_term *b)
+{
+    int order = fmpq_cmp(a->degree, b->degree);
+    if (order)
+        return order;
+    return (a->logs < b->logs) - (a->logs > b->logs);
+}
+
+/* res += factor b, below the order of res. */
+static void add_multiple(flat_series *res, const flat_term *factor, const flat_series *b,
+                         slong prec)
+{
+    flat_term *merged = flint_malloc((size_t) (res->count + b->count + 1) * sizeof(flat_term));
+    slong count = 0, old = 0;
+    for (const flat_term *term = b->terms; term < b->terms + b->count; term++)
+    {
+        flat_term next;
+        term_init(&next);
+        fmpq_add(next.degree, factor->degree, term->degree);
+        if (fmpq_cmp(next.degree, res->order) >= 0)
+        {
+            term_clear(&next);
+            break;
+        }
+        next.logs = factor->logs + term->logs;
+        flat_value_mul(&next.coefficient, &factor->coefficient, &term->coefficient, prec);
+        while (old < res->count && compare_terms(res->terms + old, &next) < 0)
+            merged[count++] = res->terms[old++];
+        if (old < res->count && compare_terms(res->terms + old, &next) == 0)
+        {
+            flat_value_add(&next.coefficient, &next.coefficient, &res->terms[old].coefficient,
+                           prec);
+            term_clear(res->terms + old++);
+        }
+        if (flat_value_is_zero(&next.coefficient))
+            term_clear(&next);
+        else
+            merged[count++] = next;
+    }
+    while (old < res->count)
+        merged[count++] = res->terms[old++];
+    flint_free(res->terms);
+    res->terms = merged;
+    res->count = count;
+}
+
+static void add_scaled(flat_series *res, const flat_value *factor, const flat_series *b, slong prec)
+{
+    flat_term term;
+    term_init(&term);
+    if (factor)
+        flat_value_set(&term.coefficient, factor);
+    else
+        flat_value_set_fraction(&term.coefficient, 1, 1);
+    add_multiple(res, &term, b, prec);
+    term_clear(&term);
+}
+
+static void lower_order(flat_series *s, const fmpq_t order)
+{
+    if (fmpq_cmp(order, s->order) < 0)
+        fmpq_set(s->order, order);
+}
+
+void flat_series_monomial(flat_series *res, const flat_value *coefficient, slong degree,
+                          const flat_series_context *context)
+{
+    flat_series fresh;
+    flat_series_init(&fresh, context);
+    fresh.parity = degree % 2 ? FLAT_ODD : FLAT_EVEN;
+    if (degree < context->order && !flat_value_is_zero(coefficient))
+    {
+        fresh.terms = flat_alloc(fresh.count = 1, sizeof(flat_term));
+        term_init(fresh.terms);
+        fmpq_set_si(fresh.terms->degree, degree, 1);
+        flat_value_set(&fresh.terms->coefficient, coefficient);
+    }
+    replace(res, &fresh);
+}
+
+void flat_series_scale(flat_series *res, const flat_series *a, const flat_value *factor,
+                       flat_series_context *context)
+{
+    flat_series fresh;
+    flat_series_init(&fresh, context);
+    lower_order(&fresh, a->order);
+    add_scaled(&fresh, factor, a, context->prec);
+    fresh.parity = factor && flat_value_is_zero(factor) ? FLAT_EVEN : a->parity;
+    replace(res, &fresh);
+}
+
+void flat_series_set(flat_series *res, const flat_series *a, flat_series_context *context)
+{
+    flat_series_scale(res, a, NULL, context);
+}
+
+void flat_series_add(flat_series *res, const flat_series *a, const flat_series *b,
+                     flat_series_context *context)
+{
+    flat_series sum;
+    flat_series_init(&sum, context);
+    lower_order(&sum, a->order);
+    lower_order(&sum, b->order);
+    add_scaled(&sum, NULL, a, context->prec);
+    add_scaled(&sum, NULL, b, context->prec);
+    sum.parity = a->parity == b->parity ? a->parity : FLAT_NO_PARITY;
+    replace(res, &sum);
+}
+
+static const fmpq *valuation(const flat_series *s)
+{
+    return s->count ? s->terms->degree : s->order;
+}
+
+void flat_series_mul(flat_series *res, const flat_series *a, const flat_series *b,
+                     flat_series_context *context)
+{
+    flat_series product;
+    fmpq_t order;
+    flat_series_init(&product, context);
+    fmpq_init(order);
+    fmpq_add(order, a->order, valuation(b));
+    lower_order(&product, order);
+    fmpq_add(order, b->order, valuation(a));
+    lower_order(&product, order);
+    const flat_series *shorter = a->count < b->count ? a : b;
+    for (slong i = 0; i < shorter->count; i++)
+        add_multiple(&product, shorter->terms + i, shorter == a ? b : a, context->prec);
+    product.parity = (flat_parity) (a->parity * b->parity);
+    replace(res, &product);
+    fmpq_clear(order);
+}
+
+slong flat_series_powers_needed(const flat_series *v, flat_series_context *context)
+{
+    if (v->count == 0)
+        return 1;
+    fmpq_t ratio;
+    fmpq_init(ratio);
+    fmpq_div(ratio, v->order, v->terms->degree);
+    slong count = fmpq_cmp_ui(ratio, MOST_POWERS) < 0 ? (slong) fmpq_get_d(ratio) + 2 : 0;
+    fmpq_clear(ratio);
+    context->failed |= count == 0;
+    return FLINT_MAX(count, 1);
+}
+
+void flat_series_compose(flat_series *res, const flat_value *taylor, slong count,
+                         const flat_series *v, flat_series_context *context)
+{
+    flat_series sum, power;
+    flat_series_init(&sum, context);
+    flat_series_init(&power, context);
+    if (fmpq_sgn(v->order) > 0)
+        flat_series_monomial(&sum, taylor, 0, context);
+    lower_order(&sum, v->order);
+    flat_series_set(&power, v, context);
+    for (slong k = 1; k < count && power.count > 0; k++)
+    {
+        add_scaled(&sum, taylor + k, &power, context->prec);
+        flat_series_mul(&power, &power, v, context);
+    }
+    replace(res, &sum);
+    flat_series_clear(&power);
+}

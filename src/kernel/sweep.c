@@ -1,0 +1,176 @@
+#include "kernel/sweep.h"
+
+#include <stdatomic.h>
+
+#include <flatlimit/runtime.h>
+
+#include "kernel/tree.h"
+#include "number/driver.h"
+#include "number/parallel.h"
+#include "number/support.h"
+
+/* Larger problems keep the cores busy on one eps, and several at once would multiply memory. */
+#define MOST_POINTS_SIDE_BY_SIDE 500
+
+void flat_problem_init(flat_problem *problem, const flat_kernel *kernel, const flat_points *points)
+{
+    *problem = (flat_problem){.kernel = kernel, .points = points, .digits = 20};
+    flat_list_init(&problem->eps);
+    fmpq_init(problem->p);
+}
+
+void flat_problem_clear(flat_problem *problem)
+{
+    flat_list_clear(&problem->eps);
+    fmpq_clear(problem->p);
+}
+
+flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err)
+{
+    const flat_points *points = problem->points;
+    if (!problem->kernel || !points || points->count < 1 || points->dim < 1)
+        return FLAT_FAIL(err, FLAT_INPUT, "a kernel and at least one point are needed");
+    if (problem->digits < 1 || problem->digits > FLAT_MAX_DIGITS)
+        return FLAT_FAIL(err, problem->digits < 1 ? FLAT_INPUT : FLAT_LIMIT,
+                         "the digits must be between 1 and %d", FLAT_MAX_DIGITS);
+    if (points->count > FLAT_MAX_POINTS || points->dim > FLAT_MAX_DIMENSION)
+        return FLAT_FAIL(err, FLAT_LIMIT, "the limit is %d points of %d coordinates",
+                         FLAT_MAX_POINTS, FLAT_MAX_DIMENSION);
+    if (fmpq_cmp_si(problem->p, FLAT_MAX_P) > 0 || fmpq_cmp_si(problem->p, -FLAT_MAX_P) < 0)
+        return FLAT_FAIL(err, FLAT_LIMIT, "p must be between -%d and %d", FLAT_MAX_P, FLAT_MAX_P);
+    for (slong i = 0; i < problem->eps.count; i++)
+        if (fmpq_sgn(problem->eps.values + i) < (allow_zero_eps ? 0 : 1))
+            return FLAT_FAIL(err, FLAT_INPUT,
+                             allow_zero_eps ? "eps must not be negative"
+                                            : "eps must be positive; rates gives the limit at 0 of "
+                                              "the spectrum, and theorem that of a regression");
+    double n = (double) points->count;
+    flat_status status = flat_check_room(flat_digits_to_bits(problem->digits), 3 * n * n, err);
+    return status == FLAT_OK ? flat_kernel_check(problem->kernel, points->dim, err) : status;
+}
+
+flat_report *flat_report_start(const char *command, const flat_problem *problem,
+                               const flat_list *eps)
+{
+    flat_report *report = flat_report_new(command, eps->count);
+    flat_block_words(&report->settings, "kernel", "%s", flat_kernel_text(problem->kernel));
+    flat_block_count(&report->settings, "n", problem->points->count);
+    flat_block_count(&report->settings, "dimension", problem->points->dim);
+    flat_field_set_exponent(flat_block_scalar(&report->settings, "p", FLAT_EXACT), 0, problem->p);
+    flat_block_count(&report->settings, "digits", problem->digits);
+    flat_field *points = flat_block_matrix(&report->settings, "points", FLAT_EXACT, "row",
+                                           problem->points->count, "axis", problem->points->dim);
+    for (slong i = 0; i < points->rows * points->columns; i++)
+        flat_field_set_exact(points, i, problem->points->x + i);
+    for (slong i = 0; i < eps->count; i++)
+        flat_block_exact(report->results + i, "eps", eps->values + i);
+    return report;
+}
+
+flat_status flat_report_finish(flat_report **res, flat_report *report, flat_status status)
+{
+    *res = status == FLAT_OK ? report : NULL;
+    if (status != FLAT_OK)
+        flat_report_free(report);
+    return status;
+}
+
+typedef struct
+{
+    flat_step step;
+    void *context;
+    slong count;
+    const flat_problem *problem;
+    flat_status *statuses;
+    flat_error *errors;
+    _Atomic slong done;
+    _Atomic slong failed; /* some index that failed, or count */
+} sweep_job;
+
+static void run_step(void *context, slong index)
+{
+    sweep_job *job = context;
+    if (index > atomic_load(&job->failed))
+        return;
+    job->statuses[index] = job->step(job->context, index, job->errors + index);
+    if (job->statuses[index] != FLAT_OK)
+        atomic_store(&job->failed, index);
+    slong done = atomic_fetch_add(&job->done, 1) + 1;
+    if (job->problem->progress)
+        job->problem->progress(job->problem->progress_context, done, job->count);
+}
+
+flat_status flat_sweep(flat_step step, void *context, slong count, const flat_problem *problem,
+                       flat_error *err)
+{
+    sweep_job job = {.step = step,
+                     .context = context,
+                     .count = count,
+                     .problem = problem,
+                     .statuses = flat_alloc(count, sizeof(flat_status)),
+                     .errors = flat_alloc(count, sizeof(flat_error)),
+                     .failed = count};
+    if (problem->progress)
+        problem->progress(problem->progress_context, 0, count);
+    bool side_by_side = problem->points->count <= MOST_POINTS_SIDE_BY_SIDE &&
+                        (count >= flint_get_num_threads() || problem->points->count < 100);
+    flat_parallel_for(run_step, &job, count, side_by_side ? 1e6 : 0);
+    flat_status status = FLAT_OK;
+    for (slong i = 0; i < count && status == FLAT_OK; i++)
+        if ((status = job.statuses[i]) != FLAT_OK && err)
+            *err = job.errors[i];
+    flint_free(job.statuses);
+    flint_free(job.errors);
+    return status;
+}
+
+typedef struct
+{
+    flat_block *block;
+    slong keep;
+    flat_filler fill;
+    void *context;
+    flat_rounding rounding;
+} block_job;
+
+static flat_status try_block(void *context, slong prec, slong *missing, flat_error *err)
+{
+    const block_job *job = context;
+    flat_rounding rounding = job->rounding;
+    rounding.accept_zero = prec >= flat_digits_to_bits(rounding.zero_digits);
+    flat_block_truncate(job->block, job->keep);
+    flat_status status = job->fill(job->context, job->block, prec, &rounding, missing, err);
+    return status == FLAT_OK ? flat_block_prove(job->block, &rounding, missing) : status;
+}
+
+flat_status flat_block_climb(flat_block *block, flat_filler fill, void *context,
+                             flat_rounding rounding, slong prec, double numbers, flat_error *err)
+{
+    block_job job = {block, block->count, fill, context, rounding};
+    return flat_climb(try_block, &job, prec, numbers, err);
+}
+
+typedef struct
+{
+    flat_report *report;
+    const flat_list *eps;
+    flat_result_filler fill_result;
+    const void *context;
+} report_job;
+
+static flat_status run_result(void *context, slong index, flat_error *err)
+{
+    const report_job *job = context;
+    return job->fill_result(job->report->results + index, job->context, job->eps->values + index,
+                            err);
+}
+
+flat_status flat_sweep_report(flat_report **res, const char *command, const flat_problem *problem,
+                              flat_result_filler fill_result, const void *context, flat_error *err)
+{
+    fmpq one = {1, 1};
+    flat_list eps = problem->eps.count ? problem->eps : (flat_list){&one, 1};
+    report_job job = {flat_report_start(command, problem, &eps), &eps, fill_result, context};
+    return flat_report_finish(res, job.report,
+                              flat_sweep(run_result, &job, eps.count, problem, err));
+}

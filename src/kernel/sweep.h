@@ -1,0 +1,41 @@
+/* What all commands do alike: check the problem, start the report, and run each eps. */
+#ifndef FLAT_SWEEP_H
+#define FLAT_SWEEP_H
+
+#include <flatlimit/problem.h>
+
+#include "number/fill.h"
+
+/* FLAT_INPUT or FLAT_LIMIT unless the problem is well formed, and its matrix could fit in memory.
+ */
+flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err);
+
+/* A report with the settings, and a result that holds its eps for each entry of the list. */
+flat_report *flat_report_start(const char *command, const flat_problem *problem,
+                               const flat_list *eps);
+
+/* Hands the report over if status is FLAT_OK, and frees it otherwise. Returns status. */
+flat_status flat_report_finish(flat_report **res, flat_report *report, flat_status status);
+
+typedef flat_status (*flat_step)(void *context, slong index, flat_error *err);
+
+/* Runs step for 0 <= index < count on all threads, and returns the failure of the lowest index. */
+flat_status flat_sweep(flat_step step, void *context, slong count, const flat_problem *problem,
+                       flat_error *err);
+
+/* Fills a block at prec bits. It may change the rounding, which starts from flat_block_climb's. */
+typedef flat_status (*flat_filler)(void *context, flat_block *block, slong prec,
+                                   flat_rounding *rounding, slong *missing, flat_error *err);
+
+/* Raises the precision until all that fill appends to the block can be rounded. A ball around zero
+ * is accepted once the precision has reached zero_digits. */
+flat_status flat_block_climb(flat_block *block, flat_filler fill, void *context,
+                             flat_rounding rounding, slong prec, double numbers, flat_error *err);
+
+/* Runs fill_result for each eps of the problem, or for eps = 1 if it lists none. */
+typedef flat_status (*flat_result_filler)(flat_block *block, const void *context, const fmpq_t eps,
+                                          flat_error *err);
+flat_status flat_sweep_report(flat_report **res, const char *command, const flat_problem *problem,
+                              flat_result_filler fill_result, const void *context, flat_error *err);
+
+#endif

@@ -1,0 +1,98 @@
+#include "limit/convergence.h"
+
+#include <math.h>
+
+#include "kernel/estimate.h"
+#include "number/fill.h"
+#include "number/support.h"
+
+#define MOST_DECADES_A_STEP 200
+/* An order that is measured at a finite eps, or against a logarithm, falls a little short. */
+#define LEAST_SHARE_OF_ORDER 0.8
+#define LARGEST_CONFIRMED_ERROR 0.1
+/* An error that stays put is held against the limit only once it should have fallen this far. */
+#define DECADES_TO_REFUTE 6
+
+double flat_approx_decades(const fmpq_t x)
+{
+    return flat_rational_approx_log2(x) * log10(2.0);
+}
+
+static void append_power(flat_list *eps, slong exponent)
+{
+    fmpq_t x;
+    fmpq_init(x);
+    flat_power_of_ten(x, exponent);
+    flat_list_append(eps, x);
+    fmpq_clear(x);
+}
+
+void flat_sweep_extend(flat_list *eps, double rate)
+{
+    double last = round(flat_approx_decades(eps->values + eps->count - 1));
+    double step = rate > 0 ? fmin(ceil(1.5 / rate), MOST_DECADES_A_STEP) : fmax(-last, 4);
+    append_power(eps, (slong) (last - step));
+}
+
+void flat_sweep_choose(flat_list *eps, const flat_problem *problem, double rate, slong count)
+{
+    double flat = flat_approx_log_flat_eps(problem->kernel, problem->points) * log10(2.0);
+    append_power(eps, (slong) floor(flat + 1e-6) - 1);
+    while (eps->count < count)
+        flat_sweep_extend(eps, rate);
+}
+
+/* log10 of the size that an error should have, up to a constant. */
+static double expected_size(double eps, double rate)
+{
+    return rate > 0 ? rate * eps : -log10(fmax(-eps, 0.1));
+}
+
+double flat_observed_order(const flat_error_pair *pair, double rate)
+{
+    double unit = rate > 0 ? 1 : 0;
+    return (pair->error[1] - pair->error[0]) /
+           (expected_size(pair->eps[1], unit) - expected_size(pair->eps[0], unit));
+}
+
+flat_verdict flat_judge(const flat_error_pair *pair, double rate, double log_flat_eps)
+{
+    if (isnan(pair->error[1]))
+        return FLAT_CONFIRMED;
+    double order = flat_observed_order(pair, rate);
+    if (order >= LEAST_SHARE_OF_ORDER * (rate > 0 ? rate : 1) &&
+        pair->error[1] < log10(LARGEST_CONFIRMED_ERROR))
+        return FLAT_CONFIRMED;
+    double fallen = -expected_size(pair->eps[1] - log_flat_eps, rate);
+    bool deep = fallen >= (rate > 0 ? DECADES_TO_REFUTE : 2);
+    return deep && !(order >= LEAST_SHARE_OF_ORDER * (rate > 0 ? rate : 1)) ? FLAT_REFUTED
+                                                                            : FLAT_INCONCLUSIVE;
+}
+
+const char *flat_verdict_text(flat_verdict verdict)
+{
+    static const char *const words[] = {"confirmed", "inconclusive", "refuted"};
+    return words[verdict];
+}
+
+void flat_block_rate(flat_block *block, const char *name, double rate)
+{
+    if (rate > 0)
+        flat_block_words(block, name, "eps^%.6g", rate);
+    else
+        flat_block_words(block, name, "1/log(1/eps)");
+}
+
+bool flat_sweep_end(slong last[2], const flat_list *eps)
+{
+    last[0] = -1;
+    last[1] = 0;
+    for (slong i = 1; i < eps->count; i++)
+        if (fmpq_cmp(eps->values + i, eps->values + last[1]) < 0)
+            last[1] = i;
+    for (slong i = 0; i < eps->count; i++)
+        if (!fmpq_equal(eps->values + i, eps->values + last[1]) &&
+            (last[0] < 0 || fmpq_cmp(eps->values + i, eps->values + last[0]) < 0))
+            last[0] = i;
+    return last[0] >= 0;
+}

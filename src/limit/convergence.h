@@ -1,0 +1,48 @@
+/* Choosing a sweep towards a limit, and judging what it measures. A rate is the power of eps by
+ * which errors should fall, or 0 if they should fall like 1/log(1/eps). */
+#ifndef FLAT_CONVERGENCE_H
+#define FLAT_CONVERGENCE_H
+
+#include <flatlimit/problem.h>
+#include <flatlimit/report.h>
+
+/* Appends powers of ten from where the kernel becomes flat on the points, far enough apart for
+ * errors to fall by a decade or two at each step. */
+void flat_sweep_choose(flat_list *eps, const flat_problem *problem, double rate, slong count);
+
+/* Appends the eps that follows the last of such a sweep. */
+void flat_sweep_extend(flat_list *eps, double rate);
+
+/* From better to worse. */
+typedef enum
+{
+    FLAT_CONFIRMED,
+    FLAT_INCONCLUSIVE, /* the sweep ends before the limit shows */
+    FLAT_REFUTED
+} flat_verdict;
+
+/* An error at two values of eps. All are decimal logarithms; an error is NaN if it is below
+ * 10^-digits. */
+typedef struct
+{
+    double eps[2], error[2]; /* the smaller eps second */
+} flat_error_pair;
+
+/* The order that the pair shows, in the sense of the rate; NaN if an error is too small to see. */
+double flat_observed_order(const flat_error_pair *pair, double rate);
+
+/* log_flat_eps is the decimal logarithm of where the kernel becomes flat. */
+flat_verdict flat_judge(const flat_error_pair *pair, double rate, double log_flat_eps);
+
+const char *flat_verdict_text(flat_verdict verdict);
+
+/* Appends the rate in words, such as "eps^2". */
+void flat_block_rate(flat_block *block, const char *name, double rate);
+
+/* The indices of the two smallest distinct eps, the smallest second. False if there is one only. */
+bool flat_sweep_end(slong last[2], const flat_list *eps);
+
+/* log10 of a positive rational. */
+double flat_approx_decades(const fmpq_t x);
+
+#endif

@@ -1,0 +1,240 @@
+/* Listing and evaluating the forms. */
+#include "limit/grading.h"
+
+#include <math.h>
+
+#include "kernel/points.h"
+#include "number/parallel.h"
+#include "number/support.h"
+
+#define MOST_FORMS 6000
+
+static double log_distance(const fmpz_t a, const fmpz_t b)
+{
+    fmpz_t difference;
+    slong exponent;
+    fmpz_init(difference);
+    fmpz_sub(difference, a, b);
+    double size = log2(fabs(fmpz_get_d_2exp(&exponent, difference))) + (double) exponent;
+    fmpz_clear(difference);
+    return size;
+}
+
+static void choose_nodes(flat_grading *g)
+{
+    slong degree = g->monomials.degree;
+    double *score = flat_alloc(g->n, sizeof(double));
+    for (slong axis = 0; axis < g->dim; axis++)
+    {
+        const fmpz *x = g->integers + axis, *last = x;
+        for (slong j = 0; j < degree; j++)
+        {
+            slong best = 0;
+            for (slong i = 0; i < g->n; i++)
+            {
+                score[i] = (j > 1 ? score[i] : 0) + log_distance(x + i * g->dim, last);
+                best = score[i] > score[best] ? i : best;
+            }
+            last = x + best * g->dim;
+            fmpz_set(g->nodes + axis * degree + j, last);
+        }
+    }
+    flint_free(score);
+}
+
+/* A zero on the diagonal of a semidefinite Wronskian takes its row and column with it. */
+static flat_status list_forms(flat_grading *g, flat_traits traits, flat_error *err)
+{
+    const flat_monomials *all = &g->monomials;
+    flat_wronskian w = {0};
+    arb_t entry;
+    arb_init(entry);
+    slong count = 0, used = FLINT_MIN(all->degree, g->profile->regularity - 1);
+    bool sparse = traits.semidefinite && !traits.isotropic;
+    flat_status status =
+        sparse ? flat_wronskian_init(&w, g->profile, g->dim, used, 256, err) : FLAT_OK;
+    for (slong degree = 0; degree <= all->degree && status == FLAT_OK; degree++)
+    {
+        for (slong index = flat_monomials_start(all, degree);
+             index < flat_monomials_start(all, degree + 1); index++)
+        {
+            arb_one(entry);
+            if (sparse && degree >= g->trend && !flat_wronskian_is_logarithmic(g->profile, degree))
+                flat_wronskian_entry(entry, &w, flat_monomial_at(all, index),
+                                     flat_monomial_at(all, index));
+            if (!arb_is_zero(entry))
+                g->forms[count++] = index;
+        }
+        g->first_form[degree + 1] = count;
+    }
+    g->listed = all->degree + 1;
+    flat_wronskian_clear(&w);
+    arb_clear(entry);
+    if (status == FLAT_OK && count > MOST_FORMS)
+        return FLAT_FAIL(err, FLAT_LIMIT, "the limit on these sites needs over %d monomials",
+                         MOST_FORMS);
+    return status;
+}
+
+static void clear_forms(flat_grading *g)
+{
+    if (g->nodes)
+        _fmpz_vec_clear(g->nodes, g->dim * g->monomials.degree);
+    flat_monomials_clear(&g->monomials);
+    flint_free(g->forms);
+    flint_free(g->first_form);
+    flint_free(g->first_chosen);
+    g->nodes = NULL;
+    g->forms = g->first_form = g->first_chosen = NULL;
+}
+
+static flat_status grade_up_to(flat_grading *g, slong degree, flat_traits traits, flat_error *err)
+{
+    clear_forms(g);
+    if (!flat_monomials_init(&g->monomials, g->dim, degree))
+        return FLAT_FAIL(err, FLAT_LIMIT, "the limit needs too many monomials of degree %ld",
+                         degree);
+    g->nodes = flat_alloc(g->dim * degree, sizeof(fmpz));
+    g->forms = flat_alloc(g->monomials.count, sizeof(slong));
+    g->first_form = flat_alloc(degree + 2, sizeof(slong));
+    g->first_chosen = flat_alloc(degree + 2, sizeof(slong));
+    /* With a monomial, a stationary kernel uses all that divide it. */
+    if (traits.stationary)
+        choose_nodes(g);
+    flat_status status = list_forms(g, traits, err);
+    if (status != FLAT_OK)
+        return status;
+    slong free = g->trend ? g->first_form[FLINT_MIN(g->trend, g->listed)] : 0;
+    flat_grading_choose_forms(g, FLINT_MIN(g->n, traits.max_rank + free));
+    for (g->levels = g->listed; g->levels > 0; g->levels--)
+        if (g->first_chosen[g->levels] > g->first_chosen[g->levels - 1])
+            break;
+    return FLAT_OK;
+}
+
+/* Whether the forms of the last degree vanish on the sites because each has run out of nodes on
+ * some axis. Those of higher degree then do too. */
+static bool forms_have_run_out(const flat_grading *g)
+{
+    slong degree = g->listed - 1;
+    for (slong form = g->first_form[degree]; form < g->first_form[degree + 1]; form++)
+    {
+        bool vanishes = false;
+        for (slong axis = 0; axis < g->dim && !vanishes; axis++)
+        {
+            slong power = flat_form_exponents(g, form)[axis], hit = 0;
+            for (slong i = 0; i < g->n && hit == i; i++)
+                for (slong j = 0; j < power && hit == i; j++)
+                    hit +=
+                        fmpz_equal(g->integers + i * g->dim + axis, g->nodes + axis * degree + j);
+            vanishes = hit == g->n;
+        }
+        if (!vanishes)
+            return false;
+    }
+    return true;
+}
+
+static bool is_unisolvent(const flat_grading *g)
+{
+    slong rank = flat_grading_rank(g), last = rank < g->n ? g->listed : g->levels;
+    slong room = g->rough_level ? g->n : rank;
+    for (slong degree = 1; degree <= last; degree++)
+        if (g->first_chosen[degree] < FLINT_MIN(g->first_form[degree], room))
+            return false;
+    return true;
+}
+
+flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
+                              const flat_points *sites, const flat_points *at, slong trend,
+                              flat_error *err)
+{
+    flat_traits traits = flat_kernel_traits(profile->kernel, sites->dim);
+    slong n = sites->count, highest = FLINT_MAX(profile->regularity, trend) - 1, degree = trend;
+    *g = (flat_grading){.profile = profile,
+                        .n = n,
+                        .dim = sites->dim,
+                        .trend = trend,
+                        .points = n + (at ? at->count : 0),
+                        .chosen = flat_alloc(n, sizeof(slong))};
+    g->integers = flat_alloc(g->points * g->dim, sizeof(fmpz));
+    fmpq_init(g->unit);
+    flat_points_to_integers(g->integers, g->unit, sites, at);
+    while (flat_monomial_count(g->dim, degree - 1) < (double) FLINT_MIN(n, traits.max_rank))
+        degree++;
+
+    for (;; degree += 1 + degree / 4)
+    {
+        degree = FLINT_MIN(degree, highest);
+        flat_status status = grade_up_to(g, degree, traits, err);
+        if (status != FLAT_OK)
+            return status;
+        slong rank = flat_grading_rank(g);
+        bool full = rank >= FLINT_MIN(n, traits.max_rank + (trend ? g->first_form[trend] : 0));
+        g->rough_level = !full && degree == highest;
+        if (degree == highest || (full && g->levels <= degree) ||
+            (!full && !profile->rough && !profile->checked && traits.stationary &&
+             forms_have_run_out(g)))
+            break;
+        if (!full && degree > n + trend + 32)
+            return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                             "the kernel's polynomials do not tell all the sites apart");
+    }
+    g->unisolvent = is_unisolvent(g);
+    return FLAT_OK;
+}
+
+void flat_grading_clear(flat_grading *g)
+{
+    if (!g->integers)
+        return;
+    clear_forms(g);
+    _fmpz_vec_clear(g->integers, g->points * g->dim);
+    flint_free(g->chosen);
+    fmpq_clear(g->unit);
+    *g = (flat_grading){0};
+}
+
+typedef struct
+{
+    arb_mat_struct *res;
+    const flat_grading *g;
+    slong first, prec;
+} forms_job;
+
+static void evaluate_point(void *context, slong i)
+{
+    const forms_job *job = context;
+    const flat_grading *g = job->g;
+    slong count = arb_mat_nrows(job->res), degree = g->monomials.degree;
+    slong top = flat_monomial_degree(flat_form_exponents(g, count - 1), g->dim);
+    arb_ptr newton = flat_balls_new(top + 1);
+    fmpz_t difference;
+    fmpz_init(difference);
+    arb_one(newton);
+    for (slong axis = 0; axis < g->dim; axis++)
+    {
+        for (slong j = 0; j < top; j++)
+        {
+            fmpz_sub(difference, g->integers + (job->first + i) * g->dim + axis,
+                     g->nodes + axis * degree + j);
+            arb_mul_fmpz(newton + j + 1, newton + j, difference, job->prec);
+        }
+        for (slong form = 0; form < count; form++)
+        {
+            arb_ptr entry = arb_mat_entry(job->res, form, i);
+            arb_mul(entry, axis ? entry : newton, newton + flat_form_exponents(g, form)[axis],
+                    job->prec);
+        }
+    }
+    flat_balls_free(newton, top + 1);
+    fmpz_clear(difference);
+}
+
+void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec)
+{
+    forms_job job = {res, g, first, prec};
+    if (arb_mat_nrows(res) > 0)
+        flat_parallel_for(evaluate_point, &job, arb_mat_ncols(res),
+                          100 * (double) (arb_mat_nrows(res) * g->dim));
+}

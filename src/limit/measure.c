@@ -1,0 +1,107 @@
+#include "limit/measure.h"
+
+#include "kernel/matrix.h"
+#include "linalg/eigensolver.h"
+#include "number/fill.h"
+#include "number/support.h"
+
+void flat_measure_slopes(flat_block *block, const flat_eigen *here, const fmpq_t eps,
+                         const flat_eigen *other, const fmpq_t other_eps, slong prec)
+{
+    flat_field *slopes = flat_block_vector(block, "slopes", FLAT_PLACES, "eigenvalue", here->n);
+    fmpq_t ratio;
+    arb_t run;
+    fmpq_init(ratio);
+    arb_init(run);
+    fmpq_div(ratio, eps, other_eps);
+    arb_set_fmpq(run, ratio, prec);
+    arb_log(run, run, prec);
+    for (slong i = 0; i < here->n; i++)
+    {
+        arb_ptr slope = slopes->balls + i;
+        arb_div(slope, here->values + i, other->values + i, prec);
+        arb_abs(slope, slope);
+        arb_log(slope, slope, prec);
+        arb_div(slope, slope, run, prec);
+        if (arb_contains_zero(here->values + i) || arb_contains_zero(other->values + i))
+            flat_field_set_absent(slopes, i);
+    }
+    fmpq_clear(ratio);
+    arb_clear(run);
+}
+
+static void measure_values(flat_block *block, const flat_limit *limit, const flat_eigen *e,
+                           const fmpq_t eps, slong prec)
+{
+    flat_field *scaled = flat_block_vector(block, "scaled", FLAT_SIGNIFICANT, "eigenvalue", e->n);
+    arb_ptr worst = flat_block_scalar(block, "error", FLAT_DEVIATION)->balls;
+    arb_t logarithm, factor;
+    arb_init(logarithm);
+    arb_init(factor);
+    arb_set_fmpq(logarithm, eps, prec);
+    arb_log(logarithm, logarithm, prec);
+    arb_neg(logarithm, logarithm);
+    for (slong i = 0; i < e->n; i++)
+    {
+        arb_ptr value = scaled->balls + i;
+        bool vanishes = arb_is_zero(limit->terms.values + i);
+        if (vanishes || arb_contains_zero(e->values + i) || (limit->logs[i] && fmpq_is_one(eps)))
+        {
+            flat_field_set_absent(scaled, i);
+            arb_set_si(factor, !vanishes || !arb_contains_zero(e->values + i));
+        }
+        else
+        {
+            flat_amplitude(factor, eps, limit->exponents + i, prec);
+            arb_mul(value, e->values + i, factor, prec);
+            arb_pow_ui(factor, logarithm, (ulong) limit->logs[i], prec);
+            arb_div(value, value, factor, prec);
+            arb_div(factor, value, limit->terms.values + i, prec);
+            arb_sub_ui(factor, factor, 1, prec);
+            arb_abs(factor, factor);
+        }
+        arb_max(worst, worst, factor, prec);
+    }
+    arb_clear(logarithm);
+    arb_clear(factor);
+}
+
+/* The distance of a measured vector from the span of the limit vectors that it may mix with: those
+ * of its own group in the limit, and of any group that its measured group reaches into. */
+static void measure_angle(arb_t res, const flat_eigen *limit, const flat_eigen *e, slong i,
+                          slong prec)
+{
+    slong n = e->n, first = limit->group[e->group[i]];
+    slong end = flat_eigen_group_end(limit, limit->group[flat_eigen_group_end(e, e->group[i]) - 1]);
+    arb_ptr rest = flat_balls_new(n);
+    _arb_vec_set(rest, arb_mat_entry(e->vectors, i, 0), n);
+    for (slong k = first; k < end; k++)
+    {
+        arb_srcptr direction = arb_mat_entry(limit->vectors, k, 0);
+        arb_dot(res, NULL, 1, arb_mat_entry(e->vectors, i, 0), 1, direction, 1, n, prec);
+        _arb_vec_scalar_addmul(rest, direction, n, res, prec);
+    }
+    arb_dot(res, NULL, 0, rest, 1, rest, 1, n, prec);
+    arb_sqrtpos(res, res, prec);
+    flat_balls_free(rest, n);
+}
+
+void flat_measure_limit(flat_block *block, const flat_limit *limit, const flat_eigen *e,
+                        const fmpq_t eps, slong prec)
+{
+    measure_values(block, limit, e, eps, prec);
+    if (!e->group)
+        return;
+    flat_field *angles = flat_block_vector(block, "angles", FLAT_DEVIATION, "eigenvalue", e->n);
+    arb_ptr worst = flat_block_scalar(block, "angle", FLAT_DEVIATION)->balls;
+    for (slong i = 0; i < e->n; i++)
+    {
+        if (arb_is_zero(limit->terms.values + i))
+        {
+            flat_field_set_absent(angles, i);
+            continue;
+        }
+        measure_angle(angles->balls + i, &limit->terms, e, i, prec);
+        arb_max(worst, worst, angles->balls + i, prec);
+    }
+}

@@ -1,0 +1,240 @@
+#include "limit/profile.h"
+
+#include <math.h>
+
+#include "kernel/expand.h"
+#include "number/support.h"
+
+/* A coefficient is taken to be zero only if it cannot be told from zero at this precision. */
+#define ZERO_PRECISION 2048
+#define LEAST_CHECKED_ORDER 100
+
+/* The first term from `start` on that is proved to be no even power, or NULL. */
+static const flat_term *next_rough(const flat_series *series, const flat_term *start, bool *assumed)
+{
+    for (const flat_term *term = start; term < series->terms + series->count; term++)
+    {
+        if (flat_term_is_smooth(term))
+            continue;
+        if (flat_value_sign(&term->coefficient))
+            return term;
+        *assumed = true;
+    }
+    return NULL;
+}
+
+static void take_rough_term(flat_profile *p, const flat_term *term)
+{
+    int order = p->rough ? fmpq_cmp(term->degree, p->order) : -1;
+    if (order != 0 && p->rough)
+        p->next_order = fmin(p->next_order, fmpq_get_d(order < 0 ? p->order : term->degree));
+    if (order >= 0)
+        return;
+    p->rough = true;
+    p->logarithmic = term->logs > 0;
+    p->regularity = (slong) (fmpq_get_d(term->degree) / 2) + 2;
+    fmpq_set(p->order, term->degree);
+    while (fmpq_cmp_si(p->order, 2 * (p->regularity - 1)) < 0)
+        p->regularity--;
+}
+
+static bool is_covered(const flat_term *term)
+{
+    bool even = fmpz_is_one(fmpq_denref(term->degree)) && fmpz_is_even(fmpq_numref(term->degree));
+    return fmpq_sgn(term->degree) > 0 && term->logs == even;
+}
+
+static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong reach, flat_error *err)
+{
+    flat_series_context context = {.order = 8, .prec = ZERO_PRECISION, .may_assume = true};
+    flat_series series;
+    const flat_term *term = NULL;
+    bool expanded, unused;
+    if (leaf->left->type == FLAT_MATERN)
+        context.order = reach = (slong) (2 * fmpq_get_d(leaf->left->number)) + 4;
+    flat_series_init(&series, &context);
+    while ((expanded = flat_node_expand(&series, leaf->left, true, &context)))
+    {
+        term = next_rough(&series, series.terms, &p->assumed);
+        if (term || series.parity == FLAT_EVEN || context.order >= reach)
+            break;
+        context.order = FLINT_MIN(4 * context.order, reach);
+    }
+    p->assumed |= context.assumed;
+    flat_status status = FLAT_OK;
+    if (!expanded || (term && !is_covered(term)))
+        status = FLAT_FAIL(err, FLAT_NO_ANSWER,
+                           "near 0 the kernel is not an even power series followed by t^s or by "
+                           "t^(2m) log t");
+    else if (term)
+    {
+        const flat_term *next = next_rough(&series, term + 1, &unused);
+        take_rough_term(p, term);
+        p->next_order = fmin(p->next_order, next ? fmpq_get_d(next->degree) : INFINITY);
+    }
+    else if (series.parity != FLAT_EVEN)
+        p->checked = reach;
+    flat_series_clear(&series);
+    return status;
+}
+
+static flat_status read_node(flat_profile *p, const flat_node *node, slong reach, flat_error *err)
+{
+    if (!node || !node->varies)
+        return FLAT_OK;
+    if (node->type == FLAT_RADIAL)
+        return read_leaf(p, node, reach, err);
+    flat_status status = read_node(p, node->left, reach, err);
+    return status == FLAT_OK ? read_node(p, node->right, reach, err) : status;
+}
+
+flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong degree,
+                              flat_error *err)
+{
+    *p = (flat_profile){.kernel = kernel, .regularity = WORD_MAX, .next_order = INFINITY};
+    fmpq_init(p->order);
+    return read_node(p, kernel->root, FLINT_MAX(2 * degree + 3, LEAST_CHECKED_ORDER), err);
+}
+
+void flat_profile_clear(flat_profile *p)
+{
+    fmpq_clear(p->order);
+}
+
+bool flat_profile_expand(flat_series *res, const flat_profile *p, const flat_node *leaf,
+                         slong order, slong prec)
+{
+    flat_series_context context = {.order = order,
+                                   .prec = p->assumed ? FLINT_MAX(prec, ZERO_PRECISION) : prec,
+                                   .may_assume = p->assumed};
+    flat_series_init(res, &context);
+    return flat_node_expand(res, leaf->left, true, &context);
+}
+
+typedef struct
+{
+    const flat_profile *p;
+    flat_rough_visitor visit;
+    void *context;
+    slong prec;
+    flat_status status;
+} walk;
+
+/* A leaf's constant term, or its term of the rough order. */
+static void leaf_coefficient(arb_t res, walk *w, const flat_node *leaf, bool rough)
+{
+    flat_series series;
+    arb_zero(res);
+    if (!flat_profile_expand(&series, w->p, leaf, rough ? 2 * w->p->regularity : 1, w->prec))
+        w->status = FLAT_UNDECIDED;
+    for (const flat_term *term = series.terms; term < series.terms + series.count; term++)
+        if (rough ? fmpq_equal(term->degree, w->p->order) && term->logs == w->p->logarithmic
+                  : fmpq_is_zero(term->degree) && !term->logs)
+            flat_value_get_ball(res, &term->coefficient, w->prec);
+    flat_series_clear(&series);
+}
+
+static void value_at_origin(flat_value *res, walk *w, const flat_node *node)
+{
+    flat_value right;
+    flat_value_init(&right);
+    if (node->type == FLAT_LINEAR)
+        flat_value_set_fraction(res, 0, 1);
+    else if (node->type == FLAT_RADIAL)
+        leaf_coefficient(flat_value_blur(res, w->prec), w, node, false);
+    else if (!node->varies)
+        flat_node_constant(res, node, w->prec);
+    else
+    {
+        value_at_origin(res, w, node->left);
+        value_at_origin(&right, w, node->right);
+        flat_node_operate(res, node, res, &right, w->prec);
+    }
+    flat_value_clear(&right);
+}
+
+/* `slope` is the derivative of the kernel at the origin with respect to this node. */
+static void descend(walk *w, const flat_node *node, const arb_t slope)
+{
+    if (!node->varies || node->type == FLAT_LINEAR || w->status != FLAT_OK)
+        return;
+    flat_value other;
+    flat_value_init(&other);
+    if (node->type == FLAT_RADIAL)
+    {
+        leaf_coefficient(other.ball, w, node, true);
+        arb_mul(other.ball, other.ball, slope, w->prec);
+        if (w->status == FLAT_OK && !arb_is_zero(other.ball))
+            w->status = w->visit(w->context, node, other.ball);
+    }
+    for (int side = 0; node->type != FLAT_RADIAL && side < 2; side++)
+    {
+        const flat_node *operand = side ? node->right : node->left;
+        if (!operand->varies)
+            continue;
+        flat_value_set_fraction(&other, 1, 1);
+        if (node->type != FLAT_ADD)
+            value_at_origin(&other, w, side || node->type == FLAT_POW ? node->left : node->right);
+        arb_ptr factor = flat_value_blur(&other, w->prec);
+        if (node->type == FLAT_POW)
+        {
+            ulong power = fmpz_get_ui(fmpq_numref(node->right->number));
+            arb_pow_ui(factor, factor, power ? power - 1 : 0, w->prec);
+            arb_mul_ui(factor, factor, power, w->prec);
+        }
+        arb_mul(factor, factor, slope, w->prec);
+        descend(w, operand, factor);
+    }
+    flat_value_clear(&other);
+}
+
+flat_status flat_profile_visit_rough(const flat_profile *p, flat_rough_visitor visit, void *context,
+                                     slong prec)
+{
+    walk w = {p, visit, context, prec, FLAT_OK};
+    arb_t one;
+    arb_init(one);
+    arb_one(one);
+    descend(&w, p->kernel->root, one);
+    arb_clear(one);
+    return w.status;
+}
+
+typedef struct
+{
+    arb_mat_struct *res;
+    const char *formula;
+    const flat_points *a, *b;
+    slong prec;
+    flat_error *err;
+} matrix_job;
+
+static flat_status add_rough_matrix(void *context, const flat_node *leaf, const arb_t coefficient)
+{
+    const matrix_job *job = context;
+    flat_kernel *kernel = flat_kernel_like_leaf(leaf, job->formula);
+    const fmpq one = {1, 1};
+    arb_mat_t part;
+    arb_mat_init(part, arb_mat_nrows(job->res), arb_mat_ncols(job->res));
+    flat_status status =
+        job->b ? flat_kernel_matrix(part, kernel, job->a, job->b, &one, coefficient, job->prec,
+                                    job->err)
+               : flat_kernel_diagonal(part, kernel, job->a, &one, coefficient, job->prec, job->err);
+    arb_mat_add(job->res, job->res, part, job->prec);
+    arb_mat_clear(part);
+    flat_kernel_free(kernel);
+    return status;
+}
+
+flat_status flat_profile_rough_matrix(arb_mat_t res, const flat_profile *p, const flat_points *a,
+                                      const flat_points *b, slong prec, flat_error *err)
+{
+    char *order = fmpq_get_str(NULL, 10, p->order);
+    char *formula = flat_format("r^(%s)%s", order, p->logarithmic ? "*log(r)" : "");
+    arb_mat_zero(res);
+    flat_status status = flat_profile_visit_rough(
+        p, add_rough_matrix, &(matrix_job){res, formula, a, b, prec, err}, prec + 16);
+    flint_free(order);
+    flint_free(formula);
+    return status;
+}

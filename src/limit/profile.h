@@ -1,0 +1,42 @@
+/* How smooth a kernel is at 0. Each radial term is an even power series up to a first rough term
+ * c u^s or c u^s log u; the kernel's rough part is the sum of those with the least s. */
+#ifndef FLAT_PROFILE_H
+#define FLAT_PROFILE_H
+
+#include "kernel/series.h"
+#include "kernel/tree.h"
+
+typedef struct
+{
+    const flat_kernel *kernel;
+    bool rough;
+    fmpq_t order; /* s */
+    bool logarithmic;
+    slong regularity;  /* r = floor(s/2) + 1, or WORD_MAX */
+    double next_order; /* of the next term that is not an even power */
+    slong checked;     /* if not 0, smoothness is known below this order only */
+    bool assumed;      /* a coefficient was taken to be zero without proof */
+} flat_profile;
+
+/* Looks at least as far as the monomials of that degree need. Initialises p in any case.
+ * FLAT_NO_ANSWER: a term has no expansion of this kind. */
+flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong degree,
+                              flat_error *err);
+void flat_profile_clear(flat_profile *p);
+
+/* Initialises the series of a radial leaf's formula. False if it could not be had at prec bits. */
+bool flat_profile_expand(flat_series *res, const flat_profile *p, const flat_node *leaf,
+                         slong order, slong prec);
+
+/* Calls visit for each radial leaf that has a term of the rough order, with that term's coefficient
+ * in the whole kernel. Stops at a failure. FLAT_UNDECIDED: a series could not be had. */
+typedef flat_status (*flat_rough_visitor)(void *context, const flat_node *leaf,
+                                          const arb_t coefficient);
+flat_status flat_profile_visit_rough(const flat_profile *p, flat_rough_visitor visit, void *context,
+                                     slong prec);
+
+/* The rough part at all pairs, or as the column of its diagonal if b is NULL. */
+flat_status flat_profile_rough_matrix(arb_mat_t res, const flat_profile *p, const flat_points *a,
+                                      const flat_points *b, slong prec, flat_error *err);
+
+#endif

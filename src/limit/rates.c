@@ -1,0 +1,280 @@
+/* The report of the rates command. */
+#include "limit/rates.h"
+
+#include <math.h>
+
+#include "kernel/estimate.h"
+#include "kernel/spectrum.h"
+#include "kernel/sweep.h"
+#include "limit/convergence.h"
+#include "limit/measure.h"
+#include "number/driver.h"
+#include "number/support.h"
+
+#define SWEEP_LENGTH 6
+
+typedef struct
+{
+    const flat_problem *problem;
+    const flat_spectrum_options *options;
+    flat_limit_source source;
+    flat_report *report;
+    flat_limit limit;
+    bool has_limit;
+    flat_error no_limit; /* why not */
+    flat_list eps;       /* a lone eps has a companion at the end, which the report leaves out */
+    slong shown;
+    flat_block companion;
+    flat_eigen *spectra;
+    flat_eigen_goal goal;
+} rates_job;
+
+static flat_block *block_of(rates_job *job, slong index)
+{
+    return index < job->shown ? job->report->results + index : &job->companion;
+}
+
+static void choose_eps(rates_job *job)
+{
+    const flat_list *given = &job->problem->eps;
+    slong last[2];
+    for (slong i = 0; i < given->count; i++)
+        flat_list_append(&job->eps, given->values + i);
+    if (given->count == 0)
+        flat_sweep_choose(&job->eps, job->problem, job->has_limit ? job->limit.rate : 1,
+                          SWEEP_LENGTH);
+    job->shown = job->eps.count;
+    if (!flat_sweep_end(last, &job->eps))
+    {
+        flat_list_append(&job->eps, given->values);
+        fmpq_mul_2exp(job->eps.values + job->shown, given->values, 1);
+    }
+    job->spectra = flat_alloc(job->eps.count, sizeof(flat_eigen));
+    for (slong i = 0; i < job->eps.count; i++)
+        flat_eigen_init(job->spectra + i);
+}
+
+/* The nearest earlier eps that differs, or else the nearest later one. */
+static slong neighbour(const flat_list *eps, slong index)
+{
+    slong other = index;
+    while (other >= 0 && fmpq_equal(eps->values + other, eps->values + index))
+        other--;
+    if (other >= 0)
+        return other;
+    for (other = index; fmpq_equal(eps->values + other, eps->values + index);)
+        other++;
+    return other;
+}
+
+static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
+{
+    rates_job *job = context;
+    return flat_spectrum_enclose(job->spectra + index, job->problem, job->eps.values + index,
+                                 &job->goal, err);
+}
+
+static flat_status fill_result(rates_job *job, slong index, slong *missing, flat_error *err)
+{
+    flat_block *block = block_of(job, index);
+    const flat_eigen *e = job->spectra + index;
+    const fmpq *eps = job->eps.values + index;
+    slong other = neighbour(&job->eps, index), prec = job->goal.bits + 64;
+    flat_status status = FLAT_OK;
+    _arb_vec_set(
+        flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", e->n)->balls,
+        e->values, e->n);
+    flat_measure_slopes(block, e, eps, job->spectra + other, job->eps.values + other, prec);
+    if (job->has_limit)
+        flat_measure_limit(block, &job->limit, e, eps, prec);
+    if (job->options->compare_double && index < job->shown)
+        status = flat_block_compare_double(block, job->problem, eps, e, err);
+    if (job->goal.vectors)
+        flat_block_eigenvectors(block, e);
+    flat_rounding rounding = {job->problem->digits, e->zero_digits, e->zero_digits > 0};
+    return status == FLAT_OK ? flat_block_prove(block, &rounding, missing) : status;
+}
+
+static void fill_group_sizes(flat_block *block, const flat_limit *limit)
+{
+    slong n = limit->terms.n, count = 0, *sizes = flat_alloc(n, sizeof(slong));
+    for (slong i = 0; i < n && !arb_is_zero(limit->terms.values + i); i++)
+    {
+        count += i == 0 || !fmpq_equal(limit->exponents + i, limit->exponents + i - 1) ||
+                 limit->logs[i] != limit->logs[i - 1];
+        sizes[count - 1]++;
+    }
+    flat_field *field = flat_block_vector(block, "group_sizes", FLAT_COUNT, "order", count);
+    for (slong i = 0; i < count; i++)
+        flat_field_set_count(field, i, sizes[i]);
+    flint_free(sizes);
+}
+
+static void fill_limit(flat_block *block, const flat_limit *limit)
+{
+    slong n = limit->terms.n;
+    bool logarithmic = false;
+    fmpq regularity = {limit->regularity, 1};
+    flat_block_words(block, "method", "computed");
+    flat_field_set_exponent(flat_block_scalar(block, "regularity", FLAT_EXACT), 0,
+                            limit->regularity ? &regularity : NULL);
+    flat_block_words(block, "sites", limit->unisolvent ? "unisolvent" : "not unisolvent");
+    fill_group_sizes(block, limit);
+    flat_field *exponents = flat_block_vector(block, "exponents", FLAT_EXACT, "eigenvalue", n);
+    for (slong i = 0; i < n; i++)
+    {
+        flat_field_set_exponent(exponents, i,
+                                arb_is_zero(limit->terms.values + i) ? NULL : limit->exponents + i);
+        logarithmic |= limit->logs[i] > 0;
+    }
+    flat_field *logs =
+        logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : NULL;
+    for (slong i = 0; logs && i < n; i++)
+        flat_field_set_count(logs, i, limit->logs[i]);
+    _arb_vec_set(flat_block_vector(block, "coefficients", FLAT_SIGNIFICANT, "eigenvalue", n)->balls,
+                 limit->terms.values, n);
+    if (limit->terms.group)
+        flat_block_eigenvectors(block, &limit->terms);
+}
+
+static flat_status try_rates(void *context, slong bits, slong *missing, flat_error *err)
+{
+    rates_job *job = context;
+    job->goal.bits = bits;
+    flat_status status = job->has_limit
+                             ? job->source(&job->limit, job->problem, &job->goal, &job->no_limit)
+                             : FLAT_OK;
+    job->has_limit &= status == FLAT_OK;
+    if (status != FLAT_OK && status != FLAT_NO_ANSWER)
+        return FLAT_FAIL(err, status, "%s", job->no_limit.message);
+    if (!job->spectra)
+        choose_eps(job);
+    flat_report_free(job->report);
+    flat_block_truncate(&job->companion, 0);
+    job->report =
+        flat_report_start("rates", job->problem, &(flat_list){job->eps.values, job->shown});
+    if (job->has_limit)
+        fill_limit(&job->report->limit, &job->limit);
+    status = flat_block_prove(&job->report->limit, &(flat_rounding){.digits = job->goal.digits},
+                              missing);
+    if (status == FLAT_OK)
+        status = flat_sweep(enclose_spectrum, job, job->eps.count, job->problem, err);
+    for (slong i = 0; i < job->eps.count && status == FLAT_OK; i++)
+        status = fill_result(job, i, missing, err);
+    return status;
+}
+
+static void judge(rates_job *job)
+{
+    flat_block *summary = &job->report->summary;
+    flat_verdict verdict = FLAT_CONFIRMED;
+    double rate = job->limit.rate;
+    double flat = flat_approx_log_flat_eps(job->problem->kernel, job->problem->points) * log10(2.0);
+    slong last[2];
+    flat_sweep_end(last, &job->eps);
+    flat_block_rate(summary, "predicted_error", rate);
+    for (int angles = 0; angles <= job->goal.vectors; angles++)
+    {
+        flat_error_pair pair;
+        for (int k = 0; k < 2; k++)
+        {
+            pair.eps[k] = flat_approx_decades(job->eps.values + last[k]);
+            pair.error[k] = flat_field_approx_log10(
+                flat_block_find(block_of(job, last[k]), angles ? "angle" : "error"), 0);
+        }
+        flat_verdict found = flat_judge(&pair, rate, flat);
+        verdict = FLINT_MAX(verdict, found);
+        flat_field_set_unproved(
+            flat_block_scalar(summary, angles ? "observed_angle_order" : "observed_order",
+                              FLAT_UNPROVED),
+            0, flat_observed_order(&pair, rate), 3);
+    }
+    flat_block_words(summary, "verdict", "%s", flat_verdict_text(verdict));
+    job->report->failed = verdict != FLAT_CONFIRMED;
+    if (verdict == FLAT_INCONCLUSIVE)
+        flat_report_note(job->report, "The sweep ends before the limit shows. Add smaller eps, or "
+                                      "leave --eps out.");
+}
+
+/* The slopes at the smallest eps, to the nearest hundredth. */
+static void report_measured(rates_job *job)
+{
+    flat_report *report = job->report;
+    slong last[2];
+    flat_sweep_end(last, &job->eps);
+    const flat_field *slopes = flat_block_find(block_of(job, last[1]), "slopes");
+    fmpq_t rounded;
+    fmpq_init(rounded);
+    flat_block_words(&report->limit, "method", "measured");
+    flat_field *exponents =
+        flat_block_vector(&report->limit, "exponents", FLAT_UNPROVED, "eigenvalue", slopes->rows);
+    for (slong i = 0; i < slopes->rows; i++)
+    {
+        double slope = flat_field_approx_value(slopes, i);
+        fmpq_set_si(rounded, isfinite(slope) ? (slong) round(100 * slope) : 0, 100);
+        flat_field_set_exponent(exponents, i, isfinite(slope) ? rounded : NULL);
+    }
+    fmpq_clear(rounded);
+    flat_block_words(&report->summary, "verdict", "none");
+    flat_report_note(
+        report,
+        "Not proved: the exponents are measured, as the slopes at the smallest eps. No "
+        "formula for the limit applies: %s.",
+        job->no_limit.message);
+}
+
+void flat_report_explain_series(flat_report *report, bool assumed, slong checked)
+{
+    if (assumed)
+        flat_report_note(report, "Not proved: a coefficient in the series of the kernel's formula "
+                                 "could not be told from zero, and was taken to be zero.");
+    if (checked)
+        flat_report_note(report,
+                         "Not proved: the kernel's formula is taken to be smooth. Its series has "
+                         "only even powers below order %ld, which is all that the limit uses.",
+                         checked);
+}
+
+flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
+                               const flat_spectrum_options *options, flat_limit_source source,
+                               flat_error *err)
+{
+    *res = NULL;
+    flat_status status = flat_problem_check(problem, false, err);
+    if (status != FLAT_OK)
+        return status;
+    rates_job job = {.problem = problem,
+                     .options = options,
+                     .source = source,
+                     .has_limit = true,
+                     .goal = {0, problem->digits, options->vectors}};
+    double n = (double) problem->points->count, sweep = (double) problem->eps.count + SWEEP_LENGTH;
+    double cells = sweep * n * (options->vectors ? n : 4);
+    /* Deviations down to 10^-digits carry three digits of their own. */
+    slong digits = FLINT_MAX(problem->digits + 3, options->compare_double ? 24 : 0);
+    flat_limit_init(&job.limit);
+    status = flat_climb(try_rates, &job, flat_rounding_bits(digits, cells), 3 * cells, err);
+    if (status == FLAT_OK)
+    {
+        job.report->brief = problem->eps.count == 0;
+        (job.has_limit ? judge : report_measured)(&job);
+        flat_report_explain_spectra(job.report);
+        if (job.has_limit)
+            flat_report_explain_series(job.report, job.limit.assumed, job.limit.checked);
+        if (flat_block_find(&job.report->limit, "log_powers"))
+            flat_report_note(job.report, "Each order is eps^exponent times log(1/eps)^log_power.");
+    }
+    for (slong i = 0; job.spectra && i < job.eps.count; i++)
+        flat_eigen_clear(job.spectra + i);
+    flint_free(job.spectra);
+    flat_block_truncate(&job.companion, 0);
+    flat_list_clear(&job.eps);
+    flat_limit_clear(&job.limit);
+    return flat_report_finish(res, job.report, status);
+}
+
+flat_status flat_rates(flat_report **res, const flat_problem *problem,
+                       const flat_spectrum_options *options, flat_error *err)
+{
+    return flat_rates_against(res, problem, options, flat_limit_enclose, err);
+}

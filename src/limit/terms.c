@@ -1,0 +1,185 @@
+/* Orders the terms as the eigenvalues are ordered at small eps, and completes them to all rows. */
+#include "limit/terms.h"
+
+#include <stdlib.h>
+
+#include "kernel/spectrum.h"
+#include "kernel/sweep.h"
+#include "linalg/eigensolver.h"
+#include "number/driver.h"
+#include "number/support.h"
+
+void flat_limit_init(flat_limit *limit)
+{
+    *limit = (flat_limit){0};
+    flat_eigen_init(&limit->terms);
+}
+
+void flat_limit_clear(flat_limit *limit)
+{
+    flat_rationals_free(limit->exponents, limit->terms.n);
+    flint_free(limit->logs);
+    flat_eigen_clear(&limit->terms);
+}
+
+void flat_limit_reset(flat_limit *limit, slong n, bool vectors)
+{
+    flat_rationals_free(limit->exponents, limit->terms.n);
+    flint_free(limit->logs);
+    flat_eigen_reset(&limit->terms, n, vectors ? n : 0);
+    limit->exponents = flat_rationals_new(n);
+    limit->logs = flat_alloc(n, sizeof(slong));
+}
+
+typedef struct
+{
+    const flat_limit *limit;
+    slong index;
+} place;
+
+/* Negative if term i is of a larger order of magnitude than term j. */
+static int compare_orders(const flat_limit *limit, slong i, slong j)
+{
+    int order = fmpq_cmp(limit->exponents + i, limit->exponents + j);
+    return order ? order : (limit->logs[i] < limit->logs[j]) - (limit->logs[i] > limit->logs[j]);
+}
+
+static int descending(const void *left, const void *right)
+{
+    const place *a = left, *b = right;
+    const arf_struct *x = arb_midref(a->limit->terms.values + a->index);
+    const arf_struct *y = arb_midref(a->limit->terms.values + b->index);
+    int order = arf_sgn(y) - arf_sgn(x);
+    if (!order)
+        order = arf_sgn(x) * compare_orders(a->limit, a->index, b->index);
+    if (!order)
+        order = arf_cmp(y, x);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+/* Where two balls of one order overlap, either may be the larger, so each takes in the other. */
+static void sort_terms(flat_limit *limit, slong prec)
+{
+    slong n = limit->terms.n;
+    bool vectors = limit->terms.group;
+    place *places = flat_alloc(n, sizeof(place));
+    flat_limit sorted = *limit;
+    sorted.exponents = NULL;
+    sorted.logs = NULL;
+    flat_eigen_init(&sorted.terms);
+    flat_limit_reset(&sorted, n, vectors);
+    for (slong i = 0; i < n; i++)
+        places[i] = (place){limit, i};
+    qsort(places, (size_t) n, sizeof(place), descending);
+    for (slong i = 0; i < n; i++)
+    {
+        slong from = places[i].index;
+        arb_set(sorted.terms.values + i, limit->terms.values + from);
+        for (slong j = 0; j < n; j++)
+            if (j != from && arb_overlaps(limit->terms.values + from, limit->terms.values + j) &&
+                !arb_is_zero(limit->terms.values + from) && !compare_orders(limit, from, j))
+                arb_union(sorted.terms.values + i, sorted.terms.values + i, limit->terms.values + j,
+                          prec);
+        fmpq_set(sorted.exponents + i, limit->exponents + from);
+        sorted.logs[i] = limit->logs[from];
+        sorted.terms.singular |= arb_is_zero(sorted.terms.values + i) != 0;
+        if (vectors)
+            _arb_vec_swap(arb_mat_entry(sorted.terms.vectors, i, 0),
+                          arb_mat_entry(limit->terms.vectors, from, 0), n);
+    }
+    flint_free(places);
+    flat_limit_clear(limit);
+    *limit = sorted;
+}
+
+static bool group_terms(flat_limit *limit, slong digits)
+{
+    flat_eigen *e = &limit->terms;
+    int tied = 0;
+    for (slong i = 1; e->group && i < e->n && tied >= 0; i++)
+    {
+        bool comparable = arb_is_zero(e->values + i) || !compare_orders(limit, i - 1, i);
+        tied = comparable ? flat_eigen_tied(e->values + i - 1, e->values + i, digits) : 0;
+        e->group[i] = tied ? e->group[i - 1] : i;
+    }
+    return tied >= 0;
+}
+
+typedef struct
+{
+    flat_limit *res;
+    const flat_kernel *kernel;
+    const flat_points *points;
+    const fmpq *weights;
+    const flat_eigen_goal *goal;
+    const flat_sites *rows; /* to complete the terms to, or NULL */
+} limit_job;
+
+/* Makes room for the exponents of the zeros that repeated rows add. */
+static void expand_exponents(flat_limit *limit, slong rows)
+{
+    slong n = limit->terms.n;
+    fmpq *exponents = flat_rationals_new(rows);
+    slong *logs = flat_alloc(rows, sizeof(slong));
+    for (slong i = 0; i < n; i++)
+    {
+        slong to = arb_is_negative(limit->terms.values + i) ? i + rows - n : i;
+        fmpq_set(exponents + to, limit->exponents + i);
+        logs[to] = limit->logs[i];
+    }
+    flat_rationals_free(limit->exponents, n);
+    flint_free(limit->logs);
+    limit->exponents = exponents;
+    limit->logs = logs;
+}
+
+static flat_status try_limit(void *context, slong bits, slong *missing, flat_error *err)
+{
+    const limit_job *job = context;
+    flat_eigen_goal goal = {bits, job->goal->digits, job->goal->vectors};
+    bool tensor;
+    flat_status status =
+        flat_limit_by_tensor(job->res, &tensor, job->kernel, job->points, job->weights, &goal, err);
+    if (!tensor)
+        status = flat_limit_by_levels(job->res, job->kernel, job->points, job->weights, &goal, err);
+    if (status != FLAT_OK)
+        return status;
+    sort_terms(job->res, bits + flat_tie_bits(goal.digits));
+    if (!group_terms(job->res, goal.digits))
+    {
+        *missing = FLINT_MAX(flat_tie_bits(goal.digits) - bits, 0);
+        return FLAT_UNDECIDED;
+    }
+    if (!job->rows)
+        return FLAT_OK;
+    expand_exponents(job->res, job->rows->rows);
+    return flat_spectrum_complete(&job->res->terms, job->rows, job->goal, bits + 64, missing);
+}
+
+flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
+                                const flat_points *sites, const fmpq *weights,
+                                const flat_eigen_goal *goal, flat_error *err)
+{
+    limit_job job = {res, kernel, sites, weights, goal, NULL};
+    return flat_climb(try_limit, &job, goal->bits + 8, 0, err);
+}
+
+flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
+                               const flat_eigen_goal *goal, flat_error *err)
+{
+    flat_problem bare = *problem;
+    bare.eps.count = 0;
+    bare.digits = goal->digits;
+    flat_status status = flat_problem_check(&bare, false, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_sites sites;
+    flat_sites_init(&sites, problem->points);
+    limit_job job = {res, problem->kernel, &sites.points, sites.copies, goal, &sites};
+    bool repeats = goal->vectors && sites.points.count < sites.rows;
+    status = flat_climb(try_limit, &job, FLINT_MAX(goal->bits, 2) + (repeats ? 40 : 8), 0, err);
+    for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
+        fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
+    flat_sites_clear(&sites);
+    return status;
+}

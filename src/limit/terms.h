@@ -1,0 +1,37 @@
+/* The leading terms of the eigenvalues on distinct, weighted sites. */
+#ifndef FLAT_TERMS_H
+#define FLAT_TERMS_H
+
+#include <flatlimit/rates.h>
+
+#include "kernel/sites.h"
+#include "limit/grading.h"
+
+/* Replaces the limit's terms by n zeros. */
+void flat_limit_reset(flat_limit *limit, slong n, bool vectors);
+
+/* The terms for W^(1/2) K(eps) W^(1/2), in order and grouped, with vectors as flat_eigen_solve
+ * leaves them. Fails as flat_limit_enclose does. */
+flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
+                                const flat_points *sites, const fmpq *weights,
+                                const flat_eigen_goal *goal, flat_error *err);
+
+/* The same in any order, from the Wronskian and the rough part. */
+flat_status flat_limit_by_levels(flat_limit *res, const flat_kernel *kernel,
+                                 const flat_points *sites, const fmpq *weights,
+                                 const flat_eigen_goal *goal, flat_error *err);
+
+/* The same for a product of kernels on separate coordinates and a grid that they factor.
+ * Leaves *applies false, and res alone, for anything else. */
+flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kernel *kernel,
+                                 const flat_points *sites, const fmpq *weights,
+                                 const flat_eigen_goal *goal, flat_error *err);
+
+/* The order of the error in what depends on the terms up to eps^exponent, as flat_limit's rate. */
+double flat_profile_rate(const flat_profile *profile, double exponent);
+
+/* A precision at which the limit's linear algebra is likely to reach `bits`. */
+slong flat_limit_start_precision(const flat_grading *g, slong levels, const flat_points *sites,
+                                 bool rough, slong bits);
+
+#endif

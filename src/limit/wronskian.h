@@ -1,0 +1,30 @@
+/* The Wronskian: W[a, b] is the coefficient of x^a y^b in the smooth part of the kernel. */
+#ifndef FLAT_WRONSKIAN_H
+#define FLAT_WRONSKIAN_H
+
+#include "limit/monomials.h"
+#include "limit/profile.h"
+
+/* The kernel as a polynomial in the (x_i - y_i)^2, and in the x_i y_i unless it is stationary. */
+typedef struct
+{
+    const flat_profile *profile;
+    slong dim, prec;
+    flat_monomials terms;
+    arb_ptr coefficients;
+} flat_wronskian;
+
+/* Serves monomials up to that degree, which must be below the regularity. With a logarithmic rough
+ * term t^(2m) log t, the terms of degree 2m are those that log(1/eps) multiplies. Initialises w in
+ * any case. FLAT_LIMIT: too many monomials. FLAT_UNDECIDED: prec is too low for a series. */
+flat_status flat_wronskian_init(flat_wronskian *w, const flat_profile *profile, slong dim,
+                                slong degree, slong prec, flat_error *err);
+void flat_wronskian_clear(flat_wronskian *w);
+
+void flat_wronskian_entry(arb_t res, const flat_wronskian *w, const int *a, const int *b);
+
+/* Whether the monomials of this degree carry the factor log(1/eps). They then outweigh their
+ * coupling to the lower degrees, which is left out. */
+bool flat_wronskian_is_logarithmic(const flat_profile *profile, slong degree);
+
+#endif

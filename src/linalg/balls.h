@@ -1,0 +1,22 @@
+/* Ball matrices whose radii stay small: each result is computed in fixed point and bounded once. */
+#ifndef FLAT_BALLS_H
+#define FLAT_BALLS_H
+
+#include "linalg/cholesky.h"
+
+/* res = a b^T. An entry is good to prec bits relative to the sizes of its two rows.
+ * res must not be a or b. */
+void flat_balls_mul(arb_mat_t res, const arb_mat_t a, const arb_mat_t b, slong prec);
+
+/* Replaces the rows of v by enclosures of what Gram-Schmidt makes of them.
+ * False if they are not proved independent at this precision. */
+bool flat_balls_orthonormalise(arb_mat_t v, slong prec);
+
+/* k = P k P for the full symmetric k, where P projects off the orthonormal rows of q. */
+void flat_balls_project_out(arb_mat_t k, const arb_mat_t q, slong prec);
+
+/* Factors diag(2^-scale) k diag(2^-scale) without pivoting, for the scale that brings its diagonal
+ * near 1. Reads and scales the lower triangle. False if a pivot is lost in rounding error. */
+bool flat_balls_factor_in_order(flat_cholesky *c, slong *scale, arb_mat_t k, slong prec);
+
+#endif

@@ -1,0 +1,16 @@
+/* The one way to use FLINT's thread pool. */
+#ifndef FLAT_PARALLEL_H
+#define FLAT_PARALLEL_H
+
+#include <flatlimit/arb.h>
+
+typedef void (*flat_task)(void *context, slong index);
+
+/* Runs task(context, i) for 0 <= i < count, each on whichever thread is free. A task writes only
+ * its own slot. `nanoseconds` is a guess at one task's cost: small jobs stay on this thread. */
+void flat_parallel_for(flat_task task, void *context, slong count, double nanoseconds);
+
+/* A guess at the nanoseconds for one product of integers of that many bits. */
+double flat_product_cost(slong bits);
+
+#endif

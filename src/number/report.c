@@ -1,0 +1,188 @@
+#include <math.h>
+#include <string.h>
+
+#include <flatlimit/number.h>
+
+#include "number/fill.h"
+#include "number/support.h"
+
+flat_report *flat_report_new(const char *command, slong count)
+{
+    flat_report *report = flat_alloc(1, sizeof *report);
+    report->command = command;
+    report->results = flat_alloc(count, sizeof(flat_block));
+    report->count = count;
+    return report;
+}
+
+void flat_report_free(flat_report *report)
+{
+    if (!report)
+        return;
+    flat_block_truncate(&report->settings, 0);
+    flat_block_truncate(&report->limit, 0);
+    flat_block_truncate(&report->summary, 0);
+    for (slong i = 0; i < report->count; i++)
+        flat_block_truncate(report->results + i, 0);
+    for (slong i = 0; i < report->note_count; i++)
+        flint_free(report->notes[i]);
+    flint_free(report->notes);
+    flint_free(report->results);
+    flint_free(report);
+}
+
+void flat_report_note(flat_report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = flat_vformat(format, arguments);
+    va_end(arguments);
+    for (slong i = 0; i < report->note_count; i++)
+        if (strcmp(report->notes[i], note) == 0)
+        {
+            flint_free(note);
+            return;
+        }
+    report->notes = flat_grow(report->notes, report->note_count, sizeof(char *));
+    report->notes[report->note_count++] = note;
+}
+
+void flat_block_truncate(flat_block *block, slong keep)
+{
+    for (; block->count > keep; block->count--)
+    {
+        flat_field *field = block->fields[block->count - 1];
+        for (slong i = 0; i < field->rows * field->columns; i++)
+            flint_free(field->text[i]);
+        flint_free(field->text);
+        flat_balls_free(field->balls, field->rows * field->columns);
+        flint_free(field);
+    }
+    if (block->count == 0)
+    {
+        flint_free(block->fields);
+        block->fields = NULL;
+    }
+}
+
+const flat_field *flat_block_find(const flat_block *block, const char *name)
+{
+    for (slong i = 0; i < block->count; i++)
+        if (strcmp(block->fields[i]->name, name) == 0)
+            return block->fields[i];
+    return NULL;
+}
+
+flat_field *flat_block_matrix(flat_block *block, const char *name, flat_kind kind,
+                              const char *row_axis, slong rows, const char *column_axis,
+                              slong columns)
+{
+    flat_field *field = flat_alloc(1, sizeof *field);
+    *field = (flat_field){.name = name,
+                          .kind = kind,
+                          .row_axis = row_axis,
+                          .column_axis = column_axis,
+                          .rows = rows,
+                          .columns = columns,
+                          .balls = flat_balls_new(rows * columns),
+                          .text = flat_alloc(rows * columns, sizeof(char *))};
+    block->fields = flat_grow(block->fields, block->count, sizeof(flat_field *));
+    return block->fields[block->count++] = field;
+}
+
+flat_field *flat_block_vector(flat_block *block, const char *name, flat_kind kind, const char *axis,
+                              slong rows)
+{
+    return flat_block_matrix(block, name, kind, axis, rows, NULL, 1);
+}
+
+flat_field *flat_block_scalar(flat_block *block, const char *name, flat_kind kind)
+{
+    return flat_block_vector(block, name, kind, NULL, 1);
+}
+
+void flat_field_take(flat_field *field, arb_mat_t m)
+{
+    for (slong i = 0; i < arb_mat_nrows(m); i++)
+        for (slong j = 0; j < arb_mat_ncols(m); j++)
+            arb_swap(field->balls + i * arb_mat_ncols(m) + j, arb_mat_entry(m, i, j));
+}
+
+static void take_text(flat_field *field, slong cell, char *text)
+{
+    flint_free(field->text[cell]);
+    field->text[cell] = text;
+}
+
+void flat_block_words(flat_block *block, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    take_text(flat_block_scalar(block, name, FLAT_WORDS), 0, flat_vformat(format, arguments));
+    va_end(arguments);
+}
+
+void flat_block_count(flat_block *block, const char *name, slong count)
+{
+    flat_field_set_count(flat_block_scalar(block, name, FLAT_COUNT), 0, count);
+}
+
+void flat_block_exact(flat_block *block, const char *name, const fmpq_t x)
+{
+    flat_field_set_exact(flat_block_scalar(block, name, FLAT_EXACT), 0, x);
+}
+
+void flat_field_set_words(flat_field *field, slong cell, const char *words)
+{
+    arb_indeterminate(field->balls + cell);
+    take_text(field, cell, flat_format("%s", words));
+}
+
+void flat_field_set_absent(flat_field *field, slong cell)
+{
+    flat_field_set_words(field, cell, "");
+}
+
+void flat_field_set_count(flat_field *field, slong cell, slong count)
+{
+    arb_set_si(field->balls + cell, count);
+    take_text(field, cell, flat_format("%ld", count));
+}
+
+void flat_field_set_exact(flat_field *field, slong cell, const fmpq_t x)
+{
+    arb_set_fmpq(field->balls + cell, x, 128);
+    take_text(field, cell, flat_number_text(x));
+}
+
+void flat_field_set_exponent(flat_field *field, slong cell, const fmpq *x)
+{
+    if (x)
+        arb_set_fmpq(field->balls + cell, x, 128);
+    else
+        arb_pos_inf(field->balls + cell);
+    take_text(field, cell, x ? fmpq_get_str(NULL, 10, x) : flat_format("inf"));
+}
+
+void flat_field_set_unproved(flat_field *field, slong cell, double x, int digits)
+{
+    arb_set_d(field->balls + cell, x);
+    char *text = flat_decimal_significant(field->balls + cell, digits);
+    take_text(field, cell, text ? text : flat_format("%s", ""));
+}
+
+double flat_field_approx_value(const flat_field *field, slong cell)
+{
+    if (field->kind == FLAT_SIGNIFICANT && arb_is_finite(field->balls + cell) &&
+        arb_contains_zero(field->balls + cell))
+        return 0;
+    return arf_get_d(arb_midref(field->balls + cell), ARF_RND_NEAR);
+}
+
+double flat_field_approx_log10(const flat_field *field, slong cell)
+{
+    const char *text = field->text[cell];
+    if (arb_contains_zero(field->balls + cell) || (text && strncmp(text, "0e", 2) == 0))
+        return NAN;
+    return flat_ball_approx_log2(field->balls + cell) * log10(2.0);
+}
