@@ -2,6 +2,7 @@
 #ifndef FLATLIMIT_H
 #define FLATLIMIT_H
 
+#include <flatlimit/dpp.h>
 #include <flatlimit/eigen.h>
 #include <flatlimit/kernel.h>
 #include <flatlimit/number.h>
@@ -9,6 +10,7 @@
 #include <flatlimit/points.h>
 #include <flatlimit/problem.h>
 #include <flatlimit/rates.h>
+#include <flatlimit/regress.h>
 #include <flatlimit/report.h>
 #include <flatlimit/runtime.h>
 #include <flatlimit/spectrum.h>

@@ -96,6 +96,23 @@ flat_status cli_input_read(cli_input *input, const cli_command *command,
                            const cli_arguments *arguments, flat_error *err);
 void cli_input_clear(cli_input *input);
 
+/* The observations and prediction points of a regression, with what they point to. */
+typedef struct
+{
+    flat_data data;
+    flat_points at;
+    fmpq_t noise;
+} cli_data;
+
+#define CLI_DATA_OPTIONS (CLI_BIT(OPTION_Y) | CLI_BIT(OPTION_NOISE_VAR) | CLI_BIT(OPTION_NOISE_COLUMN) | CLI_BIT(OPTION_AT) | CLI_BIT(OPTION_TREND))
+
+/* It can be cleared after any failure. */
+flat_status cli_data_read(cli_data *d, const cli_input *input, flat_error *err);
+void cli_data_clear(cli_data *d);
+
+/* Whether the picture is of that view, which is also its default if is_default. */
+bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default);
+
 flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments);
 
 /* Shows the time and the finished eps on a terminal, once a run has lasted a second. */

@@ -14,7 +14,7 @@ enum
     EXIT_NO_ANSWER = 3
 };
 
-static const cli_command *const commands[] = {&cli_gram, &cli_spectrum, &cli_rates};
+static const cli_command *const commands[] = {&cli_gram, &cli_spectrum, &cli_rates, &cli_regress, &cli_theorem, &cli_dpp};
 
 #define COMMAND_COUNT (sizeof commands / sizeof(cli_command *))
 

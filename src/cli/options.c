@@ -140,3 +140,9 @@ flat_status cli_integer(slong *res, const cli_arguments *arguments, cli_option o
                : FLAT_FAIL(err, FLAT_INPUT, "--%s: \"%.60s\" is not a whole number from %ld to %ld",
                            options[option].name, arguments->value[option], least, most);
 }
+
+bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default)
+{
+    const char *chosen = arguments->value[OPTION_VIEW];
+    return arguments->value[OPTION_PLOT] && (chosen ? strcmp(chosen, view) == 0 : is_default);
+}

@@ -1,12 +1,9 @@
-#include <string.h>
-
 #include "cli.h"
 
 flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments)
 {
-    const char *view = arguments->value[OPTION_VIEW];
     return (flat_spectrum_options){.vectors = arguments->value[OPTION_VECTORS] ||
-                                              (view && strcmp(view, "vectors") == 0),
+                                              cli_plots(arguments, "vectors", false),
                                    .compare_double = arguments->value[OPTION_COMPARE_DOUBLE]};
 }
 

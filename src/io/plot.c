@@ -13,6 +13,8 @@ static const struct
     {"gram", "matrix", flat_view_matrix},       {"spectrum", "values", flat_view_values},
     {"spectrum", "vectors", flat_view_vectors}, {"rates", "values", flat_view_values},
     {"rates", "vectors", flat_view_vectors},
+{"regress", "fit", flat_view_fit}, {"regress", "filter", flat_view_filter}, {"regress", "dof", flat_view_dof},
+{"theorem", "errors", flat_view_errors}, {"dpp", "inclusion", flat_view_inclusion},
 };
 
 #define VIEW_COUNT (sizeof views / sizeof *views)

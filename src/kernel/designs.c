@@ -63,18 +63,12 @@ static void fill_halton(flat_points *points, const arguments *given)
     }
 }
 
-/* SplitMix64 (Steele, Lea and Flood), since FLINT's generators differ between versions. */
 static void fill_random(flat_points *points, const arguments *given)
 {
     uint64_t state = (uint64_t) given->seed;
     for (slong i = 0; i < points->count * points->dim; i++)
-    {
-        uint64_t mixed = state += UINT64_C(0x9E3779B97F4A7C15);
-        mixed = (mixed ^ (mixed >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
-        mixed = (mixed ^ (mixed >> 27)) * UINT64_C(0x94D049BB133111EB);
-        fmpq_set_ui(points->x + i, (mixed ^ (mixed >> 31)) % RANDOM_DENOMINATOR,
+        fmpq_set_ui(points->x + i, flat_random_next(&state) % RANDOM_DENOMINATOR,
                     RANDOM_DENOMINATOR);
-    }
 }
 
 typedef struct

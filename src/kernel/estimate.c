@@ -182,6 +182,12 @@ double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *po
     return -(isfinite(rate) ? rate : 0) - reach;
 }
 
+double flat_approx_log_variance(const flat_kernel *kernel)
+{
+    double size = outline_of(kernel).even[0];
+    return isfinite(size) ? size : 0;
+}
+
 slong flat_zero_digits(slong digits, slong condition_bits, const fmpq_t eps, const fmpq_t p)
 {
     double decades = fmpq_is_zero(eps) ? 0 : fabs(flat_rational_approx_log2(eps)) * log10(2.0);

@@ -11,6 +11,9 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
 /* About log2 of the eps below which the kernel is flat across the points. */
 double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *points);
 
+/* About log2 |k(0, 0)|. */
+double flat_approx_log_variance(const flat_kernel *kernel);
+
 /* The N of 0e-N: how far a quantity that may be zero is followed before giving up on it. */
 slong flat_zero_digits(slong digits, slong condition_bits, const fmpq_t eps, const fmpq_t p);
 

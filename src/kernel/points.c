@@ -42,6 +42,17 @@ void flat_points_to_integers(fmpz *res, fmpq_t unit, const flat_points *a, const
         }
 }
 
+static void axis_range(const fmpq **least, const fmpq **most, const flat_points *points, slong axis)
+{
+    *least = *most = points->x + axis;
+    for (slong i = 1; i < points->count; i++)
+    {
+        const fmpq *x = flat_points_at(points, i) + axis;
+        *least = fmpq_cmp(x, *least) < 0 ? x : *least;
+        *most = fmpq_cmp(x, *most) > 0 ? x : *most;
+    }
+}
+
 void flat_points_extent(fmpq_t res, const flat_points *points)
 {
     fmpq_t side;
@@ -49,16 +60,39 @@ void flat_points_extent(fmpq_t res, const flat_points *points)
     fmpq_zero(res);
     for (slong k = 0; k < points->dim; k++)
     {
-        const fmpq *least = points->x + k, *most = least;
-        for (slong i = 1; i < points->count; i++)
-        {
-            const fmpq *x = flat_points_at(points, i) + k;
-            least = fmpq_cmp(x, least) < 0 ? x : least;
-            most = fmpq_cmp(x, most) > 0 ? x : most;
-        }
+        const fmpq *least, *most;
+        axis_range(&least, &most, points, k);
         fmpq_sub(side, most, least);
         if (fmpq_cmp(side, res) > 0)
             fmpq_set(res, side);
     }
     fmpq_clear(side);
+}
+
+void flat_points_fill_box(flat_points *res, const char *design, const flat_points *points)
+{
+    fmpq_t side;
+    fmpq_init(side);
+    flat_points_design(res, design, NULL);
+    for (slong k = 0; k < points->dim; k++)
+    {
+        const fmpq *least, *most;
+        axis_range(&least, &most, points, k);
+        fmpq_sub(side, most, least);
+        if (fmpq_is_zero(side))
+            fmpq_one(side);
+        for (fmpq *x = res->x + k; x < flat_points_at(res, res->count); x += res->dim)
+        {
+            fmpq_mul(x, x, side);
+            fmpq_add(x, x, least);
+        }
+    }
+    fmpq_clear(side);
+}
+
+void flat_points_select(flat_points *res, const flat_points *points, const slong *rows, slong count)
+{
+    flat_points_init(res, count, points->dim);
+    for (slong i = 0; i < count * points->dim; i++)
+        fmpq_set(res->x + i, flat_points_at(points, rows[i / points->dim]) + i % points->dim);
 }

@@ -10,4 +10,10 @@ void flat_points_to_integers(fmpz *res, fmpq_t unit, const flat_points *a, const
 /* The longest side of the box around the points. */
 void flat_points_extent(fmpq_t res, const flat_points *points);
 
+/* Replaces res by a valid design on the unit cube, stretched over the box around the points. */
+void flat_points_fill_box(flat_points *res, const char *design, const flat_points *points);
+
+/* Initialises res with those rows. */
+void flat_points_select(flat_points *res, const flat_points *points, const slong *rows, slong count);
+
 #endif

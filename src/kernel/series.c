@@ -110,6 +110,8 @@ static void lower_order(flat_series *s, const fmpq_t order)
 {
     if (fmpq_cmp(order, s->order) < 0)
         fmpq_set(s->order, order);
+    while (s->count > 0 && fmpq_cmp(s->terms[s->count - 1].degree, s->order) >= 0)
+        term_clear(s->terms + --s->count);
 }
 
 void flat_series_monomial(flat_series *res, const flat_value *coefficient, slong degree,
@@ -162,23 +164,41 @@ static const fmpq *valuation(const flat_series *s)
     return s->count ? s->terms->degree : s->order;
 }
 
+static void add_product(flat_series *res, const flat_series *a, const flat_series *b, int sign,
+                        slong prec)
+{
+    flat_term factor;
+    term_init(&factor);
+    fmpq_add(factor.degree, a->order, valuation(b));
+    lower_order(res, factor.degree);
+    fmpq_add(factor.degree, b->order, valuation(a));
+    lower_order(res, factor.degree);
+    const flat_series *shorter = a->count < b->count ? a : b;
+    for (const flat_term *term = shorter->terms; term < shorter->terms + shorter->count; term++)
+    {
+        fmpq_set(factor.degree, term->degree);
+        factor.logs = term->logs;
+        flat_value_scale(&factor.coefficient, &term->coefficient, sign, 1, prec);
+        add_multiple(res, &factor, shorter == a ? b : a, prec);
+    }
+    term_clear(&factor);
+}
+
 void flat_series_mul(flat_series *res, const flat_series *a, const flat_series *b,
                      flat_series_context *context)
 {
     flat_series product;
-    fmpq_t order;
     flat_series_init(&product, context);
-    fmpq_init(order);
-    fmpq_add(order, a->order, valuation(b));
-    lower_order(&product, order);
-    fmpq_add(order, b->order, valuation(a));
-    lower_order(&product, order);
-    const flat_series *shorter = a->count < b->count ? a : b;
-    for (slong i = 0; i < shorter->count; i++)
-        add_multiple(&product, shorter->terms + i, shorter == a ? b : a, context->prec);
+    add_product(&product, a, b, 1, context->prec);
     product.parity = (flat_parity) (a->parity * b->parity);
     replace(res, &product);
-    fmpq_clear(order);
+}
+
+void flat_series_submul(flat_series *res, const flat_series *a, const flat_series *b,
+                        flat_series_context *context)
+{
+    add_product(res, a, b, -1, context->prec);
+    res->parity = FLAT_NO_PARITY;
 }
 
 slong flat_series_powers_needed(const flat_series *v, flat_series_context *context)

@@ -46,6 +46,16 @@ void flat_series_mul(flat_series *res, const flat_series *a, const flat_series *
 void flat_series_scale(flat_series *res, const flat_series *a, const flat_value *factor,
                        flat_series_context *context);
 
+/* Multiplies by t^shift. The parity is left to the caller. */
+void flat_series_shift(flat_series *s, const fmpq_t shift);
+
+/* Whether s has a first term that is proved nonzero, after dropping what may be taken as zero. */
+bool flat_series_find_leading(flat_series *s, flat_series_context *context);
+
+/* res -= a b. res must not be a or b. */
+void flat_series_submul(flat_series *res, const flat_series *a, const flat_series *b,
+                        flat_series_context *context);
+
 /* Removes the first term. */
 void flat_series_drop_leading(flat_series *s);
 

@@ -2,12 +2,11 @@
 #include "kernel/series.h"
 #include "number/support.h"
 
-/* Leaves a first term that is proved nonzero, or returns false. */
-static bool find_leading(flat_series *s, flat_series_context *context)
+bool flat_series_find_leading(flat_series *s, flat_series_context *context)
 {
     while (s->count > 0 && flat_value_sign(&s->terms->coefficient) == 0)
     {
-        if (!context->may_assume || !flat_value_is_finite(&s->terms->coefficient))
+        if (!context->may_assume || flat_ball_exponent(s->terms->coefficient.ball) > -context->prec / 2)
         {
             context->failed = true;
             return false;
@@ -15,11 +14,17 @@ static bool find_leading(flat_series *s, flat_series_context *context)
         context->assumed = true;
         flat_series_drop_leading(s);
     }
-    context->too_short |= s->count == 0;
     return s->count > 0;
 }
 
-static void shift_degrees(flat_series *s, const fmpq_t shift)
+static bool need_leading(flat_series *s, flat_series_context *context)
+{
+    bool found = flat_series_find_leading(s, context);
+    context->too_short |= !found;
+    return found;
+}
+
+void flat_series_shift(flat_series *s, const fmpq_t shift)
 {
     for (slong i = 0; i < s->count; i++)
         fmpq_add(s->terms[i].degree, s->terms[i].degree, shift);
@@ -30,7 +35,7 @@ static void shift_degrees(flat_series *s, const fmpq_t shift)
 static bool factor_leading(flat_series *s, flat_value *lead, fmpq_t degree,
                            flat_series_context *context)
 {
-    if (!find_leading(s, context))
+    if (!need_leading(s, context))
         return false;
     if (s->terms->logs || (s->count > 1 && fmpq_equal(s->terms[0].degree, s->terms[1].degree)))
     {
@@ -45,7 +50,7 @@ static bool factor_leading(flat_series *s, flat_value *lead, fmpq_t degree,
     fmpq_set(degree, s->terms->degree);
     flat_series_drop_leading(s);
     fmpq_neg(shift, degree);
-    shift_degrees(s, shift);
+    flat_series_shift(s, shift);
     fmpq_set_si(shift, -1, 1);
     flat_value_pow_rational(&inverse, lead, shift, context->prec);
     flat_series_scale(s, s, &inverse, context);
@@ -118,7 +123,7 @@ void flat_series_pow(flat_series *res, const flat_series *a, const fmpq_t power,
         /* With either parity, 1 + v is even, so the new degree decides. */
         binomial_power(res, &lead, power, context);
         fmpq_mul(degree, degree, power);
-        shift_degrees(res, degree);
+        flat_series_shift(res, degree);
         res->parity = !parity || !fmpz_is_one(fmpq_denref(degree)) ? FLAT_NO_PARITY
                       : fmpz_is_even(fmpq_numref(degree))          ? FLAT_EVEN
                                                                    : FLAT_ODD;
@@ -164,7 +169,7 @@ void flat_series_max(flat_series *res, const flat_series *a, const flat_series *
     set_fraction(&difference, -1, context);
     flat_series_mul(&difference, &difference, b, context);
     flat_series_add(&difference, &difference, a, context);
-    if (find_leading(&difference, context))
+    if (need_leading(&difference, context))
     {
         /* log t is negative. */
         int sign = flat_value_sign(&difference.terms->coefficient);

@@ -49,19 +49,26 @@ flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps,
     return status == FLAT_OK ? flat_kernel_check(problem->kernel, points->dim, err) : status;
 }
 
-flat_report *flat_report_start(const char *command, const flat_problem *problem,
+void flat_block_points(flat_block *block, const char *name, const char *axis,
+                       const flat_points *points)
+{
+    flat_field *field =
+        flat_block_matrix(block, name, FLAT_EXACT, axis, points->count, "axis", points->dim);
+    for (slong i = 0; i < points->count * points->dim; i++)
+        flat_field_set_exact(field, i, points->x + i);
+}
+
+flat_report *flat_report_start(const char *command, const fmpq *p, const flat_problem *problem,
                                const flat_list *eps)
 {
     flat_report *report = flat_report_new(command, eps->count);
     flat_block_words(&report->settings, "kernel", "%s", flat_kernel_text(problem->kernel));
     flat_block_count(&report->settings, "n", problem->points->count);
     flat_block_count(&report->settings, "dimension", problem->points->dim);
-    flat_field_set_exponent(flat_block_scalar(&report->settings, "p", FLAT_EXACT), 0, problem->p);
+    if (p)
+        flat_field_set_exponent(flat_block_scalar(&report->settings, "p", FLAT_EXACT), 0, p);
     flat_block_count(&report->settings, "digits", problem->digits);
-    flat_field *points = flat_block_matrix(&report->settings, "points", FLAT_EXACT, "row",
-                                           problem->points->count, "axis", problem->points->dim);
-    for (slong i = 0; i < points->rows * points->columns; i++)
-        flat_field_set_exact(points, i, problem->points->x + i);
+    flat_block_points(&report->settings, "points", "row", problem->points);
     for (slong i = 0; i < eps->count; i++)
         flat_block_exact(report->results + i, "eps", eps->values + i);
     return report;
@@ -170,7 +177,7 @@ flat_status flat_sweep_report(flat_report **res, const char *command, const flat
 {
     fmpq one = {1, 1};
     flat_list eps = problem->eps.count ? problem->eps : (flat_list){&one, 1};
-    report_job job = {flat_report_start(command, problem, &eps), &eps, fill_result, context};
+    report_job job = {flat_report_start(command, problem->p, problem, &eps), &eps, fill_result, context};
     return flat_report_finish(res, job.report,
                               flat_sweep(run_result, &job, eps.count, problem, err));
 }

@@ -10,8 +10,12 @@
  */
 flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err);
 
-/* A report with the settings, and a result that holds its eps for each entry of the list. */
-flat_report *flat_report_start(const char *command, const flat_problem *problem,
+void flat_block_points(flat_block *block, const char *name, const char *axis,
+ const flat_points *points);
+
+/* A report with the settings, and a result that holds its eps for each entry of the list.
+ * p is NULL where it is no single setting. */
+flat_report *flat_report_start(const char *command, const fmpq *p, const flat_problem *problem,
                                const flat_list *eps);
 
 /* Hands the report over if status is FLAT_OK, and frees it otherwise. Returns status. */

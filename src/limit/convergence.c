@@ -30,7 +30,7 @@ static void append_power(flat_list *eps, slong exponent)
 void flat_sweep_extend(flat_list *eps, double rate)
 {
     double last = round(flat_approx_decades(eps->values + eps->count - 1));
-    double step = rate > 0 ? fmin(ceil(1.5 / rate), MOST_DECADES_A_STEP) : fmax(-last, 4);
+    double step = rate > 0 ? fmin(ceil(1 / rate - 1e-9), MOST_DECADES_A_STEP) : fmax(-last, 4);
     append_power(eps, (slong) (last - step));
 }
 
@@ -75,12 +75,16 @@ const char *flat_verdict_text(flat_verdict verdict)
     return words[verdict];
 }
 
-void flat_block_rate(flat_block *block, const char *name, double rate)
+char *flat_rate_text(double rate)
 {
-    if (rate > 0)
-        flat_block_words(block, name, "eps^%.6g", rate);
-    else
-        flat_block_words(block, name, "1/log(1/eps)");
+    return rate > 0 ? flat_format("eps^%.6g", rate) : flat_format("1/log(1/eps)");
+}
+
+void flat_report_explain_verdict(flat_report *report, flat_verdict verdict)
+{
+    if (verdict == FLAT_INCONCLUSIVE)
+        flat_report_note(report, "The sweep ends before the limit shows. Add smaller eps, or leave "
+                                 "--eps out.");
 }
 
 bool flat_sweep_end(slong last[2], const flat_list *eps)

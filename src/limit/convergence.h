@@ -36,8 +36,10 @@ flat_verdict flat_judge(const flat_error_pair *pair, double rate, double log_fla
 
 const char *flat_verdict_text(flat_verdict verdict);
 
-/* Appends the rate in words, such as "eps^2". */
-void flat_block_rate(flat_block *block, const char *name, double rate);
+/* Such as "eps^2". Release with flint_free. */
+char *flat_rate_text(double rate);
+
+void flat_report_explain_verdict(flat_report *report, flat_verdict verdict);
 
 /* The indices of the two smallest distinct eps, the smallest second. False if there is one only. */
 bool flat_sweep_end(slong last[2], const flat_list *eps);

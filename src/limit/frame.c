@@ -177,6 +177,24 @@ static slong equilibrate(arb_mat_t h, arb_mat_t across)
     return total;
 }
 
+/* H = R C R^T for the covariance C of the chosen monomials' coefficients, and R is triangular. */
+static void remove_geometry(arb_t logdet, const flat_frame *f)
+{
+    const flat_grading *g = f->grading;
+    arb_t product;
+    arb_init(product);
+    arb_one(product);
+    for (slong degree = g->trend; degree < f->levels; degree++)
+        for (slong i = 0; i < chosen_of(g, degree); i++)
+            arb_mul(product, product,
+                    arb_mat_entry(f->r + degree, i,
+                                  g->chosen[g->first_chosen[degree] + i] - g->first_form[degree]),
+                    f->prec);
+    arb_log(product, product, f->prec);
+    arb_submul_ui(logdet, product, 2, f->prec);
+    arb_clear(product);
+}
+
 flat_status flat_frame_next_pivot(arb_mat_t res, arb_t logdet, slong *negatives,
                                   const flat_frame *f, flat_error *err)
 {
@@ -212,6 +230,7 @@ flat_status flat_frame_next_pivot(arb_mat_t res, arb_t logdet, slong *negatives,
         flat_images_free(&images);
     }
     arb_add(logdet, logdet, solver.logdet, f->prec);
+    remove_geometry(logdet, f);
     *negatives = solver.negatives;
     arb_mat_clear(h);
     arb_mat_clear(across);

@@ -27,7 +27,8 @@ void flat_frame_coupling(arb_mat_t res, const flat_frame *f);
 
 /* Initialises res with the covariance of the coefficients of the monomials of degree f->levels,
  * given what the sites show of the lower degrees: S_m, if they are unisolvent. It is empty if the
- * Wronskian does not reach that degree. Also gives log |det H| and H's negative eigenvalues.
+ * Wronskian does not reach that degree. Also gives log |det| and the count of negative eigenvalues
+ * of the covariance of the chosen lower monomials' coefficients.
  * FLAT_UNDECIDED: H was not proved nonsingular. */
 flat_status flat_frame_next_pivot(arb_mat_t res, arb_t logdet, slong *negatives,
                                   const flat_frame *f, flat_error *err);

@@ -146,7 +146,7 @@ static bool is_unisolvent(const flat_grading *g)
 }
 
 flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
-                              const flat_points *sites, const flat_points *at, slong trend,
+                              const flat_points *sites, const flat_points *at, slong trend, slong most_degree,
                               flat_error *err)
 {
     flat_traits traits = flat_kernel_traits(profile->kernel, sites->dim);
@@ -165,14 +165,15 @@ flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
 
     for (;; degree += 1 + degree / 4)
     {
-        degree = FLINT_MIN(degree, highest);
+        degree = FLINT_MIN(degree, FLINT_MIN(highest, FLINT_MAX(most_degree, trend)));
         flat_status status = grade_up_to(g, degree, traits, err);
         if (status != FLAT_OK)
             return status;
         slong rank = flat_grading_rank(g);
         bool full = rank >= FLINT_MIN(n, traits.max_rank + (trend ? g->first_form[trend] : 0));
         g->rough_level = !full && degree == highest;
-        if (degree == highest || (full && g->levels <= degree) ||
+        g->cut_short = !full && !g->rough_level && degree >= most_degree;
+        if (degree == highest || degree >= most_degree || (full && g->levels <= degree) ||
             (!full && !profile->rough && !profile->checked && traits.stationary &&
              forms_have_run_out(g)))
             break;

@@ -27,15 +27,17 @@ typedef struct
     ulong prime;         /* modulo which the chosen forms stay independent */
 
     bool rough_level; /* directions remain, and the kernel's rough part decides them */
+    bool cut_short;
     bool unisolvent;  /* each degree has as many chosen forms as there is room for */
 } flat_grading;
 
 /* Lists forms until they span all functions on the sites, the regularity is reached or the kernel
  * has no more, and one degree further if the regularity allows. Ranks are exact.
- * `at` may be NULL. Initialises g in any case. FLAT_LIMIT: too many monomials.
+ * Stops at most_degree in any case, and `cut_short` tells if that left directions. `at` may be NULL.
+ * Initialises g in any case. FLAT_LIMIT: too many monomials.
  * FLAT_NO_ANSWER: the forms were not shown to span the kernel's range. */
 flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
-                              const flat_points *sites, const flat_points *at, slong trend,
+                              const flat_points *sites, const flat_points *at, slong trend, slong most_degree,
                               flat_error *err);
 void flat_grading_clear(flat_grading *g);
 

@@ -215,7 +215,7 @@ flat_status flat_limit_by_levels(flat_limit *res, const flat_kernel *kernel,
     flat_grading g = {0};
     flat_status status = flat_profile_init(&profile, kernel, n, err);
     if (status == FLAT_OK)
-        status = flat_grading_init(&g, &profile, sites, NULL, 0, err);
+        status = flat_grading_init(&g, &profile, sites, NULL, 0, WORD_MAX, err);
     if (status != FLAT_OK)
     {
         status = FLAT_NO_ANSWER;

@@ -68,11 +68,26 @@ void flat_monomials_clear(flat_monomials *m)
     *m = (flat_monomials){0};
 }
 
+void flat_monomial_value(fmpq_t res, const int *exponents, const fmpq *x, slong dim)
+{
+    fmpq_t power;
+    fmpq_init(power);
+    fmpq_one(res);
+    for (slong axis = 0; axis < dim; axis++)
+    {
+        fmpq_pow_si(power, x + axis, exponents[axis]);
+        fmpq_mul(res, res, power);
+    }
+    fmpq_clear(power);
+}
+
 void flat_monomials_evaluate(arb_mat_t res, slong first, const flat_monomials *m,
                              const slong *indices, slong count, const flat_points *points,
                              slong prec)
 {
-    slong top = count ? flat_monomial_degree(flat_monomial_at(m, indices[count - 1]), m->dim) : 0;
+    if (count == 0)
+        return;
+    slong top = flat_monomial_degree(flat_monomial_at(m, indices[count - 1]), m->dim);
     arb_ptr powers = flat_balls_new(top + 1);
     arb_t x;
     arb_init(x);

@@ -32,6 +32,8 @@ static inline slong flat_monomials_start(const flat_monomials *m, slong degree)
 slong flat_monomial_degree(const int *exponents, slong dim);
 slong flat_monomial_index(const flat_monomials *m, const int *exponents);
 
+void flat_monomial_value(fmpq_t res, const int *exponents, const fmpq *x, slong dim);
+
 /* Sets entry (i, k) of res, from column `first` on, to monomial indices[k] at point i. */
 void flat_monomials_evaluate(arb_mat_t res, slong first, const flat_monomials *m,
                              const slong *indices, slong count, const flat_points *points,

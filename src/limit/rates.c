@@ -152,7 +152,7 @@ static flat_status try_rates(void *context, slong bits, slong *missing, flat_err
     flat_report_free(job->report);
     flat_block_truncate(&job->companion, 0);
     job->report =
-        flat_report_start("rates", job->problem, &(flat_list){job->eps.values, job->shown});
+        flat_report_start("rates", job->problem->p, job->problem, &(flat_list){job->eps.values, job->shown});
     if (job->has_limit)
         fill_limit(&job->report->limit, &job->limit);
     status = flat_block_prove(&job->report->limit, &(flat_rounding){.digits = job->goal.digits},
@@ -172,7 +172,9 @@ static void judge(rates_job *job)
     double flat = flat_approx_log_flat_eps(job->problem->kernel, job->problem->points) * log10(2.0);
     slong last[2];
     flat_sweep_end(last, &job->eps);
-    flat_block_rate(summary, "predicted_error", rate);
+    char *text = flat_rate_text(rate);
+    flat_block_words(summary, "predicted_error", "%s", text);
+    flint_free(text);
     for (int angles = 0; angles <= job->goal.vectors; angles++)
     {
         flat_error_pair pair;
@@ -191,9 +193,7 @@ static void judge(rates_job *job)
     }
     flat_block_words(summary, "verdict", "%s", flat_verdict_text(verdict));
     job->report->failed = verdict != FLAT_CONFIRMED;
-    if (verdict == FLAT_INCONCLUSIVE)
-        flat_report_note(job->report, "The sweep ends before the limit shows. Add smaller eps, or "
-                                      "leave --eps out.");
+    flat_report_explain_verdict(job->report, verdict);
 }
 
 /* The slopes at the smallest eps, to the nearest hundredth. */

@@ -139,3 +139,11 @@ void flat_power_of_ten(fmpq_t res, slong exponent)
     fmpq_set_si(res, 10, 1);
     fmpq_pow_si(res, res, exponent);
 }
+
+uint64_t flat_random_next(uint64_t *state)
+{
+    uint64_t mixed = *state += UINT64_C(0x9E3779B97F4A7C15);
+    mixed = (mixed ^ (mixed >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
+    mixed = (mixed ^ (mixed >> 27)) * UINT64_C(0x94D049BB133111EB);
+    return mixed ^ (mixed >> 31);
+}

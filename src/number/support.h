@@ -3,6 +3,7 @@
 #define FLAT_SUPPORT_H
 
 #include <stdarg.h>
+#include <stdint.h>
 
 #include <flatlimit/arb.h>
 
@@ -40,5 +41,8 @@ double flat_rational_approx_log2(const fmpq_t x);
 
 /* res = 10^exponent. */
 void flat_power_of_ten(fmpq_t res, slong exponent);
+
+/* SplitMix64 (Steele, Lea and Flood), since FLINT's generators differ between versions. */
+uint64_t flat_random_next(uint64_t *state);
 
 #endif

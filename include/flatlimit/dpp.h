@@ -1,0 +1,32 @@
+/* Determinantal point processes on the points, with L = eps^-p K(eps). */
+#ifndef FLATLIMIT_DPP_H
+#define FLATLIMIT_DPP_H
+
+#include <flatlimit/problem.h>
+#include <flatlimit/report.h>
+
+#define FLAT_MAX_SAMPLES 1000000
+
+typedef struct
+{
+    const slong *rows; /* distinct, from 0 */
+    slong count;
+} flat_subset;
+
+typedef struct
+{
+    slong size; /* of every draw; 0 for the L-ensemble, where it is random */
+    const flat_subset *subsets;
+    slong subset_count;
+    slong samples;
+    ulong seed;
+} flat_dpp_options;
+
+/* At each eps of the problem, where 0 is the limit: the probability that each point is drawn, the
+ * probability that the draw is exactly each subset, and seeded draws, which are the same on every
+ * machine. Costs one spectrum with vectors. On failure *res is NULL.
+ * FLAT_NO_ANSWER: L is indefinite, its rank is below the size, or its limit has no formula. */
+flat_status flat_dpp(flat_report **res, const flat_problem *problem,
+                     const flat_dpp_options *options, flat_error *err);
+
+#endif

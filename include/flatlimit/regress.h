@@ -1,0 +1,46 @@
+/* Gaussian-process regression at any eps, and in the flat limit. docs/commands.md lists the fields
+ * of each report, and docs/theory.md the limits. */
+#ifndef FLATLIMIT_REGRESS_H
+#define FLATLIMIT_REGRESS_H
+
+#include <flatlimit/problem.h>
+#include <flatlimit/report.h>
+
+/* Sites that a limit is followed through in Laurent series, at most. */
+#define FLAT_MAX_LAURENT_SITES 121
+
+/* The observations y = trend + f + noise. Nothing is owned; all but y may be zero. */
+typedef struct
+{
+    const flat_points *y; /* a row for each point, and a column for each response */
+    const fmpq *noise;    /* variances: one for all rows, or one for each */
+    slong noise_count;
+    slong trend;              /* monomials of degree below this have a flat prior */
+    const flat_points *at;    /* where to predict; NULL for the command's choice */
+    const slong *row_numbers; /* for messages; NULL to count from 1 */
+} flat_data;
+
+typedef struct
+{
+    bool loo, weights, covariance, smoother, filter;
+    const fmpq *dof; /* if not NULL, the kernel is scaled to this many degrees of freedom */
+} flat_regress_options;
+
+/* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the
+ * problem, where 0 is the limit. One O(n^3) factorisation serves all responses and points.
+ * Noise-free rows at one point are merged. On failure *res is NULL.
+ * FLAT_NO_ANSWER: such rows differ, the system is singular, or the limit has no formula here. */
+flat_status flat_regress(flat_report **res, const flat_problem *problem, const flat_data *data,
+                         const flat_regress_options *options, flat_error *err);
+
+/* For each p of the list, in place of the problem's own: the regime, the predicted order of
+ * convergence, the distance to the limit over the problem's eps or a sweep that it chooses, and a
+ * verdict. tolerance, 1e-6 if NULL, is the distance that counts as near. Fails as flat_regress. */
+flat_status flat_theorem(flat_report **res, const flat_problem *problem, const flat_data *data,
+                         const flat_list *p, const fmpq *tolerance, flat_error *err);
+
+/* Replaces the initialised res by a grid for drawing, over the box around points of one or two
+ * coordinates. FLAT_INPUT: they have more. */
+flat_status flat_points_cover(flat_points *res, const flat_points *points, flat_error *err);
+
+#endif

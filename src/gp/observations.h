@@ -1,0 +1,38 @@
+/* The data, with the rows at each site pooled into one observation. */
+#ifndef FLAT_OBSERVATIONS_H
+#define FLAT_OBSERVATIONS_H
+
+#include <flatlimit/regress.h>
+
+#include "kernel/sites.h"
+#include "limit/monomials.h"
+
+typedef struct
+{
+    const flat_data *data;
+    flat_sites sites;
+    slong n, columns; /* sites, and responses */
+    fmpq *noise;      /* by row */
+    fmpq *pooled;     /* by site: the noise variance of its average; 0 if a row has none */
+    flat_points mean; /* by site: that average */
+    slong exact_sites;
+    slong distinct_rows; /* all but the merged noise-free ones */
+
+    flat_monomials trend; /* empty without one */
+    const flat_points *at;
+    slong *site_at; /* the site at each prediction point, or -1 */
+} flat_observations;
+
+/* Initialises o in any case. FLAT_INPUT: shapes differ or a variance is negative.
+ * FLAT_NO_ANSWER: noise-free rows contradict each other, or the sites cannot fix the trend. */
+flat_status flat_observations_init(flat_observations *o, const flat_problem *problem,
+                                   const flat_data *data, const flat_points *at, flat_error *err);
+void flat_observations_clear(flat_observations *o);
+
+/* The weight of a row in its site's average. Merged rows share theirs equally. */
+void flat_observations_share(fmpq_t res, const flat_observations *o, slong row);
+
+/* What the scatter within sites, and the constants, add to -2 log likelihood. */
+void flat_observations_scatter(arb_t res, const flat_observations *o, slong column, slong prec);
+
+#endif

@@ -1,0 +1,164 @@
+#include "gp/regime.h"
+
+#include <math.h>
+
+#include "limit/terms.h"
+#include "number/support.h"
+
+void flat_level_init(flat_level *level, const flat_profile *profile, slong degree)
+{
+    *level = (flat_level){.degree = degree,
+                          .rough = degree >= profile->regularity,
+                          .logarithmic = flat_wronskian_is_logarithmic(profile, degree)};
+    fmpq_init(level->exponent);
+    if (level->rough)
+        fmpq_set(level->exponent, profile->order);
+    else
+        fmpq_set_si(level->exponent, 2 * degree, 1);
+}
+
+void flat_level_clear(flat_level *level)
+{
+    fmpq_clear(level->exponent);
+}
+
+int flat_level_growth(const flat_level *level, const fmpq_t p)
+{
+    int order = fmpq_cmp(p, level->exponent);
+    return order ? (order > 0) - (order < 0) : level->logarithmic;
+}
+
+void flat_regime_level_model(flat_model *m, const flat_regime *regime, const flat_level *level,
+                             const fmpq_t amplitude)
+{
+    flat_model_init_limit(m, regime->o, &regime->grading, level->degree,
+                          level->rough ? FLAT_ROUGH_PROCESS : FLAT_POLYNOMIAL_PROCESS, amplitude);
+}
+
+void flat_regime_noisy_model(flat_model *m, const flat_regime *regime, const fmpq_t amplitude)
+{
+    const flat_grading *g = &regime->grading;
+    for (slong degree = g->trend;; degree++)
+    {
+        flat_level level;
+        flat_level_init(&level, &regime->profile, degree);
+        int growth = flat_level_growth(&level, regime->problem->p);
+        bool exists = level.rough ? g->rough_level || regime->interpolates
+                                  : degree < (regime->interpolates || g->rough_level || g->cut_short ? g->listed : g->levels);
+        if (exists && growth == 0)
+            flat_regime_level_model(m, regime, &level, amplitude);
+        else if (!exists || growth < 0)
+            flat_model_init_limit(m, regime->o, g, degree, FLAT_NO_PROCESS, amplitude);
+        flat_level_clear(&level);
+        if (!exists || growth <= 0)
+            return;
+    }
+}
+
+static void find_unseen(flat_regime *regime, slong degrees)
+{
+    const flat_observations *o = regime->o;
+    bool *covered = flat_alloc(o->at->count, sizeof(bool)), any = true;
+    regime->unseen = flat_alloc(o->at->count, sizeof(slong));
+    for (slong i = 0; i < o->at->count; i++)
+        regime->unseen[i] = WORD_MAX;
+    for (slong degree = degrees; degree > 0 && any; degree--)
+    {
+        flat_grading_cover(covered, &regime->grading, degree);
+        any = false;
+        for (slong i = 0; i < o->at->count; i++)
+            if (!covered[i] && o->site_at[i] < 0)
+            {
+                regime->unseen[i] = degree - 1;
+                any = true;
+            }
+    }
+    flint_free(covered);
+}
+
+static flat_status choose_model(flat_regression *r, flat_error *err)
+{
+    flat_regime *regime = r->regime;
+    const flat_grading *g = &regime->grading;
+    const flat_observations *o = r->o;
+    bool spans = g->rough_level || flat_grading_rank(g) == o->n, exact = o->exact_sites == o->n;
+    bool trend_fits = o->trend.count == o->n;
+    flat_level_clear(&regime->top);
+    flat_level_init(&regime->top, &regime->profile,
+                    g->rough_level ? g->listed : FLINT_MAX(g->levels - 1, g->trend));
+    regime->growth = flat_level_growth(&regime->top, r->problem->p);
+    regime->interpolates = spans && (exact || trend_fits || regime->growth > 0);
+    r->noisy = !regime->interpolates;
+    if (regime->interpolates)
+        flat_regime_level_model(&r->model, regime, &regime->top, r->amplitude);
+    else
+        flat_regime_noisy_model(&r->model, regime, r->amplitude);
+    if (r->noisy && o->exact_sites > r->model.basis_count + r->model.max_rank)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "the limit for this p has %ld parameters, too few to pass through the %ld "
+                         "noise-free points; give them some noise, or raise p",
+                         r->model.basis_count + r->model.max_rank, o->exact_sites);
+    slong degrees = spans || g->cut_short || r->model.degree < g->levels ? r->model.degree : g->listed;
+    find_unseen(regime, regime->interpolates ? FLINT_MIN(r->model.degree + 1, g->listed) : degrees);
+    return FLAT_OK;
+}
+
+flat_status flat_regime_choose(flat_regression *r, flat_error *err)
+{
+    const flat_observations *o = r->o;
+    flat_regime *regime = r->regime = flat_alloc(1, sizeof *regime);
+    regime->problem = r->problem;
+    regime->o = o;
+    fmpq_init(regime->top.exponent);
+    flat_status status = flat_profile_init(&regime->profile, r->problem->kernel, o->n, err);
+    /* With noise, levels that vanish against it need not be listed. */
+    slong most = o->exact_sites == o->n ? WORD_MAX : (slong) fmax(fmpq_get_d(r->problem->p) / 2, 0) + 2;
+    if (status == FLAT_OK)
+        status = flat_grading_init(&regime->grading, &regime->profile, &o->sites.points, o->at,
+                                   o->data->trend, most, err);
+    if (status == FLAT_NO_ANSWER)
+        return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
+                         err ? err->message : "");
+    return status == FLAT_OK ? choose_model(r, err) : status;
+}
+
+void flat_regime_free(flat_regime *regime)
+{
+    if (!regime)
+        return;
+    flat_grading_clear(&regime->grading);
+    flat_profile_clear(&regime->profile);
+    flat_level_clear(&regime->top);
+    flint_free(regime->unseen);
+    flint_free(regime);
+}
+
+const char *flat_regime_name(const flat_regime *regime, const flat_model *m)
+{
+    if (regime->interpolates)
+        return "interpolation";
+    if (m->process == FLAT_NO_PROCESS)
+        return m->basis_count ? "polynomial" : "zero";
+    return m->process == FLAT_ROUGH_PROCESS ? "spline" : "penalised-polynomial";
+}
+
+double flat_regime_rate(const flat_regime *regime)
+{
+    const flat_profile *profile = &regime->profile;
+    const flat_grading *g = &regime->grading;
+    double p = fmpq_get_d(regime->problem->p), next = fmpq_get_d(regime->top.exponent) + 2;
+    bool exact = regime->o->exact_sites == regime->o->n;
+    double reached = !regime->interpolates ? p : regime->top.rough ? INFINITY : exact ? next : fmin(p, next);
+    double rate = flat_profile_rate(profile, reached);
+    slong last = g->rough_level || regime->interpolates ? regime->top.degree + !regime->top.rough
+                                                        : g->cut_short ? g->listed - 1 : g->levels - 1;
+    for (slong degree = g->trend; degree <= last && !exact; degree++)
+    {
+        flat_level level;
+        flat_level_init(&level, profile, degree);
+        double distance = fabs(p - fmpq_get_d(level.exponent));
+        rate = distance > 0 ? fmin(rate, distance) : rate;
+        flat_level_clear(&level);
+    }
+    return rate;
+}

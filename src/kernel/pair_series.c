@@ -1,0 +1,119 @@
+#include "kernel/pair_series.h"
+
+#include "number/support.h"
+
+void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, slong dim,
+                             flat_series_context *context)
+{
+    *e = (flat_pair_expander){kernel, dim, flat_alloc(kernel->count, sizeof(flat_series))};
+    for (slong i = 0; i < kernel->count; i++)
+    {
+        flat_series_init(e->formulas + i, context);
+        if (kernel->nodes[i]->type == FLAT_RADIAL)
+            context->failed |=
+                !flat_node_expand(e->formulas + i, kernel->nodes[i]->left, true, context);
+    }
+}
+
+void flat_pair_expander_clear(flat_pair_expander *e)
+{
+    for (slong i = 0; i < e->kernel->count; i++)
+        flat_series_clear(e->formulas + i);
+    flint_free(e->formulas);
+}
+
+/* x.y, or the squared distance in the leaf's length scales. */
+static void leaf_argument(flat_value *res, const flat_node *leaf, slong dim, const fmpq *x,
+                          const fmpq *y, slong prec)
+{
+    flat_value term, weight;
+    flat_value_init(&term);
+    flat_value_init(&weight);
+    for (slong k = 0; k < flat_leaf_dim(leaf, dim); k++)
+    {
+        slong axis = flat_leaf_axis(leaf, k);
+        term.exact = true;
+        (leaf->type == FLAT_LINEAR ? fmpq_mul : fmpq_sub)(term.rational, x + axis, y + axis);
+        if (leaf->type == FLAT_RADIAL)
+        {
+            flat_node_constant(&weight, leaf->weights[leaf->weight_count > 1 ? k : 0], prec);
+            flat_value_mul(&term, &term, &term, prec);
+            flat_value_mul(&term, &term, &weight, prec);
+        }
+        flat_value_add(res, res, &term, prec);
+    }
+    flat_value_clear(&term);
+    flat_value_clear(&weight);
+}
+
+/* Substitutes r = eps sqrt(square), which keeps the even terms rational. */
+static void stretch(flat_series *res, const flat_series *formula, const flat_value *square,
+                    flat_series_context *context)
+{
+    flat_series radius, logarithm, term;
+    flat_value factor;
+    fmpq_t half;
+    flat_series_init(&radius, context);
+    flat_series_init(&logarithm, context);
+    flat_series_init(&term, context);
+    flat_value_init(&factor);
+    fmpq_init(half);
+    flat_series_monomial(res, &factor, 0, context);
+    for (const flat_term *t = formula->terms; t < formula->terms + formula->count; t++)
+    {
+        fmpq_div_2exp(half, t->degree, 1);
+        flat_value_pow_rational(&factor, square, half, context->prec);
+        flat_value_mul(&factor, &factor, &t->coefficient, context->prec);
+        flat_series_monomial(&term, &factor, 0, context);
+        if (t->logs && term.count && !logarithm.count)
+        {
+            fmpq_set_si(half, 1, 2);
+            flat_value_pow_rational(&factor, square, half, context->prec);
+            flat_series_monomial(&radius, &factor, 1, context);
+            flat_series_apply(&logarithm, FLAT_LOG, &radius, context);
+        }
+        for (slong k = 0; k < t->logs; k++)
+            flat_series_mul(&term, &term, &logarithm, context);
+        flat_series_shift(&term, t->degree);
+        flat_series_add(res, res, &term, context);
+    }
+    flat_series_clear(&radius);
+    flat_series_clear(&logarithm);
+    flat_series_clear(&term);
+    flat_value_clear(&factor);
+    fmpq_clear(half);
+}
+
+static void expand(flat_series *res, const flat_pair_expander *e, const flat_node *node,
+                   const fmpq *x, const fmpq *y, flat_series_context *context)
+{
+    flat_value value;
+    flat_series right;
+    flat_value_init(&value);
+    flat_series_init(&right, context);
+    if (!node->varies)
+        flat_node_constant(&value, node, context->prec);
+    else if (node->type == FLAT_RADIAL || node->type == FLAT_LINEAR)
+        leaf_argument(&value, node, e->dim, x, y, context->prec);
+    else
+    {
+        expand(res, e, node->left, x, y, context);
+        expand(&right, e, node->right, x, y, context);
+    }
+    if (!node->varies || node->type == FLAT_LINEAR)
+        flat_series_monomial(res, &value, node->varies ? 2 : 0, context);
+    else if (node->type == FLAT_RADIAL)
+        stretch(res, e->formulas + node->index, &value, context);
+    else if (node->type == FLAT_POW)
+        flat_series_pow(res, res, node->right->number, context);
+    else
+        (node->type == FLAT_ADD ? flat_series_add : flat_series_mul)(res, res, &right, context);
+    flat_value_clear(&value);
+    flat_series_clear(&right);
+}
+
+void flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
+                      flat_series_context *context)
+{
+    expand(res, e, e->kernel->root, x, y, context);
+}
