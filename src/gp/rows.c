@@ -141,16 +141,18 @@ static void local_terms_clear(local_terms *t)
     flat_points_clear(&t->weight);
 }
 
-/* res = local + share^power site_part, where a process that outgrows the noise leaves no site part. */
+/* res = local + share^power site_part, or the one of the two that outgrows the other. */
 static void add_parts(arb_t res, const fmpq_t local, const fmpq_t share, ulong power,
-                      const arb_t site_part, bool vanishes, slong prec)
+                      const arb_t site_part, int growth, slong prec)
 {
     arb_t factor;
     arb_init(factor);
     arb_set_fmpq(factor, share, prec);
     arb_pow_ui(factor, factor, power, prec);
     arb_set_fmpq(res, local, prec);
-    if (!vanishes)
+    if (growth < 0 && !fmpq_is_zero(share))
+        arb_zero(res);
+    if (growth <= 0)
         arb_addmul(res, factor, site_part, prec);
     arb_clear(factor);
 }
@@ -163,12 +165,12 @@ static void fill_weights(flat_field *field, const flat_fit *fit, const local_ter
     {
         slong row = cell / o->columns;
         add_parts(field->balls + cell, t->weight.x + cell, t->share + row, 1,
-                  arb_mat_entry(fit->solution, o->sites.of_row[row], cell % o->columns), growth > 0,
+                  arb_mat_entry(fit->solution, o->sites.of_row[row], cell % o->columns), growth,
                   fit->prec);
         if (fmpq_is_zero(o->noise + row))
             arb_div_fmpz(field->balls + cell, field->balls + cell,
                          fmpq_numref(o->sites.copies + o->sites.of_row[row]), fit->prec);
-        flat_field_grow(field, cell, growth < 0, fill);
+        flat_field_grow(field, cell, growth < 0 && !fmpq_is_zero(t->share + row), fill);
     }
 }
 
@@ -237,8 +239,9 @@ static void fill_leave_one_out(flat_block *block, const flat_fit *fit, const loc
     for (slong row = 0; row < rows; row++)
     {
         slong site = o->sites.of_row[row];
-        bool alone = fmpq_is_zero(t->precision + row), vanishes = growth > 0 && !alone;
-        add_parts(precision, t->precision + row, t->share + row, 2, fit->precision + site, vanishes,
+        bool site_rules = growth < 0 ? !fmpq_is_zero(t->share + row) : fmpq_is_zero(t->precision + row);
+        int part = site_rules && growth > 0 ? 0 : growth;
+        add_parts(precision, t->precision + row, t->share + row, 2, fit->precision + site, part,
                   prec);
         arb_inv(variance->balls + row, precision, prec);
         /* Without this row the other sites may not determine the free monomials. */
@@ -247,7 +250,7 @@ static void fill_leave_one_out(flat_block *block, const flat_fit *fit, const loc
         for (slong c = 0, cell = row * o->columns; c < o->columns; c++, cell++)
         {
             add_parts(mean->balls + cell, t->weight.x + cell, t->share + row, 1,
-                      arb_mat_entry(fit->solution, site, c), vanishes, prec);
+                      arb_mat_entry(fit->solution, site, c), part, prec);
             arb_set_fmpq(y, o->data->y->x + cell, prec);
             arb_submul(y, mean->balls + cell, variance->balls + row, prec);
             arb_swap(mean->balls + cell, y);
@@ -258,7 +261,7 @@ static void fill_leave_one_out(flat_block *block, const flat_fit *fit, const loc
         }
         if (undetermined)
             flat_field_set_absent(variance, row);
-        else if (alone)
+        else if (site_rules)
             flat_field_grow(variance, row, growth, fill);
     }
     fill_scores(block, mean, o, prec);

@@ -5,7 +5,6 @@
 
 #include "gp/distance.h"
 #include "gp/regime.h"
-#include "kernel/estimate.h"
 #include "limit/convergence.h"
 #include "number/driver.h"
 #include "number/support.h"
@@ -13,8 +12,10 @@
 /* A sweep grows by this many eps at a time, whatever the number of threads. */
 #define BATCH 4
 #define LONGEST_SWEEP 48
-#define LONGEST_LOGARITHMIC_SWEEP 8
-#define MOST_DECADES_UPWARD 8
+#define LONGEST_LOGARITHMIC_SWEEP 12
+#define MOST_DECADES_UPWARD 3
+/* Digits lost to the amplitude from which on a sweep takes few, long steps. */
+#define DEAR_DIGITS 300
 /* A chosen sweep goes on until the error is this small, or a hundredth of the tolerance. */
 #define FINAL_DECADES 10
 
@@ -96,17 +97,51 @@ static void sort_by_eps(study *s)
         }
 }
 
+/* Leaves in pair the largest of the three errors. */
+static flat_verdict judge(flat_error_pair *pair, const study *s)
+{
+    static const char *const names[] = {"mean_error", "variance_error", "smoother_error", "error"};
+    flat_verdict verdict = FLAT_CONFIRMED;
+    slong last[2];
+    flat_sweep_end(last, &s->eps);
+    for (int k = 0; k < 4; k++)
+    {
+        for (int i = 0; i < 2; i++)
+        {
+            pair->eps[i] = flat_approx_decades(s->eps.values + last[i]);
+            pair->error[i] = log_of(s, last[i], names[k]);
+        }
+        flat_verdict found = flat_judge(pair, s->rate, s->problem.eps.count == 0);
+        verdict = FLINT_MAX(verdict, found);
+    }
+    return verdict;
+}
+
+/* How many steps to take at a time. Until the error is below 1 they only cost time, and with a
+ * large p each is dear. */
+static slong choose_stride(const study *s, const flat_error_pair *pair, double enough)
+{
+    if (!(pair->error[1] < pair->error[0] - 0.3))
+        return 1 + s->eps.count / 8;
+    double remaining = pair->error[1] - (pair->error[1] > BATCH ? -1 : enough);
+    bool dear = fmpq_get_d(s->problem.p) * -pair->eps[1] > DEAR_DIGITS;
+    return pair->error[1] > BATCH || dear ? (slong) fmax(ceil(remaining / fmax(s->rate, 1) / BATCH), 1) : 1;
+}
+
 /* Goes down until the limit is plain to see, and up until doubles still work. */
 static flat_status run_chosen_sweep(study *s, flat_error *err)
 {
     slong longest = s->rate > 0 ? LONGEST_SWEEP : LONGEST_LOGARITHMIC_SWEEP;
+    double enough = s->rate > 0 ? fmin(s->tolerance - 2, -FINAL_DECADES) : 0;
+    flat_error_pair pair;
     flat_sweep_choose(&s->eps, &s->problem, s->rate, BATCH);
     flat_status status = measure_new(s, err);
     while (status == FLAT_OK && s->eps.count < longest &&
-           log_of(s, s->eps.count - 1, "error") > fmin(s->tolerance - 2, -FINAL_DECADES))
+           (judge(&pair, s) != FLAT_CONFIRMED || pair.error[1] > enough))
     {
+        slong stride = choose_stride(s, &pair, enough);
         for (int i = 0; i < BATCH; i++)
-            flat_sweep_extend(&s->eps, s->rate);
+            flat_sweep_extend(&s->eps, s->rate, stride);
         status = measure_new(s, err);
     }
     for (int i = 0; i < MOST_DECADES_UPWARD && status == FLAT_OK && doubles_fail(s, 0); i++)
@@ -192,22 +227,9 @@ static void set_eps(flat_field *field, slong row, const study *s, slong index)
 
 static flat_verdict summarise(flat_field **columns, slong row, const study *s)
 {
-    static const char *const names[] = {"mean_error", "variance_error", "smoother_error", "error"};
-    double flat = flat_approx_log_flat_eps(s->problem.kernel, s->problem.points) * log10(2.0);
-    flat_verdict verdict = FLAT_CONFIRMED;
     flat_error_pair pair;
-    slong last[2], near = s->eps.count, failing = 0;
-    flat_sweep_end(last, &s->eps);
-    for (int k = 0; k < 4; k++)
-    {
-        for (int i = 0; i < 2; i++)
-        {
-            pair.eps[i] = flat_approx_decades(s->eps.values + last[i]);
-            pair.error[i] = log_of(s, last[i], names[k]);
-        }
-        flat_verdict found = flat_judge(&pair, s->rate, flat);
-        verdict = FLINT_MAX(verdict, found);
-    }
+    flat_verdict verdict = judge(&pair, s);
+    slong near = s->eps.count, failing = 0;
     while (near > 0 && !(log_of(s, near - 1, "error") > s->tolerance))
         near--;
     while (failing < s->eps.count && !doubles_fail(s, failing))

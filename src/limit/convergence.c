@@ -10,8 +10,6 @@
 /* An order that is measured at a finite eps, or against a logarithm, falls a little short. */
 #define LEAST_SHARE_OF_ORDER 0.8
 #define LARGEST_CONFIRMED_ERROR 0.1
-/* An error that stays put is held against the limit only once it should have fallen this far. */
-#define DECADES_TO_REFUTE 6
 
 double flat_approx_decades(const fmpq_t x)
 {
@@ -27,10 +25,10 @@ static void append_power(flat_list *eps, slong exponent)
     fmpq_clear(x);
 }
 
-void flat_sweep_extend(flat_list *eps, double rate)
+void flat_sweep_extend(flat_list *eps, double rate, slong steps)
 {
     double last = round(flat_approx_decades(eps->values + eps->count - 1));
-    double step = rate > 0 ? fmin(ceil(1 / rate - 1e-9), MOST_DECADES_A_STEP) : fmax(-last, 4);
+    double step = rate > 0 ? fmin(ceil(1 / rate - 1e-9) * (double) steps, MOST_DECADES_A_STEP) : fmax(-last, 4);
     append_power(eps, (slong) (last - step));
 }
 
@@ -39,34 +37,22 @@ void flat_sweep_choose(flat_list *eps, const flat_problem *problem, double rate,
     double flat = flat_approx_log_flat_eps(problem->kernel, problem->points) * log10(2.0);
     append_power(eps, (slong) floor(flat + 1e-6) - 1);
     while (eps->count < count)
-        flat_sweep_extend(eps, rate);
-}
-
-/* log10 of the size that an error should have, up to a constant. */
-static double expected_size(double eps, double rate)
-{
-    return rate > 0 ? rate * eps : -log10(fmax(-eps, 0.1));
+        flat_sweep_extend(eps, rate, 1);
 }
 
 double flat_observed_order(const flat_error_pair *pair, double rate)
 {
-    double unit = rate > 0 ? 1 : 0;
-    return (pair->error[1] - pair->error[0]) /
-           (expected_size(pair->eps[1], unit) - expected_size(pair->eps[0], unit));
+    double run = rate > 0 ? pair->eps[1] - pair->eps[0]
+                          : log10(fmax(-pair->eps[0], 0.1) / fmax(-pair->eps[1], 0.1));
+    return (pair->error[1] - pair->error[0]) / run;
 }
 
-flat_verdict flat_judge(const flat_error_pair *pair, double rate, double log_flat_eps)
+flat_verdict flat_judge(const flat_error_pair *pair, double rate, bool own_sweep)
 {
-    if (isnan(pair->error[1]))
+    bool falls = flat_observed_order(pair, rate) >= LEAST_SHARE_OF_ORDER * (rate > 0 ? rate : 1);
+    if (isnan(pair->error[1]) || (falls && pair->error[1] < log10(LARGEST_CONFIRMED_ERROR)))
         return FLAT_CONFIRMED;
-    double order = flat_observed_order(pair, rate);
-    if (order >= LEAST_SHARE_OF_ORDER * (rate > 0 ? rate : 1) &&
-        pair->error[1] < log10(LARGEST_CONFIRMED_ERROR))
-        return FLAT_CONFIRMED;
-    double fallen = -expected_size(pair->eps[1] - log_flat_eps, rate);
-    bool deep = fallen >= (rate > 0 ? DECADES_TO_REFUTE : 2);
-    return deep && !(order >= LEAST_SHARE_OF_ORDER * (rate > 0 ? rate : 1)) ? FLAT_REFUTED
-                                                                            : FLAT_INCONCLUSIVE;
+    return own_sweep && !falls ? FLAT_REFUTED : FLAT_INCONCLUSIVE;
 }
 
 const char *flat_verdict_text(flat_verdict verdict)

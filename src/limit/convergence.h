@@ -10,15 +10,15 @@
  * errors to fall by a decade or two at each step. */
 void flat_sweep_choose(flat_list *eps, const flat_problem *problem, double rate, slong count);
 
-/* Appends the eps that follows the last of such a sweep. */
-void flat_sweep_extend(flat_list *eps, double rate);
+/* Appends the eps that is `steps` further than the last of such a sweep. */
+void flat_sweep_extend(flat_list *eps, double rate, slong steps);
 
 /* From better to worse. */
 typedef enum
 {
     FLAT_CONFIRMED,
-    FLAT_INCONCLUSIVE, /* the sweep ends before the limit shows */
-    FLAT_REFUTED
+    FLAT_INCONCLUSIVE, /* the caller's sweep does not show the limit */
+    FLAT_REFUTED /* nor does a sweep that was carried on until it should have */
 } flat_verdict;
 
 /* An error at two values of eps. All are decimal logarithms; an error is NaN if it is below
@@ -31,8 +31,8 @@ typedef struct
 /* The order that the pair shows, in the sense of the rate; NaN if an error is too small to see. */
 double flat_observed_order(const flat_error_pair *pair, double rate);
 
-/* log_flat_eps is the decimal logarithm of where the kernel becomes flat. */
-flat_verdict flat_judge(const flat_error_pair *pair, double rate, double log_flat_eps);
+/* Confirmed if the error is small and falls at the rate, or is too small to see. */
+flat_verdict flat_judge(const flat_error_pair *pair, double rate, bool own_sweep);
 
 const char *flat_verdict_text(flat_verdict verdict);
 

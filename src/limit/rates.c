@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "kernel/estimate.h"
 #include "kernel/spectrum.h"
 #include "kernel/sweep.h"
 #include "limit/convergence.h"
@@ -12,6 +11,7 @@
 #include "number/support.h"
 
 #define SWEEP_LENGTH 6
+#define LONGEST_SWEEP 14
 
 typedef struct
 {
@@ -23,7 +23,7 @@ typedef struct
     bool has_limit;
     flat_error no_limit; /* why not */
     flat_list eps;       /* a lone eps has a companion at the end, which the report leaves out */
-    slong shown;
+    slong shown, room;
     flat_block companion;
     flat_eigen *spectra;
     flat_eigen_goal goal;
@@ -49,8 +49,9 @@ static void choose_eps(rates_job *job)
         flat_list_append(&job->eps, given->values);
         fmpq_mul_2exp(job->eps.values + job->shown, given->values, 1);
     }
-    job->spectra = flat_alloc(job->eps.count, sizeof(flat_eigen));
-    for (slong i = 0; i < job->eps.count; i++)
+    job->room = FLINT_MAX(job->eps.count, LONGEST_SWEEP);
+    job->spectra = flat_alloc(job->room, sizeof(flat_eigen));
+    for (slong i = 0; i < job->room; i++)
         flat_eigen_init(job->spectra + i);
 }
 
@@ -164,12 +165,11 @@ static flat_status try_rates(void *context, slong bits, slong *missing, flat_err
     return status;
 }
 
-static void judge(rates_job *job)
+static flat_verdict judge(rates_job *job)
 {
     flat_block *summary = &job->report->summary;
     flat_verdict verdict = FLAT_CONFIRMED;
     double rate = job->limit.rate;
-    double flat = flat_approx_log_flat_eps(job->problem->kernel, job->problem->points) * log10(2.0);
     slong last[2];
     flat_sweep_end(last, &job->eps);
     char *text = flat_rate_text(rate);
@@ -184,7 +184,7 @@ static void judge(rates_job *job)
             pair.error[k] = flat_field_approx_log10(
                 flat_block_find(block_of(job, last[k]), angles ? "angle" : "error"), 0);
         }
-        flat_verdict found = flat_judge(&pair, rate, flat);
+        flat_verdict found = flat_judge(&pair, rate, job->problem->eps.count == 0);
         verdict = FLINT_MAX(verdict, found);
         flat_field_set_unproved(
             flat_block_scalar(summary, angles ? "observed_angle_order" : "observed_order",
@@ -194,6 +194,7 @@ static void judge(rates_job *job)
     flat_block_words(summary, "verdict", "%s", flat_verdict_text(verdict));
     job->report->failed = verdict != FLAT_CONFIRMED;
     flat_report_explain_verdict(job->report, verdict);
+    return verdict;
 }
 
 /* The slopes at the smallest eps, to the nearest hundredth. */
@@ -221,6 +222,14 @@ static void report_measured(rates_job *job)
         "Not proved: the exponents are measured, as the slopes at the smallest eps. No "
         "formula for the limit applies: %s.",
         job->no_limit.message);
+}
+
+/* A term with a small weight can hide the limit for many more decades. */
+static void deepen(rates_job *job)
+{
+    flat_sweep_extend(&job->eps, job->limit.rate, WORD(4) << (job->eps.count - SWEEP_LENGTH));
+    flat_sweep_extend(&job->eps, job->limit.rate, 1);
+    job->shown = job->eps.count;
 }
 
 void flat_report_explain_series(flat_report *report, bool assumed, slong checked)
@@ -253,18 +262,23 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
     /* Deviations down to 10^-digits carry three digits of their own. */
     slong digits = FLINT_MAX(problem->digits + 3, options->compare_double ? 24 : 0);
     flat_limit_init(&job.limit);
-    status = flat_climb(try_rates, &job, flat_rounding_bits(digits, cells), 3 * cells, err);
+    while ((status = flat_climb(try_rates, &job, flat_rounding_bits(digits, cells), 3 * cells,
+                                err)) == FLAT_OK &&
+           job.has_limit && judge(&job) != FLAT_CONFIRMED && problem->eps.count == 0 &&
+           job.eps.count < LONGEST_SWEEP)
+        deepen(&job);
     if (status == FLAT_OK)
     {
         job.report->brief = problem->eps.count == 0;
-        (job.has_limit ? judge : report_measured)(&job);
+        if (!job.has_limit)
+            report_measured(&job);
         flat_report_explain_spectra(job.report);
         if (job.has_limit)
             flat_report_explain_series(job.report, job.limit.assumed, job.limit.checked);
         if (flat_block_find(&job.report->limit, "log_powers"))
             flat_report_note(job.report, "Each order is eps^exponent times log(1/eps)^log_power.");
     }
-    for (slong i = 0; job.spectra && i < job.eps.count; i++)
+    for (slong i = 0; i < job.room; i++)
         flat_eigen_clear(job.spectra + i);
     flint_free(job.spectra);
     flat_block_truncate(&job.companion, 0);

@@ -48,11 +48,17 @@ def regression(kernel, points, y, noise, at, eps, p, trend):
     }
 
 
+def minor(k, rows):
+    if len({tuple(k[i, :]) for i in rows}) < len(rows):
+        return mp.mpf(0)
+    return mp.det(mp.matrix([[k[i, j] for j in rows] for i in rows])) if rows else mp.mpf(1)
+
+
 def point_process(k, size):
     """The probability of every subset, by enumeration."""
     sizes = [size] if size else range(k.rows + 1)
     weights = {
-        z: mp.det(mp.matrix([[k[i, j] for j in z] for i in z])) if z else mp.mpf(1)
+        z: minor(k, z)
         for m in sizes
         for z in combinations(range(k.rows), m)
     }

@@ -1,6 +1,7 @@
 """Random kernels and sites, each kernel with an mpmath twin that shares no code with flatlimit."""
 
 from fractions import Fraction as F
+from functools import cache
 
 from mpmath import mp, mpf
 
@@ -9,10 +10,30 @@ def real(x):
     return mpf(x.numerator) / x.denominator if isinstance(x, F) else mpf(x)
 
 
+@cache
+def rough_constant(nu, dps):
+    return mp.gamma(-nu) / mp.gamma(nu)
+
+
 def matern(nu):
     def profile(u):
-        z = mp.sqrt(2 * real(nu)) * u
-        return 2 * (z / 2) ** real(nu) * mp.besselk(real(nu), z) / mp.gamma(real(nu)) if u else 1
+        """By the ascending series, since mpmath's besselk is slow at thousands of digits."""
+        if not u or u > 300:
+            z = mp.sqrt(2 * real(nu)) * u
+            with mp.workdps(120):
+                return 2 * (z / 2) ** real(nu) * mp.besselk(real(nu), z) / mp.gamma(real(nu)) if u else 1
+        w = real(nu) * u * u / 2
+        if nu.denominator > 1:
+            rough = rough_constant(real(nu), mp.dps) * w ** real(nu) * mp.hyp0f1(1 + real(nu), w)
+            return mp.hyp0f1(1 - real(nu), w) + rough
+        m = int(nu)
+        total = mp.fsum(w**j / (mp.factorial(j) * mp.rf(1 - m, j)) for j in range(m))
+        term = (-1) ** (m + 1) * w**m / (mp.factorial(m) * mp.factorial(m - 1))
+        h, j = mp.log(w) + 2 * mp.euler - mp.fsum(mpf(1) / k for k in range(1, m + 1)), 0
+        while abs(term) > mp.eps or j * j < w:
+            total, j = total + term * h, j + 1
+            term, h = term * w / (j * (j + m)), h - mpf(2 * j + m) / (j * (j + m))
+        return total
 
     def closed(u):
         z, m = mp.sqrt(2 * real(nu)) * u, int(nu)

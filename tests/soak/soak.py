@@ -33,7 +33,7 @@ class Trial:
     def run(self, name, kernel, rows, *options):
         self.command = [name, "--points", listed(rows), "--kernel", kernel.text]
         self.command += [*map(str, options), "--digits", str(self.digits), "--format", "json"]
-        done = subprocess.run([self.binary, *self.command], capture_output=True, timeout=120)
+        done = subprocess.run([self.binary, *self.command], capture_output=True, timeout=30)
         if done.returncode == 3:
             raise NoAnswer(done.stderr.decode()[11:45])
         assert done.returncode == 0, f"exit status {done.returncode}: {done.stderr.decode()}"
@@ -145,7 +145,7 @@ def try_regress(t):
     kernel, rows, options, truth = regression_problem(t, definite=False)
     eps = t.eps()
     result = t.run("regress", kernel, rows, *options, "--eps", eps, *ALL_RESULTS)["results"][0]
-    mp.dps = 4000
+    mp.dps = 2600
     for name, want in truth(eps).items():
         assert_rounded(name, result[name], want)
 
@@ -155,7 +155,7 @@ def try_limit(t):
     result = t.run("regress", kernel, rows, *options, "--eps", 0, *ALL_RESULTS)["results"][0]
     if has_logarithm(kernel):
         raise NoAnswer("too slow a limit to compare")
-    mp.dps = 4000
+    mp.dps = 2600
     values = truth(TINY)
     for name, want in values.items():
         assert_near(name, result[name], want, t.digits)
@@ -179,7 +179,7 @@ def try_dpp(t):
     kernel, points = problems.kernel(t.rng, t.dim, True), problems.sites(t.rng, t.dim)[:6]
     eps, p = t.rng.choice([0, t.eps()]), t.rng.choice([0, 1, 2, 3, 4])
     size = t.rng.choice([0, t.rng.randint(1, len(points))])
-    mp.dps = 3000
+    mp.dps = 1200
     subsets = [tuple(sorted(t.rng.sample(range(len(points)), size or t.rng.randint(1, len(points))))) for _ in range(3)]
     options = ["--eps", eps, "--p", p, "--subset", listed([i + 1 for i in z] for z in subsets)]
     result = t.run("dpp", kernel, points, *options, *(["--size", size] if size else []))["results"][0]
