@@ -10,7 +10,7 @@
 
 BUILD ?= build
 DEPS ?= $(CURDIR)/.deps
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g
 export CC CXX DEPS
 export PATH := $(PATH):$(DEPS)/bin:$(DEPS)/tools/bin
 ifeq ($(filter -j%,$(MAKEFLAGS)),)

@@ -144,14 +144,14 @@ static void form_column(progress *p)
 
 static bool pivot_is_signal(const progress *p)
 {
-    return (slong) fmpz_bits(p->column + p->c->rank) > p->noise;
+    return flat_bits(p->column + p->c->rank) > p->noise;
 }
 
 static bool pivot_is_stable(const progress *p)
 {
     slong k = p->c->rank;
     return pivot_is_signal(p) && FLINT_ABS(_fmpz_vec_max_bits(p->column + k, p->n - k)) <=
-                                     (slong) fmpz_bits(p->column + k) + 1;
+                                     flat_bits(p->column + k) + 1;
 }
 
 /* Adds +-(row and column j) to the next, with the sign that enlarges its diagonal entry. */
@@ -183,7 +183,7 @@ static bool pivot_on_largest_entry(progress *p)
                 row = i;
                 column = j;
             }
-    if ((slong) fmpz_bits(symmetric_at(p, row, column)) <= p->noise)
+    if (flat_bits(symmetric_at(p, row, column)) <= p->noise)
         return false;
     bring_forward(p, column);
     if (row != column)
@@ -226,7 +226,7 @@ static void divide_entry(void *context, slong offset)
 static void eliminate(progress *p)
 {
     flat_cholesky *c = p->c;
-    slong k = c->rank, bits = (slong) fmpz_bits(p->column + k);
+    slong k = c->rank, bits = flat_bits(p->column + k);
     if (bits > 2 * p->fraction)
         subtract_panel(p);
     if (k == p->start)
@@ -280,7 +280,7 @@ void flat_cholesky_run(flat_cholesky *c, slong max_rank, bool pivoting)
 
 slong flat_cholesky_scale(const flat_cholesky *c, slong k)
 {
-    return c->exponent[k] + (slong) fmpz_bits(flat_fixed_at(c->a, k, k));
+    return c->exponent[k] + flat_bits(flat_fixed_at(c->a, k, k));
 }
 
 typedef struct

@@ -25,6 +25,13 @@ void flat_shift(fmpz_t res, const fmpz_t x, slong shift)
         fmpz_tdiv_q_2exp(res, x, (ulong) -shift);
 }
 
+void flat_product_store(fmpz_t target, fmpz_t value, slong shift, int accumulate)
+{
+    flat_shift(accumulate ? value : target, value, shift);
+    if (accumulate)
+        (accumulate > 0 ? fmpz_add : fmpz_sub)(target, target, value);
+}
+
 typedef struct
 {
     flat_fixed res, m;
@@ -64,7 +71,7 @@ slong flat_fixed_bits(flat_fixed m)
     for (slong i = 0; i < m.rows; i++)
         for (slong j = 0; j < m.columns; j++)
         {
-            slong here = (slong) fmpz_bits(flat_fixed_at(m, i, j));
+            slong here = flat_bits(flat_fixed_at(m, i, j));
             bits = FLINT_MAX(bits, here);
         }
     return bits;

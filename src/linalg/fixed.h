@@ -39,6 +39,16 @@ static inline flat_fixed flat_fixed_transpose(flat_fixed m)
     return (flat_fixed){m.entries, m.columns, m.rows, m.column_step, m.row_step};
 }
 
+/* fmpz_bits without its two calls, which showed in profiles. */
+static inline slong flat_bits(const fmpz_t x)
+{
+    if (!COEFF_IS_MPZ(*x))
+        return (slong) FLINT_BIT_COUNT((ulong) FLINT_ABS(*x));
+    mpz_srcptr big = COEFF_TO_PTR(*x);
+    slong top = (slong) mpz_size(big) - 1;
+    return top * FLINT_BITS + (slong) FLINT_BIT_COUNT(mpz_getlimbn(big, top));
+}
+
 /* res = x 2^shift, truncated: the error is below one ulp. */
 void flat_shift(fmpz_t res, const fmpz_t x, slong shift);
 void flat_fixed_shift(flat_fixed res, flat_fixed m, slong shift);
@@ -66,6 +76,9 @@ typedef struct
     bool lower;       /* c is square and only its lower triangle is wanted */
     int accumulate;   /* 0 stores the product in c, 1 adds it, -1 subtracts it */
 } flat_product;
+
+/* Stores, adds or subtracts value 2^shift, truncated. Overwrites value. */
+void flat_product_store(fmpz_t target, fmpz_t value, slong shift, int accumulate);
 
 /* The ulps by which an entry of a product can be off. */
 #define FLAT_PRODUCT_ULPS 2

@@ -91,7 +91,7 @@ static void finish_image(void *context, slong i)
     for (slong k = 0; k < s->n; k++)
         if (!fmpz_is_zero(flat_fixed_at(u, 0, k)))
         {
-            top = FLINT_MAX(top, (slong) fmpz_bits(flat_fixed_at(u, 0, k)) - s->scale[k]);
+            top = FLINT_MAX(top, flat_bits(flat_fixed_at(u, 0, k)) - s->scale[k]);
             mag_set_fmpz(entry, flat_fixed_at(u, 0, k));
             mag_mul_2exp_si(entry, entry, -s->scale[k]);
             mag_addmul(info->solution, entry, s->row_norms + k);

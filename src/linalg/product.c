@@ -1,37 +1,32 @@
-/* Integer matrix products on dgemm (Ozaki's splitting). Entries are cut into signed digits so short
- * that every partial sum is an integer below 2^53, which makes dgemm exact in any order. */
-#include <string.h>
+/* Integer matrix products on dgemm: one exact product for each of many short primes. The cost in
+ * the inner dimension then grows with the bits, and not with their square. */
+#include <math.h>
 
 #include <cblas.h>
 
-#include "linalg/fixed.h"
+#include "linalg/residues.h"
 #include "number/parallel.h"
 #include "number/support.h"
 
-#define TILE_SIDE 80
-#define EXACT_BITS 53
+/* Beyond these the tables of the conversions, or the residues, would take too much memory. */
+#define MOST_PRIMES 4096
+#define MOST_RESIDUE_BYTES 4e8
 
-/* A block of a factor. Only its digit places low <= p < high can be nonzero. */
+/* Some rows of a factor. Only their columns first..end-1 can be nonzero. */
 typedef struct
 {
-    slong low, high;
-    double *digits; /* [row][place][inner index], places descending in the right factor */
-} tile;
-
-/* An index range cut into nearly equal blocks. */
-typedef struct
-{
-    slong length, side, count;
-} partition;
+    slong first, end;
+    slong bits, zeros; /* of the largest entry, and the trailing zero bits of all */
+    double *residues;
+} strip;
 
 typedef struct
 {
     flat_fixed m;
     const int *signs;
-    bool descending;
-    slong lowest; /* places below this meet no place of the other factor that matters */
-    partition rows;
-    tile *tiles;
+    slong count;
+    strip *strips;
+    slong bits, dropped;
 } operand;
 
 typedef struct
@@ -39,217 +34,205 @@ typedef struct
     flat_fixed c;
     flat_product how;
     operand left, right;
-    partition inner;
-    slong width; /* bits in a digit */
-    slong first; /* the lowest place of the product that is formed */
+    bool square; /* the operands are the same, and so are their residues */
+    slong side;  /* rows in a strip */
+    flat_moduli moduli;
 } product_job;
 
-static partition partition_of(slong length)
+static flat_fixed strip_rows(const product_job *job, const operand *o, slong index)
 {
-    slong count = (length + TILE_SIDE - 1) / TILE_SIDE;
-    slong side = count ? (length + count - 1) / count : 1;
-    return (partition){length, side, (length + side - 1) / side};
+    return flat_fixed_window(o->m, index * job->side, 0,
+                             FLINT_MIN(job->side, o->m.rows - index * job->side), o->m.columns);
 }
 
-static slong block_length(partition p, slong block)
+static const operand *operand_of(const product_job *job, slong *index)
 {
-    return FLINT_MIN(p.side, p.length - block * p.side);
+    if (*index < job->left.count)
+        return &job->left;
+    *index -= job->left.count;
+    return &job->right;
 }
 
-/* Writes the digits low..high-1 of x, each within +-2^(width-1), `step` doubles apart. */
-static void cut(double *out, slong step, const fmpz *x, int sign, const tile *t, slong width)
+static void survey_strip(void *context, slong index)
 {
-    ulong small = (ulong) FLINT_ABS(*x);
-    const ulong *limbs = COEFF_IS_MPZ(*x) ? mpz_limbs_read(COEFF_TO_PTR(*x)) : &small;
-    slong size = COEFF_IS_MPZ(*x) ? (slong) mpz_size(COEFF_TO_PTR(*x)) : 1;
-    slong base = WORD(1) << width, carry = 0;
-    double factor = sign * fmpz_sgn(x);
-    for (slong place = t->low; place < t->high; place++, out += step)
-    {
-        slong limb = place * width / FLINT_BITS, offset = place * width % FLINT_BITS;
-        ulong bits = limb < size ? limbs[limb] >> offset : 0;
-        if (offset + width > FLINT_BITS && limb + 1 < size)
-            bits |= limbs[limb + 1] << (FLINT_BITS - offset);
-        slong digit = (slong) (bits & (ulong) (base - 1)) + carry;
-        carry = digit > base / 2;
-        *out = factor * (double) (digit - carry * base);
-    }
-}
-
-static void cut_tile(const product_job *job, const operand *side, slong index)
-{
-    slong block = index / job->inner.count, chunk = index % job->inner.count;
-    slong offset = chunk * job->inner.side, bits = 0, zeros = WORD_MAX;
-    flat_fixed m =
-        flat_fixed_window(side->m, block * side->rows.side, offset, block_length(side->rows, block),
-                          block_length(job->inner, chunk));
+    const product_job *job = context;
+    const operand *o = operand_of(job, &index);
+    flat_fixed m = strip_rows(job, o, index);
+    strip s = {.first = m.columns, .zeros = WORD_MAX};
     for (slong i = 0; i < m.rows; i++)
         for (slong k = 0; k < m.columns; k++)
         {
             const fmpz *x = flat_fixed_at(m, i, k);
-            slong size = (slong) fmpz_bits(x);
-            bits = FLINT_MAX(bits, size);
-            if (size > 0 && zeros >= job->width)
-            {
-                slong trailing = (slong) fmpz_val2(x);
-                zeros = FLINT_MIN(zeros, trailing);
-            }
+            if (fmpz_is_zero(x))
+                continue;
+            slong bits = flat_bits(x), zeros = s.zeros > 0 ? (slong) fmpz_val2(x) : 0;
+            s = (strip){FLINT_MIN(s.first, k), FLINT_MAX(s.end, k + 1), FLINT_MAX(s.bits, bits),
+                        FLINT_MIN(s.zeros, zeros)};
         }
-    tile *t = side->tiles + index;
-    t->low = FLINT_MAX(zeros / job->width, side->lowest);
-    t->high = bits / job->width + 1;
-    slong places = t->high - t->low;
-    if (places <= 0)
-        return;
-    t->digits = flint_malloc((size_t) (m.rows * places * m.columns) * sizeof(double));
-    for (slong i = 0; i < m.rows; i++)
-    {
-        double *row = t->digits + (i * places + (side->descending ? places - 1 : 0)) * m.columns;
-        for (slong k = 0; k < m.columns; k++)
-            cut(row + k, side->descending ? -m.columns : m.columns, flat_fixed_at(m, i, k),
-                side->signs ? side->signs[offset + k] : 1, t, job->width);
-    }
+    o->strips[index] = s;
 }
 
-static void cut_either_tile(void *context, slong index)
+static void convert_strip(void *context, slong index)
 {
     const product_job *job = context;
-    slong left_tiles = job->left.rows.count * job->inner.count;
-    if (index < left_tiles)
-        cut_tile(job, &job->left, index);
-    else
-        cut_tile(job, &job->right, index - left_tiles);
+    const operand *o = operand_of(job, &index);
+    strip *s = o->strips + index;
+    flat_fixed m = strip_rows(job, o, index);
+    if (s->bits <= o->dropped)
+        return;
+    m = flat_fixed_window(m, 0, s->first, m.rows, s->end - s->first);
+    s->residues = flint_malloc((size_t) (job->moduli.count * m.rows * m.columns) * sizeof(double));
+    flat_residues_set(s->residues, &job->moduli, m, o->signs ? o->signs + s->first : NULL, o->dropped,
+                      s->bits - o->dropped);
 }
 
-/* res = sum of sums[p step] 2^(p width). Carries run on in two's complement. */
-static void join(fmpz_t res, ulong *limbs, slong size, const double *sums, slong step, slong places,
-                 slong width)
-{
-    slong carry = 0, filled = 0, count = 0;
-    ulong limb = 0;
-    for (slong place = 0; count < size; place++)
-    {
-        if (place < places)
-            carry += (slong) sums[place * step];
-        ulong digit = (ulong) carry & ((UWORD(1) << width) - 1);
-        carry >>= width;
-        limb |= digit << filled;
-        filled += width;
-        if (filled >= FLINT_BITS)
-        {
-            limbs[count++] = limb;
-            filled -= FLINT_BITS;
-            limb = digit >> (width - filled);
-        }
-    }
-    fmpz_set_signed_ui_array(res, limbs, size);
-}
-
-static void store_block(const product_job *job, flat_fixed c, bool triangle, const double *sums,
-                        slong places)
-{
-    slong size = (places * job->width + EXACT_BITS + 2) / FLINT_BITS + 1;
-    ulong *limbs = flat_alloc(size, sizeof(ulong));
-    fmpz_t value;
-    fmpz_init(value);
-    for (slong i = 0; i < c.rows; i++)
-        for (slong j = 0; j < (triangle ? i + 1 : c.columns); j++)
-        {
-            fmpz *target = flat_fixed_at(c, i, j);
-            join(value, limbs, size, sums + i * places * c.columns + j, c.columns, places,
-                 job->width);
-            flat_shift(job->how.accumulate ? value : target, value,
-                       job->first * job->width - job->how.shift);
-            if (job->how.accumulate)
-                (job->how.accumulate > 0 ? fmpz_add : fmpz_sub)(target, target, value);
-        }
-    fmpz_clear(value);
-    flint_free(limbs);
-}
-
-/* One dgemm for each place of the product: the pairs of places that add up to it lie side by side
- * in a, which ascends, and in b, which descends. */
-static void add_tile_product(double *sums, slong places, flat_fixed c, const tile *a, const tile *b,
-                             slong inner, slong first)
-{
-    for (slong place = FLINT_MAX(first, a->low + b->low); place < a->high + b->high - 1; place++)
-    {
-        slong from = FLINT_MAX(a->low, place - b->high + 1);
-        slong to = FLINT_MIN(a->high, place - b->low + 1);
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) c.rows, (int) c.columns,
-                    (int) ((to - from) * inner), 1.0, a->digits + (from - a->low) * inner,
-                    (int) ((a->high - a->low) * inner),
-                    b->digits + (b->high - 1 - (place - from)) * inner,
-                    (int) ((b->high - b->low) * inner), 1.0, sums + (place - first) * c.columns,
-                    (int) (places * c.columns));
-    }
-}
-
+/* Without moduli, each entry is a plain dot product. */
 static void multiply_block(void *context, slong index)
 {
     const product_job *job = context;
-    partition rows = job->left.rows, columns = job->right.rows;
-    slong i = rows.count - 1 - index / columns.count, j = index % columns.count, places = 0;
-    if (job->how.lower && j > i)
+    const operand *right = job->square ? &job->left : &job->right;
+    slong i = job->left.count - 1 - index / right->count, j = index % right->count;
+    const strip *s = job->left.strips + i, *t = right->strips + j;
+    slong first = FLINT_MAX(s->first, t->first), length = FLINT_MIN(s->end, t->end) - first;
+    flat_fixed a = strip_rows(job, &job->left, i), b = strip_rows(job, right, j);
+    flat_fixed c = flat_fixed_window(job->c, i * job->side, j * job->side, a.rows, b.rows);
+    flat_product how = job->how;
+    how.lower &= i == j;
+    if (job->moduli.count && (!s->residues || !t->residues))
+        length = 0;
+    if ((job->how.lower && j > i) || (length <= 0 && how.accumulate))
         return;
-    const tile *a = job->left.tiles + i * job->inner.count;
-    const tile *b = job->right.tiles + j * job->inner.count;
-    for (slong k = 0; k < job->inner.count; k++)
-        if (a[k].digits && b[k].digits)
-            places = FLINT_MAX(places, a[k].high + b[k].high - 1 - job->first);
-    if (places == 0 && job->how.accumulate)
+    if (job->moduli.count && length > 0)
+    {
+        slong entries = a.rows * b.rows, s_width = s->end - s->first, t_width = t->end - t->first;
+        double *sums = flint_malloc((size_t) ((job->moduli.count + 1) * entries) * sizeof(double));
+        for (slong p = 0; p < job->moduli.count; p++)
+            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) a.rows, (int) b.rows,
+                        (int) length, 1, s->residues + p * a.rows * s_width + first - s->first,
+                        (int) s_width, t->residues + p * b.rows * t_width + first - t->first,
+                        (int) t_width, 0, sums + p * entries, (int) b.rows);
+        flat_residues_get(c, &job->moduli, sums, how);
+        flint_free(sums);
         return;
-    flat_fixed c = flat_fixed_window(job->c, i * rows.side, j * columns.side, block_length(rows, i),
-                                     block_length(columns, j));
-    double *sums = flat_alloc(c.rows * places * c.columns, sizeof(double));
-    for (slong k = 0; k < job->inner.count; k++)
-        if (a[k].digits && b[k].digits)
-            add_tile_product(sums, places, c, a + k, b + k, block_length(job->inner, k),
-                             job->first);
-    store_block(job, c, job->how.lower && i == j, sums, places);
-    flint_free(sums);
+    }
+    fmpz_t dot;
+    fmpz_init(dot);
+    for (slong row = 0; row < a.rows; row++)
+        for (slong column = 0; column < (how.lower ? row + 1 : b.rows); column++)
+        {
+            if (length > 0)
+                flat_fixed_dot(dot, flat_fixed_window(a, row, first, 1, length),
+                               flat_fixed_window(b, column, first, 1, length),
+                               how.signs ? how.signs + first : NULL);
+            flat_product_store(flat_fixed_at(c, row, column), dot, -how.shift, how.accumulate);
+        }
+    fmpz_clear(dot);
 }
 
-static operand operand_new(const product_job *job, flat_fixed m, slong other_bits)
+static operand operand_new(flat_fixed m, const int *signs, slong side)
 {
-    operand side = {.m = m, .rows = partition_of(m.rows)};
-    side.lowest = FLINT_MAX(job->first - other_bits / job->width, 0);
-    side.tiles = flat_alloc(side.rows.count * job->inner.count, sizeof(tile));
-    return side;
+    slong count = (m.rows + side - 1) / side;
+    return (operand){m, signs, count, flat_alloc(count, sizeof(strip))};
 }
 
-static void operand_free(operand *side, slong chunks)
+static void operand_free(operand *o)
 {
-    for (slong i = 0; i < side->rows.count * chunks; i++)
-        flint_free(side->tiles[i].digits);
-    flint_free(side->tiles);
+    for (slong i = 0; i < o->count; i++)
+        flint_free(o->strips[i].residues);
+    flint_free(o->strips);
+}
+
+/* Returns the entries that its strips span. */
+static double gather_sizes(operand *o, slong side)
+{
+    double entries = 0;
+    o->dropped = WORD_MAX;
+    for (const strip *s = o->strips; s < o->strips + o->count; s++)
+    {
+        o->bits = FLINT_MAX(o->bits, s->bits);
+        o->dropped = FLINT_MIN(o->dropped, s->zeros);
+        entries += (double) (side * FLINT_MAX(s->end - s->first, 0));
+    }
+    o->dropped = FLINT_MIN(o->dropped, o->bits);
+    return entries;
+}
+
+/* Chooses between residues and plain dot products. Low bits of a factor that move the result by
+ * less than a quarter ulp are dropped. Returns the cost of an entry, or 0 for too many residues. */
+static double plan(product_job *job)
+{
+    operand *a = &job->left, *b = job->square ? a : &job->right;
+    double entries = gather_sizes(a, job->side) + (job->square ? 0 : gather_sizes(b, job->side));
+    slong length = a->m.columns, log_length = (slong) FLINT_BIT_COUNT((ulong) length);
+    slong spare = job->how.shift - log_length - 2;
+    a->dropped = FLINT_MIN(FLINT_MAX(a->dropped, spare - b->bits), a->bits);
+    b->dropped = FLINT_MIN(FLINT_MAX(b->dropped, spare - a->bits), b->bits);
+    slong a_bits = a->bits - a->dropped, b_bits = b->bits - b->dropped;
+    slong sum_bits = a_bits + b_bits + log_length;
+
+    double primes = (double) sum_bits / (double) flat_prime_bits(length) + 1;
+    double results = (double) job->c.rows * (double) job->c.columns / (job->how.lower ? 2 : 1);
+    double conversion = 15 + primes * (1.5 + 0.022 * primes);
+    double plain = (double) length * flat_product_cost((a->bits + b->bits) / 2);
+    double modular = 0.04 * primes * (double) length + conversion * (1 + entries / results) +
+                     primes * (1000 + 5 * primes) / results;
+    if (modular > plain || primes > MOST_PRIMES)
+        return plain + 1;
+    if (8 * primes * entries > MOST_RESIDUE_BYTES && FLINT_MAX(job->c.rows, job->c.columns) > 1)
+        return 0;
+    flat_moduli_init(&job->moduli, length, FLINT_MAX(a_bits, b_bits), sum_bits,
+                     job->how.shift - a->dropped - b->dropped);
+    flat_parallel_for(convert_strip, job, job->left.count + job->right.count,
+                      conversion * entries / (double) (job->left.count + job->right.count));
+    return modular;
+}
+
+static void multiply_in_parts(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
+{
+    slong rows[] = {0, c.rows / 2, c.rows}, columns[] = {0, c.columns / 2, c.columns};
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < (how.lower ? i + 1 : 2); j++)
+        {
+            slong height = rows[i + 1] - rows[i], width = columns[j + 1] - columns[j];
+            flat_product part = how;
+            part.lower &= i == j;
+            flat_fixed_mul(flat_fixed_window(c, rows[i], columns[j], height, width),
+                           flat_fixed_window(a, rows[i], 0, height, a.columns),
+                           flat_fixed_window(b, columns[j], 0, width, b.columns), part);
+        }
+}
+
+/* Strips as tall as keeps a block's residues in the cache, and enough of them for the threads. */
+static slong choose_side(flat_fixed c, slong shift)
+{
+    slong longest = FLINT_MAX(c.rows, c.columns);
+    slong side = FLINT_MAX(FLINT_MIN((slong) (1400 / sqrt((double) shift + 1)), 104), 24);
+    slong count = FLINT_MAX((longest + side - 1) / side, shift * longest > 8000 ? 4 : 2);
+    return (longest + count - 1) / count;
 }
 
 void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
 {
-    product_job job = {.c = c, .how = how, .inner = partition_of(a.columns), .width = 27};
-    slong a_bits = flat_fixed_bits(a), b_bits = flat_fixed_bits(b);
-    slong bits = FLINT_MIN(a_bits, b_bits);
-
-    /* A place of the product sums at most columns * places products of two digits. */
-    while (a.columns * (bits / job.width + 1) > WORD(1) << (EXACT_BITS + 2 - 2 * job.width))
-        job.width--;
-    /* Digits that are not cut count as unsigned, twice as large, so each place left out is at most
-     * 2^55 times its weight, and together they are below 2^shift. */
-    if (how.shift >= EXACT_BITS + 3)
-        job.first = (how.shift - EXACT_BITS - 3) / job.width + 1;
-
-    job.left = operand_new(&job, a, b_bits);
-    job.right = operand_new(&job, b, a_bits);
-    job.right.signs = how.signs;
-    job.right.descending = true;
-    double area = (double) (job.left.rows.side * job.right.rows.side);
-    double places = (double) bits / (double) job.width + 1;
-    flat_parallel_for(cut_either_tile, &job,
-                      (job.left.rows.count + job.right.rows.count) * job.inner.count,
-                      (double) (job.left.rows.side * job.inner.side) * (10 + 2 * places));
-    flat_parallel_for(multiply_block, &job, job.left.rows.count * job.right.rows.count,
-                      area * (50 + 0.02 * places * places * (double) a.columns));
-    operand_free(&job.left, job.inner.count);
-    operand_free(&job.right, job.inner.count);
+    if (c.rows == 0 || c.columns == 0)
+        return;
+    bool negative = false;
+    for (slong k = 0; how.signs && k < a.columns; k++)
+        negative |= how.signs[k] < 0;
+    product_job job = {.c = c, .how = how, .side = choose_side(c, how.shift)};
+    job.square = !negative && a.entries == b.entries && a.rows == b.rows &&
+                 a.row_step == b.row_step && a.column_step == b.column_step;
+    job.left = operand_new(a, NULL, job.side);
+    job.right = operand_new(job.square ? (flat_fixed){0} : b, how.signs, job.side);
+    flat_parallel_for(survey_strip, &job, job.left.count + job.right.count,
+                      6 * (double) (job.side * a.columns));
+    double cost = plan(&job);
+    slong blocks = job.left.count * ((c.columns + job.side - 1) / job.side);
+    if (cost > 0)
+        flat_parallel_for(multiply_block, &job, blocks,
+                          cost * (double) (c.rows * c.columns) / (double) blocks);
+    flat_moduli_clear(&job.moduli);
+    operand_free(&job.left);
+    operand_free(&job.right);
+    if (cost == 0)
+        multiply_in_parts(c, a, b, how);
 }

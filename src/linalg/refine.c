@@ -46,7 +46,7 @@ static slong residual_bits(const flat_rotation *r, const flat_factor *f)
         metric_defect(defect, r, f, i);
         slong sizes[] = {flat_fixed_bits(flat_fixed_window(r->gram, i, 0, 1, i)),
                          flat_fixed_bits(flat_fixed_window(r->metric, i, 0, 1, i)),
-                         (slong) fmpz_bits(defect)};
+                         flat_bits(defect)};
         for (int k = 0; k < 3; k++)
             bits = FLINT_MAX(bits, sizes[k]);
     }
@@ -71,7 +71,7 @@ static bool solve_pair(const newton *s, slong i, slong j, fmpz_t above, fmpz_t b
     flat_shift(below, s->rayleigh + j, -2 * gap);
     fmpz_sub(below, s->rayleigh + i, below);
 
-    slong coupling = (slong) fmpz_bits(above), distance = (slong) fmpz_bits(below);
+    slong coupling = flat_bits(above), distance = flat_bits(below);
     bool close = distance < r->prec - CLUSTER_GAP_BITS && distance - coupling < r->prec / 2 + 2;
     if (close || distance == 0)
     {

@@ -1,5 +1,6 @@
 #include "number/parallel.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -51,11 +52,27 @@ double flat_product_cost(slong bits)
     return 20 + (limbs < 32 ? 0.4 * limbs * limbs : 1.6 * pow(limbs, 1.6));
 }
 
+/* A threaded OpenBLAS starts workers as it loads. They spin for tens of milliseconds, on the cores
+ * that our own threads need. */
+static void stop_blas_workers(void)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    union
+    {
+        void *object;
+        int (*call)(void);
+    } shutdown = {dlsym(program, "blas_thread_shutdown_")};
+    if (shutdown.object)
+        shutdown.call();
+    dlclose(program);
+}
+
 void flat_threads_set(slong count)
 {
     if (count <= 0)
         count = FLINT_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     openblas_set_num_threads(1);
+    stop_blas_workers();
     flint_set_num_threads((int) FLINT_MIN(count, FLAT_MAX_THREADS));
 }
 
