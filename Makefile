@@ -22,7 +22,7 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-proto
            -Wformat=2 -Wno-format-nonliteral -Wno-missing-field-initializers \
            -Wno-stringop-overread -Wno-stringop-overflow -Wno-unknown-warning-option $(WERROR)
 LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE -pthread -Iinclude $(library_CFLAGS)
-SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DFLAT_SANITIZED)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(LDFLAGS)
 
@@ -94,7 +94,7 @@ $(BUILD)/eigen_peer: experiments/bench/eigen_peer.cpp $(BUILD)/bench.mk
 
 test: $(PROGRAM) $(BUILD)/check $(BUILD)/example need-plot
 	$(BUILD)/check
-	python3 tests/end_to_end.py $(BUILD)
+	FLAT_BUILD=$(BUILD) python3 -B -m unittest discover -s tests/cli
 
 demo: $(PROGRAM) need-plot
 	@experiments/demo.sh $(PROGRAM) $(BUILD)

@@ -31,8 +31,8 @@ flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
                                const flat_eigen_goal *goal, flat_error *err);
 
 /* The limit beside what each eps of the problem measures, or of a sweep that it chooses, and a
- * verdict. Where no formula applies the report has measured exponents, and says so.
- * Fails as flat_spectrum does. */
+ * verdict; the limit alone if the only eps is 0. Where no formula applies the report has measured
+ * exponents, and says so. Fails as flat_spectrum does. */
 flat_status flat_rates(flat_report **res, const flat_problem *problem,
                        const flat_spectrum_options *options, flat_error *err);
 

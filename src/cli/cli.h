@@ -104,7 +104,9 @@ typedef struct
     fmpq_t noise;
 } cli_data;
 
-#define CLI_DATA_OPTIONS (CLI_BIT(OPTION_Y) | CLI_BIT(OPTION_NOISE_VAR) | CLI_BIT(OPTION_NOISE_COLUMN) | CLI_BIT(OPTION_AT) | CLI_BIT(OPTION_TREND))
+#define CLI_DATA_OPTIONS                                                                           \
+    (CLI_BIT(OPTION_Y) | CLI_BIT(OPTION_NOISE_VAR) | CLI_BIT(OPTION_NOISE_COLUMN) |                \
+     CLI_BIT(OPTION_AT) | CLI_BIT(OPTION_TREND))
 
 /* It can be cleared after any failure. */
 flat_status cli_data_read(cli_data *d, const cli_input *input, flat_error *err);

@@ -11,7 +11,8 @@ static flat_status parse_subsets(flat_dpp_options *options, flat_subset *subsets
     for (const char *cursor = text; options->subset_count == 0 || *cursor; cursor += *cursor == ';')
     {
         flat_subset *subset = subsets + options->subset_count++;
-        for (subset->rows = rows; *(cursor += strspn(cursor, " ,")) && *cursor != ';'; subset->count++)
+        for (subset->rows = rows; *(cursor += strspn(cursor, " ,")) && *cursor != ';';
+             subset->count++)
         {
             char *end;
             long row = strtol(cursor, &end, 10);
@@ -56,7 +57,8 @@ const cli_command cli_dpp = {
         "The process that draws a subset Z of the points with probability proportional to\n"
         "det L_Z, for L = eps^-p K(eps), at each eps (default 1). --eps 0 is its flat limit.",
     .examples =
-        "  flatlimit dpp 'equispaced(6)' --kernel gaussian --size 3 --eps 1,0 --subset '1,3,6;1,2,3'\n"
+        "  flatlimit dpp 'equispaced(6)' --kernel gaussian --size 3 --eps 1,0 --subset "
+        "'1,3,6;1,2,3'\n"
         "  flatlimit dpp 'grid(4,4)' --kernel exponential --p 1 --eps 0 --samples 5 --seed 7\n",
     .options = CLI_BIT(OPTION_SIZE) | CLI_BIT(OPTION_SUBSET) | CLI_BIT(OPTION_SAMPLES) |
                CLI_BIT(OPTION_SEED),

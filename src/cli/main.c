@@ -17,7 +17,8 @@ enum
     EXIT_NO_ANSWER = 3
 };
 
-static const cli_command *const commands[] = {&cli_gram, &cli_spectrum, &cli_rates, &cli_regress, &cli_theorem, &cli_dpp};
+static const cli_command *const commands[] = {&cli_gram,    &cli_spectrum, &cli_rates,
+                                              &cli_regress, &cli_theorem,  &cli_dpp};
 
 #define COMMAND_COUNT (sizeof commands / sizeof(cli_command *))
 
@@ -137,7 +138,10 @@ static flat_status run(bool *failed, const cli_command *command, const cli_argum
     }
     flat_report_free(report);
     cli_input_clear(&input);
+#ifdef FLAT_SANITIZED
+    /* Only a leak checker cares, and emptying FLINT's caches takes a tenth of a short run. */
     flat_cleanup();
+#endif
     return status;
 }
 

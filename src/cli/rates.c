@@ -14,6 +14,7 @@ const cli_command cli_rates = {
         "--vectors its limiting eigenvector. Beside them go the slopes, the scaled values\n"
         "lambda / eps^exponent and the angles measured over a sweep, which it chooses unless\n"
         "--eps is given. The exit status is 1 unless the two are confirmed to agree.\n"
+        "--eps 0 gives the limit alone. "
         "Views for --plot: values, vectors.",
     .examples = "  flatlimit rates --points 0,1,2 --kernel gaussian\n"
                 "  flatlimit rates 'grid(3,3)' --kernel 'matern(nu=5/2)' --vectors --digits 8\n"

@@ -7,13 +7,13 @@ static flat_status run(flat_report **res, const cli_input *input, flat_error *er
     cli_data d;
     fmpq_t dof;
     fmpq_init(dof);
-    flat_regress_options options = {
-        .loo = value[OPTION_LOO],
-        .weights = value[OPTION_WEIGHTS],
-        .covariance = value[OPTION_COVARIANCE],
-        .smoother = value[OPTION_SMOOTHER],
-        .filter = value[OPTION_FILTER] || cli_plots(arguments, "filter", false),
-        .dof = value[OPTION_DOF] ? dof : NULL};
+    flat_regress_options options = {.loo = value[OPTION_LOO],
+                                    .weights = value[OPTION_WEIGHTS],
+                                    .covariance = value[OPTION_COVARIANCE],
+                                    .smoother = value[OPTION_SMOOTHER],
+                                    .filter = value[OPTION_FILTER] ||
+                                              cli_plots(arguments, "filter", false),
+                                    .dof = value[OPTION_DOF] ? dof : NULL};
     flat_status status = cli_data_read(&d, input, err);
     if (status == FLAT_OK)
         status = cli_number(dof, arguments, OPTION_DOF, err);

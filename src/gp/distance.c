@@ -61,7 +61,8 @@ static flat_status try_enclosure(void *context, slong prec, slong *missing, flat
     for (int k = 0; k < 2 * QUANTITY_COUNT && status == FLAT_OK && most >= 0; k++)
     {
         const char *name = k % 2 ? quantities[k / 2].coefficient : quantities[k / 2].name;
-        slong lacking = shortfall(flat_block_find(job->block, name), job->bits, rounding.accept_zero);
+        slong lacking =
+            shortfall(flat_block_find(job->block, name), job->bits, rounding.accept_zero);
         most = lacking < 0 ? lacking : FLINT_MAX(most, lacking);
     }
     if (status != FLAT_OK || most == 0)
@@ -82,7 +83,8 @@ static bool has_value(const flat_field *field, slong cell)
     return field && !(field->text[cell] && !*field->text[cell]);
 }
 
-/* Sets target to what the cell tends to once it is multiplied by factor. False if that is unknown. */
+/* Sets target to what the cell tends to once it is multiplied by factor. False if that is unknown.
+ */
 static bool find_target(arb_t target, arb_t factor, const flat_block *limit, int k, slong cell,
                         const fmpq_t eps, slong prec)
 {
@@ -163,8 +165,8 @@ static flat_status double_rows(double *res, const flat_regression *r, const flat
     double *k = flat_alloc(points->count * o->n, sizeof(double));
     fmpq_t value;
     fmpq_init(value);
-    flat_status status =
-        flat_kernel_doubles(k, r->problem->kernel, points, &o->sites.points, r->eps, r->problem->p, err);
+    flat_status status = flat_kernel_doubles(k, r->problem->kernel, points, &o->sites.points,
+                                             r->eps, r->problem->p, err);
     for (slong i = 0; i < points->count; i++)
     {
         memcpy(res + i * size, k + i * o->n, (size_t) o->n * sizeof(double));

@@ -46,13 +46,15 @@ static flat_status start_mixture(flat_mixture *m, const flat_limit *limit, slong
     while (rank < e->n && !arb_is_zero(e->values + rank))
         rank++;
     if (arb_is_negative(e->values + e->n - 1))
-        return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                         "the kernel is indefinite on these points, so it defines no probabilities");
+        return FLAT_FAIL(
+            err, FLAT_NO_ANSWER,
+            "the kernel is indefinite on these points, so it defines no probabilities");
     if (size > rank || (size > 0 && !arb_is_positive(e->values + size - 1)))
-        return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                         "the kernel's rank on these points is below %ld, so no subset of that size "
-                         "can be drawn; lower --size",
-                         size);
+        return FLAT_FAIL(
+            err, FLAT_NO_ANSWER,
+            "the kernel's rank on these points is below %ld, so no subset of that size "
+            "can be drawn; lower --size",
+            size);
     while (sure < rank && outgrows(limit, sure, size - 1) > 0)
         sure++;
     for (end = sure; end < rank && outgrows(limit, end, size - 1) == 0;)
@@ -87,7 +89,8 @@ static flat_status subset_probability(arb_t res, const dpp_job *job, const flat_
     flat_limit_init(&part);
     fmpq_init(exponent);
     if (subset->count > 0)
-        status = enclose_terms(&part, job, &points, &(flat_eigen_goal){goal->bits, goal->digits}, err);
+        status =
+            enclose_terms(&part, job, &points, &(flat_eigen_goal){goal->bits, goal->digits}, err);
     flat_mixture_total(res, m);
     arb_inv(res, res, m->prec);
     for (slong i = 0; i < part.terms.n; i++)
@@ -116,16 +119,19 @@ static flat_status fill_mixture(flat_block *block, const dpp_job *job, const fla
     if (count > 0)
     {
         flat_field *subsets = flat_block_vector(block, "subsets", FLAT_WORDS, "subset", count);
-        flat_field *chances = flat_block_vector(block, "probabilities", FLAT_SIGNIFICANT, "subset", count);
+        flat_field *chances =
+            flat_block_vector(block, "probabilities", FLAT_SIGNIFICANT, "subset", count);
         for (slong k = 0; k < count && status == FLAT_OK; k++)
         {
             flat_field_set_subset(subsets, k, options->subsets + k);
-            status = subset_probability(chances->balls + k, job, options->subsets + k, limit, m, goal, err);
+            status = subset_probability(chances->balls + k, job, options->subsets + k, limit, m,
+                                        goal, err);
         }
     }
     if (status == FLAT_OK && options->samples > 0 &&
-        !flat_mixture_sample(flat_block_vector(block, "samples", FLAT_WORDS, "sample", options->samples),
-                             m, options->seed))
+        !flat_mixture_sample(
+            flat_block_vector(block, "samples", FLAT_WORDS, "sample", options->samples), m,
+            options->seed))
         status = FLAT_UNDECIDED;
     return status;
 }
@@ -161,11 +167,11 @@ static flat_status dpp_result(flat_block *block, const void *context, const fmpq
     slong digits = job.problem->digits;
     double n = (double) job.problem->points->count;
     /* No smaller than what an eigenvalue that may be zero is bounded by, even when multiplied. */
-    flat_rounding rounding = {.digits = digits,
-                              .zero_digits = flat_zero_digits(digits, 0, &one, job.problem->p) - 200};
+    flat_rounding rounding = {
+        .digits = digits, .zero_digits = flat_zero_digits(digits, 0, &one, job.problem->p) - 200};
     job.eps = eps;
-    return flat_block_climb(block, fill_dpp, &job, rounding, flat_rounding_bits(digits, n * n * n), n * n,
-                            err);
+    return flat_block_climb(block, fill_dpp, &job, rounding, flat_rounding_bits(digits, n * n * n),
+                            n * n, err);
 }
 
 static flat_status check_options(const flat_dpp_options *options, slong n, flat_error *err)
@@ -183,9 +189,10 @@ static flat_status check_options(const flat_dpp_options *options, slong n, flat_
             for (slong j = 0; j < i; j++)
                 fits &= subset->rows[j] != subset->rows[i];
             if (!fits)
-                return FLAT_FAIL(err, FLAT_INPUT,
-                                 "subset %ld lists row %ld; use each of the rows 1 to %ld at most once",
-                                 k + 1, subset->rows[i] + 1, n);
+                return FLAT_FAIL(
+                    err, FLAT_INPUT,
+                    "subset %ld lists row %ld; use each of the rows 1 to %ld at most once", k + 1,
+                    subset->rows[i] + 1, n);
         }
     }
     return FLAT_OK;
@@ -199,7 +206,8 @@ flat_status flat_dpp(flat_report **res, const flat_problem *problem,
     if (status == FLAT_OK)
         status = check_options(options, problem->points->count, err);
     if (status == FLAT_OK)
-        status = flat_sweep_report(res, "dpp", problem, dpp_result, &(dpp_job){problem, options}, err);
+        status =
+            flat_sweep_report(res, "dpp", problem, dpp_result, &(dpp_job){problem, options}, err);
     if (status == FLAT_OK && options->size)
         flat_block_count(&(*res)->settings, "size", options->size);
     if (status == FLAT_OK && options->samples)

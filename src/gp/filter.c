@@ -29,7 +29,8 @@ static flat_status projected_matrix(arb_mat_t res, void *context, slong prec, fl
     arb_mat_init(basis, m->basis_count, sites->count);
     arb_init(root);
     prec += 32;
-    flat_monomials_evaluate(columns, 0, m->monomials, m->basis, m->basis_count, sites, prec);
+    flat_status status = flat_model_covariance(res, m, sites, sites, prec, err);
+    flat_model_basis(columns, 0, m, sites, prec);
     for (slong i = 0; i < sites->count; i++)
     {
         arb_set_fmpq(root, w->weights + i, prec);
@@ -37,9 +38,8 @@ static flat_status projected_matrix(arb_mat_t res, void *context, slong prec, fl
         for (slong k = 0; k < m->basis_count; k++)
             arb_mul(arb_mat_entry(basis, k, i), arb_mat_entry(columns, i, k), root, prec);
     }
-    flat_status status = flat_balls_orthonormalise(basis, prec)
-                             ? flat_model_covariance(res, m, sites, sites, prec, err)
-                             : FLAT_UNDECIDED;
+    if (status == FLAT_OK && !flat_balls_orthonormalise(basis, prec))
+        status = FLAT_UNDECIDED;
     flat_apply_weights(res, w->weights, prec);
     if (status == FLAT_OK)
         flat_balls_project_out(res, basis, prec);
@@ -96,12 +96,13 @@ typedef struct
     bool noisy;
 } filter_job;
 
-static flat_status fill_filter(void *context, flat_block *block, slong bits, flat_rounding *rounding,
-                               slong *missing, flat_error *err)
+static flat_status fill_filter(void *context, flat_block *block, slong bits,
+                               flat_rounding *rounding, slong *missing, flat_error *err)
 {
     const filter_job *job = context;
     const flat_observations *o = job->m->o;
-    flat_field *field = flat_block_vector(block, "filter", FLAT_SIGNIFICANT, "eigenvalue", o->sites.rows);
+    flat_field *field =
+        flat_block_vector(block, "filter", FLAT_SIGNIFICANT, "eigenvalue", o->sites.rows);
     slong ones = job->noisy ? job->m->basis_count : o->n, skipped = 0;
     for (slong i = 0; i < ones; i++)
         arb_one(field->balls + i);
@@ -125,7 +126,8 @@ static flat_status fill_filter(void *context, flat_block *block, slong bits, fla
 
 static flat_status need_noise_everywhere(const char *what, flat_error *err)
 {
-    return FLAT_FAIL(err, FLAT_NO_ANSWER, "%s needs a positive noise variance at every point", what);
+    return FLAT_FAIL(err, FLAT_NO_ANSWER, "%s needs a positive noise variance at every point",
+                     what);
 }
 
 flat_status flat_block_filter(flat_block *block, flat_model *m, bool noisy,

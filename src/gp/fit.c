@@ -38,25 +38,26 @@ static flat_status fill_rows(arb_mat_t res, const flat_fit *fit, const flat_poin
 {
     flat_model *m = fit->model;
     arb_mat_t process;
-    arb_mat_init(process, points->count, m->o->n);
+    if (points->count == 0)
+        return FLAT_OK;
+    arb_mat_window_init(process, res, 0, 0, points->count, m->o->n);
     flat_status status =
         flat_model_covariance(process, m, points, &m->o->sites.points, fit->prec, err);
-    for (slong i = 0; i < points->count; i++)
-        _arb_vec_swap(arb_mat_entry(res, i, 0), arb_mat_entry(process, i, 0), m->o->n);
-    arb_mat_clear(process);
-    flat_monomials_evaluate(res, m->o->n, m->monomials, m->basis, m->basis_count, points, fit->prec);
+    arb_mat_window_clear(process);
+    flat_model_basis(res, m->o->n, m, points, fit->prec);
     return status;
 }
 
-/* Moves V below the diagonal, at the size of the rest, since the error is the same in all entries. */
+/* Moves V below the diagonal, at the size of the rest, since the error is the same in all entries.
+ */
 static void place_border(arb_mat_t m, flat_fit *fit)
 {
     slong n = fit->model->o->n, top = -FLAT_HUGE_EXPONENT;
-    for (slong i = 0; fit->model->basis_count > 0 && i < n; i++)
+    for (slong i = 0; fit->model->basis_count > 0 && i < 2 * n; i++)
     {
-        slong across = flat_ball_exponent(arb_mat_entry(m, i, 0));
-        slong diagonal = flat_ball_exponent(arb_mat_entry(m, i, i));
-        top = FLINT_MAX(top, FLINT_MAX(across, diagonal));
+        arb_srcptr entry = arb_mat_entry(m, i / 2, i % 2 ? i / 2 : 0);
+        slong size = arb_contains_zero(entry) ? top : flat_ball_exponent(entry);
+        top = FLINT_MAX(top, size);
     }
     for (slong k = 0; k < fit->model->basis_count; k++)
     {

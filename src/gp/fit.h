@@ -12,11 +12,11 @@ typedef struct
     bool noisy; /* false: T is left out, as where the process outgrows the noise without bound */
     slong prec;
     flat_solver solver;
-    slong *scale;        /* column k of V was multiplied by 2^scale[k] */
-    flat_images data;    /* of the site averages */
-    flat_images units;   /* of the unit vectors */
-    arb_mat_t solution;  /* by response: the weights P y, then the coefficients of the monomials */
-    arb_ptr precision;   /* the diagonal of P */
+    slong *scale;       /* column k of V was multiplied by 2^scale[k] */
+    flat_images data;   /* of the site averages */
+    flat_images units;  /* of the unit vectors */
+    arb_mat_t solution; /* by response: the weights P y, then the coefficients of the monomials */
+    arb_ptr precision;  /* the diagonal of P */
 } flat_fit;
 
 void flat_fit_init(flat_fit *fit, flat_model *model, bool noisy);
@@ -36,7 +36,7 @@ void flat_fit_precision_matrix(arb_mat_t res, const flat_fit *fit);
 
 /* The images of the points' vectors of covariances and monomials. */
 flat_status flat_fit_images(flat_images *res, const flat_fit *fit, const flat_points *points,
- flat_error *err);
+                            flat_error *err);
 
 /* Posterior moments, a row for each prediction point. */
 typedef struct

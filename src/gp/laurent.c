@@ -163,7 +163,8 @@ static slong choose_pivot(const solver *s)
     slong best = -1;
     for (slong i = 0; i < (s->step < s->o->n ? s->o->n : s->size); i++)
         if (s->step_of[i] == s->size && at(s, i, i)->count > 0 &&
-            (best < 0 || fmpq_cmp(at(s, i, i)->terms->degree, at(s, best, best)->terms->degree) < 0))
+            (best < 0 ||
+             fmpq_cmp(at(s, i, i)->terms->degree, at(s, best, best)->terms->degree) < 0))
             best = i;
     return best;
 }
@@ -279,7 +280,7 @@ static bool solve(solver *s)
     s->step_of = s->pivots + s->size;
     for (slong i = 0; i < s->size; i++)
         s->step_of[i] = s->size;
-    flat_pair_expander_init(&s->expander, s->regime->problem->kernel, s->regime->grading.dim,
+    flat_pair_expander_init(&s->expander, s->regime->problem->kernel, s->o->sites.points.dim,
                             &s->context);
     bool solved = run(s, fill_site, s->o->n) && eliminate(s) &&
                   run(s, substitute_back, s->o->columns) && run(s, predict_point, s->o->at->count);
@@ -292,29 +293,33 @@ static bool solve(solver *s)
 }
 
 flat_status flat_laurent_predict(flat_leading *means, flat_leading *variances, bool *assumed,
-                                 const int *wanted, const flat_regime *regime, const fmpq_t amplitude,
-                                 slong prec, flat_error *err)
+                                 const int *wanted, const flat_regime *regime,
+                                 const fmpq_t amplitude, slong prec, flat_error *err)
 {
     const flat_observations *o = regime->o;
     if (o->n > FLAT_MAX_LAURENT_SITES)
-        return FLAT_FAIL(err, FLAT_LIMIT,
-                         "the sites lie on a curve or grid, and off it the limit is computed for at "
-                         "most %d of them; use a smaller p, or a small eps",
-                         FLAT_MAX_LAURENT_SITES);
+        return FLAT_FAIL(
+            err, FLAT_LIMIT,
+            "the sites lie on a curve or grid, and off it the limit is computed for at "
+            "most %d of them; use a smaller p, or a small eps",
+            FLAT_MAX_LAURENT_SITES);
     solver s = {regime, o, amplitude, wanted, means, variances, o->n + o->trend.count};
     /* The weights are as large as the last pivot is small, and lose that order once more. */
-    double last = regime->interpolates ? fmpq_get_d(regime->top.exponent) : fmpq_get_d(regime->problem->p);
+    double last =
+        regime->interpolates ? fmpq_get_d(regime->top.exponent) : fmpq_get_d(regime->problem->p);
     slong order = (slong) ceil(2 * fmax(last, 0)) + 1;
     for (int tries = 0; tries < MOST_TRIES && !s.context.failed; tries++, order += order / 2 + 2)
     {
-        s.context = (flat_series_context){order, FLINT_MAX(prec, LEAST_PRECISION + 32 * o->n), true};
+        s.context =
+            (flat_series_context){order, FLINT_MAX(prec, LEAST_PRECISION + 32 * o->n), true};
         if (solve(&s))
         {
             *assumed |= s.context.assumed;
             return FLAT_OK;
         }
     }
-    return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                     "the sites lie on a curve or grid, and off it this limit could not be expanded "
-                     "in powers of eps; try a small eps");
+    return FLAT_FAIL(
+        err, FLAT_NO_ANSWER,
+        "the sites lie on a curve or grid, and off it this limit could not be expanded "
+        "in powers of eps; try a small eps");
 }

@@ -22,7 +22,7 @@ int flat_leading_growth(const flat_leading *term);
 /* For each prediction point that is `wanted`, sets a mean for each response, and the variance if it
  * is `wanted` twice. FLAT_LIMIT: too many sites. FLAT_NO_ANSWER: the series cannot be divided. */
 flat_status flat_laurent_predict(flat_leading *means, flat_leading *variances, bool *assumed,
-                                 const int *wanted, const flat_regime *regime, const fmpq_t amplitude,
-                                 slong prec, flat_error *err);
+                                 const int *wanted, const flat_regime *regime,
+                                 const fmpq_t amplitude, slong prec, flat_error *err);
 
 #endif

@@ -5,7 +5,8 @@
 #include "number/support.h"
 
 /* Multiplies the polynomial with these coefficients by 1 + value z. */
-static void include_value(arb_ptr res, arb_srcptr before, const arb_t value, slong degree, slong prec)
+static void include_value(arb_ptr res, arb_srcptr before, const arb_t value, slong degree,
+                          slong prec)
 {
     for (slong k = degree; k >= 0; k--)
     {
@@ -171,7 +172,8 @@ static bool draw_points(bool *drawn, const flat_mixture *m, const slong *picked,
             arb_set(rows + j * count + k, arb_mat_entry(m->e->vectors, picked[k], j));
         arb_dot(masses + j, NULL, 0, rows + j * count, 1, rows + j * count, 1, count, prec);
     }
-    for (slong k = 0; k < count && (pivot = pick_point(masses, n, count - k, state, prec)) >= 0; k++)
+    for (slong k = 0; k < count && (pivot = pick_point(masses, n, count - k, state, prec)) >= 0;
+         k++)
     {
         drawn[pivot] = true;
         arb_rsqrt(scale, masses + pivot, prec);
@@ -234,7 +236,8 @@ void flat_field_set_subset(flat_field *field, slong cell, const flat_subset *sub
     char *text = flat_alloc((slong) size, 1);
     text[0] = '{';
     for (slong k = 0; k < subset->count; k++)
-        length += (size_t) snprintf(text + length, size - length, k ? " %ld" : "%ld", subset->rows[k] + 1);
+        length += (size_t) snprintf(text + length, size - length, k ? " %ld" : "%ld",
+                                    subset->rows[k] + 1);
     text[length] = '}';
     flat_field_set_words(field, cell, text);
     flint_free(text);

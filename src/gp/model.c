@@ -17,6 +17,7 @@ static void init_common(flat_model *m, const flat_observations *o, flat_process 
                       .basis_count = basis_count};
     arb_mat_init(m->pivot, 0, 0);
     arb_init(m->logdet);
+    flat_limit_init(&m->terms);
 }
 
 void flat_model_init_scaled(flat_model *m, const flat_observations *o, const flat_problem *problem,
@@ -49,35 +50,35 @@ void flat_model_init_limit(flat_model *m, const flat_observations *o, const flat
         m->basis[k] = g->forms[g->chosen[k]];
 }
 
+void flat_model_init_spectral(flat_model *m, const flat_observations *o,
+                              const flat_problem *problem, slong free, slong rank,
+                              const fmpq_t amplitude)
+{
+    init_common(m, o, FLAT_SPECTRAL_PROCESS, amplitude, free);
+    m->problem = problem;
+    m->max_rank = rank;
+    m->condition_bits = 32;
+}
+
 void flat_model_clear(flat_model *m)
 {
     flint_free(m->basis);
     arb_mat_clear(m->pivot);
     arb_clear(m->logdet);
+    flat_limit_clear(&m->terms);
 }
 
-flat_status flat_model_prepare(flat_model *m, slong prec, flat_error *err)
+static flat_status find_pivot(flat_model *m, slong prec, flat_error *err)
 {
-    if (!m->grading || m->prec >= prec)
-        return FLAT_OK;
-    const flat_grading *g = m->grading;
     slong reach = m->process == FLAT_POLYNOMIAL_PROCESS ? m->degree : FLINT_MAX(m->degree - 1, 0);
     flat_frame frame;
-    arb_t amplitude;
-    arb_init(amplitude);
-    flat_status status = flat_frame_init(&frame, g, NULL, m->degree, reach, prec, err);
+    flat_status status = flat_frame_init(&frame, m->grading, NULL, m->degree, reach, prec, err);
     if (status == FLAT_OK)
     {
         arb_mat_clear(m->pivot);
         status = flat_frame_next_pivot(m->pivot, m->logdet, &m->negatives, &frame, err);
-        arb_set_fmpq(amplitude, m->amplitude, prec);
-        arb_mat_scalar_mul_arb(m->pivot, m->pivot, amplitude, prec);
-        arb_log(amplitude, amplitude, prec);
-        arb_addmul_si(m->logdet, amplitude, m->basis_count - m->o->trend.count, prec);
     }
-    m->prec = status == FLAT_OK ? prec : 0;
     flat_frame_clear(&frame);
-    arb_clear(amplitude);
     if (status == FLAT_UNDECIDED && prec >= m->most_prec)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "no formula for the limit applies: the kernel's Taylor coefficients below "
@@ -85,6 +86,35 @@ flat_status flat_model_prepare(flat_model *m, slong prec, flat_error *err)
                          "--trend, and a small eps shows what others do",
                          m->degree);
     return status;
+}
+
+flat_status flat_model_prepare(flat_model *m, slong prec, flat_error *err)
+{
+    if (m->process == FLAT_SCALED_KERNEL || m->prec >= prec)
+        return FLAT_OK;
+    flat_status status =
+        m->grading ? find_pivot(m, prec, err) : flat_spectral_prepare(m, prec, err);
+    arb_t amplitude;
+    arb_init(amplitude);
+    arb_set_fmpq(amplitude, m->amplitude, prec);
+    arb_mat_scalar_mul_arb(m->pivot, m->pivot, amplitude, prec);
+    arb_log(amplitude, amplitude, prec);
+    arb_addmul_si(m->logdet, amplitude, m->basis_count - m->o->trend.count, prec);
+    arb_clear(amplitude);
+    m->prec = status == FLAT_OK ? prec : 0;
+    return status;
+}
+
+void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const flat_points *points,
+                      slong prec)
+{
+    if (m->process != FLAT_SPECTRAL_PROCESS)
+        flat_monomials_evaluate(res, first, m->monomials, m->basis, m->basis_count, points, prec);
+    else if (points == &m->o->sites.points && m->prec > 0)
+        for (slong i = 0; i < points->count; i++)
+            for (slong k = 0; k < m->basis_count; k++)
+                arb_set(arb_mat_entry(res, i, first + k),
+                        arb_mat_entry(m->terms.terms.vectors, k, i));
 }
 
 void flat_model_process_monomials(arb_mat_t res, const flat_model *m, const flat_points *points,
@@ -123,13 +153,18 @@ flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_point
     arb_init(factor);
     arb_init(power);
     arb_set_fmpq(factor, m->amplitude, prec + 16);
-    if (status != FLAT_OK || m->process == FLAT_NO_PROCESS)
+    bool spectral = m->process == FLAT_SPECTRAL_PROCESS;
+    if (status != FLAT_OK || m->process == FLAT_NO_PROCESS ||
+        (spectral && a != &m->o->sites.points))
         arb_mat_zero(res);
     else if (m->process == FLAT_POLYNOMIAL_PROCESS)
         polynomial_covariance(res, m, a, b, prec);
-    else if (m->process == FLAT_ROUGH_PROCESS)
+    else if (m->process != FLAT_SCALED_KERNEL)
     {
-        status = flat_profile_rough_matrix(res, m->grading->profile, a, b, prec, err);
+        if (spectral)
+            flat_spectral_covariance(res, m, prec);
+        else
+            status = flat_profile_rough_matrix(res, m->grading->profile, a, b, prec, err);
         if (!arb_is_one(factor))
             arb_mat_scalar_mul_arb(res, res, factor, prec);
     }

@@ -43,10 +43,11 @@ static flat_status find_exact_rows(slong *exact, flat_observations *o, flat_erro
         for (slong c = 0; c < o->columns; c++)
             if (!fmpq_equal(flat_points_at(o->data->y, row) + c,
                             flat_points_at(o->data->y, *first) + c))
-                return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                                 "rows %ld and %ld have the same point but different values, which "
-                                 "no function can fit without noise; give --noise-var, or remove one",
-                                 row_number(o, *first), row_number(o, row));
+                return FLAT_FAIL(
+                    err, FLAT_NO_ANSWER,
+                    "rows %ld and %ld have the same point but different values, which "
+                    "no function can fit without noise; give --noise-var, or remove one",
+                    row_number(o, *first), row_number(o, row));
     }
     return FLAT_OK;
 }
@@ -95,10 +96,11 @@ static flat_status list_trend(flat_observations *o, flat_error *err)
         return FLAT_OK;
     if (flat_monomial_count(dim, degree) > (double) o->n ||
         !flat_monomials_init(&o->trend, dim, degree) || (dim > 1 && trend_rank(o) < o->trend.count))
-        return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                         "the %ld distinct points do not determine a polynomial of degree %ld; lower "
-                         "the trend's degree, or add points",
-                         o->n, degree);
+        return FLAT_FAIL(
+            err, FLAT_NO_ANSWER,
+            "the %ld distinct points do not determine a polynomial of degree %ld; lower "
+            "the trend's degree, or add points",
+            o->n, degree);
     return FLAT_OK;
 }
 

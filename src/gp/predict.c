@@ -139,7 +139,8 @@ flat_status flat_fit_predict(flat_prediction *res, const flat_fit *fit, flat_err
         status = flat_model_covariance(job.prior, fit->model, &job.away, NULL, fit->prec, err);
     if (status == FLAT_OK)
         flat_parallel_for(predict_point, &job, o->at->count,
-                          (double) (count ? o->n * (o->columns + 1) : 8) * flat_product_cost(fit->prec));
+                          (double) (count ? o->n * (o->columns + 1) : 8) *
+                              flat_product_cost(fit->prec));
     if (status == FLAT_OK && !arb_mat_is_empty(res->covariance))
         status = predict_covariance(&job, err);
     flat_images_free(&job.images);

@@ -44,7 +44,9 @@ void flat_regime_noisy_model(flat_model *m, const flat_regime *regime, const fmp
         flat_level_init(&level, &regime->profile, degree);
         int growth = flat_level_growth(&level, regime->problem->p);
         bool exists = level.rough ? g->rough_level || regime->interpolates
-                                  : degree < (regime->interpolates || g->rough_level || g->cut_short ? g->listed : g->levels);
+                                  : degree < (regime->interpolates || g->rough_level || g->cut_short
+                                                  ? g->listed
+                                                  : g->levels);
         if (exists && growth == 0)
             flat_regime_level_model(m, regime, &level, amplitude);
         else if (!exists || growth < 0)
@@ -76,7 +78,7 @@ static void find_unseen(flat_regime *regime, slong degrees)
     flint_free(covered);
 }
 
-static flat_status choose_model(flat_regression *r, flat_error *err)
+static void choose_model(flat_regression *r)
 {
     flat_regime *regime = r->regime;
     const flat_grading *g = &regime->grading;
@@ -93,14 +95,16 @@ static flat_status choose_model(flat_regression *r, flat_error *err)
         flat_regime_level_model(&r->model, regime, &regime->top, r->amplitude);
     else
         flat_regime_noisy_model(&r->model, regime, r->amplitude);
-    if (r->noisy && o->exact_sites > r->model.basis_count + r->model.max_rank)
-        return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                         "the limit for this p has %ld parameters, too few to pass through the %ld "
-                         "noise-free points; give them some noise, or raise p",
-                         r->model.basis_count + r->model.max_rank, o->exact_sites);
-    slong degrees = spans || g->cut_short || r->model.degree < g->levels ? r->model.degree : g->listed;
+    slong degrees =
+        spans || g->cut_short || r->model.degree < g->levels ? r->model.degree : g->listed;
     find_unseen(regime, regime->interpolates ? FLINT_MIN(r->model.degree + 1, g->listed) : degrees);
-    return FLAT_OK;
+}
+
+static bool passes_rough_level(const flat_regression *r)
+{
+    const flat_profile *profile = &r->regime->profile;
+    return profile->rough && (r->o->exact_sites == r->o->n ||
+                              fmpq_cmp(r->problem->p, profile->order) >= !profile->logarithmic);
 }
 
 flat_status flat_regime_choose(flat_regression *r, flat_error *err)
@@ -110,16 +114,28 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     regime->problem = r->problem;
     regime->o = o;
     fmpq_init(regime->top.exponent);
+    flat_limit_init(&regime->terms);
     flat_status status = flat_profile_init(&regime->profile, r->problem->kernel, o->n, err);
     /* With noise, levels that vanish against it need not be listed. */
-    slong most = o->exact_sites == o->n ? WORD_MAX : (slong) fmax(fmpq_get_d(r->problem->p) / 2, 0) + 2;
-    if (status == FLAT_OK)
+    slong most =
+        o->exact_sites == o->n ? WORD_MAX : (slong) fmax(fmpq_get_d(r->problem->p) / 2, 0) + 2;
+    bool spectral = false;
+    if (status == FLAT_OK && passes_rough_level(r))
+        status = flat_regime_choose_spectral(r, &spectral, err);
+    if (status == FLAT_OK && !spectral)
         status = flat_grading_init(&regime->grading, &regime->profile, &o->sites.points, o->at,
                                    o->data->trend, most, err);
     if (status == FLAT_NO_ANSWER)
         return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
                          err ? err->message : "");
-    return status == FLAT_OK ? choose_model(r, err) : status;
+    if (status == FLAT_OK && !spectral)
+        choose_model(r);
+    if (status == FLAT_OK && r->noisy && o->exact_sites > r->model.basis_count + r->model.max_rank)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "the limit for this p has %ld parameters, too few to pass through the %ld "
+                         "noise-free points; give them some noise, or raise p",
+                         r->model.basis_count + r->model.max_rank, o->exact_sites);
+    return status;
 }
 
 void flat_regime_free(flat_regime *regime)
@@ -129,6 +145,7 @@ void flat_regime_free(flat_regime *regime)
     flat_grading_clear(&regime->grading);
     flat_profile_clear(&regime->profile);
     flat_level_clear(&regime->top);
+    flat_limit_clear(&regime->terms);
     flint_free(regime->unseen);
     flint_free(regime);
 }
@@ -139,23 +156,51 @@ const char *flat_regime_name(const flat_regime *regime, const flat_model *m)
         return "interpolation";
     if (m->process == FLAT_NO_PROCESS)
         return m->basis_count ? "polynomial" : "zero";
-    return m->process == FLAT_ROUGH_PROCESS ? "spline" : "penalised-polynomial";
+    return m->process == FLAT_POLYNOMIAL_PROCESS ? "penalised-polynomial" : "spline";
+}
+
+slong flat_regime_level(flat_level *level, const flat_regime *regime, slong index)
+{
+    const flat_grading *g = &regime->grading;
+    if (regime->unseen)
+    {
+        slong degree = g->trend + index;
+        flat_level_init(level, &regime->profile, degree);
+        if (level->rough)
+            return g->n - flat_grading_rank(g);
+        return degree < g->listed ? g->first_chosen[degree + 1] - g->first_chosen[degree] : 0;
+    }
+    flat_level_init(level, &regime->profile, 0);
+    fmpq_set(level->exponent, regime->terms.exponents + index);
+    level->logarithmic = regime->terms.logs[index] > 0;
+    return 1;
+}
+
+/* The levels that can be near p: all on the sites, and the next if the variance may need it. */
+static slong count_levels(const flat_regime *regime)
+{
+    const flat_grading *g = &regime->grading;
+    if (!regime->unseen)
+        return regime->o->n;
+    if (g->rough_level || regime->interpolates)
+        return regime->top.degree + 1 + !regime->top.rough - g->trend;
+    return (g->cut_short ? g->listed : g->levels) - g->trend;
 }
 
 double flat_regime_rate(const flat_regime *regime)
 {
-    const flat_profile *profile = &regime->profile;
-    const flat_grading *g = &regime->grading;
     double p = fmpq_get_d(regime->problem->p), next = fmpq_get_d(regime->top.exponent) + 2;
     bool exact = regime->o->exact_sites == regime->o->n;
-    double reached = !regime->interpolates ? p : regime->top.rough ? INFINITY : exact ? next : fmin(p, next);
-    double rate = flat_profile_rate(profile, reached);
-    slong last = g->rough_level || regime->interpolates ? regime->top.degree + !regime->top.rough
-                                                        : g->cut_short ? g->listed - 1 : g->levels - 1;
-    for (slong degree = g->trend; degree <= last && !exact; degree++)
+    double reached = !regime->interpolates ? p
+                     : regime->top.rough   ? INFINITY
+                     : exact               ? next
+                                           : fmin(p, next);
+    double rate =
+        regime->unseen ? flat_profile_rate(&regime->profile, reached) : regime->terms.rate;
+    for (slong index = 0; index < count_levels(regime) && !exact; index++)
     {
         flat_level level;
-        flat_level_init(&level, profile, degree);
+        flat_regime_level(&level, regime, index);
         double distance = fabs(p - fmpq_get_d(level.exponent));
         rate = distance > 0 ? fmin(rate, distance) : rate;
         flat_level_clear(&level);

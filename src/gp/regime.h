@@ -18,27 +18,35 @@ struct flat_regime
     const flat_observations *o;
     flat_profile profile;
     flat_grading grading;
+    flat_limit terms; /* in place of the grading, if the model is spectral */
     bool interpolates;
     flat_level top; /* the last level that the sites reach */
     int growth;     /* of that level against the noise, if it interpolates: -1, 0 or 1 */
 
     /* By prediction point: the lowest degree of a polynomial that vanishes on the sites but not
-     * there, or WORD_MAX if none is listed. */
+     * there, or WORD_MAX if none is listed. NULL if the model is spectral. */
     slong *unseen;
 };
 
 /* Sets the regression's regime, model and `noisy`. */
 flat_status flat_regime_choose(flat_regression *r, flat_error *err);
+
+/* The same for a rough tensor product on a grid. Leaves *applies false for anything else. */
+flat_status flat_regime_choose_spectral(flat_regression *r, bool *applies, flat_error *err);
 void flat_regime_free(flat_regime *regime);
 
 /* The level of that degree; past the regularity it is the rough one. */
 void flat_level_init(flat_level *level, const flat_profile *profile, slong degree);
 void flat_level_clear(flat_level *level);
 
+/* Initialises the index-th level after the trend, and returns how many eigenvalues it has. */
+slong flat_regime_level(flat_level *level, const flat_regime *regime, slong index);
+
 /* Whether eps^-p times the level vanishes (-1), stays (0) or grows without bound (1). */
 int flat_level_growth(const flat_level *level, const fmpq_t p);
 
-/* Initialises the model in which the levels that grow are free, and one that stays is the process. */
+/* Initialises the model in which the levels that grow are free, and one that stays is the process.
+ */
 void flat_regime_noisy_model(flat_model *m, const flat_regime *regime, const fmpq_t amplitude);
 
 /* Initialises the model whose process is that level. */

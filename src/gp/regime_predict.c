@@ -71,7 +71,7 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
                                            regime->top.degree + 1 >= regime->profile.regularity);
     for (slong i = 0; i < o->at->count; i++)
     {
-        slong unseen = regime->unseen[i];
+        slong unseen = regime->unseen ? regime->unseen[i] : 0;
         flat_leading *variance = job->variances + i;
         for (slong c = 0; c < o->columns; c++)
             arb_swap(job->means[i * o->columns + c].coefficient,
@@ -79,21 +79,26 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
         arb_swap(variance->coefficient, arb_mat_entry(job->prediction.variance, i, 0));
         if (o->site_at[i] >= 0)
             continue;
-        if (unseen < fit->model->degree || (fit->noisy && unseen < WORD_MAX))
+        if (!regime->unseen)
+            job->laurent[i] = 2;
+        else if (unseen < fit->model->degree || (fit->noisy && unseen < WORD_MAX))
         {
             flat_level level;
             flat_level_init(&level, &regime->profile, unseen);
             set_order(variance, &level, p);
             arb_indeterminate(variance->coefficient);
-            bool known = flat_leading_growth(variance) != 0 && (!fit->noisy || unseen < fit->model->degree);
+            bool known =
+                flat_leading_growth(variance) != 0 && (!fit->noisy || unseen < fit->model->degree);
             job->laurent[i] = known ? 1 : 2;
             flat_level_clear(&level);
         }
         else if (!fit->noisy)
         {
             set_order(variance, &regime->top, p);
-            job->beyond[i] = has_next && unseen > regime->top.degree && fit->model->basis_count < o->n;
-            /* With the trend alone fitting the sites, the noise stays where the process vanishes. */
+            job->beyond[i] =
+                has_next && unseen > regime->top.degree && fit->model->basis_count < o->n;
+            /* With the trend alone fitting the sites, the noise stays where the process vanishes.
+             */
             if (fit->model->basis_count == o->n && o->exact_sites < o->n && regime->growth <= 0)
                 job->beyond[i] = true;
         }
@@ -152,8 +157,10 @@ static void fill_covariance(flat_block *block, limit_job *job)
             bool vanishes = arb_is_zero(variance->balls + i) && arb_is_finite(variance->balls + j);
             vanishes |= arb_is_zero(variance->balls + j) && arb_is_finite(variance->balls + i);
             if (vanishes || (i == j && !variance->text[i]))
-                arb_set(field->balls + cell, variance->balls + (arb_is_zero(variance->balls + i) ? i : j));
-            else if (job->laurent[i] || job->laurent[j] || (away && job->beyond[i] != job->beyond[j]))
+                arb_set(field->balls + cell,
+                        variance->balls + (arb_is_zero(variance->balls + i) ? i : j));
+            else if (job->laurent[i] || job->laurent[j] ||
+                     (away && job->beyond[i] != job->beyond[j]))
                 flat_field_set_absent(field, cell);
             else if (away)
                 flat_field_grow(field, cell, flat_leading_growth(job->variances + i), job->fill);
@@ -163,9 +170,10 @@ static void fill_covariance(flat_block *block, limit_job *job)
 flat_status flat_regime_predict(flat_block *block, bool *assumed, const flat_regime *regime,
                                 const flat_fit *fit, const flat_fill *fill, flat_error *err)
 {
-    static const char *const mean_names[] = {"mean", "mean_order", "mean_coefficient", "mean_log_power"};
-    static const char *const variance_names[] = {"variance", "variance_order", "variance_coefficient",
-                                                 "variance_log_power"};
+    static const char *const mean_names[] = {"mean", "mean_order", "mean_coefficient",
+                                             "mean_log_power"};
+    static const char *const variance_names[] = {"variance", "variance_order",
+                                                 "variance_coefficient", "variance_log_power"};
     const flat_observations *o = regime->o;
     slong count = o->at->count;
     bool any_laurent = false, any_beyond = false;

@@ -67,7 +67,8 @@ static void fourier_constant(arb_t res, const flat_profile *profile, slong dim, 
     arb_clear(factor);
 }
 
-static flat_status describe_spline(flat_block *block, const flat_regime *regime, const flat_fit *fit)
+static flat_status describe_spline(flat_block *block, const flat_regime *regime,
+                                   const flat_fit *fit)
 {
     const flat_profile *profile = &regime->profile;
     slong dim = regime->grading.dim, prec = fit->prec;
@@ -87,8 +88,9 @@ static flat_status describe_spline(flat_block *block, const flat_regime *regime,
         flat_field_set_exponent(flat_block_scalar(block, "spline_order", FLAT_EXACT), 0, order);
     }
     else
-        flat_block_words(block, "model", "%s spline on the kernel's rough part, with degree %ld free",
-                         kind, fit->model->degree - 1);
+        flat_block_words(block, "model",
+                         "%s spline on the kernel's rough part, with degree %ld free", kind,
+                         fit->model->degree - 1);
     flint_free(text);
     fmpq_clear(order);
     if (!isotropic || !fit->noisy || !has_common_noise(regime->o))
@@ -115,6 +117,13 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
     flat_block_words(block, "regime", "%s", flat_regime_name(regime, m));
     if (m->process == FLAT_ROUGH_PROCESS)
         return describe_spline(block, regime, fit);
+    if (m->process == FLAT_SPECTRAL_PROCESS)
+    {
+        flat_block_words(block, "model",
+                         "tensor-product spline with %ld free and %ld penalised directions",
+                         m->basis_count, m->max_rank);
+        return FLAT_OK;
+    }
     slong degree = m->degree - (m->process == FLAT_NO_PROCESS || m->basis_count == regime->o->n);
     if (flat_model_is_zero(m))
         flat_block_words(block, "model", "the signal vanishes against the noise");
@@ -124,7 +133,8 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
         flat_block_words(block, "model", "least-squares polynomial of degree %ld", degree);
     else
         flat_block_words(block, "model",
-                         "polynomial of degree %ld with a ridge penalty on that degree alone", degree);
+                         "polynomial of degree %ld with a ridge penalty on that degree alone",
+                         degree);
     if (!flat_model_is_zero(m))
         flat_block_count(block, "degree", degree);
     if (fit->noisy && m->process == FLAT_POLYNOMIAL_PROCESS && arb_mat_nrows(m->pivot) == 1 &&
@@ -141,19 +151,19 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
  * many of them have a logarithm too. */
 static slong logarithmic_rate(fmpq_t res, const flat_regime *regime, const flat_fit *fit)
 {
-    const flat_grading *g = &regime->grading;
     slong logarithms = 0;
+    slong left = (fit->noisy ? fit->model->basis_count : regime->o->n) - regime->o->trend.count;
     fmpq_t term;
     fmpq_init(term);
-    for (slong degree = g->trend; degree < fit->model->degree + !fit->noisy; degree++)
+    for (slong index = 0; left > 0; index++)
     {
         flat_level level;
-        flat_level_init(&level, &regime->profile, degree);
-        slong size = (level.rough ? g->n : g->first_chosen[degree + 1]) - g->first_chosen[degree];
+        slong size = flat_regime_level(&level, regime, index);
+        left -= size;
         fmpq_sub(term, regime->problem->p, level.exponent);
         fmpq_mul_si(term, term, size);
         fmpq_add(res, res, term);
-        logarithms += level.logarithmic ? size : 0;
+        logarithms += regime->unseen ? level.logarithmic * size : regime->terms.logs[index];
         flat_level_clear(&level);
     }
     fmpq_div_2exp(res, res, 1);
@@ -221,17 +231,18 @@ flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const
     if (status == FLAT_OK)
         status = flat_regime_predict(block, &assumed, regime, fit, fill, err);
     fill_likelihood(block, regime, fit, fill);
-    flat_block_rows(block, fit, fit->noisy || fit->model->basis_count == fill->o->n ? 0 : regime->growth,
-                    fill);
+    flat_block_rows(block, fit,
+                    fit->noisy || fit->model->basis_count == fill->o->n ? 0 : regime->growth, fill);
     if (fill->options->loo && !fit->noisy)
     {
         fmpq_t order;
         fmpq_init(order);
         fmpq_sub(order, regime->top.exponent, regime->problem->p);
-        flat_field_set_exponent(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0, order);
+        flat_field_set_exponent(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0,
+                                order);
         fmpq_clear(order);
     }
-    if (fit->model->process != FLAT_ROUGH_PROCESS)
+    if (fit->model->process != FLAT_ROUGH_PROCESS && fit->model->process != FLAT_SPECTRAL_PROCESS)
         flat_block_polynomial(block, fit);
     if (assumed)
         flat_block_words(block, "assumed", "a series coefficient is zero");

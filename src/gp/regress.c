@@ -45,13 +45,14 @@ void flat_block_polynomial(flat_block *block, const flat_fit *fit)
     slong penalised = m->process == FLAT_POLYNOMIAL_PROCESS ? arb_mat_nrows(m->pivot) : 0;
     if (free + penalised == 0)
         return;
-    flat_field *names = flat_block_vector(block, "monomials", FLAT_WORDS, "monomial", free + penalised);
-    flat_field *coefficients =
-        flat_block_responses(block, "coefficients", FLAT_SIGNIFICANT, "monomial", free + penalised, o);
+    flat_field *names =
+        flat_block_vector(block, "monomials", FLAT_WORDS, "monomial", free + penalised);
+    flat_field *coefficients = flat_block_responses(block, "coefficients", FLAT_SIGNIFICANT,
+                                                    "monomial", free + penalised, o);
     for (slong k = 0; k < free + penalised; k++)
     {
-        slong index =
-            k < free ? m->basis[k] : m->grading->forms[m->grading->first_form[m->degree] + k - free];
+        slong index = k < free ? m->basis[k]
+                               : m->grading->forms[m->grading->first_form[m->degree] + k - free];
         char *text = flat_monomial_text(flat_monomial_at(m->monomials, index), m->monomials->dim);
         flat_field_set_words(names, k, text);
         flint_free(text);
@@ -105,15 +106,15 @@ flat_status flat_regression_fill(void *context, flat_block *block, slong prec,
     flat_fit fit;
     flat_fit_init(&fit, &r->model, r->noisy);
     flat_status status = flat_fit_solve(&fit, prec, missing, err);
+    if (status == FLAT_OK)
+        status = r->regime ? flat_regime_fill(block, r->regime, &fit, &fill, err)
+                           : fill_finite(block, &fit, &fill, err);
     if (status == FLAT_UNDECIDED && prec > 2 * flat_digits_to_bits(r->zero_digits) &&
         may_be_singular(r))
         status = FLAT_FAIL(err, FLAT_NO_ANSWER,
                            "the system is singular, as far as %ld bits can tell; give --noise-var, "
                            "or choose a positive definite kernel",
                            prec);
-    else if (status == FLAT_OK)
-        status = r->regime ? flat_regime_fill(block, r->regime, &fit, &fill, err)
-                           : fill_finite(block, &fit, &fill, err);
     flat_fit_clear(&fit);
     return status;
 }
@@ -145,10 +146,11 @@ static flat_status check_rank(const flat_regression *r, flat_error *err)
         rank = flat_kernel_rank(r->problem->kernel, &o->sites.points, r->eps);
     if (rank + o->trend.count >= o->exact_sites)
         return FLAT_OK;
-    return FLAT_FAIL(err, FLAT_NO_ANSWER,
-                     "the system is singular: the kernel has rank %ld on %ld noise-free points; give "
-                     "--noise-var",
-                     rank, o->exact_sites);
+    return FLAT_FAIL(
+        err, FLAT_NO_ANSWER,
+        "the system is singular: the kernel has rank %ld on %ld noise-free points; give "
+        "--noise-var",
+        rank, o->exact_sites);
 }
 
 flat_status flat_regression_init(flat_regression *r, const flat_problem *problem,
@@ -156,7 +158,8 @@ flat_status flat_regression_init(flat_regression *r, const flat_problem *problem
                                  const fmpq_t eps, flat_error *err)
 {
     flat_status status;
-    *r = (flat_regression){.problem = problem, .o = o, .options = options, .eps = eps, .noisy = true};
+    *r = (flat_regression){
+        .problem = problem, .o = o, .options = options, .eps = eps, .noisy = true};
     fmpq_init(r->amplitude);
     fmpq_one(r->amplitude);
     if (fmpq_is_zero(eps))
@@ -219,7 +222,8 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     if (status == FLAT_OK)
     {
         double rows = (double) job->o->sites.rows, at = (double) job->o->at->count;
-        double cells = at * (job->options->covariance ? at : 2) + rows * (job->options->smoother ? rows : 2);
+        double cells =
+            at * (job->options->covariance ? at : 2) + rows * (job->options->smoother ? rows : 2);
         if (job->options->dof)
             flat_block_exact(block, "amplitude", r.amplitude);
         status = flat_block_climb(block, flat_regression_fill, &r, rounding,

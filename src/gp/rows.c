@@ -28,13 +28,14 @@ void flat_field_grow(flat_field *field, slong cell, int growth, const flat_fill 
 void flat_block_prediction(flat_block *block, flat_prediction *p, const flat_observations *o)
 {
     slong count = o->at->count;
-    flat_field_take(flat_block_responses(block, "mean", FLAT_SIGNIFICANT, "point", count, o), p->mean);
+    flat_field_take(flat_block_responses(block, "mean", FLAT_SIGNIFICANT, "point", count, o),
+                    p->mean);
     flat_field_take(flat_block_vector(block, "variance", FLAT_SIGNIFICANT, "point", count),
                     p->variance);
     if (!arb_mat_is_empty(p->covariance))
-        flat_field_take(
-            flat_block_matrix(block, "covariance", FLAT_SIGNIFICANT, "point", count, "point", count),
-            p->covariance);
+        flat_field_take(flat_block_matrix(block, "covariance", FLAT_SIGNIFICANT, "point", count,
+                                          "point", count),
+                        p->covariance);
 }
 
 static void fill_dof(arb_t res, const flat_fit *fit)
@@ -48,7 +49,7 @@ static void fill_dof(arb_t res, const flat_fit *fit)
         flat_fit_noise(noise, fit, site);
         arb_submul(res, noise, fit->precision + site, fit->prec);
     }
-    if (m->process == FLAT_NO_PROCESS)
+    if (m->max_rank == 0)
         arb_set_si(res, m->basis_count);
     arb_clear(noise);
 }
@@ -70,7 +71,8 @@ static void fill_smoother(flat_field *field, const flat_fit *fit)
     {
         flat_fit_noise(factor, fit, g);
         arb_neg(factor, factor);
-        _arb_vec_scalar_mul(arb_mat_entry(hat, g, 0), arb_mat_entry(hat, g, 0), o->n, factor, fit->prec);
+        _arb_vec_scalar_mul(arb_mat_entry(hat, g, 0), arb_mat_entry(hat, g, 0), o->n, factor,
+                            fit->prec);
         arb_add_ui(arb_mat_entry(hat, g, g), arb_mat_entry(hat, g, g), 1, fit->prec);
     }
     for (slong j = 0; j < rows && !flat_model_is_zero(fit->model); j++)
@@ -239,14 +241,15 @@ static void fill_leave_one_out(flat_block *block, const flat_fit *fit, const loc
     for (slong row = 0; row < rows; row++)
     {
         slong site = o->sites.of_row[row];
-        bool site_rules = growth < 0 ? !fmpq_is_zero(t->share + row) : fmpq_is_zero(t->precision + row);
+        bool site_rules =
+            growth < 0 ? !fmpq_is_zero(t->share + row) : fmpq_is_zero(t->precision + row);
         int part = site_rules && growth > 0 ? 0 : growth;
         add_parts(precision, t->precision + row, t->share + row, 2, fit->precision + site, part,
                   prec);
         arb_inv(variance->balls + row, precision, prec);
         /* Without this row the other sites may not determine the free monomials. */
-        bool undetermined = arb_is_zero(precision) ||
-                            (fill->rounding->accept_zero && arb_contains_zero(precision));
+        bool undetermined =
+            arb_is_zero(precision) || (fill->rounding->accept_zero && arb_contains_zero(precision));
         for (slong c = 0, cell = row * o->columns; c < o->columns; c++, cell++)
         {
             add_parts(mean->balls + cell, t->weight.x + cell, t->share + row, 1,
@@ -277,12 +280,12 @@ void flat_block_rows(flat_block *block, const flat_fit *fit, int growth, const f
     local_terms_init(&t, o);
     fill_dof(flat_block_scalar(block, "dof", FLAT_SIGNIFICANT)->balls, fit);
     if (fill->options->weights)
-        fill_weights(flat_block_responses(block, "weights", FLAT_SIGNIFICANT, "row", rows, o), fit, &t,
-                     growth, fill);
+        fill_weights(flat_block_responses(block, "weights", FLAT_SIGNIFICANT, "row", rows, o), fit,
+                     &t, growth, fill);
     if (fill->options->loo)
         fill_leave_one_out(block, fit, &t, growth, fill);
     if (fill->options->smoother)
-        fill_smoother(flat_block_matrix(block, "smoother", FLAT_SIGNIFICANT, "row", rows, "row", rows),
-                      fit);
+        fill_smoother(
+            flat_block_matrix(block, "smoother", FLAT_SIGNIFICANT, "row", rows, "row", rows), fit);
     local_terms_clear(&t);
 }

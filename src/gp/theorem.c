@@ -125,7 +125,9 @@ static slong choose_stride(const study *s, const flat_error_pair *pair, double e
         return 1 + s->eps.count / 8;
     double remaining = pair->error[1] - (pair->error[1] > BATCH ? -1 : enough);
     bool dear = fmpq_get_d(s->problem.p) * -pair->eps[1] > DEAR_DIGITS;
-    return pair->error[1] > BATCH || dear ? (slong) fmax(ceil(remaining / fmax(s->rate, 1) / BATCH), 1) : 1;
+    return pair->error[1] > BATCH || dear
+               ? (slong) fmax(ceil(remaining / fmax(s->rate, 1) / BATCH), 1)
+               : 1;
 }
 
 /* Goes down until the limit is plain to see, and up until doubles still work. */
@@ -259,9 +261,10 @@ static void move_results(flat_report *report, study *s)
 
 static flat_status study_all(flat_report *report, study *s, const flat_list *p, flat_error *err)
 {
-    static const char *const names[COLUMNS] = {
-        "p_values",       "regimes",           "predicted_errors", "observed_orders",
-        "near_from_eps", "doubles_fail_at_eps", "verdicts"};
+    static const char *const names[COLUMNS] = {"p_values",         "regimes",
+                                               "predicted_errors", "observed_orders",
+                                               "near_from_eps",    "doubles_fail_at_eps",
+                                               "verdicts"};
     static const flat_kind kinds[COLUMNS] = {FLAT_EXACT, FLAT_WORDS,    FLAT_WORDS, FLAT_UNPROVED,
                                              FLAT_EXACT, FLAT_UNPROVED, FLAT_WORDS};
     flat_field *columns[COLUMNS];
@@ -274,7 +277,8 @@ static flat_status study_all(flat_report *report, study *s, const flat_list *p, 
         *s->problem.p = p->values[i];
         status = flat_problem_check(&s->problem, false, err);
         if (status == FLAT_OK)
-            status = flat_climb(try_study, s, flat_rounding_bits(s->problem.digits + 3, 64), 0, err);
+            status =
+                flat_climb(try_study, s, flat_rounding_bits(s->problem.digits + 3, 64), 0, err);
         if (status != FLAT_OK)
             break;
         flat_verdict found = summarise(columns, i, s);
@@ -305,7 +309,8 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
     flat_observations o;
     char *design = flat_format("halton(%d, dim=%ld)", 15, problem->points->dim);
     flat_points_fill_box(&between, design, problem->points);
-    study s = {.problem = *problem, .o = &o, .alter = alter, .tolerance = flat_approx_decades(tolerance)};
+    study s = {
+        .problem = *problem, .o = &o, .alter = alter, .tolerance = flat_approx_decades(tolerance)};
     s.problem.digits = FLINT_MAX(problem->digits, (slong) fmax(4 - s.tolerance, FINAL_DECADES + 2));
     flat_report *report = flat_report_start("theorem", NULL, problem, &(flat_list){0});
     status = flat_observations_init(&o, problem, data, data->at ? data->at : &between, err);
@@ -314,8 +319,9 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
         flat_report_data(report, &o);
         flat_block_exact(&report->settings, "tolerance", tolerance);
         status = study_all(report, &s, p, err);
-        flat_report_note(report, "Not proved: the observed orders, which come from the last two eps, "
-                                 "and all that concerns doubles, which comes from LAPACK.");
+        flat_report_note(report,
+                         "Not proved: the observed orders, which come from the last two eps, "
+                         "and all that concerns doubles, which comes from LAPACK.");
     }
     forget_sweep(&s);
     flat_block_truncate(&s.limit, 0);

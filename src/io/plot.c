@@ -12,9 +12,9 @@ static const struct
 } views[] = {
     {"gram", "matrix", flat_view_matrix},       {"spectrum", "values", flat_view_values},
     {"spectrum", "vectors", flat_view_vectors}, {"rates", "values", flat_view_values},
-    {"rates", "vectors", flat_view_vectors},
-{"regress", "fit", flat_view_fit}, {"regress", "filter", flat_view_filter}, {"regress", "dof", flat_view_dof},
-{"theorem", "errors", flat_view_errors}, {"dpp", "inclusion", flat_view_inclusion},
+    {"rates", "vectors", flat_view_vectors},    {"regress", "fit", flat_view_fit},
+    {"regress", "filter", flat_view_filter},    {"regress", "dof", flat_view_dof},
+    {"theorem", "errors", flat_view_errors},    {"dpp", "inclusion", flat_view_inclusion},
 };
 
 #define VIEW_COUNT (sizeof views / sizeof *views)
@@ -70,6 +70,8 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
                              const flat_plot_options *options, flat_error *err)
 {
     flat_status status = flat_plot_check(path, report->command, options->view, err);
+    if (status == FLAT_OK && report->count == 0)
+        status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     if (status != FLAT_OK)
         return status;
     const char *kernel = flat_block_find(&report->settings, "kernel")->text[0];

@@ -57,7 +57,7 @@ static char *take_quoted(const char **cursor)
     size_t length = 0;
     for (; *c && (*c != '"' || c[1] == '"'); c++)
     {
-        c += (*c == '"' || *c == '\\') && c[1] == '"';
+        c += c[1] == '"' && (*c == '"' || (*c == '\\' && !strchr(BLANKS ",;", c[2])));
         raw[length++] = *c;
     }
     *cursor = c + (*c == '"');

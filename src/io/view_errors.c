@@ -23,7 +23,8 @@ flat_status flat_view_dof(flat_figure *figure, const flat_report *report,
     flat_curve *curve = flat_panel_curve(panel, FLAT_MARKED_LINE, FLAT_BLUE, NULL);
     double level = NAN;
     panel->x_log = true;
-    for (const flat_block *result = report->results; result < report->results + report->count; result++)
+    for (const flat_block *result = report->results; result < report->results + report->count;
+         result++)
     {
         double dof = flat_field_approx_value(flat_block_find(result, "dof"), 0);
         if (isfinite(flat_result_log_eps(result)))
@@ -41,7 +42,8 @@ flat_status flat_view_dof(flat_figure *figure, const flat_report *report,
 static flat_curve *add_errors(flat_panel *panel, const flat_block *results, slong count,
                               const char *name, flat_style style, int colour, const char *title)
 {
-    flat_curve *curve = flat_panel_curve(panel, style, colour, title ? flat_format("%s", title) : NULL);
+    flat_curve *curve =
+        flat_panel_curve(panel, style, colour, title ? flat_format("%s", title) : NULL);
     for (slong i = 0; i < count; i++)
         flat_curve_add(curve, flat_result_log_eps(results + i),
                        flat_field_approx_log10(flat_block_find(results + i, name), 0), 0);
@@ -49,12 +51,12 @@ static flat_curve *add_errors(flat_panel *panel, const flat_block *results, slon
 }
 
 /* The predicted order, drawn a little above the last error that shows. */
-static void add_prediction(flat_panel *panel, const flat_block *results, slong count, const char *rate,
-                           bool titled)
+static void add_prediction(flat_panel *panel, const flat_block *results, slong count,
+                           const char *rate, bool titled)
 {
     double power = strncmp(rate, "eps^", 4) == 0 ? strtod(rate + 4, NULL) : 0, offset = NAN;
-    flat_curve *curve =
-        flat_panel_curve(panel, FLAT_DASHES, FLAT_INK, titled ? flat_format("predicted order") : NULL);
+    flat_curve *curve = flat_panel_curve(panel, FLAT_DASHES, FLAT_INK,
+                                         titled ? flat_format("predicted order") : NULL);
     for (slong i = count - 1; i >= 0; i--)
     {
         double x = flat_result_log_eps(results + i), shape = power > 0 ? power * x : -log10(-x);
@@ -86,8 +88,8 @@ static void draw_errors(flat_panel *panel, const flat_block *results, slong coun
     add_prediction(panel, results, count, rate, titled);
     add_errors(panel, results, count, "double_distance", FLAT_CROSSED_LINE, FLAT_RED,
                titled ? "mean in doubles" : NULL);
-    flat_curve *stopped =
-        flat_panel_curve(panel, FLAT_CROSSES, FLAT_GREY, titled ? flat_format("no result in doubles") : NULL);
+    flat_curve *stopped = flat_panel_curve(panel, FLAT_CROSSES, FLAT_GREY,
+                                           titled ? flat_format("no result in doubles") : NULL);
     for (slong i = 0; i < count; i++)
         if (!*text_of(results + i, "double_distance", 0))
             flat_curve_add(stopped, flat_result_log_eps(results + i), panel->y_range[1], 0);
@@ -99,7 +101,8 @@ flat_status flat_view_errors(flat_figure *figure, const flat_report *report,
     const flat_block *summary = &report->summary, *first = report->results;
     (void) options;
     (void) err;
-    for (slong k = 0; k < FLINT_MIN(flat_block_find(summary, "p_values")->rows, FLAT_MOST_PANELS); k++)
+    for (slong k = 0; k < FLINT_MIN(flat_block_find(summary, "p_values")->rows, FLAT_MOST_PANELS);
+         k++)
     {
         const flat_block *end = first + 1;
         while (end < report->results + report->count &&

@@ -72,10 +72,11 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
     for (slong k = 0; k < count; k++)
     {
         const flat_block *result = report->results + flat_spread(k, count, report->count);
-        flat_curve *curve =
-            result_curve(panel, report, k, count, at->rows < 12 ? FLAT_MARKED_LINE : FLAT_LINE, true);
+        flat_curve *curve = result_curve(panel, report, k, count,
+                                         at->rows < 12 ? FLAT_MARKED_LINE : FLAT_LINE, true);
         for (slong i = 0; i < at->rows; i++)
-            flat_curve_add(curve, cell_of(at, i, 0), cell_of(flat_block_find(result, "mean"), i, column), 0);
+            flat_curve_add(curve, cell_of(at, i, 0),
+                           cell_of(flat_block_find(result, "mean"), i, column), 0);
         flat_curve_sort(curve);
     }
     panel->key = "below";
@@ -89,7 +90,8 @@ static bool is_regular_grid(const flat_field *at)
         side++;
     if (side < 2 || side == at->rows || at->rows % side)
         return false;
-    double step[2] = {cell_of(at, side, 0) - cell_of(at, 0, 0), cell_of(at, 1, 1) - cell_of(at, 0, 1)};
+    double step[2] = {cell_of(at, side, 0) - cell_of(at, 0, 0),
+                      cell_of(at, 1, 1) - cell_of(at, 0, 1)};
     for (slong i = 0; i < at->rows; i++)
         for (int axis = 0; axis < 2; axis++)
         {
@@ -117,7 +119,8 @@ static void draw_maps(flat_figure *figure, const flat_report *report,
         for (slong i = 0; i < at->rows; i++)
             finite &= isfinite(cell_of(flat_block_find(result, name), i, 0)) != 0;
         flat_curve *map = flat_panel_curve(
-            panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0, NULL);
+            panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0,
+            NULL);
         for (slong i = 0; i < at->rows; i++)
             flat_curve_add(map, cell_of(at, i, 0), cell_of(at, i, 1),
                            cell_of(flat_block_find(result, name), i, 0));
@@ -161,7 +164,8 @@ static void draw_curves(flat_panel *panel, const flat_report *report, const flat
             flat_block_find(report->results + flat_spread(k, count, report->count), name);
         flat_curve *curve = result_curve(panel, report, k, count, FLAT_MARKED_LINE, true);
         for (slong i = 0; i < FLINT_MIN(field->rows, most); i++)
-            flat_curve_add(curve, where ? cell_of(where, i, 0) : (double) i + 1, cell_of(field, i, 0), 0);
+            flat_curve_add(curve, where ? cell_of(where, i, 0) : (double) i + 1,
+                           cell_of(field, i, 0), 0);
         flat_curve_sort(curve);
     }
 }
@@ -173,13 +177,15 @@ flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
     if (!flat_block_find(report->results, "filter"))
         return FLAT_FAIL(err, FLAT_INPUT, "this view needs the filter factors; add --filter");
     slong most = 0;
-    for (const flat_block *result = report->results; result < report->results + report->count; result++)
+    for (const flat_block *result = report->results; result < report->results + report->count;
+         result++)
     {
         const flat_field *filter = flat_block_find(result, "filter");
         while (most < filter->rows && cell_of(filter, most, 0) > 0.002)
             most++;
     }
-    draw_curves(flat_figure_panel(figure, "eigenvalue", "filter factor"), report, NULL, "filter", most + 3);
+    draw_curves(flat_figure_panel(figure, "eigenvalue", "filter factor"), report, NULL, "filter",
+                most + 3);
     return FLAT_OK;
 }
 

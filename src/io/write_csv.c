@@ -122,6 +122,10 @@ static void write_line(FILE *stream, const layout *l, const flat_block *result, 
 
 void flat_write_csv(FILE *stream, const flat_report *report)
 {
+    /* A limit with no sweep beside it is the one result. */
+    flat_block limit = report->limit;
+    flat_report alone = {.results = &limit, .count = 1};
+    report = report->count ? report : &alone;
     layout l = {.report = report};
     find_layout(&l);
     write_header(stream, &l);

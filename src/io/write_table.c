@@ -102,7 +102,7 @@ static void print_scalars(FILE *stream, const flat_block *block)
 
 static void print_tables(FILE *stream, const flat_report *report, const flat_block *block)
 {
-    const flat_block *last = report->results + report->count - 1;
+    const flat_block *last = report->results + FLINT_MAX(report->count - 1, 0);
     bool is_limit = block == &report->limit;
     for (slong f = 0; f < block->count; f++)
     {

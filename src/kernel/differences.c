@@ -41,6 +41,8 @@ static bool find_moments(summation *s)
     {
         arb_mul_si(factorial, factorial, FLINT_MAX(m, 1), context.prec);
         arb_mul(s->moment + m, s->moment + m, factorial, context.prec);
+        smooth &= arb_is_zero(s->moment + m) ||
+                  FLINT_ABS(flat_ball_exponent(s->moment + m)) < FLAT_HUGE_EXPONENT / 4;
         if (m < s->size)
             arb_inv(s->weight + m, factorial, context.prec);
     }
@@ -197,7 +199,7 @@ static void multiply_out(flat_cholesky *c, summation *s)
 
 bool flat_differences_sum(flat_cholesky *c, slong *scale, const flat_differences *plan)
 {
-    slong n = plan->n, size = n + plan->band, order = 2 * n - 1 + plan->band;
+    slong n = plan->n, size = n + plan->band, order = 2 * (n + plan->band / 2);
     summation s = {.plan = plan,
                    .size = size,
                    .order = order,

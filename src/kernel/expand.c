@@ -127,6 +127,8 @@ bool flat_node_expand(flat_series *res, const flat_node *node, bool exact,
 bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong order,
                                   const mag_t reach)
 {
+    /* By Bochner's theorem the even derivatives of a semidefinite kernel are largest at 0. */
+    bool at_zero = order % 2 == 0 && flat_kernel_traits(kernel, 1).semidefinite;
     flat_series_context context = {.order = order + 1, .prec = 64};
     flat_series series;
     flat_value centre;
@@ -135,7 +137,7 @@ bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong or
     arb_ptr interval = flat_value_blur(&centre, context.prec);
     mag_mul_2exp_si(arb_radref(interval), reach, -1);
     arf_set_mag(arb_midref(interval), arb_radref(interval));
-    bool analytic = expand_at(&series, kernel->root, &centre, false, &context);
+    bool analytic = expand_at(&series, kernel->root, at_zero ? NULL : &centre, false, &context);
     mag_zero(res);
     for (slong i = 0; analytic && i < series.count; i++)
     {

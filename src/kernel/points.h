@@ -14,6 +14,7 @@ void flat_points_extent(fmpq_t res, const flat_points *points);
 void flat_points_fill_box(flat_points *res, const char *design, const flat_points *points);
 
 /* Initialises res with those rows. */
-void flat_points_select(flat_points *res, const flat_points *points, const slong *rows, slong count);
+void flat_points_select(flat_points *res, const flat_points *points, const slong *rows,
+                        slong count);
 
 #endif

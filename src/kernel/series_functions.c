@@ -6,7 +6,8 @@ bool flat_series_find_leading(flat_series *s, flat_series_context *context)
 {
     while (s->count > 0 && flat_value_sign(&s->terms->coefficient) == 0)
     {
-        if (!context->may_assume || flat_ball_exponent(s->terms->coefficient.ball) > -context->prec / 2)
+        if (!context->may_assume ||
+            !flat_value_is_negligible(&s->terms->coefficient, context->prec))
         {
             context->failed = true;
             return false;

@@ -177,7 +177,8 @@ flat_status flat_sweep_report(flat_report **res, const char *command, const flat
 {
     fmpq one = {1, 1};
     flat_list eps = problem->eps.count ? problem->eps : (flat_list){&one, 1};
-    report_job job = {flat_report_start(command, problem->p, problem, &eps), &eps, fill_result, context};
+    report_job job = {flat_report_start(command, problem->p, problem, &eps), &eps, fill_result,
+                      context};
     return flat_report_finish(res, job.report,
                               flat_sweep(run_result, &job, eps.count, problem, err));
 }

@@ -11,7 +11,7 @@
 flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err);
 
 void flat_block_points(flat_block *block, const char *name, const char *axis,
- const flat_points *points);
+                       const flat_points *points);
 
 /* A report with the settings, and a result that holds its eps for each entry of the list.
  * p is NULL where it is no single setting. */

@@ -97,6 +97,11 @@ int flat_value_sign(const flat_value *v)
     return v->exact ? fmpq_sgn(v->rational) : arb_is_positive(v->ball) - arb_is_negative(v->ball);
 }
 
+bool flat_value_is_negligible(const flat_value *v, slong prec)
+{
+    return !flat_value_sign(v) && (v->exact || flat_ball_exponent(v->ball) <= -prec / 2);
+}
+
 static slong height(const fmpq_t x)
 {
     return (slong) fmpq_height_bits(x);

@@ -29,6 +29,9 @@ arb_ptr flat_value_blur(flat_value *v, slong prec);
 bool flat_value_is_zero(const flat_value *v);
 bool flat_value_is_finite(const flat_value *v);
 
+/* Whether v cannot be told from zero, and is below 2^(-prec/2). */
+bool flat_value_is_negligible(const flat_value *v, slong prec);
+
 /* 1 or -1 if that is proved, else 0. */
 int flat_value_sign(const flat_value *v);
 

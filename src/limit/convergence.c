@@ -28,7 +28,8 @@ static void append_power(flat_list *eps, slong exponent)
 void flat_sweep_extend(flat_list *eps, double rate, slong steps)
 {
     double last = round(flat_approx_decades(eps->values + eps->count - 1));
-    double step = rate > 0 ? fmin(ceil(1 / rate - 1e-9) * (double) steps, MOST_DECADES_A_STEP) : fmax(-last, 4);
+    double step = rate > 0 ? fmin(ceil(1 / rate - 1e-9) * (double) steps, MOST_DECADES_A_STEP)
+                           : fmax(-last, 4);
     append_power(eps, (slong) (last - step));
 }
 

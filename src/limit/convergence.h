@@ -18,7 +18,7 @@ typedef enum
 {
     FLAT_CONFIRMED,
     FLAT_INCONCLUSIVE, /* the caller's sweep does not show the limit */
-    FLAT_REFUTED /* nor does a sweep that was carried on until it should have */
+    FLAT_REFUTED       /* nor does a sweep that was carried on until it should have */
 } flat_verdict;
 
 /* An error at two values of eps. All are decimal logarithms; an error is NaN if it is below

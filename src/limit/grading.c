@@ -146,8 +146,8 @@ static bool is_unisolvent(const flat_grading *g)
 }
 
 flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
-                              const flat_points *sites, const flat_points *at, slong trend, slong most_degree,
-                              flat_error *err)
+                              const flat_points *sites, const flat_points *at, slong trend,
+                              slong most_degree, flat_error *err)
 {
     flat_traits traits = flat_kernel_traits(profile->kernel, sites->dim);
     slong n = sites->count, highest = FLINT_MAX(profile->regularity, trend) - 1, degree = trend;

@@ -28,17 +28,17 @@ typedef struct
 
     bool rough_level; /* directions remain, and the kernel's rough part decides them */
     bool cut_short;
-    bool unisolvent;  /* each degree has as many chosen forms as there is room for */
+    bool unisolvent; /* each degree has as many chosen forms as there is room for */
 } flat_grading;
 
 /* Lists forms until they span all functions on the sites, the regularity is reached or the kernel
  * has no more, and one degree further if the regularity allows. Ranks are exact.
- * Stops at most_degree in any case, and `cut_short` tells if that left directions. `at` may be NULL.
- * Initialises g in any case. FLAT_LIMIT: too many monomials.
- * FLAT_NO_ANSWER: the forms were not shown to span the kernel's range. */
+ * Stops at most_degree in any case, and `cut_short` tells if that left directions. `at` may be
+ * NULL. Initialises g in any case. FLAT_LIMIT: too many monomials. FLAT_NO_ANSWER: the forms were
+ * not shown to span the kernel's range. */
 flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
-                              const flat_points *sites, const flat_points *at, slong trend, slong most_degree,
-                              flat_error *err);
+                              const flat_points *sites, const flat_points *at, slong trend,
+                              slong most_degree, flat_error *err);
 void flat_grading_clear(flat_grading *g);
 
 static inline slong flat_grading_rank(const flat_grading *g)
@@ -59,7 +59,7 @@ void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, sl
  * also vanishes at further point i. */
 void flat_grading_cover(bool *covered, const flat_grading *g, slong degree);
 
-/* Fills chosen, first_chosen and prime from the forms, up to max_rank of them. */
+/* Fills chosen, first_chosen and prime from the forms, up to the degree that reaches max_rank. */
 void flat_grading_choose_forms(flat_grading *g, slong max_rank);
 
 #endif

@@ -9,14 +9,14 @@
 #define ZERO_PRECISION 2048
 #define LEAST_CHECKED_ORDER 100
 
-/* The first term from `start` on that is proved to be no even power, or NULL. */
+/* The first term from `start` on that is no even power and cannot be taken as zero, or NULL. */
 static const flat_term *next_rough(const flat_series *series, const flat_term *start, bool *assumed)
 {
     for (const flat_term *term = start; term < series->terms + series->count; term++)
     {
         if (flat_term_is_smooth(term))
             continue;
-        if (flat_value_sign(&term->coefficient))
+        if (!flat_value_is_negligible(&term->coefficient, ZERO_PRECISION))
             return term;
         *assumed = true;
     }
@@ -41,7 +41,7 @@ static void take_rough_term(flat_profile *p, const flat_term *term)
 static bool is_covered(const flat_term *term)
 {
     bool even = fmpz_is_one(fmpq_denref(term->degree)) && fmpz_is_even(fmpq_numref(term->degree));
-    return fmpq_sgn(term->degree) > 0 && term->logs == even;
+    return fmpq_sgn(term->degree) > 0 && term->logs == even && flat_value_sign(&term->coefficient);
 }
 
 static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong reach, flat_error *err)

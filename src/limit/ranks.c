@@ -129,11 +129,13 @@ static bool choose_modulo_prime(flat_grading *g, slong max_rank)
     ulong *values = residues(g, count, g->n, e.mod);
     for (slong degree = 0; degree < g->listed; degree++)
     {
+        /* A degree is taken whole: the kernel's rank does not say which of its forms it uses. */
+        slong limit = e.count < max_rank ? g->n : 0;
         for (slong form = g->first_form[degree]; form < g->first_form[degree + 1]; form++)
-            if (e.count < max_rank && echelon_reduce(&e, values + form, count))
+            if (e.count < limit && echelon_reduce(&e, values + form, count))
                 g->chosen[e.count++] = form;
         g->first_chosen[degree + 1] = e.count;
-        if (e.count < max_rank && e.count < g->first_form[degree + 1])
+        if (e.count < limit && e.count < g->first_form[degree + 1])
             doubtful = degree + 1;
     }
     flint_free(values);

@@ -39,15 +39,19 @@ static void choose_eps(rates_job *job)
     const flat_list *given = &job->problem->eps;
     slong last[2];
     for (slong i = 0; i < given->count; i++)
-        flat_list_append(&job->eps, given->values + i);
-    if (given->count == 0)
+        if (!fmpq_is_zero(given->values + i))
+            flat_list_append(&job->eps, given->values + i);
+    if (given->count == 0 || (job->eps.count == 0 && !job->has_limit))
         flat_sweep_choose(&job->eps, job->problem, job->has_limit ? job->limit.rate : 1,
                           SWEEP_LENGTH);
     job->shown = job->eps.count;
-    if (!flat_sweep_end(last, &job->eps))
+    if (job->shown > 0 && !flat_sweep_end(last, &job->eps))
     {
-        flat_list_append(&job->eps, given->values);
-        fmpq_mul_2exp(job->eps.values + job->shown, given->values, 1);
+        fmpq_t twice;
+        fmpq_init(twice);
+        fmpq_mul_2exp(twice, job->eps.values, 1);
+        flat_list_append(&job->eps, twice);
+        fmpq_clear(twice);
     }
     job->room = FLINT_MAX(job->eps.count, LONGEST_SWEEP);
     job->spectra = flat_alloc(job->room, sizeof(flat_eigen));
@@ -152,8 +156,8 @@ static flat_status try_rates(void *context, slong bits, slong *missing, flat_err
         choose_eps(job);
     flat_report_free(job->report);
     flat_block_truncate(&job->companion, 0);
-    job->report =
-        flat_report_start("rates", job->problem->p, job->problem, &(flat_list){job->eps.values, job->shown});
+    job->report = flat_report_start("rates", job->problem->p, job->problem,
+                                    &(flat_list){job->eps.values, job->shown});
     if (job->has_limit)
         fill_limit(&job->report->limit, &job->limit);
     status = flat_block_prove(&job->report->limit, &(flat_rounding){.digits = job->goal.digits},
@@ -249,7 +253,7 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                                flat_error *err)
 {
     *res = NULL;
-    flat_status status = flat_problem_check(problem, false, err);
+    flat_status status = flat_problem_check(problem, true, err);
     if (status != FLAT_OK)
         return status;
     rates_job job = {.problem = problem,
@@ -264,12 +268,12 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
     flat_limit_init(&job.limit);
     while ((status = flat_climb(try_rates, &job, flat_rounding_bits(digits, cells), 3 * cells,
                                 err)) == FLAT_OK &&
-           job.has_limit && judge(&job) != FLAT_CONFIRMED && problem->eps.count == 0 &&
-           job.eps.count < LONGEST_SWEEP)
+           job.has_limit && job.shown > 0 && judge(&job) != FLAT_CONFIRMED &&
+           problem->eps.count == 0 && job.eps.count < LONGEST_SWEEP)
         deepen(&job);
     if (status == FLAT_OK)
     {
-        job.report->brief = problem->eps.count == 0;
+        job.report->brief = job.shown > problem->eps.count;
         if (!job.has_limit)
             report_measured(&job);
         flat_report_explain_spectra(job.report);

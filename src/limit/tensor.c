@@ -150,7 +150,6 @@ flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kern
                                  const flat_eigen_goal *goal, flat_error *err)
 {
     flat_status status = FLAT_OK;
-    flat_eigen_goal finer = {goal->bits + 2, goal->digits, goal->vectors};
     bool *axes = flat_alloc(sites->dim, sizeof(bool));
     side sides[2];
     for (int s = 0; s < 2; s++)
@@ -164,10 +163,11 @@ flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kern
     for (int s = 0; s < 2 && splits; s++)
         project(sides + s, sites, axes, s == 0);
     *applies = splits && factor_weights(sides, weights, sites->count);
-    for (int s = 0; s < 2 && *applies && status == FLAT_OK; s++)
-        status = flat_limit_of_sites(&sides[s].limit, &sides[s].kernel, &sides[s].sites.points,
-                                     sides[s].sites.copies, &finer, err);
-    if (*applies && status == FLAT_OK)
+    for (int s = 0; s < 2 && goal && *applies && status == FLAT_OK; s++)
+        status = flat_limit_of_sites(
+            &sides[s].limit, &sides[s].kernel, &sides[s].sites.points, sides[s].sites.copies,
+            &(flat_eigen_goal){goal->bits + 2, goal->digits, goal->vectors}, err);
+    if (goal && *applies && status == FLAT_OK)
     {
         multiply_limits(res, sides, goal);
         /* A grid with m values on an axis is no longer unisolvent from degree m on. */

@@ -20,102 +20,6 @@ void flat_certificate_clear(flat_certificate *c)
     mag_clear(c->absolute);
 }
 
-/* res >= |(X + D)^T J (X + D) - C| for all |D| <= error, given the computed product X^T J X.
- * C is diag(diagonal), or the product's own diagonal if that is NULL. */
-static void bound_departure(mag_t res, flat_fixed x, const mag_t error, flat_fixed product,
-                            const int *diagonal, slong prec)
-{
-    mag_t term, size;
-    fmpz_t defect;
-    mag_init(term);
-    mag_init(size);
-    fmpz_init(defect);
-    mag_zero(res);
-    for (slong i = 0; i < product.rows; i++)
-    {
-        flat_fixed_norm(term, flat_fixed_window(product, i, 0, 1, i), 0);
-        mag_mul_2exp_si(size, term, 1);
-        mag_addmul(res, term, size);
-        if (!diagonal)
-            continue;
-        fmpz_set_si(defect, diagonal[i]);
-        flat_shift(defect, defect, prec);
-        fmpz_sub(defect, defect, flat_fixed_at(product, i, i));
-        mag_set_fmpz(term, defect);
-        mag_addmul(res, term, term);
-    }
-    mag_sqrt(res, res);
-    mag_add_ui(res, res, FLAT_PRODUCT_ULPS * (ulong) product.rows);
-    mag_mul_2exp_si(res, res, -prec);
-
-    flat_fixed_norm(size, x, 1 - prec);
-    mag_add(size, size, error);
-    mag_addmul(res, size, error);
-    mag_clear(term);
-    mag_clear(size);
-    fmpz_clear(defect);
-}
-
-/* phi >= |Q^T Q - I|, where Q is the true (L + dL) Y with column j divided by sqrt(gram_jj), and
- * also phi >= the distance of Q from the computed q so divided. */
-static void bound_phi(mag_t phi, const flat_factor *f, const flat_rotation *r)
-{
-    mag_t error, y_error, size, least;
-    mag_init(error);
-    mag_init(y_error);
-    mag_init(size);
-    mag_init(least);
-    mag_set_ui_2exp_si(y_error, (ulong) r->y.rows, -r->prec);
-    mag_set_ui_2exp_si(error, FLAT_PRODUCT_ULPS * (ulong) r->q.rows, -r->prec);
-    flat_fixed_norm(size, r->y, -r->prec);
-    mag_add(size, size, y_error);
-    mag_addmul(error, size, f->rounding);
-    flat_fixed_norm(size, f->l, -f->prec);
-    mag_addmul(error, size, y_error);
-    bound_departure(phi, r->q, error, r->gram, NULL, r->prec);
-    mag_add(phi, phi, error);
-
-    mag_one(least);
-    for (slong j = 0; j < r->gram.rows; j++)
-    {
-        mag_set_fmpz_lower(size, flat_fixed_at(r->gram, j, j));
-        mag_mul_2exp_si(size, size, -r->prec);
-        if (fmpz_sgn(flat_fixed_at(r->gram, j, j)) <= 0)
-            mag_zero(size);
-        mag_min(least, least, size);
-    }
-    mag_div(phi, phi, least);
-    mag_clear(error);
-    mag_clear(y_error);
-    mag_clear(size);
-    mag_clear(least);
-}
-
-/* delta >= |W^-1 (J + F) W^-T - J|. With omega >= |W^T J W - J|, the inverse of W^T J W is within
- * omega / (1 - omega) of J, and |W^-1| <= |W| / (1 - omega). */
-static void bound_delta(mag_t delta, const flat_factor *f, const flat_rotation *r)
-{
-    mag_t error, omega, room, size;
-    mag_init(error);
-    mag_init(omega);
-    mag_init(room);
-    mag_init(size);
-    mag_set_ui_2exp_si(error, (ulong) r->w.rows, -r->prec);
-    bound_departure(omega, r->w, error, r->metric, f->sign, r->prec);
-    mag_one(room);
-    mag_sub_lower(room, room, omega);
-    mag_div(delta, omega, room);
-    flat_fixed_norm(size, r->w, -r->prec);
-    mag_add(size, size, error);
-    mag_div(size, size, room);
-    mag_mul(size, size, size);
-    mag_addmul(delta, size, f->relative);
-    mag_clear(error);
-    mag_clear(omega);
-    mag_clear(room);
-    mag_clear(size);
-}
-
 typedef struct
 {
     arf_struct value;
@@ -163,8 +67,8 @@ bool flat_certificate_prove(flat_certificate *c, const flat_factor *f, const fla
     mag_t phi, delta;
     mag_init(phi);
     mag_init(delta);
-    bound_phi(phi, f, r);
-    bound_delta(delta, f, r);
+    flat_bound_phi(phi, f, r);
+    flat_bound_delta(delta, f, r);
     mag_add(c->relative, phi, delta);
     mag_addmul(c->relative, phi, delta);
     mag_set(c->absolute, f->absolute);

@@ -16,7 +16,12 @@ typedef struct
 void flat_certificate_init(flat_certificate *c, slong n);
 void flat_certificate_clear(flat_certificate *c);
 
-/* Encloses the eigenvalues of every K that f describes, given any measured rotation.
+/* The two halves of the proof. Each folds a deferred step into the product that it reads, so call
+ * it once for a rotation. */
+void flat_bound_phi(mag_t phi, const flat_factor *f, const flat_rotation *r);
+void flat_bound_delta(mag_t delta, const flat_factor *f, const flat_rotation *r);
+
+/* Encloses the eigenvalues of every K that f describes, given any measured rotation, by those two.
  * False, with indeterminate values, if the rotation or the factor is too poor to prove anything. */
 bool flat_certificate_prove(flat_certificate *c, const flat_factor *f, const flat_rotation *r);
 

@@ -150,8 +150,8 @@ static bool pivot_is_signal(const progress *p)
 static bool pivot_is_stable(const progress *p)
 {
     slong k = p->c->rank;
-    return pivot_is_signal(p) && FLINT_ABS(_fmpz_vec_max_bits(p->column + k, p->n - k)) <=
-                                     flat_bits(p->column + k) + 1;
+    return pivot_is_signal(p) &&
+           FLINT_ABS(_fmpz_vec_max_bits(p->column + k, p->n - k)) <= flat_bits(p->column + k) + 1;
 }
 
 /* Adds +-(row and column j) to the next, with the sign that enlarges its diagonal entry. */

@@ -241,8 +241,7 @@ static void enclose_vector(void *context, slong i)
 }
 
 /* As take_values, for the eigenvectors. */
-static slong take_vectors(const solver *s, const flat_certificate *c, const flat_rotation *r,
-                          slong bits)
+static slong take_vectors(const solver *s, const flat_certificate *c, flat_rotation *r, slong bits)
 {
     flat_eigen *e = s->e;
     slong tie_bits = flat_tie_bits(s->goal->digits), missing = 0;
@@ -259,7 +258,10 @@ static slong take_vectors(const solver *s, const flat_certificate *c, const flat
         missing = mag_is_finite(error) ? FLINT_MAX(missing, lacking) : -1;
     }
     if (missing == 0)
+    {
+        flat_rotation_advance_vectors(r);
         flat_parallel_for(enclose_vector, &job, e->n, (double) e->n * 4 * flat_product_cost(bits));
+    }
     _mag_vec_clear(job.errors, e->n);
     return missing;
 }
@@ -278,7 +280,7 @@ static flat_status try_certificate(void *context, slong bits, slong *missing, fl
     flat_rotation_init(&rotation, &s->factor);
     flat_certificate_init(&certificate, n);
     flat_eigen_reset(s->e, n, s->goal->vectors ? n : 0);
-    if (flat_rotation_approx_find(&rotation, &s->factor) &&
+    if (flat_rotation_approx_find(&rotation, &s->factor, true) &&
         flat_certificate_prove(&certificate, &s->factor, &rotation))
     {
         lacking = take_values(s, &certificate);

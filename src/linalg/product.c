@@ -82,8 +82,8 @@ static void convert_strip(void *context, slong index)
         return;
     m = flat_fixed_window(m, 0, s->first, m.rows, s->end - s->first);
     s->residues = flint_malloc((size_t) (job->moduli.count * m.rows * m.columns) * sizeof(double));
-    flat_residues_set(s->residues, &job->moduli, m, o->signs ? o->signs + s->first : NULL, o->dropped,
-                      s->bits - o->dropped);
+    flat_residues_set(s->residues, &job->moduli, m, o->signs ? o->signs + s->first : NULL,
+                      o->dropped, s->bits - o->dropped);
 }
 
 /* Without moduli, each entry is a plain dot product. */

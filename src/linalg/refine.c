@@ -1,6 +1,6 @@
 /* Newton's method for the rotation, by matrix products (after Ogita and Aishima, extended to graded
  * columns and signs). Each step W <- W (I + X) doubles the correct bits. */
-#include <math.h>
+#include <string.h>
 
 #include "linalg/rotation.h"
 #include "number/parallel.h"
@@ -17,8 +17,6 @@ typedef struct
     slong m;
     slong noise;         /* residuals of up to this many bits are left alone */
     fmpz *rayleigh;      /* eigenvalue j is about rayleigh[j] 4^scale[j], in fixed point */
-    flat_fixed step;     /* X */
-    flat_fixed y_step;   /* diag(2^scale) X diag(2^-scale) */
     unsigned char *tied; /* [i m + j], j < i: the pair must be separated within a cluster */
 } newton;
 
@@ -62,8 +60,8 @@ static bool solve_pair(const newton *s, slong i, slong j, fmpz_t above, fmpz_t b
     const flat_rotation *r = s->r;
     slong gap = r->scale[i] - r->scale[j];
     const fmpz *b = lower_at(r->metric, i, j);
-    fmpz *scaled = flat_fixed_at(s->y_step, i, j), *x = flat_fixed_at(s->step, i, j);
-    fmpz *mirror = flat_fixed_at(s->step, j, i);
+    fmpz *scaled = flat_fixed_at(s->r->y_step, i, j), *x = flat_fixed_at(s->r->step, i, j);
+    fmpz *mirror = flat_fixed_at(s->r->step, j, i);
     flat_shift(below, b, -gap);
     fmpz_mul(above, below, s->rayleigh + j);
     flat_shift(above, above, -r->prec);
@@ -92,7 +90,7 @@ static bool solve_pair(const newton *s, slong i, slong j, fmpz_t above, fmpz_t b
         fmpz_neg(scaled, scaled);
         fmpz_neg(x, x);
     }
-    flat_shift(flat_fixed_at(s->y_step, j, i), mirror, -gap);
+    flat_shift(flat_fixed_at(s->r->y_step, j, i), mirror, -gap);
     return close && coupling > s->noise;
 }
 
@@ -110,8 +108,8 @@ static void solve_row(void *context, slong index)
     }
     metric_defect(above, s->r, s->f, i);
     fmpz_mul_si(above, above, s->f->sign[i]);
-    flat_shift(flat_fixed_at(s->step, i, i), above, -1);
-    fmpz_set(flat_fixed_at(s->y_step, i, i), flat_fixed_at(s->step, i, i));
+    flat_shift(flat_fixed_at(s->r->step, i, i), above, -1);
+    fmpz_set(flat_fixed_at(s->r->y_step, i, i), flat_fixed_at(s->r->step, i, i));
     fmpz_clear(above);
     fmpz_clear(below);
 }
@@ -202,7 +200,7 @@ static void separate_cluster(const newton *s, const slong *members, slong size)
     flat_cholesky_run(&small, size, true);
     flat_factor_init_cholesky(&factor, &small, prec);
     flat_rotation_init(&rotation, &factor);
-    if (small.rank == size && flat_rotation_approx_find(&rotation, &factor))
+    if (small.rank == size && flat_rotation_approx_find(&rotation, &factor, false))
     {
         flat_fixed turn = flat_fixed_new(size, size);
         unit_rows(turn, &rotation);
@@ -247,7 +245,7 @@ static void apply_step(flat_fixed m, flat_fixed step, const flat_rotation *r)
                    (flat_product){.shift = r->prec, .accumulate = 1});
 }
 
-static void newton_step(newton *s)
+static void find_step(newton *s)
 {
     flat_rotation *r = s->r;
     for (slong j = 0; j < s->m; j++)
@@ -256,9 +254,20 @@ static void newton_step(newton *s)
         fmpz_tdiv_q(s->rayleigh + j, s->rayleigh + j, flat_fixed_at(r->metric, j, j));
     }
     flat_parallel_for(solve_row, s, s->m, (double) s->m * (60 + flat_product_cost(r->prec)));
-    apply_step(r->w, s->step, r);
-    apply_step(r->y, s->y_step, r);
-    separate_clusters(s);
+}
+
+/* Whether the square of the step is lost among the certificate's other errors. */
+static bool step_is_last(const newton *s)
+{
+    const flat_rotation *r = s->r;
+    mag_t size;
+    mag_init(size);
+    flat_fixed_norm(size, r->y_step, 0);
+    slong bits = flat_mag_exponent(size);
+    flat_fixed_norm(size, r->step, 0);
+    bits = FLINT_MAX(bits, flat_mag_exponent(size));
+    mag_clear(size);
+    return 2 * bits <= r->prec + 2 * s->noise - 2 && !memchr(s->tied, 1, (size_t) (s->m * s->m));
 }
 
 /* The highest of final, final/2, final/4, .. (plus guard bits) that one step can reach. */
@@ -270,7 +279,7 @@ static slong next_precision(slong final, slong accuracy, slong guard)
     return prec;
 }
 
-bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f)
+bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f, bool may_defer)
 {
     slong m = f->l.columns, accuracy = START_ACCURACY, best = 0;
     r->prec = f->prec;
@@ -283,8 +292,7 @@ bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f)
                 .m = m,
                 .noise = (slong) FLINT_BIT_COUNT((ulong) m) + 4,
                 .rayleigh = flat_alloc(m, sizeof(fmpz)),
-                .step = flat_fixed_new(m, m),
-                .y_step = flat_fixed_new(m, m),
+
                 .tied = flat_alloc(m * m, 1)};
     bool converged = false;
     for (int setbacks = 0; setbacks < 4;)
@@ -299,12 +307,16 @@ bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f)
             break;
         setbacks += stalled;
         best = FLINT_MAX(best, measured);
-        newton_step(&s);
+        find_step(&s);
+        converged = r->deferred = may_defer && prec == f->prec && step_is_last(&s);
+        if (converged)
+            break;
+        apply_step(r->w, r->step, r);
+        apply_step(r->y, r->y_step, r);
+        separate_clusters(&s);
         accuracy = FLINT_MAX(accuracy, FLINT_MIN(2 * measured, prec - s.noise));
     }
     _fmpz_vec_clear(s.rayleigh, m);
-    flat_fixed_free(&s.step);
-    flat_fixed_free(&s.y_step);
     flint_free(s.tied);
     return converged;
 }

@@ -30,29 +30,36 @@ static inline double nearest(double x)
     return (x + 0x1.8p52) - 0x1.8p52;
 }
 
-/* The result is within prime / 2 + 1, hence the room that the primes leave below their power of 2. */
+/* The result is within prime / 2 + 1, hence the room that the primes leave below their power of 2.
+ */
 static inline double reduce(double x, double prime, double reciprocal)
 {
     return x - prime * nearest(x * reciprocal);
 }
 
-/* Writes the signed digits of sign x / 2^dropped, truncated, `step` doubles apart. */
-static void cut(double *out, slong step, const fmpz *x, int sign, slong dropped, slong places,
-                slong width)
+/* Writes the digits of x / 2^dropped, truncated, each times the sign of sign x. */
+static void cut(double *out, const fmpz *x, int sign, slong dropped, slong places, slong width)
 {
-    ulong small = (ulong) FLINT_ABS(*x);
-    const ulong *limbs = COEFF_IS_MPZ(*x) ? COEFF_TO_PTR(*x)->_mp_d : &small;
-    slong size = COEFF_IS_MPZ(*x) ? COEFF_TO_PTR(*x)->_mp_size : *x < 0 ? -1 : 1;
-    slong base = WORD(1) << width, carry = 0, factor = size < 0 ? -sign : sign;
-    ulong position = (ulong) dropped, length = (ulong) FLINT_ABS(size);
-    for (slong place = 0; place < places; place++, out += step, position += (ulong) width)
+    ulong small = (ulong) FLINT_ABS(*x), mask = (UWORD(1) << width) - 1;
+    mpz_srcptr big = COEFF_IS_MPZ(*x) ? COEFF_TO_PTR(*x) : NULL;
+    const ulong *limbs = big ? big->_mp_d : &small;
+    slong length = big ? (slong) mpz_size(big) : 1, next = dropped / FLINT_BITS + 1;
+    double factor = (big ? mpz_sgn(big) < 0 : *x < 0) ? -sign : sign;
+    slong left = FLINT_BITS - dropped % FLINT_BITS;
+    ulong bits = next <= length ? limbs[next - 1] >> dropped % FLINT_BITS : 0;
+    for (slong place = 0; place < places; place++, left -= width)
     {
-        ulong limb = position / FLINT_BITS, offset = position % FLINT_BITS;
-        ulong low = limb < length ? limbs[limb] : 0, high = limb + 1 < length ? limbs[limb + 1] : 0;
-        ulong bits = low >> offset | (high << 1) << (FLINT_BITS - 1 - offset);
-        slong digit = (slong) (bits & (ulong) (base - 1)) + carry;
-        carry = digit > base / 2;
-        *out = (double) (factor * (digit - (carry << width)));
+        ulong digit = bits;
+        bits >>= width;
+        if (left < width)
+        {
+            ulong limb = next < length ? limbs[next] : 0;
+            digit |= limb << left;
+            bits = limb >> (width - left);
+            left += FLINT_BITS;
+            next++;
+        }
+        out[place] = factor * (double) (slong) (digit & mask);
     }
 }
 
@@ -70,17 +77,21 @@ static void choose_primes(flat_moduli *m, fmpz_t product, slong prime_bits, slon
 
 void flat_moduli_init(flat_moduli *m, slong length, slong operand_bits, slong sum_bits, slong shift)
 {
-    slong prime_bits = flat_prime_bits(length), low = FLINT_MAX(shift - GUARD_BITS, 0);
+    slong prime_bits = flat_prime_bits(length);
     fmpz_t product, cofactor;
     fmpz_init(product);
     fmpz_init(cofactor);
-    *m = (flat_moduli){.out_shift = low - shift};
+    *m = (flat_moduli){0};
     choose_primes(m, product, prime_bits, sum_bits);
-    /* Digits are wider than 16 bits, so neither conversion adds up more terms than this. */
-    slong terms = FLINT_MAX(m->count + 1, operand_bits / 16 + 1);
-    m->width = EXACT_BITS - prime_bits - (slong) FLINT_CLOG2((ulong) terms + (ulong) m->count);
+    /* Digits are more than half as wide as primes, so no conversion has 2 count + 2 terms. */
+    m->width = EXACT_BITS - 1 - prime_bits - (slong) FLINT_CLOG2(2 * (ulong) m->count + 2);
+    slong guard = (GUARD_BITS + m->width - 1) / m->width,
+          low = FLINT_MAX(shift - guard * m->width, 0);
+    m->guard_places = low > 0 ? guard : 0;
+    m->out_shift = low > 0 ? 0 : -shift;
     m->in_places = operand_bits / m->width + 1;
     m->out_places = FLINT_MAX((slong) fmpz_bits(product) - low, 0) / m->width + 1;
+    m->out_places = FLINT_MAX(m->out_places, m->guard_places);
     m->reciprocals = flat_alloc(m->count, sizeof(double));
     m->inverses = flat_alloc(m->count, sizeof(double));
     m->powers = flat_alloc(m->count * m->in_places, sizeof(double));
@@ -94,9 +105,9 @@ void flat_moduli_init(flat_moduli *m, slong length, slong operand_bits, slong su
             powers[place] = place ? reduce(powers[place - 1] * base, prime, reciprocal) : 1;
         fmpz_divexact_ui(cofactor, product, (ulong) prime);
         m->inverses[i] = (double) n_invmod(fmpz_fdiv_ui(cofactor, (ulong) prime), (ulong) prime);
-        cut(m->cofactors + i * m->out_places, 1, cofactor, 1, low, m->out_places, m->width);
+        cut(m->cofactors + i * m->out_places, cofactor, 1, low, m->out_places, m->width);
     }
-    cut(m->cofactors + m->count * m->out_places, 1, product, -1, low, m->out_places, m->width);
+    cut(m->cofactors + m->count * m->out_places, product, -1, low, m->out_places, m->width);
     fmpz_clear(product);
     fmpz_clear(cofactor);
 }
@@ -120,14 +131,14 @@ void flat_residues_set(double *res, const flat_moduli *m, flat_fixed a, const in
         slong batch = FLINT_MIN(BATCH, entries - first);
         for (slong e = 0; e < batch; e++)
         {
-            cut(digits + e * places, 1, flat_fixed_at(a, i, k), signs ? signs[k] : 1, dropped, places,
+            cut(digits + e * places, flat_fixed_at(a, i, k), signs ? signs[k] : 1, dropped, places,
                 m->width);
             k = k + 1 < a.columns ? k + 1 : 0;
             i += k == 0;
         }
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) m->count, (int) batch, (int) places,
-                    1, m->powers, (int) m->in_places, digits, (int) places, 0, res + first,
-                    (int) entries);
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) m->count, (int) batch,
+                    (int) places, 1, m->powers, (int) m->in_places, digits, (int) places, 0,
+                    res + first, (int) entries);
         for (slong p = 0; p < m->count; p++)
         {
             double *row = res + p * entries + first, prime = m->primes[p];
@@ -139,12 +150,15 @@ void flat_residues_set(double *res, const flat_moduli *m, flat_fixed a, const in
     flint_free(digits);
 }
 
-/* Sets limbs to the sum of digits[p] 2^(p width), in two's complement. */
-static void join(ulong *limbs, slong size, const double *digits, slong places, slong width)
+/* Sets limbs to the sum of digits[p] 2^((p - guard_places) width), rounded down, in two's
+ * complement. */
+static void join(ulong *limbs, slong size, const double *digits, const flat_moduli *m)
 {
-    slong carry = 0, filled = 0, count = 0;
+    slong carry = 0, filled = 0, count = 0, place = 0, places = m->out_places, width = m->width;
     ulong limb = 0;
-    for (slong place = 0; count < size; place++)
+    for (; place < m->guard_places; place++)
+        carry = (carry + (slong) digits[place]) >> width;
+    for (; count < size; place++)
     {
         if (place < places)
             carry += (slong) digits[place];
@@ -185,7 +199,7 @@ static void find_multipliers(double *sums, const flat_moduli *m, slong entries, 
 void flat_residues_get(flat_fixed c, const flat_moduli *m, double *sums, flat_product how)
 {
     slong entries = c.rows * c.columns, places = m->out_places, i = 0, j = 0;
-    slong size = (places * m->width + 1) / FLINT_BITS + 1;
+    slong size = ((places - m->guard_places) * m->width + 1) / FLINT_BITS + 1;
     double *digits = flint_malloc((size_t) (BATCH * places) * sizeof(double));
     ulong *limbs = flat_alloc(size, sizeof(ulong));
     fmpz_t value;
@@ -195,13 +209,13 @@ void flat_residues_get(flat_fixed c, const flat_moduli *m, double *sums, flat_pr
         slong batch = FLINT_MIN(BATCH, entries - first);
         find_multipliers(sums + first, m, entries, batch);
         cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int) batch, (int) places,
-                    (int) m->count + 1, 1, sums + first, (int) entries, m->cofactors, (int) places, 0,
-                    digits, (int) places);
+                    (int) m->count + 1, 1, sums + first, (int) entries, m->cofactors, (int) places,
+                    0, digits, (int) places);
         for (slong e = 0; e < batch; e++)
         {
             if (!how.lower || j <= i)
             {
-                join(limbs, size, digits + e * places, places, m->width);
+                join(limbs, size, digits + e * places, m);
                 fmpz_set_signed_ui_array(value, limbs, size);
                 flat_product_store(flat_fixed_at(c, i, j), value, m->out_shift, how.accumulate);
             }

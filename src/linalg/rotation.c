@@ -12,7 +12,9 @@ void flat_rotation_init(flat_rotation *r, const flat_factor *f)
                          .scale = flat_alloc(m, sizeof(slong)),
                          .q = flat_fixed_new(f->l.rows, m),
                          .gram = flat_fixed_new(m, m),
-                         .metric = flat_fixed_new(m, m)};
+                         .metric = flat_fixed_new(m, m),
+                         .step = flat_fixed_new(m, m),
+                         .y_step = flat_fixed_new(m, m)};
 }
 
 void flat_rotation_clear(flat_rotation *r)
@@ -22,6 +24,8 @@ void flat_rotation_clear(flat_rotation *r)
     flat_fixed_free(&r->q);
     flat_fixed_free(&r->gram);
     flat_fixed_free(&r->metric);
+    flat_fixed_free(&r->step);
+    flat_fixed_free(&r->y_step);
     flint_free(r->scale);
 }
 
@@ -60,6 +64,17 @@ void flat_rotation_measure(flat_rotation *r, const flat_factor *f, slong prec)
     flat_fixed_mul(r->q, f->l, flat_fixed_transpose(r->y), (flat_product){.shift = f->prec});
     flat_fixed_mul(r->gram, q, q, (flat_product){.shift = prec, .lower = true});
     flat_fixed_mul(r->metric, w, w, (flat_product){.shift = prec, .signs = f->sign, .lower = true});
+}
+
+void flat_rotation_advance_vectors(flat_rotation *r)
+{
+    if (!r->deferred)
+        return;
+    flat_fixed old = flat_fixed_new(r->q.rows, r->q.columns);
+    flat_fixed_shift(old, r->q, 0);
+    flat_fixed_mul(r->q, old, flat_fixed_transpose(r->y_step),
+                   (flat_product){.shift = r->prec, .accumulate = 1});
+    flat_fixed_free(&old);
 }
 
 slong flat_rotation_precision(slong n, slong bits)

@@ -11,13 +11,19 @@
 typedef struct
 {
     flat_fixed w, y;
-    slong prec;   /* fraction bits of all five matrices */
+    slong prec;   /* fraction bits of all the matrices */
     slong *scale; /* column j of G W is about 2^scale[j] long */
 
     /* What flat_rotation_measure finds. */
     flat_fixed q;      /* L Y: nearly eigenvectors */
     flat_fixed gram;   /* the lower triangle of q^T q */
     flat_fixed metric; /* the lower triangle of w^T J w */
+
+    /* A last Newton step X, and its scaled form, related as W and Y are. If `deferred`, the
+     * rotation is W (I + X): the step is so small that its effect can be bounded without more
+     * products. */
+    flat_fixed step, y_step;
+    bool deferred;
 } flat_rotation;
 
 void flat_rotation_init(flat_rotation *r, const flat_factor *f);
@@ -32,7 +38,10 @@ void flat_rotation_measure(flat_rotation *r, const flat_factor *f, slong prec);
 
 /* Starts and refines r up to the precision of f, and leaves it measured there.
  * False if the iteration does not converge. */
-bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f);
+bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f, bool may_defer);
+
+/* Applies a deferred step to q. */
+void flat_rotation_advance_vectors(flat_rotation *r);
 
 /* The fraction bits that a factor needs for a certificate good to `bits`. */
 slong flat_rotation_precision(slong n, slong bits);

@@ -1,0 +1,56 @@
+#include <stdlib.h>
+
+#include "suites.h"
+
+static uint64_t state;
+
+static long setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 1;
+}
+
+int rounds(int usual)
+{
+    return usual * (int) setting("FLAT_ROUNDS");
+}
+
+void seed_round(int round)
+{
+    state = (uint64_t) setting("FLAT_SEED") * 1000003 + (uint64_t) round;
+}
+
+slong random_between(slong low, slong high)
+{
+    return low + (slong) (flat_random_next(&state) % (uint64_t) (high - low + 1));
+}
+
+int main(void)
+{
+    static const struct
+    {
+        const char *name;
+        void (*add)(TCase *);
+    } groups[] = {{"number", add_number_tests}, {"product", add_product_tests},
+                  {"eigen", add_eigen_tests},   {"solver", add_solver_tests},
+                  {"kernel", add_kernel_tests}, {"spectrum", add_spectrum_tests},
+                  {"limit", add_limit_tests},   {"regression", add_regression_tests},
+                  {"regime", add_regime_tests}, {"dpp", add_dpp_tests}};
+    Suite *suite = suite_create("flatlimit");
+    for (int i = 0; i < COUNT(groups); i++)
+    {
+        TCase *tests = tcase_create(groups[i].name);
+        groups[i].add(tests);
+        suite_add_tcase(suite, tests);
+    }
+    /* A forked child would have no threads in the pool, and would hide leaks. */
+    SRunner *runner = srunner_create(suite);
+    srunner_set_fork_status(runner, CK_NOFORK);
+    printf("FLAT_SEED=%ld\n", setting("FLAT_SEED"));
+    flat_threads_set(2);
+    srunner_run_all(runner, CK_ENV);
+    int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    flat_cleanup();
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
