@@ -46,7 +46,7 @@ ifeq ($(filter clean,$(MAKECMDGOALS)),)
 -include $(BUILD)/library.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(C_SOURCES))
 endif
-ifneq ($(filter test lint,$(MAKECMDGOALS)),)
+ifneq ($(filter test lint %/check,$(MAKECMDGOALS)),)
 -include $(BUILD)/test.mk
 endif
 ifneq ($(filter bench,$(MAKECMDGOALS)),)

@@ -46,6 +46,23 @@ void flat_curve_sort(flat_curve *curve)
         qsort(curve->points, (size_t) curve->count, sizeof *curve->points, by_abscissa);
 }
 
+void flat_panel_range(double range[2], const flat_panel *panel, int axis)
+{
+    range[0] = INFINITY;
+    range[1] = -INFINITY;
+    for (slong c = 0; c < panel->count; c++)
+        for (slong i = 0; i < panel->curves[c]->count; i++)
+        {
+            const double *point = panel->curves[c]->points[i];
+            double other =
+                axis == 1 && panel->curves[c]->style == FLAT_BAND ? point[2] : point[axis];
+            range[0] = isnan(point[1]) ? range[0] : fmin(range[0], fmin(point[axis], other));
+            range[1] = isnan(point[1]) ? range[1] : fmax(range[1], fmax(point[axis], other));
+        }
+    if (range[0] > range[1])
+        range[0] = range[1] = 0;
+}
+
 void flat_figure_clear(flat_figure *figure)
 {
     for (flat_panel *panel = figure->panels; panel < figure->panels + figure->count; panel++)

@@ -11,6 +11,7 @@ typedef enum
     FLAT_LINE,
     FLAT_THICK_LINE,
     FLAT_DASHES,
+    FLAT_THICK_DASHES,
     FLAT_MARKED_LINE,
     FLAT_DOTS,
     FLAT_CROSSES,
@@ -47,7 +48,8 @@ typedef struct
     bool x_log, y_log; /* the values are decimal logarithms */
     bool y_reversed;
     double y_range[2]; /* automatic if equal */
-    const char *key;   /* gnuplot's words for the key's corner */
+    double z_range[2];
+    const char *key;   /* gnuplot's words for the key's corner, or NULL for a line under the figure */
     flat_curve **curves;
     slong count;
 } flat_panel;
@@ -69,6 +71,9 @@ void flat_curve_add(flat_curve *curve, double x, double y, double z);
 
 /* Orders the points by x. */
 void flat_curve_sort(flat_curve *curve);
+
+/* The range of the panel's points along x (axis 0) or y (axis 1). */
+void flat_panel_range(double range[2], const flat_panel *panel, int axis);
 
 void flat_figure_clear(flat_figure *figure);
 

@@ -32,16 +32,16 @@ const char *flat_figure_terminal(const char *path)
     return NULL;
 }
 
-/* Between single quotes gnuplot expands nothing, and only a quote or a line end could get out. */
+/* gnuplot expands backquotes and macros before it parses strings, so they go in as octal codes. */
 static void write_quoted(FILE *stream, const char *before, const char *text, const char *after)
 {
-    fprintf(stream, "%s'", before);
+    fprintf(stream, "%s\"", before);
     for (; text && *text; text++)
-        if (*text == '\'')
-            fputs("'.\"'\".'", stream);
+        if (strchr("\"'\\`@#$", *text))
+            fprintf(stream, "\\%03o", (unsigned) *text);
         else
             fputc((unsigned char) *text < ' ' ? ' ' : *text, stream);
-    fprintf(stream, "'%s", after);
+    fprintf(stream, "\"%s", after);
 }
 
 static bool is_drawn(const flat_curve *curve)
@@ -92,7 +92,8 @@ static void write_curve(FILE *stream, const flat_curve *curve, slong index)
     static const char *const styles[] = {
         [FLAT_LINE] = "1:2 with lines lw 1.6 lc",
         [FLAT_THICK_LINE] = "1:2 with lines lw 2.8 lc",
-        [FLAT_DASHES] = "1:2 with lines lw 1.2 dt (6,4) lc",
+        [FLAT_DASHES] = "1:2 with lines lw 1.3 dt (8,6) lc",
+[FLAT_THICK_DASHES] = "1:2 with lines lw 2.4 dt (9,6) lc",
         [FLAT_MARKED_LINE] = "1:2 with linespoints lw 1.6 pt 7 ps 0.5*mark lc",
         [FLAT_DOTS] = "1:2 with points pt 7 ps 0.55*mark lc",
         [FLAT_CROSSES] = "1:2 with points pt 2 ps 0.7*mark lw 1.2 lc",
@@ -113,23 +114,6 @@ static void write_curve(FILE *stream, const flat_curve *curve, slong index)
         fputs(" notitle", stream);
 }
 
-static void find_range(double range[2], const flat_panel *panel, int axis)
-{
-    range[0] = INFINITY;
-    range[1] = -INFINITY;
-    for (slong c = 0; c < panel->count; c++)
-        for (slong i = 0; i < panel->curves[c]->count; i++)
-        {
-            const double *point = panel->curves[c]->points[i];
-            double other =
-                axis == 1 && panel->curves[c]->style == FLAT_BAND ? point[2] : point[axis];
-            range[0] = isnan(point[1]) ? range[0] : fmin(range[0], fmin(point[axis], other));
-            range[1] = isnan(point[1]) ? range[1] : fmax(range[1], fmax(point[axis], other));
-        }
-    if (range[0] > range[1])
-        range[0] = range[1] = 0;
-}
-
 static bool has_style(const flat_panel *panel, flat_style style)
 {
     for (slong c = 0; c < panel->count; c++)
@@ -144,7 +128,7 @@ static void write_axis(FILE *stream, const flat_panel *panel, int axis)
     bool logarithmic = axis ? panel->y_log : panel->x_log;
     double range[2] = {panel->y_range[0], panel->y_range[1]};
     if (!axis || range[0] == range[1])
-        find_range(range, panel, axis);
+        flat_panel_range(range, panel, axis);
     double span = range[1] - range[0];
     double margin = span > 0 ? 0.035 * span : logarithmic ? 1 : fmax(0.5 * fabs(range[0]), 0.5);
     if (has_style(panel, FLAT_IMAGE))
@@ -177,9 +161,13 @@ static void write_panel(FILE *stream, const flat_panel *panel, slong *index)
     write_quoted(stream, "\nset title ", panel->title, " noenhanced\n");
     write_axis(stream, panel, 0);
     write_axis(stream, panel, 1);
-    fprintf(stream, "set key %s\n%s\nplot \\\n", panel->key,
-            shaded ? "set colorbox; set cbrange [*:*]; unset grid"
-                   : "unset colorbox; set cbrange [0:1]; set grid");
+    fprintf(stream, "set key %s\n",
+            panel->key ? panel->key : "at screen 0.5,0.012 center bottom horizontal font ',12'");
+    if (shaded && panel->z_range[0] < panel->z_range[1])
+        fprintf(stream, "set colorbox; set cbrange [%.6g:%.6g]; unset grid\n", panel->z_range[0], panel->z_range[1]);
+    else
+        fputs(shaded ? "set colorbox; set cbrange [*:*]; unset grid\n" : "unset colorbox; set cbrange [0:1]; set grid\n", stream);
+    fputs("plot \\\n", stream);
     for (slong c = 0; c < panel->count; c++)
         if (is_drawn(panel->curves[c]))
         {
@@ -196,7 +184,7 @@ static void write_script(FILE *stream, const void *context)
     slong count = d->figure->count, columns = count <= 3 ? count : count == 4 ? 2 : 3;
     slong rows = (count + columns - 1) / columns, index = 0;
     double width = columns == 1 ? 6.4 : columns == 2 ? 10 : 11.4;
-    double height = rows == 1 ? (columns == 1 ? 4.6 : 4.3) : 3.1 * (double) rows + 0.3;
+    double height = rows == 1 ? (columns == 1 ? 4.6 : 4.3) : 3.3 * (double) rows + 0.4;
     fputs("# Edit freely, then run gnuplot on this file from its own folder.\n", stream);
     write_quoted(stream, "if (!exists('picture')) picture = './'.", d->name, "\n");
     write_quoted(stream, "data = './'.", d->name, ".'.dat'\nset encoding utf8\n");
@@ -206,7 +194,7 @@ static void write_script(FILE *stream, const void *context)
                 100 * width, 100 * height);
     else if (strcmp(terminal, "pngcairo") == 0)
         fprintf(stream,
-                "set terminal pngcairo size %.0f,%.0f font 'sans,15' linewidth 1.5\nmark = 1.8\n",
+                "set terminal pngcairo size %.0f,%.0f font 'sans,15' linewidth 1.5 dashlength 1.8\nmark = 1.8\n",
                 150 * width, 150 * height);
     else
         fprintf(stream, "set terminal pdfcairo size %.1fin,%.1fin font 'sans,13'\nmark = 0.8\n",
@@ -219,6 +207,10 @@ static void write_script(FILE *stream, const void *context)
           "set key Left reverse samplen 2 spacing 1.1\n",
           stream);
     fprintf(stream, "set multiplot layout %ld,%ld", rows, columns);
+    /* Inches for the labels, the titles and the key underneath. */
+    if (!d->figure->panels->key)
+        fprintf(stream, " margins %.3f,%.3f,%.3f,%.3f spacing %.3f,%.3f", 1 / width, 1 - 0.2 / width,
+                1.25 / height, 1 - (d->figure->panels->title ? 0.75 : 0.4) / height, 1 / width, 1.1 / height);
     write_quoted(stream, " title ", d->figure->title, " noenhanced\n");
     for (slong i = 0; i < count; i++)
         write_panel(stream, d->figure->panels + i, &index);

@@ -73,7 +73,7 @@ static void draw_errors(flat_panel *panel, const flat_block *results, slong coun
     static const char *const names[][2] = {
         {"mean_error", "mean"}, {"variance_error", "variance"}, {"smoother_error", "smoother"}};
     panel->x_log = panel->y_log = true;
-    panel->key = "bottom right";
+    panel->key = NULL;
     panel->y_range[1] = TOP_DECADE;
     for (int k = 0; k < 3; k++)
     {
@@ -101,8 +101,8 @@ flat_status flat_view_errors(flat_figure *figure, const flat_report *report,
     const flat_block *summary = &report->summary, *first = report->results;
     (void) options;
     (void) err;
-    for (slong k = 0; k < FLINT_MIN(flat_block_find(summary, "p_values")->rows, FLAT_MOST_PANELS);
-         k++)
+    slong count = FLINT_MIN(flat_block_find(summary, "p_values")->rows, FLAT_MOST_PANELS);
+    for (slong k = 0; k < count; k++)
     {
         const flat_block *end = first + 1;
         while (end < report->results + report->count &&
@@ -114,7 +114,7 @@ flat_status flat_view_errors(flat_figure *figure, const flat_report *report,
         panel->title = flat_format("p = %s: %s, %s%s", text_of(summary, "p_values", k),
                                    text_of(summary, "regimes", k), *rate == 'e' ? "order " : "",
                                    rate + (*rate == 'e' ? strlen("eps^") : 0));
-        draw_errors(panel, first, end - first, rate, k == 0);
+        draw_errors(panel, first, end - first, rate, k == count - 1);
         if (end == report->results + report->count)
             break;
         first = end;

@@ -23,7 +23,7 @@ static flat_curve *result_curve(flat_panel *panel, const flat_report *report, sl
 {
     const flat_block *result = report->results + flat_spread(k, count, report->count);
     bool stands_out = is_limit(result) && count > 1;
-    return flat_panel_curve(panel, stands_out && style == FLAT_LINE ? FLAT_DASHES : style,
+    return flat_panel_curve(panel, stands_out && style == FLAT_LINE ? FLAT_THICK_DASHES : style,
                             stands_out ? FLAT_INK : flat_colour(count - 1 - k, count),
                             titled ? flat_result_title(result) : NULL);
 }
@@ -42,14 +42,21 @@ static void bound_range(flat_panel *panel)
         }
     double span = high - low;
     panel->y_range[0] = fmin(low, fmax(band_low, low - span / 2));
-    panel->y_range[1] = fmax(high, fmin(band_high, high + span / 2)) + 0.12 * span;
+    panel->y_range[1] = fmax(high, fmin(band_high, high + span / 2));
+}
+
+static void draw_data(flat_panel *panel, const flat_report *report, slong column, int colour)
+{
+    const flat_field *points = flat_block_find(&report->settings, "points");
+    const flat_field *y = flat_block_find(&report->settings, "y");
+    flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, colour, flat_format("data"));
+    for (slong i = 0; i < points->rows; i++)
+        flat_curve_add(data, cell_of(points, i, 0), cell_of(y, i, column), 0);
 }
 
 static void draw_response(flat_panel *panel, const flat_report *report, slong column)
 {
     const flat_field *at = flat_block_find(&report->settings, "at");
-    const flat_field *points = flat_block_find(&report->settings, "points");
-    const flat_field *y = flat_block_find(&report->settings, "y");
     const flat_block *last = report->results + report->count - 1;
     slong count = FLINT_MIN(report->count, MOST_CURVES);
     bool has_band = false;
@@ -65,10 +72,10 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
     }
     band->count = has_band && !panel->title ? band->count : 0;
     flat_curve_sort(band);
-    flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, points->rows > 30 ? FLAT_GREY : FLAT_RED,
-                                        flat_format("data"));
-    for (slong i = 0; i < points->rows; i++)
-        flat_curve_add(data, cell_of(points, i, 0), cell_of(y, i, column), 0);
+    /* A cloud of points goes under the curves, and a few points go over them. */
+    bool cloud = flat_block_find(&report->settings, "points")->rows > 30;
+    if (cloud)
+        draw_data(panel, report, column, FLAT_GREY);
     for (slong k = 0; k < count; k++)
     {
         const flat_block *result = report->results + flat_spread(k, count, report->count);
@@ -79,7 +86,9 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
                            cell_of(flat_block_find(result, "mean"), i, column), 0);
         flat_curve_sort(curve);
     }
-    panel->key = "below";
+    if (!cloud)
+        draw_data(panel, report, column, FLAT_RED);
+    panel->key = NULL;
     bound_range(panel);
 }
 
@@ -110,6 +119,7 @@ static void draw_maps(flat_figure *figure, const flat_report *report,
     const flat_field *at = flat_block_find(&report->settings, where);
     const flat_field *points = flat_block_find(&report->settings, "points");
     slong count = FLINT_MIN(report->count, MOST_MAPS);
+    double low = INFINITY, high = -INFINITY;
     for (slong k = 0; k < count; k++)
     {
         const flat_block *result = report->results + flat_spread(k, count, report->count);
@@ -117,7 +127,12 @@ static void draw_maps(flat_figure *figure, const flat_report *report,
                                               options->y_label ? options->y_label : "x2");
         bool finite = true;
         for (slong i = 0; i < at->rows; i++)
-            finite &= isfinite(cell_of(flat_block_find(result, name), i, 0)) != 0;
+        {
+            double value = cell_of(flat_block_find(result, name), i, 0);
+            finite &= isfinite(value) != 0;
+            low = isfinite(value) ? fmin(low, value) : low;
+            high = isfinite(value) ? fmax(high, value) : high;
+        }
         flat_curve *map = flat_panel_curve(
             panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0,
             NULL);
@@ -131,6 +146,11 @@ static void draw_maps(flat_figure *figure, const flat_report *report,
         panel->title = flat_format("%s, %s%s", name, title, finite ? "" : " (blank: diverges)");
         flint_free(title);
     }
+    for (slong k = 0; k < count; k++)
+    {
+ figure->panels[k].z_range[0] = low;
+ figure->panels[k].z_range[1] = high;
+}
 }
 
 flat_status flat_view_fit(flat_figure *figure, const flat_report *report,
@@ -184,7 +204,7 @@ flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
         while (most < filter->rows && cell_of(filter, most, 0) > 0.002)
             most++;
     }
-    draw_curves(flat_figure_panel(figure, "eigenvalue", "filter factor"), report, NULL, "filter",
+    draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report, NULL, "filter",
                 most + 3);
     return FLAT_OK;
 }

@@ -178,6 +178,8 @@ flat_status flat_view_values(flat_figure *figure, const flat_report *report,
     add_curves(panel, &c, "eigenvalues", has_limit ? FLAT_DOTS : FLAT_MARKED_LINE, "proved");
     if (flat_block_find(report->results, "double_digits"))
     {
+        /* LAPACK's noise can be far below every eigenvalue, and must not set the range. */
+        flat_panel_range(panel->y_range, panel, 1);
         add_curves(panel, &c, "double_eigenvalues", FLAT_CROSSES, "LAPACK");
         flat_panel *digits = flat_figure_panel(figure, panel->x_label, "right digits");
         digits->title = flat_format("what LAPACK gets right of each");

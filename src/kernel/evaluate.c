@@ -34,20 +34,19 @@ void flat_square_distance(fmpz_t res, const fmpz *x, const fmpz *y, slong dim)
 static void evaluate_radial(flat_value *res, const flat_node *node, pair *p)
 {
     slong axes = flat_leaf_dim(node, p->e->dim) / node->weight_count, prec = p->e->prec;
-    flat_value_set_fraction(&p->square, 0, 1);
     for (slong k = 0; k < node->weight_count; k++)
     {
         const flat_value *weight = p->e->fixed + node->weights[k]->index;
-        flat_value_set_fraction(res, 0, 1);
+        flat_value *part = k ? res : &p->square;
+        part->exact = true;
+        fmpq_zero(part->rational);
         for (slong i = k; i < k + axes; i++)
-            add_square_difference(fmpq_numref(res->rational), p->x + flat_leaf_axis(node, i),
+            add_square_difference(fmpq_numref(part->rational), p->x + flat_leaf_axis(node, i),
                                   p->y + flat_leaf_axis(node, i));
-        flat_value_mul(res, res, p->unit_square, prec);
+        flat_value_mul(part, part, p->unit_square, prec);
         if (!weight->exact || !fmpq_is_one(weight->rational))
-            flat_value_mul(res, res, weight, prec);
-        if (k == 0)
-            flat_value_set(&p->square, res);
-        else
+            flat_value_mul(part, part, weight, prec);
+        if (k > 0)
             flat_value_add(&p->square, &p->square, res, prec);
     }
     p->has_radius = false;

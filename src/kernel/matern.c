@@ -53,12 +53,21 @@ void flat_matern_init(flat_matern *m, const fmpq_t nu, slong prec)
     m->prec = prec;
     arb_init(m->lead);
     arb_init(m->psi);
+    m->length = is_half_odd(nu) ? fmpz_get_si(fmpq_numref(nu)) / 2 + 1 : 0;
+    m->polynomial = flat_balls_new(m->length);
+    arb_one(m->polynomial);
+    for (slong k = 1; k < m->length; k++)
+    {
+        arb_mul_si(m->polynomial + k, m->polynomial + k - 1, 2 * (m->length - k), prec);
+        arb_div_si(m->polynomial + k, m->polynomial + k, k * (2 * m->length - k - 1), prec);
+    }
     if (!is_half_odd(nu))
         find_constants(m->lead, m->psi, nu, prec + SPARE_BITS);
 }
 
 void flat_matern_clear(flat_matern *m)
 {
+    flat_balls_free(m->polynomial, m->length);
     arb_clear(m->lead);
     arb_clear(m->psi);
 }
@@ -83,24 +92,18 @@ static void step_harmonic(arb_t h, const fmpq_t nu, slong j, slong prec)
     arb_clear(step);
 }
 
-/* exp(-z) times a polynomial with positive coefficients, by Horner's rule. */
-static void closed_form(arb_t res, const fmpq_t nu, const arb_t z, slong prec)
+/* Horner's rule. The coefficients are positive, so nothing cancels. Overwrites z. */
+static void closed_form(arb_t res, const flat_matern *m, arb_t z)
 {
-    slong degree = fmpz_get_si(fmpq_numref(nu)) / 2;
-    arb_t decay;
-    arb_init(decay);
-    arb_one(res);
-    for (slong k = degree; k >= 1; k--)
+    arb_set(res, m->polynomial + m->length - 1);
+    for (slong k = m->length - 2; k >= 0; k--)
     {
-        arb_mul(res, res, z, prec);
-        arb_mul_si(res, res, 2 * (degree - k + 1), prec);
-        arb_div_si(res, res, k * (2 * degree - k + 1), prec);
-        arb_add_ui(res, res, 1, prec);
+        arb_mul(res, res, z, m->prec);
+        arb_add(res, res, m->polynomial + k, m->prec);
     }
-    arb_neg(decay, z);
-    arb_exp(decay, decay, prec);
-    arb_mul(res, res, decay, prec);
-    arb_clear(decay);
+    arb_neg(z, z);
+    arb_exp(z, z, m->prec);
+    arb_mul(res, res, z, m->prec);
 }
 
 /* Adds one of the two sums, from its first term, to within about 2^-prec. h is NULL if all h_j = 1.
@@ -234,13 +237,16 @@ void flat_matern_value(arb_t res, const flat_matern *m, const arb_t square)
     arb_t z;
     arb_init(z);
     arb_mul_fmpz(z, square, fmpq_numref(m->nu), m->prec);
+    if (!is_half_odd(m->nu))
+    {
     arb_mul_2exp_si(z, z, 1);
     arb_div_fmpz(z, z, fmpq_denref(m->nu), m->prec);
+}
     arb_sqrt(z, z, m->prec);
     if (!arb_is_finite(z) || !arb_is_positive(z))
         arb_indeterminate(res);
     else if (is_half_odd(m->nu))
-        closed_form(res, m->nu, z, m->prec);
+        closed_form(res, m, z);
     else
         bessel_form(res, m, z);
     arb_clear(z);

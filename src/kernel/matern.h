@@ -16,6 +16,8 @@ typedef struct
     slong prec;
     arb_t lead;
     arb_t psi; /* psi(1) + psi(nu + 1), if nu is whole */
+    arb_ptr polynomial; /* in z = sqrt(2 nu) u, that exp(-z) multiplies if nu is half odd */
+    slong length;
 } flat_matern;
 
 void flat_matern_init(flat_matern *m, const fmpq_t nu, slong prec);

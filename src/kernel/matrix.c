@@ -11,7 +11,7 @@
 #include "number/parallel.h"
 #include "number/support.h"
 
-#define GUARD_BITS 12
+#define GUARD_BITS 6
 /* A value that is still not finite at this precision, beyond the size of the input, is undefined.
  */
 #define UNDEFINED_BITS 4096
@@ -133,10 +133,11 @@ static void evaluate_row(void *context, slong index)
         if (!value.exact && (!arb_is_finite(value.ball) || arb_contains_zero(value.ball)))
             flat_evaluate(&value, &s->evaluator, row_point(s, i), column_point(s, i, j), true);
         arb_ptr entry = arb_mat_entry(s->res, i, j);
+        arb_ptr ball = flat_value_blur(&value, prec);
         if (s->factor)
-            arb_mul(entry, flat_value_blur(&value, prec), s->factor, prec);
+            arb_mul(entry, ball, s->factor, prec);
         else
-            flat_value_get_ball(entry, &value, prec);
+            arb_set(entry, ball);
     }
     flat_value_clear(&value);
 }

@@ -77,7 +77,8 @@ void flat_value_get_ball(arb_t res, const flat_value *v, slong prec)
 
 arb_ptr flat_value_blur(flat_value *v, slong prec)
 {
-    flat_value_get_ball(v->ball, v, prec);
+    if (v->exact)
+        flat_value_get_ball(v->ball, v, prec);
     v->exact = false;
     return v->ball;
 }

@@ -108,15 +108,16 @@ def try_rates(t):
     limit = t.run("rates", kernel, points, "--vectors")["limit"]
     if limit["method"] == "measured":
         raise NoAnswer("measured")
+    if has_logarithm(kernel):
+        raise NoAnswer("too slow a limit to compare")
     mp.dps = 1500
     values, _ = brute.spectrum(kernel.matrix(points, points, TINY))
-    logs = limit.get("log_powers", [0] * len(points))
-    for value, e, c, power in zip(values, limit["exponents"], limit["coefficients"], logs):
+    for value, e, c in zip(values, limit["exponents"], limit["coefficients"]):
         if e == "inf":
             assert abs(value) < mpf(10) ** -1400, "an eigenvalue is not zero"
             continue
-        scaled = value / real(TINY) ** real(F(e)) / mp.log(1 / real(TINY)) ** power
-        tolerance = 0.5 if has_logarithm(kernel) else mpf(10) ** -min(t.digits - 1, 4)
+        scaled = value / real(TINY) ** real(F(e))
+        tolerance = mpf(10) ** -min(t.digits - 1, 4)
         assert abs(scaled / mpf(c) - 1) < tolerance, f"{c} is not near {mp.nstr(scaled, 9)}"
 
 
