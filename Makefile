@@ -1,6 +1,7 @@
 # make            the library and build/flatlimit
 # make demo       the main job, with pictures in build/
 # make test       the Check suites and the end-to-end cases
+# make soak       random problems against mpmath; SOAK='COUNT FIRST_SEED'
 # make figures    the gallery, in build/gallery/
 # make bench      timings beside the peers
 # make lint       formatters and linters; `make format` rewrites the C files
@@ -33,11 +34,11 @@ TEST_SOURCES = $(wildcard tests/*.c tests/*/*.c)
 EXPERIMENT_SOURCES = $(wildcard experiments/*/*.c)
 C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(EXPERIMENT_SOURCES)
 C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*/*.h tests/*.h experiments/*/*.cpp)
-SHELL_FILES = .ci/run scripts/setup $(wildcard experiments/*.sh experiments/*/*.sh)
+SHELL_FILES = .ci/run scripts/setup scripts/python-with $(wildcard experiments/*.sh experiments/*/*.sh)
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a
 
-.PHONY: all demo test figures bench lint format clean need-plot need-lint
+.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM)
@@ -55,12 +56,12 @@ endif
 
 # One after the other, since package managers take a lock.
 $(BUILD)/test.mk: $(BUILD)/library.mk
-$(BUILD)/bench.mk: $(BUILD)/library.mk
+$(BUILD)/bench.mk: $(BUILD)/library.mk | need-soak
 $(BUILD)/library.mk $(BUILD)/test.mk $(BUILD)/bench.mk: $(BUILD)/%.mk: scripts/setup
 	@mkdir -p $(@D)
 	@scripts/setup $* $@
 
-need-plot need-lint: need-%: $(BUILD)/library.mk
+need-plot need-lint need-soak: need-%: $(BUILD)/library.mk
 	@scripts/setup $*
 
 # Only the library and its tests see the private headers.
@@ -96,6 +97,9 @@ test: $(PROGRAM) $(BUILD)/check $(BUILD)/example need-plot
 	$(BUILD)/check
 	FLAT_BUILD=$(BUILD) python3 -B -m unittest discover -s tests/cli
 
+soak: $(PROGRAM) need-soak
+	@$$(scripts/python-with mpmath) -B tests/soak/soak.py $(PROGRAM) $(SOAK)
+
 demo: $(PROGRAM) need-plot
 	@experiments/demo.sh $(PROGRAM) $(BUILD)
 
@@ -103,7 +107,7 @@ figures: $(PROGRAM) need-plot
 	@experiments/gallery.sh $(PROGRAM) $(BUILD)/gallery
 
 bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer
-	@python3 experiments/bench/bench.py $(BUILD) $(BENCH)
+	@$$(scripts/python-with mpmath) -B experiments/bench/bench.py $(BUILD) $(BENCH)
 
 TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 .PHONY: $(TIDY_TARGETS)
@@ -111,14 +115,14 @@ $(TIDY_TARGETS): tidy/%: need-lint
 	@clang-tidy --quiet $* -- $(LANGUAGE) -Isrc -Itests $(test_CFLAGS) 2>/dev/null
 
 lint: need-lint $(TIDY_TARGETS)
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	ruff check --no-cache --config scripts/ruff.toml experiments tests
 	ruff format --no-cache --config scripts/ruff.toml --check experiments tests
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy experiments
 
 format: need-lint
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	ruff format --no-cache --config scripts/ruff.toml experiments tests
 
 clean:

@@ -72,9 +72,10 @@ def heading(*cells: str) -> None:
 def slow_peers(table: str, kernel: str, eps: str, bits: int) -> list[str]:
     """FLINT's general solver needs about twice the bits."""
     script = [str(Path(__file__).with_name("mpmath_peer.py")), kernel, eps, str(bits)]
-    with_mpmath = (p for p in ("/usr/bin/python3", sys.executable) if run_once([p, "-c", "import mpmath"], "", 60))
-    mpmath = run_once([next(with_mpmath), *script], table, PEER_SECONDS)
-    flint = run_once([str(BUILD / "flint_peer"), "eig", kernel, eps, str(2 * bits), "0"], table, PEER_SECONDS)
+    mpmath = run_once([sys.executable, *script], table, PEER_SECONDS)
+    flint = run_once(
+        [str(BUILD / "flint_peer"), "eig", kernel, eps, str(2 * bits), "0"], table, PEER_SECONDS
+    )
     return [seconds(mpmath), seconds(flint if flint and int(flint.output) >= 100 else None)]
 
 
@@ -129,7 +130,13 @@ def limits() -> None:
     ]:
         limit = ours("rates", table, "gaussian", "--vectors", "--eps", "0")
         one = ours("spectrum", table, "gaussian", "--vectors", "--eps", "1e-4")
-        row(name, seconds(limit), round(limit.megabytes), seconds(one), f"{limit.wall / one.wall:.2g}")
+        row(
+            name,
+            seconds(limit),
+            round(limit.megabytes),
+            seconds(one),
+            f"{limit.wall / one.wall:.2g}",
+        )
 
 
 def large() -> None:
@@ -141,7 +148,9 @@ def large() -> None:
     ]:
         for n in sizes:
             done = ours(command, random_table(RNG, n, columns), kernel, *options)
-            row(f"`{command} {kernel} {' '.join(options)}`", n, seconds(done), round(done.megabytes))
+            row(
+                f"`{command} {kernel} {' '.join(options)}`", n, seconds(done), round(done.megabytes)
+            )
 
 
 def sample() -> None:
@@ -149,7 +158,9 @@ def sample() -> None:
     found = []
     while len(found) < int(os.environ.get("SAMPLES", 40)):
         kernel, dim, vectors = RNG.choice(FAMILIES), RNG.randint(1, 3), RNG.random() < 0.5
-        n, digits = (round(low * (high / low) ** RNG.random()) for low, high in [(20, 400), (16, 1000)])
+        n, digits = (
+            round(low * (high / low) ** RNG.random()) for low, high in [(20, 400), (16, 1000)]
+        )
         eps, table = f"1e-{RNG.randint(0, 30)}", random_table(RNG, n, dim)
         if n**3 * (digits + 100) ** 1.5 > 3e10:
             continue
@@ -159,7 +170,9 @@ def sample() -> None:
         except TimeoutError:
             continue
         if peer.wall > 0.1:
-            own = ours("spectrum", table, kernel, "--eps", eps, *["--vectors"] * vectors, digits=digits)
+            own = ours(
+                "spectrum", table, kernel, "--eps", eps, *["--vectors"] * vectors, digits=digits
+            )
             name = f"`{kernel}`, d = {dim}, n = {n}, eps = {eps}, {digits} digits"
             found.append((peer.wall / own.wall, name + ", vectors" * vectors, own, peer))
     heading("the worst of the sample", "flatlimit", "Eigen", "ratio")

@@ -52,7 +52,9 @@ def run(command: list[str], stdin: str = "", limit: float = 600) -> Run:
 
 
 def random_table(rng: random.Random, n: int, columns: int) -> str:
-    return "".join(" ".join(f"{rng.random():.15f}" for _ in range(columns)) + "\n" for _ in range(n))
+    return "".join(
+        " ".join(f"{rng.random():.15f}" for _ in range(columns)) + "\n" for _ in range(n)
+    )
 
 
 def agree(got: str, want: str, digits: int) -> bool:

@@ -6,8 +6,8 @@
 #include <flatlimit/problem.h>
 #include <flatlimit/report.h>
 
-/* Sites that a limit is followed through in Laurent series, at most. */
-#define FLAT_MAX_LAURENT_SITES 121
+/* The most work, as sites^3 order^2, for a limit in Laurent series: about a 15 x 15 grid. */
+#define FLAT_MAX_LAURENT_WORK 2e11
 
 /* The observations y = trend + f + noise. Nothing is owned; all but y may be zero. */
 typedef struct

@@ -12,35 +12,9 @@
 #define LEAST_PRECISION 1024
 #define MOST_TRIES 4
 
-flat_leading *flat_leadings_new(slong count)
-{
-    flat_leading *terms = flat_alloc(count, sizeof(flat_leading));
-    for (slong i = 0; i < count; i++)
-    {
-        arb_init(terms[i].coefficient);
-        fmpq_init(terms[i].order);
-    }
-    return terms;
-}
-
-void flat_leadings_free(flat_leading *terms, slong count)
-{
-    for (slong i = 0; i < count; i++)
-    {
-        arb_clear(terms[i].coefficient);
-        fmpq_clear(terms[i].order);
-    }
-    flint_free(terms);
-}
-
-int flat_leading_growth(const flat_leading *term)
-{
-    return fmpq_is_zero(term->order) ? term->logs > 0 : -fmpq_sgn(term->order);
-}
-
 typedef struct
 {
-    const flat_regime *regime;
+    const flat_problem *problem;
     const flat_observations *o;
     const fmpq *amplitude;
     const int *wanted;
@@ -117,7 +91,7 @@ static void fill_site(void *context, slong i)
     fmpq_div(variance, o->pooled + i, s->amplitude);
     set_constant(&noise, variance, s->contexts + i);
     if (noise.count)
-        flat_series_shift(&noise, s->regime->problem->p);
+        flat_series_shift(&noise, s->problem->p);
     flat_series_add(at(s, i, i), at(s, i, i), &noise, s->contexts + i);
     for (slong c = 0; c < o->columns; c++)
         set_constant(at(s, s->size + c, i), flat_points_at(&o->mean, i) + c, s->contexts + i);
@@ -212,8 +186,9 @@ static void take_leading(flat_leading *res, flat_series *series, slong sign,
     res->logs = found ? series->terms->logs : 0;
     if (!found)
         return;
-    flat_value_get_ball(res->coefficient, &series->terms->coefficient, context->prec);
-    arb_mul_si(res->coefficient, res->coefficient, res->logs % 2 ? -sign : sign, context->prec);
+    flat_value_get_ball(res->coefficient, &series->terms->coefficient, 8 * context->prec);
+    if ((sign < 0) != (res->logs % 2))
+        arb_neg(res->coefficient, res->coefficient);
     fmpq_set(res->order, series->terms->degree);
 }
 
@@ -239,7 +214,7 @@ static void find_variance(flat_leading *res, const solver *s, flat_series *vecto
     }
     flat_value_set_rational(&amplitude, s->amplitude);
     flat_series_scale(&variance, &variance, &amplitude, context);
-    fmpq_neg(amplitude.rational, s->regime->problem->p);
+    fmpq_neg(amplitude.rational, s->problem->p);
     flat_series_shift(&variance, amplitude.rational);
     take_leading(res, &variance, 1, context);
     flat_series_clear(&variance);
@@ -280,8 +255,7 @@ static bool solve(solver *s)
     s->step_of = s->pivots + s->size;
     for (slong i = 0; i < s->size; i++)
         s->step_of[i] = s->size;
-    flat_pair_expander_init(&s->expander, s->regime->problem->kernel, s->o->sites.points.dim,
-                            &s->context);
+    flat_pair_expander_init(&s->expander, s->problem->kernel, s->o->sites.points.dim, &s->context);
     bool solved = run(s, fill_site, s->o->n) && eliminate(s) &&
                   run(s, substitute_back, s->o->columns) && run(s, predict_point, s->o->at->count);
     flat_pair_expander_clear(&s->expander);
@@ -292,29 +266,57 @@ static bool solve(solver *s)
     return solved;
 }
 
-flat_status flat_laurent_predict(flat_leading *means, flat_leading *variances, bool *assumed,
-                                 const int *wanted, const flat_regime *regime,
-                                 const fmpq_t amplitude, slong prec, flat_error *err)
+flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observations *o,
+                               double last_exponent)
 {
-    const flat_observations *o = regime->o;
-    if (o->n > FLAT_MAX_LAURENT_SITES)
+    flat_laurent *laurent = flat_alloc(1, sizeof *laurent);
+    *laurent =
+        (flat_laurent){problem, o, last_exponent, flat_leadings_new(o->at->count * o->columns),
+                       flat_leadings_new(o->at->count)};
+    return laurent;
+}
+
+void flat_laurent_free(flat_laurent *laurent)
+{
+    if (!laurent)
+        return;
+    flat_leadings_free(laurent->means, laurent->o->at->count * laurent->o->columns);
+    flat_leadings_free(laurent->variances, laurent->o->at->count);
+    flint_free(laurent);
+}
+
+static slong least_accuracy(const flat_leading *terms, slong count, slong least)
+{
+    for (slong i = 0; i < count; i++)
+        least = FLINT_MIN(least, arb_rel_accuracy_bits(terms[i].coefficient));
+    return least;
+}
+
+flat_status flat_laurent_predict(flat_laurent *laurent, const int *wanted, const fmpq_t amplitude,
+                                 slong prec, flat_error *err)
+{
+    const flat_observations *o = laurent->o;
+    if (laurent->accuracy >= prec)
+        return FLAT_OK;
+    solver s = {laurent->problem,     o, amplitude, wanted, laurent->means, laurent->variances,
+                o->n + o->trend.count};
+    /* The weights are as large as the last pivot is small, and lose that order once more. */
+    slong order = (slong) ceil(2 * fmax(laurent->last_exponent, 0)) + 1;
+    if (pow((double) o->n, 3) * pow((double) order, 2) > FLAT_MAX_LAURENT_WORK)
         return FLAT_FAIL(
             err, FLAT_LIMIT,
-            "the sites lie on a curve or grid, and off it the limit is computed for at "
-            "most %d of them; use a smaller p, or a small eps",
-            FLAT_MAX_LAURENT_SITES);
-    solver s = {regime, o, amplitude, wanted, means, variances, o->n + o->trend.count};
-    /* The weights are as large as the last pivot is small, and lose that order once more. */
-    double last =
-        regime->interpolates ? fmpq_get_d(regime->top.exponent) : fmpq_get_d(regime->problem->p);
-    slong order = (slong) ceil(2 * fmax(last, 0)) + 1;
+            "the sites lie on a curve or grid, and off it the limit needs series of order "
+            "%ld on %ld sites, which is past the limit; use a smaller p, or a small eps",
+            order, o->n);
     for (int tries = 0; tries < MOST_TRIES && !s.context.failed; tries++, order += order / 2 + 2)
     {
         s.context =
             (flat_series_context){order, FLINT_MAX(prec, LEAST_PRECISION + 32 * o->n), true};
         if (solve(&s))
         {
-            *assumed |= s.context.assumed;
+            laurent->assumed = s.context.assumed;
+            laurent->accuracy = least_accuracy(s.means, o->at->count * o->columns,
+                                               least_accuracy(s.variances, o->at->count, WORD_MAX));
             return FLAT_OK;
         }
     }

@@ -3,7 +3,9 @@
 #ifndef FLAT_LAURENT_H
 #define FLAT_LAURENT_H
 
-#include "gp/regime.h"
+#include <flatlimit/problem.h>
+
+#include "gp/observations.h"
 
 /* coefficient eps^order log(1/eps)^logs. It is exactly 0 eps^0 if the quantity tends to zero. */
 typedef struct
@@ -16,13 +18,30 @@ typedef struct
 flat_leading *flat_leadings_new(slong count);
 void flat_leadings_free(flat_leading *terms, slong count);
 
+void flat_leading_set(flat_leading *res, const flat_leading *term);
+
 /* -1, 0 or 1 as the term vanishes, stays or diverges. */
 int flat_leading_growth(const flat_leading *term);
 
-/* For each prediction point that is `wanted`, sets a mean for each response, and the variance if it
- * is `wanted` twice. FLAT_LIMIT: too many sites. FLAT_NO_ANSWER: the series cannot be divided. */
-flat_status flat_laurent_predict(flat_leading *means, flat_leading *variances, bool *assumed,
-                                 const int *wanted, const flat_regime *regime,
-                                 const fmpq_t amplitude, slong prec, flat_error *err);
+/* The answers are kept, since exact ones serve every later attempt at a higher precision. */
+typedef struct
+{
+    const flat_problem *problem;
+    const flat_observations *o;
+    double last_exponent; /* of the least pivot */
+    flat_leading *means;  /* by point and response */
+    flat_leading *variances;
+    slong accuracy; /* bits that they are good for */
+    bool assumed;
+} flat_laurent;
+
+flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observations *o,
+                               double last_exponent);
+void flat_laurent_free(flat_laurent *laurent);
+
+/* Finds the means at each point whose `wanted` is 1, and the variance too where it is 2.
+ * FLAT_LIMIT: too much work. FLAT_NO_ANSWER: the series cannot be divided. */
+flat_status flat_laurent_predict(flat_laurent *laurent, const int *wanted, const fmpq_t amplitude,
+                                 slong prec, flat_error *err);
 
 #endif

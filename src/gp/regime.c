@@ -130,6 +130,8 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
                          err ? err->message : "");
     if (status == FLAT_OK && !spectral)
         choose_model(r);
+    regime->laurent = flat_laurent_new(
+        r->problem, o, fmpq_get_d(regime->interpolates ? regime->top.exponent : r->problem->p));
     if (status == FLAT_OK && r->noisy && o->exact_sites > r->model.basis_count + r->model.max_rank)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "the limit for this p has %ld parameters, too few to pass through the %ld "
@@ -146,6 +148,7 @@ void flat_regime_free(flat_regime *regime)
     flat_profile_clear(&regime->profile);
     flat_level_clear(&regime->top);
     flat_limit_clear(&regime->terms);
+    flat_laurent_free(regime->laurent);
     flint_free(regime->unseen);
     flint_free(regime);
 }

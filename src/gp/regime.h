@@ -2,6 +2,7 @@
 #ifndef FLAT_REGIME_H
 #define FLAT_REGIME_H
 
+#include "gp/laurent.h"
 #include "gp/regress.h"
 
 /* A group of the kernel's expansion, of size eps^exponent, times log(1/eps) if `logarithmic`. */
@@ -26,6 +27,7 @@ struct flat_regime
     /* By prediction point: the lowest degree of a polynomial that vanishes on the sites but not
      * there, or WORD_MAX if none is listed. NULL if the model is spectral. */
     slong *unseen;
+    flat_laurent *laurent;
 };
 
 /* Sets the regression's regime, model and `noisy`. */
@@ -63,7 +65,7 @@ flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const
                              const flat_fill *fill, flat_error *err);
 
 /* Those of the prediction points. */
-flat_status flat_regime_predict(flat_block *block, bool *assumed, const flat_regime *regime,
-                                const flat_fit *fit, const flat_fill *fill, flat_error *err);
+flat_status flat_regime_predict(flat_block *block, const flat_regime *regime, const flat_fit *fit,
+                                const flat_fill *fill, flat_error *err);
 
 #endif

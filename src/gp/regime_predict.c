@@ -3,7 +3,7 @@
  *   below the model's degree, the model says nothing, and Laurent series give the mean;
  *   past the last level of a polynomial interpolant, the variance comes from the next level;
  *   otherwise the model's own fit gives both. */
-#include "gp/laurent.h"
+#include "gp/regime.h"
 #include "number/support.h"
 
 typedef struct
@@ -59,6 +59,23 @@ static flat_status predict_beyond(limit_job *job, const flat_fit *own, flat_erro
     flat_fit_clear(&fit);
     flat_model_clear(&model);
     flat_level_clear(&next);
+    return status;
+}
+
+static flat_status predict_by_series(limit_job *job, const flat_fit *fit, flat_error *err)
+{
+    flat_laurent *laurent = job->regime->laurent;
+    slong columns = laurent->o->columns;
+    flat_status status =
+        flat_laurent_predict(laurent, job->laurent, fit->model->amplitude, fit->prec, err);
+    for (slong cell = 0; cell < laurent->o->at->count * columns; cell++)
+    {
+        slong i = cell / columns;
+        if (job->laurent[i] > 0)
+            flat_leading_set(job->means + cell, laurent->means + cell);
+        if (job->laurent[i] > 1)
+            flat_leading_set(job->variances + i, laurent->variances + i);
+    }
     return status;
 }
 
@@ -167,8 +184,8 @@ static void fill_covariance(flat_block *block, limit_job *job)
         }
 }
 
-flat_status flat_regime_predict(flat_block *block, bool *assumed, const flat_regime *regime,
-                                const flat_fit *fit, const flat_fill *fill, flat_error *err)
+flat_status flat_regime_predict(flat_block *block, const flat_regime *regime, const flat_fit *fit,
+                                const flat_fill *fill, flat_error *err)
 {
     static const char *const mean_names[] = {"mean", "mean_order", "mean_coefficient",
                                              "mean_log_power"};
@@ -189,8 +206,7 @@ flat_status flat_regime_predict(flat_block *block, bool *assumed, const flat_reg
     if (status == FLAT_OK && any_beyond)
         status = predict_beyond(&job, fit, err);
     if (status == FLAT_OK && any_laurent)
-        status = flat_laurent_predict(job.means, job.variances, assumed, job.laurent, regime,
-                                      fit->model->amplitude, fit->prec, err);
+        status = predict_by_series(&job, fit, err);
     fill_terms(block, mean_names, job.means, true, fill);
     fill_terms(block, variance_names, job.variances, false, fill);
     if (fill->options->covariance)

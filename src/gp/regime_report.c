@@ -226,10 +226,9 @@ static void fill_likelihood(flat_block *block, const flat_regime *regime, const 
 flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const flat_fit *fit,
                              const flat_fill *fill, flat_error *err)
 {
-    bool assumed = regime->profile.assumed;
     flat_status status = describe(block, regime, fit);
     if (status == FLAT_OK)
-        status = flat_regime_predict(block, &assumed, regime, fit, fill, err);
+        status = flat_regime_predict(block, regime, fit, fill, err);
     fill_likelihood(block, regime, fit, fill);
     flat_block_rows(block, fit,
                     fit->noisy || fit->model->basis_count == fill->o->n ? 0 : regime->growth, fill);
@@ -244,7 +243,7 @@ flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const
     }
     if (fit->model->process != FLAT_ROUGH_PROCESS && fit->model->process != FLAT_SPECTRAL_PROCESS)
         flat_block_polynomial(block, fit);
-    if (assumed)
+    if (regime->profile.assumed || regime->laurent->assumed)
         flat_block_words(block, "assumed", "a series coefficient is zero");
     return status;
 }

@@ -49,7 +49,7 @@ typedef struct
     bool y_reversed;
     double y_range[2]; /* automatic if equal */
     double z_range[2];
-    const char *key;   /* gnuplot's words for the key's corner, or NULL for a line under the figure */
+    const char *key; /* gnuplot's words for the key's corner, or NULL for a line under the figure */
     flat_curve **curves;
     slong count;
 } flat_panel;

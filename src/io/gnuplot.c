@@ -93,7 +93,7 @@ static void write_curve(FILE *stream, const flat_curve *curve, slong index)
         [FLAT_LINE] = "1:2 with lines lw 1.6 lc",
         [FLAT_THICK_LINE] = "1:2 with lines lw 2.8 lc",
         [FLAT_DASHES] = "1:2 with lines lw 1.3 dt (8,6) lc",
-[FLAT_THICK_DASHES] = "1:2 with lines lw 2.4 dt (9,6) lc",
+        [FLAT_THICK_DASHES] = "1:2 with lines lw 2.4 dt (9,6) lc",
         [FLAT_MARKED_LINE] = "1:2 with linespoints lw 1.6 pt 7 ps 0.5*mark lc",
         [FLAT_DOTS] = "1:2 with points pt 7 ps 0.55*mark lc",
         [FLAT_CROSSES] = "1:2 with points pt 2 ps 0.7*mark lw 1.2 lc",
@@ -164,9 +164,12 @@ static void write_panel(FILE *stream, const flat_panel *panel, slong *index)
     fprintf(stream, "set key %s\n",
             panel->key ? panel->key : "at screen 0.5,0.012 center bottom horizontal font ',12'");
     if (shaded && panel->z_range[0] < panel->z_range[1])
-        fprintf(stream, "set colorbox; set cbrange [%.6g:%.6g]; unset grid\n", panel->z_range[0], panel->z_range[1]);
+        fprintf(stream, "set colorbox; set cbrange [%.6g:%.6g]; unset grid\n", panel->z_range[0],
+                panel->z_range[1]);
     else
-        fputs(shaded ? "set colorbox; set cbrange [*:*]; unset grid\n" : "unset colorbox; set cbrange [0:1]; set grid\n", stream);
+        fputs(shaded ? "set colorbox; set cbrange [*:*]; unset grid\n"
+                     : "unset colorbox; set cbrange [0:1]; set grid\n",
+              stream);
     fputs("plot \\\n", stream);
     for (slong c = 0; c < panel->count; c++)
         if (is_drawn(panel->curves[c]))
@@ -194,7 +197,8 @@ static void write_script(FILE *stream, const void *context)
                 100 * width, 100 * height);
     else if (strcmp(terminal, "pngcairo") == 0)
         fprintf(stream,
-                "set terminal pngcairo size %.0f,%.0f font 'sans,15' linewidth 1.5 dashlength 1.8\nmark = 1.8\n",
+                "set terminal pngcairo size %.0f,%.0f font 'sans,15' linewidth 1.5 dashlength "
+                "1.8\nmark = 1.8\n",
                 150 * width, 150 * height);
     else
         fprintf(stream, "set terminal pdfcairo size %.1fin,%.1fin font 'sans,13'\nmark = 0.8\n",
@@ -209,8 +213,9 @@ static void write_script(FILE *stream, const void *context)
     fprintf(stream, "set multiplot layout %ld,%ld", rows, columns);
     /* Inches for the labels, the titles and the key underneath. */
     if (!d->figure->panels->key)
-        fprintf(stream, " margins %.3f,%.3f,%.3f,%.3f spacing %.3f,%.3f", 1 / width, 1 - 0.2 / width,
-                1.25 / height, 1 - (d->figure->panels->title ? 0.75 : 0.4) / height, 1 / width, 1.1 / height);
+        fprintf(stream, " margins %.3f,%.3f,%.3f,%.3f spacing %.3f,%.3f", 1 / width,
+                1 - 0.2 / width, 1.25 / height,
+                1 - (d->figure->panels->title ? 0.75 : 0.4) / height, 1 / width, 1.1 / height);
     write_quoted(stream, " title ", d->figure->title, " noenhanced\n");
     for (slong i = 0; i < count; i++)
         write_panel(stream, d->figure->panels + i, &index);

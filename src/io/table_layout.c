@@ -157,9 +157,12 @@ static flat_status find_header(const survey *s, flat_error *err)
     table->header_count = last + 1 - first;
     if (table->header_count > 0)
     {
-        table->skipped = 1;
+        /* With several header rows, one empty corner is enough if the column looks like names. */
+        slong empty = 0;
         for (slong i = first; i <= last; i++)
-            table->skipped &= !*table->lines[i].cells->text;
+            empty += !*table->lines[i].cells->text;
+        table->skipped = empty == table->header_count || (empty > 0 && s->model->cells->quoted &&
+                                                          !s->model->cells[s->width - 1].quoted);
         table->header_skipped = table->skipped;
         return FLAT_OK;
     }

@@ -148,9 +148,9 @@ static void draw_maps(flat_figure *figure, const flat_report *report,
     }
     for (slong k = 0; k < count; k++)
     {
- figure->panels[k].z_range[0] = low;
- figure->panels[k].z_range[1] = high;
-}
+        figure->panels[k].z_range[0] = low;
+        figure->panels[k].z_range[1] = high;
+    }
 }
 
 flat_status flat_view_fit(flat_figure *figure, const flat_report *report,
@@ -204,8 +204,8 @@ flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
         while (most < filter->rows && cell_of(filter, most, 0) > 0.002)
             most++;
     }
-    draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report, NULL, "filter",
-                most + 3);
+    draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report, NULL,
+                "filter", most + 3);
     return FLAT_OK;
 }
 

@@ -71,7 +71,8 @@ static void find_layout(layout *l)
                 l->axes = flat_grow(l->axes, l->axis_count, sizeof(char *));
                 l->axes[l->axis_count++] = block->fields[f]->row_axis;
             }
-    add_column(l, NULL, report->results->fields[0]);
+    l->columns = flat_alloc(l->count = 1, sizeof(column));
+    l->columns->field = report->results->fields[0];
     add_shared_columns(l, &report->settings, false);
     for (int scalars = 0; scalars < 2; scalars++)
         for (const flat_block *block = report->results; block < end; block++)
@@ -99,19 +100,28 @@ static void write_header(FILE *stream, const layout *l)
     fputc('\n', stream);
 }
 
+/* Empty where the field is missing, or stands on another axis. */
+static const char *cell_text(const flat_field *field, const char *axis, slong row, slong k)
+{
+    if (!field || k >= field->columns)
+        return "";
+    if (!field->row_axis)
+        return field->text[k];
+    return flat_field_is_on(field, axis) && row < field->rows
+               ? field->text[row * field->columns + k]
+               : "";
+}
+
 static void write_line(FILE *stream, const layout *l, const flat_block *result, const char *axis,
                        slong row)
 {
     for (const column *c = l->columns; c < l->columns + l->count; c++)
     {
+        slong width = c->field->columns;
+        bool words = c->field->kind == FLAT_WORDS;
         const flat_field *field = c->block ? c->field : flat_block_find(result, c->field->name);
-        slong at = field && field->row_axis ? row : 0;
-        bool present =
-            field && (!field->row_axis || flat_field_is_on(field, axis)) && at < field->rows;
-        for (slong k = 0; k < c->field->columns; k++)
-            write_cell(stream,
-                       present && k < field->columns ? field->text[at * field->columns + k] : "",
-                       c->field->kind == FLAT_WORDS, c == l->columns);
+        for (slong k = 0; k < width; k++)
+            write_cell(stream, cell_text(field, axis, row, k), words, c == l->columns);
         if (c == l->columns && l->axis_count > 1)
             write_cell(stream, axis ? axis : "", true, false);
         if (c == l->columns && l->axis_count > 0)

@@ -239,9 +239,9 @@ void flat_matern_value(arb_t res, const flat_matern *m, const arb_t square)
     arb_mul_fmpz(z, square, fmpq_numref(m->nu), m->prec);
     if (!is_half_odd(m->nu))
     {
-    arb_mul_2exp_si(z, z, 1);
-    arb_div_fmpz(z, z, fmpq_denref(m->nu), m->prec);
-}
+        arb_mul_2exp_si(z, z, 1);
+        arb_div_fmpz(z, z, fmpq_denref(m->nu), m->prec);
+    }
     arb_sqrt(z, z, m->prec);
     if (!arb_is_finite(z) || !arb_is_positive(z))
         arb_indeterminate(res);

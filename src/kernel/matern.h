@@ -15,7 +15,7 @@ typedef struct
     const fmpq *nu;
     slong prec;
     arb_t lead;
-    arb_t psi; /* psi(1) + psi(nu + 1), if nu is whole */
+    arb_t psi;          /* psi(1) + psi(nu + 1), if nu is whole */
     arb_ptr polynomial; /* in z = sqrt(2 nu) u, that exp(-z) multiplies if nu is half odd */
     slong length;
 } flat_matern;

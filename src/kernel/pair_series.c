@@ -46,40 +46,54 @@ static void leaf_argument(flat_value *res, const flat_node *leaf, slong dim, con
     flat_value_clear(&weight);
 }
 
-/* Substitutes r = eps sqrt(square), which keeps the even terms rational. */
+/* Adds what (log eps + log rho)^b has beyond (log eps)^b, times the term. */
+static void add_logarithms(flat_series *res, const flat_term *term, const flat_value *square,
+                           flat_series_context *context)
+{
+    flat_series part;
+    flat_value factor, logarithm;
+    flat_series_init(&part, context);
+    flat_value_init(&factor);
+    flat_value_init(&logarithm);
+    flat_value_apply(&logarithm, FLAT_LOG, square, context->prec);
+    flat_value_set(&factor, &term->coefficient);
+    for (slong k = 1; k <= term->logs; k++)
+    {
+        flat_value_mul(&factor, &factor, &logarithm, context->prec);
+        flat_value_scale(&factor, &factor, term->logs - k + 1, 2 * k, context->prec);
+        flat_series_monomial(&part, &factor, 0, context);
+        if (part.count)
+            part.terms->logs = term->logs - k;
+        flat_series_shift(&part, term->degree);
+        flat_series_add(res, res, &part, context);
+    }
+    flat_series_clear(&part);
+    flat_value_clear(&factor);
+    flat_value_clear(&logarithm);
+}
+
+/* Substitutes r = eps rho, given rho^2, which keeps the even terms rational. */
 static void stretch(flat_series *res, const flat_series *formula, const flat_value *square,
                     flat_series_context *context)
 {
-    flat_series radius, logarithm, term;
+    flat_series scaled;
     flat_value factor;
     fmpq_t half;
-    flat_series_init(&radius, context);
-    flat_series_init(&logarithm, context);
-    flat_series_init(&term, context);
+    flat_series_init(&scaled, context);
     flat_value_init(&factor);
     fmpq_init(half);
-    flat_series_monomial(res, &factor, 0, context);
-    for (const flat_term *t = formula->terms; t < formula->terms + formula->count; t++)
+    flat_series_set(&scaled, formula, context);
+    for (flat_term *term = scaled.terms; term < scaled.terms + scaled.count; term++)
     {
-        fmpq_div_2exp(half, t->degree, 1);
+        fmpq_div_2exp(half, term->degree, 1);
         flat_value_pow_rational(&factor, square, half, context->prec);
-        flat_value_mul(&factor, &factor, &t->coefficient, context->prec);
-        flat_series_monomial(&term, &factor, 0, context);
-        if (t->logs && term.count && !logarithm.count)
-        {
-            fmpq_set_si(half, 1, 2);
-            flat_value_pow_rational(&factor, square, half, context->prec);
-            flat_series_monomial(&radius, &factor, 1, context);
-            flat_series_apply(&logarithm, FLAT_LOG, &radius, context);
-        }
-        for (slong k = 0; k < t->logs; k++)
-            flat_series_mul(&term, &term, &logarithm, context);
-        flat_series_shift(&term, t->degree);
-        flat_series_add(res, res, &term, context);
+        flat_value_mul(&term->coefficient, &term->coefficient, &factor, context->prec);
     }
-    flat_series_clear(&radius);
-    flat_series_clear(&logarithm);
-    flat_series_clear(&term);
+    flat_series_set(res, &scaled, context);
+    for (const flat_term *term = scaled.terms; term < scaled.terms + scaled.count; term++)
+        if (term->logs && !flat_value_is_zero(square))
+            add_logarithms(res, term, square, context);
+    flat_series_clear(&scaled);
     flat_value_clear(&factor);
     fmpq_clear(half);
 }

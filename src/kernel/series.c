@@ -3,10 +3,13 @@
 
 #include <string.h>
 
+#include <flint/fmpq_poly.h>
+
 #include "number/support.h"
 
 /* Composition with a term of tiny degree would need more powers than this. */
 #define MOST_POWERS 20000
+#define LEAST_POLYNOMIAL_TERMS 6
 
 static void term_init(flat_term *term)
 {
@@ -164,6 +167,76 @@ static const fmpq *valuation(const flat_series *s)
     return s->count ? s->terms->degree : s->order;
 }
 
+/* Writes s as t^valuation times a rational polynomial in t^2, if it is that. */
+static bool get_polynomial(fmpq_poly_t res, const flat_series *s)
+{
+    fmpq_t offset;
+    fmpq_init(offset);
+    slong length = 0, *places = flat_alloc(s->count, sizeof(slong));
+    for (slong i = 0; i < s->count && length >= 0; i++)
+    {
+        fmpq_sub(offset, s->terms[i].degree, s->terms->degree);
+        fmpq_div_2exp(offset, offset, 1);
+        bool fits = s->terms[i].coefficient.exact && !s->terms[i].logs &&
+                    fmpz_is_one(fmpq_denref(offset)) && fmpq_cmp_si(offset, 2 * s->count) < 0;
+        places[i] = fits ? fmpz_get_si(fmpq_numref(offset)) : -2;
+        length = places[i] + 1;
+    }
+    if (length > 0)
+    {
+        fmpz *common = fmpq_poly_denref(res), *quotient = fmpq_numref(offset);
+        fmpq_poly_fit_length(res, length);
+        _fmpq_poly_set_length(res, length);
+        for (slong i = s->count - 1; i >= 0; i--)
+            fmpz_lcm(common, common, fmpq_denref(s->terms[i].coefficient.rational));
+        for (slong i = 0; i < s->count; i++)
+        {
+            fmpz_divexact(quotient, common, fmpq_denref(s->terms[i].coefficient.rational));
+            fmpz_mul(fmpq_poly_numref(res) + places[i], quotient,
+                     fmpq_numref(s->terms[i].coefficient.rational));
+        }
+    }
+    flint_free(places);
+    fmpq_clear(offset);
+    return length > 0;
+}
+
+/* Over common denominators a product takes one gcd for each term, and not one for each pair of
+ * terms. False if the series are not long, even and rational. */
+static bool add_rational_product(flat_series *res, const flat_series *a, const flat_series *b,
+                                 int sign, slong prec)
+{
+    if (FLINT_MIN(a->count, b->count) < LEAST_POLYNOMIAL_TERMS)
+        return false;
+    fmpq_poly_t left, right;
+    flat_term factor;
+    fmpq_poly_init(left);
+    fmpq_poly_init(right);
+    term_init(&factor);
+    bool rational = get_polynomial(left, a) && get_polynomial(right, b);
+    if (rational)
+    {
+        fmpq_add(factor.degree, a->terms->degree, b->terms->degree);
+        flat_value_set_fraction(&factor.coefficient, sign, 1);
+        double room = (fmpq_get_d(res->order) - fmpq_get_d(factor.degree)) / 2 + 1;
+        fmpq_poly_mullow(left, left, right, (slong) FLINT_MAX(room, 0));
+        flat_series product = {flat_alloc(left->length, sizeof(flat_term)), left->length};
+        for (slong i = 0; i < product.count; i++)
+        {
+            term_init(product.terms + i);
+            fmpq_set_si(product.terms[i].degree, 2 * i, 1);
+            fmpq_poly_get_coeff_fmpq(product.terms[i].coefficient.rational, left, i);
+        }
+        add_multiple(res, &factor, &product, prec);
+        fmpq_init(product.order);
+        flat_series_clear(&product);
+    }
+    fmpq_poly_clear(left);
+    fmpq_poly_clear(right);
+    term_clear(&factor);
+    return rational;
+}
+
 static void add_product(flat_series *res, const flat_series *a, const flat_series *b, int sign,
                         slong prec)
 {
@@ -174,7 +247,8 @@ static void add_product(flat_series *res, const flat_series *a, const flat_serie
     fmpq_add(factor.degree, b->order, valuation(a));
     lower_order(res, factor.degree);
     const flat_series *shorter = a->count < b->count ? a : b;
-    for (const flat_term *term = shorter->terms; term < shorter->terms + shorter->count; term++)
+    slong count = add_rational_product(res, a, b, sign, prec) ? 0 : shorter->count;
+    for (const flat_term *term = shorter->terms; term < shorter->terms + count; term++)
     {
         fmpq_set(factor.degree, term->degree);
         factor.logs = term->logs;

@@ -10,8 +10,8 @@
 #include "number/driver.h"
 #include "number/support.h"
 
-#define SWEEP_LENGTH 6
-#define LONGEST_SWEEP 14
+#define SWEEP_LENGTH 5
+#define LONGEST_SWEEP 13
 
 typedef struct
 {

@@ -141,9 +141,10 @@ static char *layout_places(const fmpz_t scaled, slong places)
     char *signed_digits = fmpz_get_str(NULL, 10, scaled);
     slong sign = fmpz_sgn(scaled) < 0, length = (slong) strlen(signed_digits) - sign;
     slong size = sign + FLINT_MAX(length, places + 1) + 1, point = size - places - 1;
-    char *text = memset(flat_alloc(size + 1, 1), '0', (size_t) size);
-    for (slong i = 0; i < length; i++)
-        text[size - 1 - i - (i >= places)] = signed_digits[sign + length - 1 - i];
+    char *text = flat_alloc(size + 1, 1);
+    for (slong i = 0; i < size - 1 - sign; i++)
+        text[size - 1 - i - (i >= places)] =
+            (char) (i < length ? signed_digits[sign + length - 1 - i] : '0');
     text[point] = '.';
     if (sign)
         text[0] = '-';

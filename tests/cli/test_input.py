@@ -16,6 +16,7 @@ SAME_TABLE = {
     "R, write.table": '"t" "y"\n"1" 0.5 1.5\n"2" 1.25 -3\n"7" 2 2.25\n',
     "R, no quotes": "t y\n1 0.5 1.5\n2 1.25 -3\n3 2 2.25\n",
     "R, write.csv2": '"";"t";"y"\n"1";0,5;1,5\n"2";1,25;-3\n"3";2;2,25\n',
+    "R, with a row of units": '"","t","y"\n-,s,mV\n"1",0.5,1.5\n"2",1.25,-3\n"3",2,2.25\n',
     "pandas with an index": ",t,y\n0,0.5,1.5\n1,1.25,-3\n2,2,2.25\n",
     "pandas without names": ",0,1\n0,0.5,1.5\n1,1.25,-3\n2,2,2.25\n",
     "Fortran": "  5.0D-01  1.5D+00\n  1.25D+00 -3.0D+00\n  2.0D+00  2.25D+00\n",
@@ -83,7 +84,9 @@ class Input(ProgramTest):
 
     def test_both_of_rs_writers_give_the_same_answer(self):
         options = ["--x", "Times", "--kernel", "exponential", "--digits", 5]
-        first, second = (self.call("spectrum", name, *options).stdout for name in DATA.glob("mcycle.*"))
+        first, second = (
+            self.call("spectrum", name, *options).stdout for name in DATA.glob("mcycle.*")
+        )
         self.assertEqual(first, second)
         self.assertIn("n = 133", first)
 
@@ -110,7 +113,9 @@ class Input(ProgramTest):
 
     def test_a_matrix_past_the_exponent_range_is_refused(self):
         kernel = "radial(exp(1e16)*exp(-r^2))"
-        self.assert_refused("rescale", "spectrum", "equispaced(6)", "--kernel", kernel, "--eps", "1e-200")
+        self.assert_refused(
+            "rescale", "spectrum", "equispaced(6)", "--kernel", kernel, "--eps", "1e-200"
+        )
 
     def test_singular_systems_have_no_answer(self):
         for kernel in ("linear", "radial(cos(r))"):

@@ -13,7 +13,15 @@ from program import BUILD, DATA, ROOT, ProgramTest
 MOTORCYCLE = [DATA / "mcycle.csv", "--noise-var", "500"]
 COMMANDS = {
     "gram": ["random(30, dim=2)", "--kernel", "matern(nu=1)"],
-    "spectrum": ["grid(7,7)", "--kernel", "iq", "--eps", "1e-3,1e-9", "--vectors", "--compare-double"],
+    "spectrum": [
+        "grid(7,7)",
+        "--kernel",
+        "iq",
+        "--eps",
+        "1e-3,1e-9",
+        "--vectors",
+        "--compare-double",
+    ],
     "rates": ["random(40)", "--kernel", "gaussian", "--vectors", "--compare-double"],
     "regress": [*MOTORCYCLE, "--kernel", "matern(nu=3/2)", "--p", "3", "--eps", "1e-4,0", "--loo"],
     "theorem": [*MOTORCYCLE, "--kernel", "exponential", "--p", "1"],
@@ -26,7 +34,10 @@ class Output(ProgramTest):
     def test_output_is_the_same_for_any_number_of_threads(self):
         for command, options in COMMANDS.items():
             with self.subTest(command):
-                runs = (self.call(command, *options, "--format", "json", "--threads", n) for n in (1, 2, 5))
+                runs = (
+                    self.call(command, *options, "--format", "json", "--threads", n)
+                    for n in (1, 2, 5)
+                )
                 self.assertEqual(len({done.stdout for done in runs}), 1)
 
     def test_csv_and_table_hold_the_numbers_of_the_json(self):
@@ -63,7 +74,9 @@ class Output(ProgramTest):
     def test_every_command_draws_and_keeps_data_and_script(self):
         signatures = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}
         views = [(command, []) for command in COMMANDS]
-        views += [("rates", ["--view", "vectors"])] + [("regress", ["--view", v]) for v in ("filter", "dof")]
+        views += [("rates", ["--view", "vectors"])] + [
+            ("regress", ["--view", v]) for v in ("filter", "dof")
+        ]
         for i, (command, view) in enumerate(views):
             with self.subTest([command, *view]):
                 extension = list(signatures)[i % 3]
@@ -84,7 +97,9 @@ class Output(ProgramTest):
         self.assertFalse((self.folder / "x").exists())
 
     def test_a_missing_gnuplot_is_named(self):
-        done = self.call(*SMALL, "--plot", "p.svg", status=2, env={**os.environ, "PATH": str(self.folder)})
+        done = self.call(
+            *SMALL, "--plot", "p.svg", status=2, env={**os.environ, "PATH": str(self.folder)}
+        )
         self.assertIn("gnuplot is not installed", done.stderr)
         self.assertIn("eigenvalues", done.stdout)
 
@@ -105,14 +120,20 @@ class Output(ProgramTest):
         (self.folder / "build").symlink_to(BUILD)
         pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
         texts = [self.call(command, "--help").stdout.split("Examples:")[1] for command in COMMANDS]
-        texts += [block for page in pages for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)]
+        texts += [
+            block
+            for page in pages
+            for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)
+        ]
         lines = [line.strip() for text in texts for line in text.replace("\\\n", "").splitlines()]
         examples = [line for line in lines if re.match(r"(build/)?flatlimit ", line)]
         self.assertGreater(len(examples), 20)
         environment = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
         for line in examples:
             with self.subTest(line):
-                done = subprocess.run(line, shell=True, cwd=self.folder, env=environment, capture_output=True)
+                done = subprocess.run(
+                    line, shell=True, cwd=self.folder, env=environment, capture_output=True
+                )
                 self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_the_c_example_prints_four_thirds_of_eps_to_the_fourth(self):

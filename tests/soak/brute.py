@@ -43,7 +43,9 @@ def regression(kernel, points, y, noise, at, eps, p, trend):
         "smoother": smoother,
         "dof": mp.fsum(smoother[i][i] for i in range(n)),
         "log_likelihood": -(quadratic + mp.log(abs(mp.det(m))) + (n - q) * mp.log(2 * mp.pi)) / 2,
-        "loo_mean": [right[i] - weights[i] / inverse[i, i] if inverse[i, i] else 0 for i in range(n)],
+        "loo_mean": [
+            right[i] - weights[i] / inverse[i, i] if inverse[i, i] else 0 for i in range(n)
+        ],
         "loo_variance": [1 / inverse[i, i] if inverse[i, i] else 0 for i in range(n)],
     }
 
@@ -57,10 +59,6 @@ def minor(k, rows):
 def point_process(k, size):
     """The probability of every subset, by enumeration."""
     sizes = [size] if size else range(k.rows + 1)
-    weights = {
-        z: minor(k, z)
-        for m in sizes
-        for z in combinations(range(k.rows), m)
-    }
+    weights = {z: minor(k, z) for m in sizes for z in combinations(range(k.rows), m)}
     total = mp.fsum(weights.values())
     return {z: weight / total for z, weight in weights.items()}

@@ -21,7 +21,11 @@ def matern(nu):
         if not u or u > 300:
             z = mp.sqrt(2 * real(nu)) * u
             with mp.workdps(120):
-                return 2 * (z / 2) ** real(nu) * mp.besselk(real(nu), z) / mp.gamma(real(nu)) if u else 1
+                return (
+                    2 * (z / 2) ** real(nu) * mp.besselk(real(nu), z) / mp.gamma(real(nu))
+                    if u
+                    else 1
+                )
         w = real(nu) * u * u / 2
         if nu.denominator > 1:
             rough = rough_constant(real(nu), mp.dps) * w ** real(nu) * mp.hyp0f1(1 + real(nu), w)
@@ -56,7 +60,10 @@ DEFINITE = [
     ("radial", "(1+r)*exp(-r)", lambda u: (1 + u) * mp.exp(-u)),
     ("radial", "exp(-r^1.5)", lambda u: mp.exp(-(u**1.5))),
     ("radial", "1/cosh(r)", lambda u: mp.sech(u)),
-    *[("matern", f"nu={nu}", matern(F(nu))) for nu in ("3/2", "5/2", "7/2", "5/4", "1", "2", "2/5")],
+    *[
+        ("matern", f"nu={nu}", matern(F(nu)))
+        for nu in ("3/2", "5/2", "7/2", "5/4", "1", "2", "2/5")
+    ],
 ]
 OTHERS = [
     ("mq", "", lambda u: mp.sqrt(1 + u * u)),

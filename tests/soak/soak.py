@@ -136,7 +136,12 @@ def regression_problem(t, definite):
     p = t.rng.choice([-1, 0, 0, 1, 2, 2, F(5, 2), 3, 4, 5, 6, 7, 8, 11, 16, 19])
     rows = [[*x, value, s] for x, value, s in zip(points, y, noise)]
     options = ["--noise-column", t.dim + 2, "--at", listed(at), "--p", p, "--trend", trend]
-    return kernel, rows, options, lambda eps: brute.regression(kernel, points, y, noise, at, eps, p, trend)
+    return (
+        kernel,
+        rows,
+        options,
+        lambda eps: brute.regression(kernel, points, y, noise, at, eps, p, trend),
+    )
 
 
 ALL_RESULTS = ["--loo", "--weights", "--covariance", "--smoother"]
@@ -162,7 +167,9 @@ def try_limit(t):
         assert_near(name, result[name], want, t.digits)
     growth = result.get("log_likelihood_growth")
     if "log_likelihood_finite_part" in result:
-        finite = values["log_likelihood"] - real(F(growth[2 : growth.index(")")])) * mp.log(real(TINY))
+        finite = values["log_likelihood"] - real(F(growth[2 : growth.index(")")])) * mp.log(
+            real(TINY)
+        )
         assert_near("finite part", result["log_likelihood_finite_part"], finite, t.digits)
     for name in ("mean", "variance"):
         orders = result.get(name + "_order", [])
@@ -181,9 +188,14 @@ def try_dpp(t):
     eps, p = t.rng.choice([0, t.eps()]), t.rng.choice([0, 1, 2, 3, 4])
     size = t.rng.choice([0, t.rng.randint(1, len(points))])
     mp.dps = 1200
-    subsets = [tuple(sorted(t.rng.sample(range(len(points)), size or t.rng.randint(1, len(points))))) for _ in range(3)]
+    subsets = [
+        tuple(sorted(t.rng.sample(range(len(points)), size or t.rng.randint(1, len(points)))))
+        for _ in range(3)
+    ]
     options = ["--eps", eps, "--p", p, "--subset", listed([i + 1 for i in z] for z in subsets)]
-    result = t.run("dpp", kernel, points, *options, *(["--size", size] if size else []))["results"][0]
+    result = t.run("dpp", kernel, points, *options, *(["--size", size] if size else []))["results"][
+        0
+    ]
     if not eps and has_logarithm(kernel):
         raise NoAnswer("too slow a limit to compare")
     truth = brute.point_process(kernel.matrix(points, points, eps or TINY, p), size)
