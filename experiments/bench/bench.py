@@ -155,7 +155,7 @@ def large() -> None:
 
 def sample() -> None:
     """Draws where the peer takes 0.1 to 10 seconds, which is where it comes closest."""
-    found = []
+    found: list[tuple[float, str, Run, Run]] = []
     while len(found) < int(os.environ.get("SAMPLES", 40)):
         kernel, dim, vectors = RNG.choice(FAMILIES), RNG.randint(1, 3), RNG.random() < 0.5
         n, digits = (

@@ -8,6 +8,8 @@
 #include "io/table.h"
 #include "number/support.h"
 
+#define MOST_SHORT_HEADER_ROWS 3
+
 typedef struct
 {
     flat_table *table;
@@ -148,11 +150,13 @@ static flat_status find_header(const survey *s, flat_error *err)
     slong last = table->rows[0] - 1;
     while (last >= 0 && table->lines[last].comment)
         last--;
+    /* Rows of units under the names may be shorter than the table. */
     slong first = last + 1;
-    while (first > 0 && !table->lines[first - 1].comment &&
-           (fits_as_header(s, table->lines + first - 1) ||
-            (first == last + 1 && first > 1 && fits_as_header(s, table->lines + first - 2))))
-        first--;
+    for (slong i = last; i >= 0 && !table->lines[i].comment; i--)
+        if (fits_as_header(s, table->lines + i))
+            first = i;
+        else if (first <= last || i <= last - MOST_SHORT_HEADER_ROWS || table->separator == ' ')
+            break;
     table->first_header = FLINT_MIN(first, last);
     table->header_count = last + 1 - first;
     if (table->header_count > 0)

@@ -69,21 +69,44 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* `squares` holds the squared distances to the other points, ascending. */
-static double least_variance(const outline *shape, const double *squares, slong count, slong dim,
-                             slong max_rank)
+/* Sets needed[j] to the neighbours that fix a polynomial of degree j, for j < n. On a grid there
+ * are fewer, since an axis with m values has no powers from m on. */
+static void count_neighbours(double *needed, const double *x, slong n, slong dim)
 {
-    double product = 0, least = INFINITY, needed = 1; /* neighbours that fix a polynomial */
-    for (slong j = 1; needed <= (double) FLINT_MIN(count, max_rank - 1); j++)
+    double *axis = flat_alloc(n, sizeof(double));
+    for (slong j = 0; j < n; j++)
+        needed[j] = 1;
+    for (slong k = 0; k < dim; k++)
     {
-        double square = squares[(slong) needed - 1], degree = 2 * (double) j;
+        slong values = 1;
+        for (slong i = 0; i < n; i++)
+            axis[i] = x[i * dim + k];
+        qsort(axis, (size_t) n, sizeof(double), ascending);
+        for (slong i = 1; i < n; i++)
+            values += dim == 1 || axis[i] != axis[i - 1];
+        /* Multiplies the generating function by (1 - z^values) / (1 - z). */
+        for (slong j = n - 1; j >= values; j--)
+            needed[j] -= needed[j - values];
+        for (slong j = 1; j < n; j++)
+            needed[j] += needed[j - 1];
+    }
+    flint_free(axis);
+}
+
+/* `squares` holds the squared distances to the other points, ascending. */
+static double least_variance(const outline *shape, const double *squares, const double *needed,
+                             slong count, slong dim, slong max_rank)
+{
+    double product = 0, least = INFINITY;
+    for (slong j = 1; j <= count && needed[j - 1] <= (double) FLINT_MIN(count, max_rank - 1); j++)
+    {
+        double square = squares[(slong) needed[j - 1] - 1], degree = 2 * (double) j;
         if (degree >= shape->order)
             return fmin(least, shape->rough + product + (shape->order - degree + 2) / 2 * square);
         product += square - (dim > 1 ? 1.5 : 0.2);
         double variance = even_size(shape, j) + (double) j + product;
         if (isfinite(variance))
             least = fmin(least, variance);
-        needed = needed * (double) (j + dim) / (double) j;
     }
     return least;
 }
@@ -106,16 +129,8 @@ static void distances_from(double *squares, const fmpz *integers, const flat_poi
 }
 
 /* The most crowded points come first: entries are (distance to the nearest, index). */
-static void rank_by_crowding(double (*ranked)[2], const fmpz *integers, const flat_points *sites)
+static void rank_by_crowding(double (*ranked)[2], const double *x, slong n, slong dim)
 {
-    slong n = sites->count, dim = sites->dim, top = _fmpz_vec_max_bits(integers, n * dim);
-    double *x = flat_alloc(n * dim, sizeof(double));
-    for (slong i = 0; i < n * dim; i++)
-    {
-        slong exponent;
-        x[i] = fmpz_get_d_2exp(&exponent, integers + i);
-        x[i] = ldexp(x[i], (int) (exponent - FLINT_ABS(top)));
-    }
     for (slong i = 0; i < n; i++)
     {
         ranked[i][0] = INFINITY;
@@ -130,7 +145,19 @@ static void rank_by_crowding(double (*ranked)[2], const fmpz *integers, const fl
         }
     }
     qsort(ranked, (size_t) n, sizeof *ranked, ascending);
-    flint_free(x);
+}
+
+static double *approx_coordinates(const fmpz *integers, slong length)
+{
+    slong top = _fmpz_vec_max_bits(integers, length);
+    double *x = flat_alloc(length, sizeof(double));
+    for (slong i = 0; i < length; i++)
+    {
+        slong exponent;
+        x[i] = fmpz_get_d_2exp(&exponent, integers + i);
+        x[i] = ldexp(x[i], (int) (exponent - FLINT_ABS(top)));
+    }
+    return x;
 }
 
 slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *sites,
@@ -145,14 +172,19 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
     fmpq_init(unit);
     flat_points_to_integers(integers, unit, sites, NULL);
     fmpq_mul(unit, unit, eps);
-    rank_by_crowding(ranked, integers, sites);
+    double *x = approx_coordinates(integers, n * sites->dim),
+           *needed = flat_alloc(n, sizeof(double));
+    rank_by_crowding(ranked, x, n, sites->dim);
+    count_neighbours(needed, x, n, sites->dim);
     for (slong k = 0; k < FLINT_MIN(n, SAMPLED_POINTS); k++)
     {
         distances_from(squares, integers, sites, (slong) ranked[k][1],
                        2 * flat_rational_approx_log2(unit));
-        least = fmin(least, least_variance(&shape, squares, n - 1, sites->dim, max_rank));
+        least = fmin(least, least_variance(&shape, squares, needed, n - 1, sites->dim, max_rank));
     }
     _fmpz_vec_clear(integers, n * sites->dim);
+    flint_free(x);
+    flint_free(needed);
     flint_free(ranked);
     flint_free(squares);
     fmpq_clear(unit);

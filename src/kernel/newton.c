@@ -253,7 +253,7 @@ bool flat_newton_factor(flat_factor *res, const flat_kernel *kernel, const flat_
     /* The scaled Wronskian loses 1.6 bits a point for a Gaussian, and 2.6 for the other families.
      */
     double loss = fabs(r.slope + 0.5) < 0.1 ? 1.6 : 2.6;
-    slong start = prec + (slong) (loss * (double) n) + 24;
+    slong start = prec + (slong) (loss * (double) n) + 10;
     bool found = flat_climb(try_series, &r, start, 6 * (double) n * (double) n, NULL) == FLAT_OK;
     _fmpz_vec_clear(r.node, n);
     flint_free(r.basis_scale);

@@ -207,7 +207,7 @@ static slong choose_side(flat_fixed c, slong shift)
 {
     slong longest = FLINT_MAX(c.rows, c.columns);
     slong side = FLINT_MAX(FLINT_MIN((slong) (1400 / sqrt((double) shift + 1)), 104), 24);
-    slong count = FLINT_MAX((longest + side - 1) / side, shift * longest > 8000 ? 4 : 2);
+    slong count = FLINT_MAX((longest + side - 1) / side, shift * longest > 40000 ? 4 : 3);
     return (longest + count - 1) / count;
 }
 

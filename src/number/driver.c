@@ -6,6 +6,8 @@
 
 #include <flatlimit/runtime.h>
 
+#include "number/parallel.h"
+
 #define BYTES_AROUND_A_NUMBER 64
 
 static double available_bytes(void)
@@ -32,8 +34,8 @@ flat_status flat_check_room(slong prec, double numbers, flat_error *err)
     return FLAT_OK;
 }
 
-flat_status flat_climb(flat_attempt attempt, void *context, slong prec, double numbers,
-                       flat_error *err)
+static flat_status climb(flat_attempt attempt, void *context, slong prec, double numbers,
+                         flat_error *err)
 {
     flat_status status = flat_check_room(prec, numbers, err);
     for (slong tries = 0; status == FLAT_OK; tries++)
@@ -51,4 +53,28 @@ flat_status flat_climb(flat_attempt attempt, void *context, slong prec, double n
                              err ? err->message : "");
     }
     return status;
+}
+
+typedef struct
+{
+    flat_attempt attempt;
+    void *context;
+    slong prec;
+    double numbers;
+    flat_error *err;
+    flat_status status;
+} climb_job;
+
+static void lead_climb(void *context)
+{
+    climb_job *job = context;
+    job->status = climb(job->attempt, job->context, job->prec, job->numbers, job->err);
+}
+
+flat_status flat_climb(flat_attempt attempt, void *context, slong prec, double numbers,
+                       flat_error *err)
+{
+    climb_job job = {attempt, context, prec, numbers, err, FLAT_OK};
+    flat_parallel_team(lead_climb, &job);
+    return job.status;
 }

@@ -2,16 +2,22 @@
 
 #include <dlfcn.h>
 #include <math.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include <cblas.h>
+#include <flint/thread_pool.h>
 #include <flint/thread_support.h>
 
 #include <flatlimit/runtime.h>
 
-/* Waking a sleeping worker and waiting for it costs some tens of microseconds. */
-#define LEAST_SHARED_NANOSECONDS 150e3
+/* Handing out a loop costs about a microsecond in a team, and waking the pool for it some tens. */
+#define LEAST_TEAM_NANOSECONDS 12e3
+#define LEAST_POOL_NANOSECONDS 150e3
+/* An idle member looks for the next loop this often, which is under a millisecond, then sleeps. */
+#define LOOKS_BEFORE_SLEEP 1500
 
 typedef struct
 {
@@ -20,30 +26,111 @@ typedef struct
     slong count;
     slong batch;
     _Atomic slong next;
-} job;
+} loop;
 
-static void work(slong worker, void *argument)
+typedef struct
 {
-    job *shared = argument;
-    (void) worker;
-    for (;;)
+    _Atomic(loop *) current;
+    _Atomic slong posts; /* of loops, and last of the end */
+    _Atomic slong inside, sleeping;
+    _Atomic bool ended;
+    pthread_mutex_t lock;
+    pthread_cond_t posted;
+} team;
+
+/* Set on the thread that leads a team. While it is in a loop, further loops stay on it. */
+static _Thread_local team *led;
+static _Thread_local bool in_loop;
+
+static void work(loop *l)
+{
+    for (slong first; (first = atomic_fetch_add(&l->next, l->batch)) < l->count;)
+        for (slong i = first; i < FLINT_MIN(first + l->batch, l->count); i++)
+            l->task(l->context, i);
+}
+
+static void serve(void *argument)
+{
+    team *t = argument;
+    for (slong seen = 0; !t->ended;)
     {
-        slong first = atomic_fetch_add(&shared->next, shared->batch);
-        if (first >= shared->count)
-            return;
-        for (slong i = first; i < FLINT_MIN(first + shared->batch, shared->count); i++)
-            shared->task(shared->context, i);
+        for (int looks = 0; t->posts == seen && looks < LOOKS_BEFORE_SLEEP; looks++)
+            sched_yield();
+        pthread_mutex_lock(&t->lock);
+        for (t->sleeping++; t->posts == seen;)
+            pthread_cond_wait(&t->posted, &t->lock);
+        t->sleeping--;
+        pthread_mutex_unlock(&t->lock);
+
+        /* The leader withdraws its loop and then waits until nobody is inside. */
+        seen = t->posts;
+        t->inside++;
+        loop *l = t->current;
+        if (l)
+            work(l);
+        t->inside--;
     }
+}
+
+static void post(team *t)
+{
+    t->posts++;
+    if (t->sleeping == 0)
+        return;
+    pthread_mutex_lock(&t->lock);
+    pthread_cond_broadcast(&t->posted);
+    pthread_mutex_unlock(&t->lock);
+}
+
+void flat_parallel_team(void (*lead)(void *context), void *context)
+{
+    team t = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
+    thread_pool_handle *members = NULL;
+    slong count = led ? 0 : flint_request_threads(&members, flint_get_num_threads());
+    for (slong i = 0; i < count; i++)
+        thread_pool_wake(global_thread_pool, members[i], 0, serve, &t);
+    if (count > 0)
+        led = &t;
+    lead(context);
+    if (count > 0)
+        led = NULL;
+    t.ended = true;
+    post(&t);
+    for (slong i = 0; i < count; i++)
+        thread_pool_wait(global_thread_pool, members[i]);
+    flint_give_back_threads(members, count);
+    pthread_mutex_destroy(&t.lock);
+    pthread_cond_destroy(&t.posted);
+}
+
+static void share(void *context)
+{
+    team *t = led;
+    if (!t)
+    {
+        work(context);
+        return;
+    }
+    in_loop = true;
+    t->current = context;
+    post(t);
+    work(context);
+    t->current = NULL;
+    while (t->inside > 0)
+        sched_yield();
+    in_loop = false;
 }
 
 void flat_parallel_for(flat_task task, void *context, slong count, double nanoseconds)
 {
-    slong threads = FLINT_MIN(flint_get_num_threads(), count);
-    job shared = {task, context, count, 1 + (slong) (5e3 / (nanoseconds + 1)), 0};
-    if (threads > 1 && nanoseconds * (double) count >= LEAST_SHARED_NANOSECONDS)
-        flint_parallel_do(work, &shared, threads, (int) threads, FLINT_PARALLEL_UNIFORM);
+    loop l = {task, context, count, 1 + (slong) (4e3 / (nanoseconds + 1)), 0};
+    double least = led ? LEAST_TEAM_NANOSECONDS : LEAST_POOL_NANOSECONDS;
+    if (count < 2 || in_loop || nanoseconds * (double) count < least)
+        work(&l);
+    else if (led)
+        share(&l);
     else
-        work(0, &shared);
+        flat_parallel_team(share, &l);
 }
 
 double flat_product_cost(slong bits)

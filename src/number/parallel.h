@@ -10,6 +10,9 @@ typedef void (*flat_task)(void *context, slong index);
  * its own slot. `nanoseconds` is a guess at one task's cost: small jobs stay on this thread. */
 void flat_parallel_for(flat_task task, void *context, slong count, double nanoseconds);
 
+/* Calls lead with the pool's threads standing by, so that even short loops in it are shared. */
+void flat_parallel_team(void (*lead)(void *context), void *context);
+
 /* A guess at the nanoseconds for one product of integers of that many bits. */
 double flat_product_cost(slong bits);
 

@@ -22,6 +22,7 @@ SAME_TABLE = {
     "Fortran": "  5.0D-01  1.5D+00\n  1.25D+00 -3.0D+00\n  2.0D+00  2.25D+00\n",
     "comments": "% made today\n0.5 1.5 # first\n# skipped: 1 1\n1.25 -3\n2 2.25\n",
     "title, settings and units": "Run 7\nrate,100 Hz\n\nt,y\ns,mV\n0.5,1.5\n1.25,-3\n2,2.25\n",
+    "short rows of units": "t,y,site\n,mean\ns,mV\n0.5,1.5,a\n1.25,-3,a\n2,2.25,a\n",
     "trailing separators": "t;y;;\n0.5;1.5;;\n;;;\n1.25;-3;;\n2;2.25;;\n",
     "a column of words": 'site,t,y\n"a, b",0.5,1.5\nc,1.25,-3\nd,2,2.25\n',
 }
