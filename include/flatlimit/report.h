@@ -25,7 +25,7 @@ typedef struct
     slong rows, columns;
     arb_ptr balls; /* the enclosure of each numeric cell */
     char **text;   /* each cell as printed; the empty string where it has no value */
-    bool nonzero;  /* known not to vanish, so no cell is left at 0e-N */
+    bool nonzero;  /* each cell is exactly zero or known not to be, so none is left at 0e-N */
 } flat_field;
 
 typedef struct

@@ -64,7 +64,9 @@ double flat_regime_rate(const flat_regime *regime);
 flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const flat_fit *fit,
                              const flat_fill *fill, flat_error *err);
 
-/* Those of the prediction points. */
+/* Those of the likelihood, and those of the prediction points. */
+void flat_regime_likelihood(flat_block *block, const flat_regime *regime, const flat_fit *fit,
+                            const flat_fill *fill);
 flat_status flat_regime_predict(flat_block *block, const flat_regime *regime, const flat_fit *fit,
                                 const flat_fill *fill, flat_error *err);
 

@@ -1,4 +1,4 @@
-/* The limit in a statistician's terms, and the limit of the likelihood. */
+/* The limit in a statistician's terms. */
 #include "gp/regime.h"
 #include "number/support.h"
 
@@ -147,89 +147,13 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
     return FLAT_OK;
 }
 
-/* Half the sum of p - e over the eigenvalues eps^(e-p) that the noise does not drown. Returns how
- * many of them have a logarithm too. */
-static slong logarithmic_rate(fmpq_t res, const flat_regime *regime, const flat_fit *fit)
-{
-    slong logarithms = 0;
-    slong left = (fit->noisy ? fit->model->basis_count : regime->o->n) - regime->o->trend.count;
-    fmpq_t term;
-    fmpq_init(term);
-    for (slong index = 0; left > 0; index++)
-    {
-        flat_level level;
-        slong size = flat_regime_level(&level, regime, index);
-        left -= size;
-        fmpq_sub(term, regime->problem->p, level.exponent);
-        fmpq_mul_si(term, term, size);
-        fmpq_add(res, res, term);
-        logarithms += regime->unseen ? level.logarithmic * size : regime->terms.logs[index];
-        flat_level_clear(&level);
-    }
-    fmpq_div_2exp(res, res, 1);
-    fmpq_clear(term);
-    return logarithms;
-}
-
-/* Without noise and with a small p, the quadratic term outgrows all logarithms. */
-static void fill_likelihood_of_misfit(flat_block *block, const flat_regime *regime,
-                                      const flat_fit *fit, const flat_fill *fill)
-{
-    flat_field *field = flat_block_likelihood(block, "log_likelihood", fit, true);
-    for (slong c = 0; c < fill->o->columns; c++)
-        if (!field->text[c])
-        {
-            flat_solver_form(field->balls + c, &fit->solver, &fit->data, c, &fit->data, c);
-            arb_neg(field->balls + c, field->balls + c);
-            flat_field_grow(field, c, 1, fill);
-        }
-    fmpq_t order;
-    fmpq_init(order);
-    fmpq_sub(order, regime->problem->p, regime->top.exponent);
-    char *text = fmpq_get_str(NULL, 10, order);
-    flat_block_words(block, "log_likelihood_growth", "-eps^(%s)%s", text,
-                     regime->top.logarithmic ? " / log(1/eps)" : "");
-    flint_free(text);
-    fmpq_clear(order);
-}
-
-static void fill_likelihood(flat_block *block, const flat_regime *regime, const flat_fit *fit,
-                            const flat_fill *fill)
-{
-    if (!fit->noisy && regime->growth < 0 && fit->model->basis_count < fill->o->n)
-    {
-        fill_likelihood_of_misfit(block, regime, fit, fill);
-        return;
-    }
-    fmpq_t rate;
-    fmpq_init(rate);
-    bool quadratic = fit->noisy || regime->growth == 0;
-    slong logarithms = logarithmic_rate(rate, regime, fit);
-    flat_field *field = flat_block_likelihood(block, "log_likelihood", fit, quadratic);
-    if (logarithms || !fmpq_is_zero(rate))
-    {
-        for (slong c = 0; c < fill->o->columns; c++)
-            if (!field->text[c])
-                arb_neg_inf(field->balls + c);
-        char *text = fmpq_get_str(NULL, 10, rate);
-        if (logarithms)
-            flat_block_words(block, "log_likelihood_growth",
-                             "-(%s) log(1/eps) - (%ld/2) log log(1/eps)", text, logarithms);
-        else
-            flat_block_words(block, "log_likelihood_growth", "-(%s) log(1/eps)", text);
-        flat_block_likelihood(block, "log_likelihood_finite_part", fit, quadratic);
-        flint_free(text);
-    }
-    fmpq_clear(rate);
-}
-
 flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const flat_fit *fit,
                              const flat_fill *fill, flat_error *err)
 {
     flat_status status = describe(block, regime, fit);
     if (status == FLAT_OK)
         status = flat_regime_predict(block, regime, fit, fill, err);
-    fill_likelihood(block, regime, fit, fill);
+    flat_regime_likelihood(block, regime, fit, fill);
     flat_block_rows(block, fit,
                     fit->noisy || fit->model->basis_count == fill->o->n ? 0 : regime->growth, fill);
     if (fill->options->loo && !fit->noisy)

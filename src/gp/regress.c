@@ -83,7 +83,16 @@ static flat_status fill_finite(flat_block *block, const flat_fit *fit, const fla
     flat_prediction prediction;
     flat_prediction_init(&prediction, fill->o, fill->options->covariance);
     flat_status status = flat_fit_predict(&prediction, fit, err);
-    flat_block_prediction(block, &prediction, fill->o);
+    slong count = fill->o->at->count;
+    flat_field_take(flat_block_responses(block, "mean", FLAT_SIGNIFICANT, "point", count, fill->o),
+                    prediction.mean);
+    flat_field *variance = flat_block_vector(block, "variance", FLAT_SIGNIFICANT, "point", count);
+    flat_field_take(variance, prediction.variance);
+    variance->nonzero = flat_kernel_traits(fit->model->problem->kernel, fill->o->at->dim).definite;
+    if (fill->options->covariance)
+        flat_field_take(flat_block_matrix(block, "covariance", FLAT_SIGNIFICANT, "point", count,
+                                          "point", count),
+                        prediction.covariance);
     flat_block_likelihood(block, "log_likelihood", fit, true);
     flat_block_rows(block, fit, 0, fill);
     flat_block_polynomial(block, fit);

@@ -21,9 +21,6 @@ flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind 
 /* Multiplies a cell by something that tends to 0 (growth < 0), 1 or infinity (growth > 0). */
 void flat_field_grow(flat_field *field, slong cell, int growth, const flat_fill *fill);
 
-/* Appends "mean", "variance" and perhaps "covariance", and empties the prediction. */
-void flat_block_prediction(flat_block *block, flat_prediction *p, const flat_observations *o);
-
 /* Appends "dof" and what the options ask for by row. The true process is the fit's times a factor
  * that grows as `growth` says. */
 void flat_block_rows(flat_block *block, const flat_fit *fit, int growth, const flat_fill *fill);

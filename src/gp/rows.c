@@ -25,19 +25,6 @@ void flat_field_grow(flat_field *field, slong cell, int growth, const flat_fill 
         arb_indeterminate(x);
 }
 
-void flat_block_prediction(flat_block *block, flat_prediction *p, const flat_observations *o)
-{
-    slong count = o->at->count;
-    flat_field_take(flat_block_responses(block, "mean", FLAT_SIGNIFICANT, "point", count, o),
-                    p->mean);
-    flat_field_take(flat_block_vector(block, "variance", FLAT_SIGNIFICANT, "point", count),
-                    p->variance);
-    if (!arb_mat_is_empty(p->covariance))
-        flat_field_take(flat_block_matrix(block, "covariance", FLAT_SIGNIFICANT, "point", count,
-                                          "point", count),
-                        p->covariance);
-}
-
 static void fill_dof(arb_t res, const flat_fit *fit)
 {
     const flat_model *m = fit->model;

@@ -78,6 +78,11 @@ static bool is_wide(const flat_field *field)
            strcmp(field->column_axis, "column") != 0;
 }
 
+static bool is_one_line(const flat_field *field)
+{
+    return !field->row_axis || flat_field_is_on(field, "order");
+}
+
 static bool has_axis(const flat_block *block, slong before, const char *axis)
 {
     for (slong f = 0; f < before; f++)
@@ -96,8 +101,15 @@ static void add_axis(grid *g, const flat_block *block, const char *axis)
 static void print_scalars(FILE *stream, const flat_block *block)
 {
     for (slong f = 0; f < block->count; f++)
-        if (!block->fields[f]->row_axis)
-            fprintf(stream, "%s: %s\n", block->fields[f]->name, shown(block->fields[f]->text[0]));
+    {
+        const flat_field *field = block->fields[f];
+        if (!is_one_line(field))
+            continue;
+        fprintf(stream, "%s:", field->name);
+        for (slong row = 0; row < field->rows; row++)
+            fprintf(stream, "%s %s", row ? "," : "", shown(field->text[row]));
+        fputc('\n', stream);
+    }
 }
 
 static void print_tables(FILE *stream, const flat_report *report, const flat_block *block)
@@ -108,7 +120,7 @@ static void print_tables(FILE *stream, const flat_report *report, const flat_blo
     {
         const flat_field *field = block->fields[f];
         grid g = {.rows = field->rows};
-        if (!field->row_axis || is_wide(field) || has_axis(block, f, field->row_axis) ||
+        if (is_one_line(field) || is_wide(field) || has_axis(block, f, field->row_axis) ||
             (is_limit && has_axis(last, last->count, field->row_axis)))
             continue;
         add_axis(&g, &report->settings, field->row_axis);

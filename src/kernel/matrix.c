@@ -1,6 +1,7 @@
 #include "kernel/matrix.h"
 
 #include <flint/fmpz_mat.h>
+#include <flint/nmod.h>
 #include <flint/nmod_mat.h>
 
 #include <flatlimit/number.h>

@@ -4,6 +4,7 @@
 
 #include <flatlimit/runtime.h>
 
+#include "kernel/sites.h"
 #include "kernel/tree.h"
 #include "number/driver.h"
 #include "number/parallel.h"
@@ -25,6 +26,16 @@ void flat_problem_clear(flat_problem *problem)
     fmpq_clear(problem->p);
 }
 
+/* A quick refusal, before anything of size n^2 is done. Repeated points take no room. */
+static flat_status check_memory(const flat_problem *problem, flat_error *err)
+{
+    flat_sites sites;
+    flat_sites_init(&sites, problem->points);
+    double n = (double) sites.points.count;
+    flat_sites_clear(&sites);
+    return flat_check_room(flat_digits_to_bits(problem->digits), 3 * n * n, err);
+}
+
 flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err)
 {
     const flat_points *points = problem->points;
@@ -44,8 +55,7 @@ flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps,
                              allow_zero_eps ? "eps must not be negative"
                                             : "eps must be positive; rates gives the limit at 0 of "
                                               "the spectrum, and theorem that of a regression");
-    double n = (double) points->count;
-    flat_status status = flat_check_room(flat_digits_to_bits(problem->digits), 3 * n * n, err);
+    flat_status status = check_memory(problem, err);
     return status == FLAT_OK ? flat_kernel_check(problem->kernel, points->dim, err) : status;
 }
 

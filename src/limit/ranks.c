@@ -1,6 +1,7 @@
 /* Exact ranks of the forms. Independence modulo a prime proves independence, which settles generic
  * sites; only a dependence has to be confirmed in integers. */
 #include <flint/fmpz_mat.h>
+#include <flint/nmod.h>
 #include <flint/nmod_vec.h>
 #include <flint/ulong_extras.h>
 

@@ -186,6 +186,25 @@ START_TEST(collinear_sites_give_the_known_leading_terms)
     fixture_clear(&f);
 }
 
+/* Noise-free data on -1, 0, 1, 2 whose interpolant has degree 3, 2 and 0. The eigenvalues have the
+ * orders 0, 2, 4 and 6, so the determinant alone gives 6 log(1/eps). */
+START_TEST(the_likelihood_diverges_by_the_degree_of_the_data)
+{
+    static const char *const expected[][2] = {
+        {"-inf", "-eps^(-6)"}, {"-inf", "-eps^(-4)"}, {"inf", "6 log(1/eps)"}};
+    fixture f;
+    fixture_init(&f, "gaussian", "-1,0,1,2", "0");
+    read_points(&f.y, "-1,1,5;0,0,5;1,1,5;8,4,5");
+    f.data = (flat_data){.y = &f.y};
+    const flat_block *result = solve_limit(&f, "interpolation");
+    for (int c = 0; c < COUNT(expected); c++)
+    {
+        ck_assert_str_eq(field_of(result, "log_likelihood")->text[c], expected[c][0]);
+        ck_assert_str_eq(field_of(result, "log_likelihood_growth")->text[c], expected[c][1]);
+    }
+    fixture_clear(&f);
+}
+
 static const struct
 {
     const char *kernel, *points, *p, *noise;
@@ -249,6 +268,7 @@ void add_regime_tests(TCase *tests)
     tcase_add_loop_test(tests, smooth_kernels_tend_to_the_lagrange_interpolant, 0, rounds(30));
     tcase_add_loop_test(tests, the_spline_limit_is_the_banded_smoothing_spline, 0, rounds(16));
     tcase_add_loop_test(tests, collinear_sites_give_the_known_leading_terms, 0, 24);
+    tcase_add_test(tests, the_likelihood_diverges_by_the_degree_of_the_data);
     tcase_add_loop_test(tests, the_theorem_is_confirmed_in_every_regime, 0, COUNT(studies));
     tcase_add_loop_test(tests, a_wrong_limit_is_refuted, 0, COUNT(compared));
 }

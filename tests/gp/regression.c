@@ -156,10 +156,26 @@ START_TEST(a_conditionally_definite_kernel_interpolates_with_its_tail)
     fixture_clear(&f);
 }
 
+/* With the kernel exp(-t) and one point, the variance at distance h is 1 - exp(-2h). */
+START_TEST(a_tiny_variance_keeps_its_digits)
+{
+    fixture f;
+    fixture_init(&f, "exponential", "0", "1");
+    read_points(&f.y, "3");
+    read_points(&f.at, "1e-3000,0");
+    f.data = (flat_data){.y = &f.y, .at = &f.at};
+    f.problem.digits = 4;
+    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){0}, &f.err));
+    ck_assert_str_eq(field_of(f.report->results, "variance")->text[0], "2.000e-3000");
+    ck_assert_str_eq(field_of(f.report->results, "variance")->text[1], "0");
+    fixture_clear(&f);
+}
+
 void add_regression_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, posterior_and_leave_one_out_hold_the_exact_values, 0, rounds(40));
     tcase_add_loop_test(tests, filter_smoother_and_amplitude_agree_on_the_degrees_of_freedom, 0,
                         rounds(24));
+    tcase_add_test(tests, a_tiny_variance_keeps_its_digits);
     tcase_add_test(tests, a_conditionally_definite_kernel_interpolates_with_its_tail);
 }

@@ -167,9 +167,7 @@ def try_limit(t):
         assert_near(name, result[name], want, t.digits)
     growth = result.get("log_likelihood_growth")
     if "log_likelihood_finite_part" in result:
-        finite = values["log_likelihood"] - real(F(growth[2 : growth.index(")")])) * mp.log(
-            real(TINY)
-        )
+        finite = values["log_likelihood"] - real(-F(growth.split()[0])) * mp.log(real(TINY))
         assert_near("finite part", result["log_likelihood_finite_part"], finite, t.digits)
     for name in ("mean", "variance"):
         orders = result.get(name + "_order", [])
