@@ -1,5 +1,6 @@
 /* Integer matrix products on dgemm: one exact product for each of many short primes. The cost in
  * the inner dimension then grows with the bits, and not with their square. */
+#include <fenv.h>
 #include <math.h>
 
 #include <cblas.h>
@@ -215,6 +216,8 @@ void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
 {
     if (c.rows == 0 || c.columns == 0)
         return;
+    int rounding = fegetround();
+    fesetround(FE_TONEAREST);
     bool negative = false;
     for (slong k = 0; how.signs && k < a.columns; k++)
         negative |= how.signs[k] < 0;
@@ -235,4 +238,5 @@ void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
     operand_free(&job.right);
     if (cost == 0)
         multiply_in_parts(c, a, b, how);
+    fesetround(rounding);
 }

@@ -8,7 +8,7 @@
 
 #include "number/support.h"
 
-#if FLT_EVAL_METHOD != 0 || defined(__FAST_MATH__)
+#if FLT_EVAL_METHOD != 0 || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
 #error "exact products need doubles that round as IEEE 754 says"
 #endif
 

@@ -1,6 +1,7 @@
 #include "number/parallel.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
@@ -52,6 +53,8 @@ static void work(loop *l)
 static void serve(void *argument)
 {
     team *t = argument;
+    /* A thread inherits its creator's rounding, and exact products need this one. */
+    fesetround(FE_TONEAREST);
     for (slong seen = 0; !t->ended;)
     {
         for (int looks = 0; t->posts == seen && looks < LOOKS_BEFORE_SLEEP; looks++)

@@ -1,3 +1,5 @@
+#include <fenv.h>
+
 #include "linalg/cholesky.h"
 #include "suites.h"
 
@@ -29,7 +31,12 @@ START_TEST(products_are_within_their_ulps)
         signs[k] = random_between(0, 1) ? 1 : -1;
     flat_product how = {random_between(0, flat_fixed_bits(a) + flat_fixed_bits(b) + 70),
                         random_between(0, 1) ? signs : NULL, square, (int) random_between(-1, 1)};
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    int mode = RANDOM_CHOICE(modes);
+    fesetround(mode);
     flat_fixed_mul(c, a, b, how);
+    ck_assert_int_eq(fegetround(), mode);
+    fesetround(FE_TONEAREST);
 
     fmpz_t error;
     fmpz_init(error);
