@@ -14,8 +14,9 @@
 
 #include <flatlimit/runtime.h>
 
-/* Handing out a loop costs about a microsecond in a team, and waking the pool for it some tens. */
-#define LEAST_TEAM_NANOSECONDS 12e3
+/* Shorter loops lose more by moving their data between cores, or by waking the pool, than they
+ * gain. */
+#define LEAST_TEAM_NANOSECONDS 80e3
 #define LEAST_POOL_NANOSECONDS 150e3
 /* An idle member looks for the next loop this often, which is under a millisecond, then sleeps. */
 #define LOOKS_BEFORE_SLEEP 1500
