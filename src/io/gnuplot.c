@@ -233,7 +233,7 @@ static flat_status run_gnuplot(const char *path, const char *name, flat_error *e
     write_quoted(stream, "picture = './'.", draft + (name - path), "");
     fclose(stream);
     char shell[] = "sh", flag[] = "-c",
-         line[] = "cd \"$1\" && exec gnuplot -d -e \"$2\" \"$3\" </dev/null";
+         line[] = "cd \"$1\" && LC_ALL=C.UTF-8 exec gnuplot -d -e \"$2\" \"$3\" </dev/null";
     char *arguments[] = {shell, flag, line, shell, folder, setting, script, NULL};
     pid_t child;
     int outcome = -1;

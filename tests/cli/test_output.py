@@ -96,6 +96,10 @@ class Output(ProgramTest):
         self.assertEqual([word.strip() for word in words].count(text), 2)
         self.assertFalse((self.folder / "x").exists())
 
+    def test_a_plot_needs_no_locale(self):
+        done = self.call(*SMALL, "--plot", "p.png", env={**os.environ, "LC_ALL": "C"})
+        self.assertNotIn("warning", done.stderr)
+
     def test_a_missing_gnuplot_is_named(self):
         done = self.call(
             *SMALL, "--plot", "p.svg", status=2, env={**os.environ, "PATH": str(self.folder)}
