@@ -166,7 +166,7 @@ def try_limit(t):
     for name, want in values.items():
         assert_near(name, result[name], want, t.digits)
     growth = result.get("log_likelihood_growth")
-    if "log_likelihood_finite_part" in result:
+    if result.get("log_likelihood_finite_part"):
         finite = values["log_likelihood"] - real(-F(growth.split()[0])) * mp.log(real(TINY))
         assert_near("finite part", result["log_likelihood_finite_part"], finite, t.digits)
     for name in ("mean", "variance"):
