@@ -98,7 +98,7 @@ test: $(PROGRAM) $(BUILD)/check $(BUILD)/example need-plot
 	FLAT_BUILD=$(BUILD) python3 -B -m unittest discover -s tests/cli
 
 soak: $(PROGRAM) need-soak
-	@$$(scripts/python-with mpmath) -B tests/soak/soak.py $(PROGRAM) $(SOAK)
+	@$$(scripts/python-with mpmath,gmpy2) -B tests/soak/soak.py $(PROGRAM) $(SOAK)
 
 demo: $(PROGRAM) need-plot
 	@experiments/demo.sh $(PROGRAM) $(BUILD)
@@ -107,7 +107,7 @@ figures: $(PROGRAM) need-plot
 	@experiments/gallery.sh $(PROGRAM) $(BUILD)/gallery
 
 bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer
-	@$$(scripts/python-with mpmath) -B experiments/bench/bench.py $(BUILD) $(BENCH)
+	@$$(scripts/python-with mpmath,gmpy2) -B experiments/bench/bench.py $(BUILD) $(BENCH)
 
 TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 .PHONY: $(TIDY_TARGETS)
