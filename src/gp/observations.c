@@ -3,9 +3,9 @@
 #include "kernel/matrix.h"
 #include "number/support.h"
 
-static slong row_number(const flat_observations *o, slong row)
+static slong row_number(const flat_data *data, slong row)
 {
-    return o->data->row_numbers ? o->data->row_numbers[row] : row + 1;
+    return data->row_numbers ? data->row_numbers[row] : row + 1;
 }
 
 static flat_status check_data(const flat_problem *problem, const flat_data *data,
@@ -25,7 +25,7 @@ static flat_status check_data(const flat_problem *problem, const flat_data *data
             return data->noise_count == 1
                        ? FLAT_FAIL(err, FLAT_INPUT, "the noise variance must not be negative")
                        : FLAT_FAIL(err, FLAT_INPUT, "the noise variance of row %ld is negative",
-                                   data->row_numbers ? data->row_numbers[i] : i + 1);
+                                   row_number(data, i));
     return FLAT_OK;
 }
 
@@ -47,7 +47,7 @@ static flat_status find_exact_rows(slong *exact, flat_observations *o, flat_erro
                     err, FLAT_NO_ANSWER,
                     "rows %ld and %ld have the same point but different values, which "
                     "no function can fit without noise; give --noise-var, or remove one",
-                    row_number(o, *first), row_number(o, row));
+                    row_number(o->data, *first), row_number(o->data, row));
     }
     return FLAT_OK;
 }
@@ -75,15 +75,20 @@ static void pool(flat_observations *o, const slong *exact)
     fmpq_clear(share);
 }
 
-static slong trend_rank(const flat_observations *o)
+slong flat_observations_rank(const flat_observations *o, const flat_monomials *m,
+                             const slong *indices, slong count, slong response)
 {
-    const flat_monomials *m = &o->trend;
     fmpq_mat_t v;
-    fmpq_mat_init(v, o->n, m->count);
+    fmpq_mat_init(v, o->n, count + (response >= 0));
     for (slong i = 0; i < o->n; i++)
-        for (slong k = 0; k < m->count; k++)
-            flat_monomial_value(fmpq_mat_entry(v, i, k), flat_monomial_at(m, k),
+    {
+        for (slong k = 0; k < count; k++)
+            flat_monomial_value(fmpq_mat_entry(v, i, k),
+                                flat_monomial_at(m, indices ? indices[k] : k),
                                 flat_points_at(&o->sites.points, i), m->dim);
+        if (response >= 0)
+            fmpq_set(fmpq_mat_entry(v, i, count), flat_points_at(&o->mean, i) + response);
+    }
     slong rank = flat_rational_rank(v);
     fmpq_mat_clear(v);
     return rank;
@@ -95,7 +100,9 @@ static flat_status list_trend(flat_observations *o, flat_error *err)
     if (degree < 0)
         return FLAT_OK;
     if (flat_monomial_count(dim, degree) > (double) o->n ||
-        !flat_monomials_init(&o->trend, dim, degree) || (dim > 1 && trend_rank(o) < o->trend.count))
+        !flat_monomials_init(&o->trend, dim, degree) ||
+        (dim > 1 &&
+         flat_observations_rank(o, &o->trend, NULL, o->trend.count, -1) < o->trend.count))
         return FLAT_FAIL(
             err, FLAT_NO_ANSWER,
             "the %ld distinct points do not determine a polynomial of degree %ld; lower "

@@ -1,6 +1,5 @@
 /* The limit of the log likelihood, and how fast it diverges. */
 #include "gp/regime.h"
-#include "kernel/matrix.h"
 #include "number/support.h"
 
 /* Half the sum of p - e over the eigenvalues eps^(e-p) that the noise does not drown. Returns how
@@ -30,20 +29,7 @@ static slong logarithmic_rate(fmpq_t res, const flat_regime *regime, const flat_
 /* Whether a response is, exactly, a combination of the first `count` free monomials. */
 static bool is_polynomial(const flat_model *m, slong column, slong count)
 {
-    const flat_observations *o = m->o;
-    fmpq_mat_t v;
-    fmpq_mat_init(v, o->n, count + 1);
-    for (slong i = 0; i < o->n; i++)
-    {
-        for (slong k = 0; k < count; k++)
-            flat_monomial_value(fmpq_mat_entry(v, i, k),
-                                flat_monomial_at(m->monomials, m->basis[k]),
-                                flat_points_at(&o->sites.points, i), m->monomials->dim);
-        fmpq_set(fmpq_mat_entry(v, i, count), flat_points_at(&o->mean, i) + column);
-    }
-    bool inside = flat_rational_rank(v) == count;
-    fmpq_mat_clear(v);
-    return inside;
+    return flat_observations_rank(m->o, m->monomials, m->basis, count, column) == count;
 }
 
 /* Without noise, the data's part in a level that vanishes makes the quadratic term outgrow all
@@ -79,7 +65,7 @@ static char *spectral_misfit_growth(flat_field *field, slong column, const flat_
     arb_neg(field->balls + column, field->balls + column);
     flat_field_grow(field, column, 1, fill);
     char *text = fmpq_get_str(NULL, 10, order);
-    char *growth = field->text[column] ? flat_format("%s", "") : flat_format("-eps^(%s)", text);
+    char *growth = field->text[column] ? NULL : flat_format("-eps^(%s)", text);
     flint_free(text);
     fmpq_clear(order);
     return growth;

@@ -263,8 +263,9 @@ void flat_block_rows(flat_block *block, const flat_fit *fit, int growth, const f
 {
     const flat_observations *o = fill->o;
     slong rows = o->sites.rows;
-    local_terms t;
-    local_terms_init(&t, o);
+    local_terms t = {0};
+    if (fill->options->weights || fill->options->loo)
+        local_terms_init(&t, o);
     fill_dof(flat_block_scalar(block, "dof", FLAT_SIGNIFICANT)->balls, fit);
     if (fill->options->weights)
         fill_weights(flat_block_responses(block, "weights", FLAT_SIGNIFICANT, "row", rows, o), fit,

@@ -161,14 +161,9 @@ static flat_status run_chosen_sweep(study *s, flat_error *err)
 
 static flat_status run_given_sweep(study *s, flat_error *err)
 {
-    slong last[2];
     for (slong i = 0; i < s->problem.eps.count; i++)
         flat_list_append(&s->eps, s->problem.eps.values + i);
-    if (!flat_sweep_end(last, &s->eps))
-    {
-        flat_list_append(&s->eps, s->problem.eps.values);
-        fmpq_mul_2exp(s->eps.values, s->eps.values, 1);
-    }
+    flat_sweep_add_companion(&s->eps);
     flat_status status = measure_new(s, err);
     sort_by_eps(s);
     return status;

@@ -8,6 +8,7 @@
 #include "kernel/evaluate.h"
 #include "kernel/expand.h"
 #include "kernel/points.h"
+#include "linalg/fixed.h"
 #include "number/support.h"
 
 /* Higher Taylor coefficients are extrapolated. */
@@ -152,11 +153,7 @@ static double *approx_coordinates(const fmpz *integers, slong length)
     slong top = _fmpz_vec_max_bits(integers, length);
     double *x = flat_alloc(length, sizeof(double));
     for (slong i = 0; i < length; i++)
-    {
-        slong exponent;
-        x[i] = fmpz_get_d_2exp(&exponent, integers + i);
-        x[i] = ldexp(x[i], (int) (exponent - FLINT_ABS(top)));
-    }
+        x[i] = flat_approx_double(integers + i, -FLINT_ABS(top));
     return x;
 }
 

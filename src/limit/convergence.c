@@ -41,6 +41,18 @@ void flat_sweep_choose(flat_list *eps, const flat_problem *problem, double rate,
         flat_sweep_extend(eps, rate, 1);
 }
 
+void flat_sweep_add_companion(flat_list *eps)
+{
+    slong last[2];
+    if (flat_sweep_end(last, eps))
+        return;
+    fmpq_t twice;
+    fmpq_init(twice);
+    fmpq_mul_2exp(twice, eps->values, 1);
+    flat_list_append(eps, twice);
+    fmpq_clear(twice);
+}
+
 double flat_observed_order(const flat_error_pair *pair, double rate)
 {
     double run = rate > 0 ? pair->eps[1] - pair->eps[0]

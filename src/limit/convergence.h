@@ -10,6 +10,9 @@
  * errors to fall by a decade or two at each step. */
 void flat_sweep_choose(flat_list *eps, const flat_problem *problem, double rate, slong count);
 
+/* A slope needs two eps, so a list with one value only gets twice that value appended. */
+void flat_sweep_add_companion(flat_list *eps);
+
 /* Appends the eps that is `steps` further than the last of such a sweep. */
 void flat_sweep_extend(flat_list *eps, double rate, slong steps);
 

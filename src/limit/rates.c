@@ -37,7 +37,6 @@ static flat_block *block_of(rates_job *job, slong index)
 static void choose_eps(rates_job *job)
 {
     const flat_list *given = &job->problem->eps;
-    slong last[2];
     for (slong i = 0; i < given->count; i++)
         if (!fmpq_is_zero(given->values + i))
             flat_list_append(&job->eps, given->values + i);
@@ -45,14 +44,8 @@ static void choose_eps(rates_job *job)
         flat_sweep_choose(&job->eps, job->problem, job->has_limit ? job->limit.rate : 1,
                           SWEEP_LENGTH);
     job->shown = job->eps.count;
-    if (job->shown > 0 && !flat_sweep_end(last, &job->eps))
-    {
-        fmpq_t twice;
-        fmpq_init(twice);
-        fmpq_mul_2exp(twice, job->eps.values, 1);
-        flat_list_append(&job->eps, twice);
-        fmpq_clear(twice);
-    }
+    if (job->shown > 0)
+        flat_sweep_add_companion(&job->eps);
     job->room = FLINT_MAX(job->eps.count, LONGEST_SWEEP);
     job->spectra = flat_alloc(job->room, sizeof(flat_eigen));
     for (slong i = 0; i < job->room; i++)
