@@ -1,24 +1,19 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
 Parts: spectra, regression and limits (the default), and on request large and sample.
-Points are drawn afresh unless SEED is set. SAMPLES is the size of the sample, and PEER_SECONDS
+Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and PEER_SECONDS
 the time after which mpmath and FLINT's eigensolver are stopped.
 """
 
-import json
-import math
 import os
-import random
 import sys
-from decimal import Decimal
 from pathlib import Path
 
-from timing import WIDE, Run, agree, least_bits, random_table, run, run_once
+from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
+from sample import sample
+from timing import Run, least_bits, random_table, run, run_once
 
-BUILD = Path(sys.argv[1])
-SEED = int(os.environ.get("SEED", random.randrange(10**6)))
 PEER_SECONDS = float(os.environ.get("PEER_SECONDS", 40))
-RNG = random.Random(SEED)
 
 WORKLOADS = [
     ("gaussian", 1, 100, "1e-10"),
@@ -27,46 +22,6 @@ WORKLOADS = [
     ("gaussian", 2, 200, "1e-4"),
     ("matern(nu=5/2)", 1, 400, "1e-3"),
 ]
-FAMILIES = ["gaussian", "exponential", "iq", "imq", "mq", "rq(alpha=2)", "sinc", "wendland"]
-FAMILIES += ["matern(nu=3/2)", "matern(nu=5/2)"]
-
-
-def ours(command: str, table: str, kernel: str, *options: str, digits: int = 30) -> Run:
-    settings = ["--kernel", kernel, "--digits", str(digits), "--format", "json"]
-    return run([str(BUILD / "flatlimit"), command, "-", *settings, *options], table)
-
-
-def eigen_command(kernel: str, eps: str, bits: int, digits: int, vectors: bool) -> list[str]:
-    return [str(BUILD / "eigen_peer"), kernel, eps, str(bits), str(digits), str(int(vectors))]
-
-
-def eigen_bits(table: str, kernel: str, eps: str, digits: int, limit: float = 600) -> int:
-    """The least precision at which Eigen has every eigenvalue right to that many digits."""
-    truth = json.loads(ours("spectrum", table, kernel, "--eps", eps, digits=digits + 3).output)
-    result = truth["results"][0]
-
-    def is_right(bits: int) -> bool:
-        done = run_once(eigen_command(kernel, eps, bits, digits, False), table, limit)
-        if not done:
-            raise TimeoutError
-        return all(agree(*pair, digits) for pair in zip(done.output.split(), result["eigenvalues"]))
-
-    lost = float(WIDE.log10(Decimal(result["condition"])))
-    return least_bits(int((lost + digits) * math.log2(10)), is_right)
-
-
-def seconds(done: Run | None) -> str:
-    return f"{done.wall:.3g} ({done.cpu:.3g})" if done else "-"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def slow_peers(table: str, kernel: str, eps: str, bits: int) -> list[str]:
@@ -154,35 +109,6 @@ def large() -> None:
             row(
                 f"`{command} {kernel} {' '.join(options)}`", n, seconds(done), round(done.megabytes)
             )
-
-
-def sample() -> None:
-    """Draws where the peer takes 0.1 to 10 seconds, which is where it comes closest."""
-    found: list[tuple[float, str, Run, Run]] = []
-    while len(found) < int(os.environ.get("SAMPLES", 40)):
-        kernel, dim, vectors = RNG.choice(FAMILIES), RNG.randint(1, 3), RNG.random() < 0.5
-        n, digits = (
-            round(low * (high / low) ** RNG.random()) for low, high in [(20, 400), (16, 1000)]
-        )
-        eps, table = f"1e-{RNG.randint(0, 30)}", random_table(RNG, n, dim)
-        if n**3 * (digits + 100) ** 1.5 > 3e10:
-            continue
-        try:
-            bits = eigen_bits(table, kernel, eps, digits, limit=3)
-            peer = run(eigen_command(kernel, eps, bits, digits, vectors), table, limit=10)
-        except TimeoutError:
-            continue
-        if peer.wall > 0.1:
-            own = ours(
-                "spectrum", table, kernel, "--eps", eps, *["--vectors"] * vectors, digits=digits
-            )
-            name = f"`{kernel}`, d = {dim}, n = {n}, eps = {eps}, {digits} digits"
-            found.append((peer.wall / own.wall, name + ", vectors" * vectors, own, peer))
-    heading("the worst of the sample", "flatlimit", "Eigen", "ratio")
-    found.sort(key=lambda case: case[0])
-    for ratio, name, own, peer in found[:8]:
-        row(name, seconds(own), seconds(peer), f"{ratio:.2g}x")
-    print(f"\nThe median ratio of {len(found)} is {found[len(found) // 2][0]:.2g}x.")
 
 
 if __name__ == "__main__":

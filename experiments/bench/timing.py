@@ -22,7 +22,7 @@ class Run:
     output: str
 
 
-def run_once(command: list[str], stdin: str, limit: float) -> Run | None:
+def run_once(command: list[str], stdin: str, limit: float, any_status: bool = False) -> Run | None:
     """None if the command fails, or is still running after `limit` seconds."""
     with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+") as sink:
         source.write(stdin)
@@ -35,7 +35,7 @@ def run_once(command: list[str], stdin: str, limit: float) -> Run | None:
         wall = time.perf_counter() - start
         timer.cancel()
         sink.seek(0)
-        if child.returncode:
+        if child.returncode < 0 or (child.returncode and not any_status):
             return None
         return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, sink.read())
 
@@ -59,7 +59,22 @@ def random_table(rng: random.Random, n: int, columns: int) -> str:
 
 def agree(got: str, want: str, digits: int) -> bool:
     error = WIDE.subtract(Decimal(got), Decimal(want))
+    if not error.is_finite():
+        return False
+    if not Decimal(want):
+        return not error or error.adjusted() <= -digits
     return not error or error.adjusted() <= Decimal(want).adjusted() - digits
+
+
+def least_bits_from(low: int, is_right: Callable[[int], bool]) -> int:
+    """Doubles and bisects, to within a twentieth, where there is no good guess."""
+    while not is_right(2 * low):
+        low *= 2
+    high = 2 * low
+    while high - low > max(BIT_STEP, low // 20):
+        middle = (low + high) // 2
+        low, high = (low, middle) if is_right(middle) else (middle, high)
+    return high
 
 
 def least_bits(guess: int, is_right: Callable[[int], bool]) -> int:

@@ -83,17 +83,18 @@ static bool has_value(const flat_field *field, slong cell)
     return field && !(field->text[cell] && !*field->text[cell]);
 }
 
-/* Sets target to what the cell tends to once it is multiplied by factor. False if that is unknown.
- */
-static bool find_target(arb_t target, arb_t factor, const flat_block *limit, int k, slong cell,
-                        const fmpq_t eps, slong prec)
+/* A quantity's fields in the limit. All but the first may be NULL. */
+typedef struct
 {
-    const flat_field *order = flat_block_find(limit, quantities[k].order);
-    const flat_field *logs = flat_block_find(limit, quantities[k].log_power);
-    bool scaled = has_value(order, cell);
-    const flat_field *source =
-        flat_block_find(limit, scaled ? quantities[k].coefficient : quantities[k].name);
-    arb_set(target, source->balls + cell);
+    const flat_field *value, *order, *coefficient, *logs;
+} limit_fields;
+
+/* Returns what the cell tends to once it is multiplied by factor, or NULL if that is unknown. */
+static arb_srcptr find_target(arb_t factor, const limit_fields *limit, slong cell, const fmpq_t eps,
+                              slong prec)
+{
+    bool scaled = has_value(limit->order, cell);
+    const flat_field *source = scaled ? limit->coefficient : limit->value;
     arb_one(factor);
     if (scaled)
     {
@@ -101,42 +102,52 @@ static bool find_target(arb_t target, arb_t factor, const flat_block *limit, int
         arb_t logarithm;
         fmpq_init(exponent);
         arb_init(logarithm);
-        flat_number_parse(exponent, order->text[cell], NULL);
+        flat_number_parse(exponent, limit->order->text[cell], NULL);
         flat_amplitude(factor, eps, exponent, prec);
         arb_set_fmpq(logarithm, eps, prec);
         arb_log(logarithm, logarithm, prec);
         arb_neg(logarithm, logarithm);
-        for (slong i = 0; logs && i < (slong) flat_field_approx_value(logs, cell); i++)
+        for (slong i = 0; limit->logs && i < (slong) flat_field_approx_value(limit->logs, cell);
+             i++)
             arb_div(factor, factor, logarithm, prec);
         fmpq_clear(exponent);
         arb_clear(logarithm);
     }
-    return has_value(source, cell) && arb_is_finite(factor);
+    return has_value(source, cell) && arb_is_finite(factor) ? source->balls + cell : NULL;
+}
+
+/* res = max(res, |x|), where most x are plainly smaller. Overwrites x. */
+static void raise_to(arb_t res, arb_t x, slong prec)
+{
+    arb_abs(x, x);
+    if (arb_is_zero(res) || !arb_le(x, res))
+        arb_max(res, res, x, prec);
 }
 
 static void distance(arb_t res, arb_srcptr values, const flat_block *limit, int k, const fmpq_t eps,
                      slong prec)
 {
-    const flat_field *shape = flat_block_find(limit, quantities[k].name);
-    arb_t target, factor, size;
-    arb_init(target);
+    limit_fields fields = {flat_block_find(limit, quantities[k].name),
+                           flat_block_find(limit, quantities[k].order),
+                           flat_block_find(limit, quantities[k].coefficient),
+                           flat_block_find(limit, quantities[k].log_power)};
+    arb_t factor, size;
     arb_init(factor);
     arb_init(size);
     arb_zero(res);
-    for (slong cell = 0; cell < shape->rows * shape->columns; cell++)
+    for (slong cell = 0; cell < fields.value->rows * fields.value->columns; cell++)
     {
-        if (!find_target(target, factor, limit, k, cell, eps, prec))
+        arb_srcptr target = find_target(factor, &fields, cell, eps, prec);
+        if (!target)
             continue;
         arb_mul(factor, factor, values + cell, prec);
         arb_sub(factor, factor, target, prec);
-        arb_abs(factor, factor);
-        arb_max(res, res, factor, prec);
-        arb_abs(target, target);
-        arb_max(size, size, target, prec);
+        raise_to(res, factor, prec);
+        arb_set(factor, target);
+        raise_to(size, factor, prec);
     }
     if (arb_is_positive(size))
         arb_div(res, res, size, prec);
-    arb_clear(target);
     arb_clear(factor);
     arb_clear(size);
 }

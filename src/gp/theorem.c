@@ -18,6 +18,7 @@
 #define DEAR_DIGITS 300
 /* A chosen sweep goes on until the error is this small, or a hundredth of the tolerance. */
 #define FINAL_DECADES 10
+#define USUAL_DECADES 24
 
 static const flat_regress_options with_smoother = {.smoother = true};
 
@@ -267,13 +268,14 @@ static flat_status study_all(flat_report *report, study *s, const flat_list *p, 
         columns[k] = flat_block_vector(&report->summary, names[k], kinds[k], "p", p->count);
     flat_verdict verdict = FLAT_CONFIRMED;
     flat_status status = FLAT_OK;
+    /* Errors carry three digits, so more than these serve only an error that is tiny. */
+    slong bits = flat_rounding_bits(FLINT_MIN(s->problem.digits, USUAL_DECADES) + 3, 64);
     for (slong i = 0; i < p->count && status == FLAT_OK; i++)
     {
         *s->problem.p = p->values[i];
         status = flat_problem_check(&s->problem, false, err);
         if (status == FLAT_OK)
-            status =
-                flat_climb(try_study, s, flat_rounding_bits(s->problem.digits + 3, 64), 0, err);
+            status = flat_climb(try_study, s, bits, 0, err);
         if (status != FLAT_OK)
             break;
         flat_verdict found = summarise(columns, i, s);

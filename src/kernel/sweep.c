@@ -97,6 +97,7 @@ typedef struct
     flat_step step;
     void *context;
     slong count;
+    slong first; /* of the steps that run side by side */
     const flat_problem *problem;
     flat_status *statuses;
     flat_error *errors;
@@ -104,9 +105,10 @@ typedef struct
     _Atomic slong failed; /* some index that failed, or count */
 } sweep_job;
 
-static void run_step(void *context, slong index)
+static void run_step(void *context, slong offset)
 {
     sweep_job *job = context;
+    slong index = job->first + offset;
     if (index > atomic_load(&job->failed))
         return;
     job->statuses[index] = job->step(job->context, index, job->errors + index);
@@ -129,9 +131,13 @@ flat_status flat_sweep(flat_step step, void *context, slong count, const flat_pr
                      .failed = count};
     if (problem->progress)
         problem->progress(problem->progress_context, 0, count);
-    bool side_by_side = problem->points->count <= MOST_POINTS_SIDE_BY_SIDE &&
-                        (count >= flint_get_num_threads() || problem->points->count < 100);
-    flat_parallel_for(run_step, &job, count, side_by_side ? 1e6 : 0);
+    /* Steps that would leave most threads idle are shared from within, where that pays. */
+    slong n = problem->points->count, threads = flint_get_num_threads(), rest = count % threads;
+    bool divisible = n >= 100 || n * n * problem->digits > 1e5;
+    job.first = n > MOST_POINTS_SIDE_BY_SIDE ? count : divisible && 2 * rest <= threads ? rest : 0;
+    for (slong i = 0; i < job.first; i++)
+        run_step(&job, i - job.first);
+    flat_parallel_for(run_step, &job, count - job.first, 1e6);
     flat_status status = FLAT_OK;
     for (slong i = 0; i < count && status == FLAT_OK; i++)
         if ((status = job.statuses[i]) != FLAT_OK && err)

@@ -3,31 +3,43 @@
 #include "kernel/matrix.h"
 #include "linalg/eigensolver.h"
 #include "number/fill.h"
+#include "number/parallel.h"
 #include "number/support.h"
+
+typedef struct
+{
+    flat_field *slopes;
+    const flat_eigen *here, *other;
+    arb_t run;
+    slong prec;
+} slopes_job;
+
+static void measure_slope(void *context, slong i)
+{
+    const slopes_job *job = context;
+    arb_ptr slope = job->slopes->balls + i;
+    arb_div(slope, job->here->values + i, job->other->values + i, job->prec);
+    arb_abs(slope, slope);
+    arb_log(slope, slope, job->prec);
+    arb_div(slope, slope, job->run, job->prec);
+    if (arb_contains_zero(job->here->values + i) || arb_contains_zero(job->other->values + i))
+        flat_field_set_absent(job->slopes, i);
+}
 
 void flat_measure_slopes(flat_block *block, const flat_eigen *here, const fmpq_t eps,
                          const flat_eigen *other, const fmpq_t other_eps, slong prec)
 {
-    flat_field *slopes = flat_block_vector(block, "slopes", FLAT_PLACES, "eigenvalue", here->n);
+    slopes_job job = {flat_block_vector(block, "slopes", FLAT_PLACES, "eigenvalue", here->n), here,
+                      other, .prec = prec};
     fmpq_t ratio;
-    arb_t run;
     fmpq_init(ratio);
-    arb_init(run);
+    arb_init(job.run);
     fmpq_div(ratio, eps, other_eps);
-    arb_set_fmpq(run, ratio, prec);
-    arb_log(run, run, prec);
-    for (slong i = 0; i < here->n; i++)
-    {
-        arb_ptr slope = slopes->balls + i;
-        arb_div(slope, here->values + i, other->values + i, prec);
-        arb_abs(slope, slope);
-        arb_log(slope, slope, prec);
-        arb_div(slope, slope, run, prec);
-        if (arb_contains_zero(here->values + i) || arb_contains_zero(other->values + i))
-            flat_field_set_absent(slopes, i);
-    }
+    arb_set_fmpq(job.run, ratio, prec);
+    arb_log(job.run, job.run, prec);
+    flat_parallel_for(measure_slope, &job, here->n, 40 * flat_product_cost(prec));
     fmpq_clear(ratio);
-    arb_clear(run);
+    arb_clear(job.run);
 }
 
 static void measure_values(flat_block *block, const flat_limit *limit, const flat_eigen *e,
