@@ -7,6 +7,8 @@
 #define FLAT_MAX_NESTING 100
 #define FLAT_MAX_OPERATIONS 2000 /* in one expression */
 #define FLAT_MAX_NU 1000
+#define FLAT_MAX_HARMONICS 50
+#define FLAT_MAX_PARAMETERS 100 /* that are free in a fit */
 #define FLAT_MAX_POWER 10000 /* of a kernel */
 
 /* Immutable once parsed, so threads may share it. */

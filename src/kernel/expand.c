@@ -66,10 +66,16 @@ static void expand(flat_series *res, const flat_node *node, const flat_series *r
         flat_node_constant(&value, node, context->prec);
         flat_series_monomial(res, &value, 0, context);
     }
-    else if (node->type == FLAT_LINEAR)
+    else if (node->type == FLAT_WHITE || node->type == FLAT_GIVEN)
+        context->failed = true;
+    else if (node->type == FLAT_WARP || node->type == FLAT_SYMMETRIZED ||
+             node->type == FLAT_APERIODIC_PART)
+        expand(res, node->left, radius, context);
+    else if (node->type >= FLAT_LINEAR)
     {
         flat_value_set_fraction(&value, 1, 1);
-        flat_series_monomial(res, &value, 2, context);
+        flat_series_monomial(res, &value,
+                             node->type == FLAT_LINEAR ? 2 : node->type == FLAT_BROWNIAN, context);
     }
     else if (node->type == FLAT_RADIUS)
         flat_series_set(res, radius, context);

@@ -15,6 +15,8 @@ const flat_family flat_families[] = {
     {"wendland", "max(1-r,0)^4*(1+4*r)", NULL, 3, false, 0},
     {"sinc", "sinc(r)", NULL, 3, false, 0},
     {"cosine", "cos(r)", NULL, 0, false, 2},
+    {"periodic", "exp(-2*sin(pi*r/period)^2/l^2)", "period", .semidefinite = true, .by_axis = true},
+    {"spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", "frequency", EVERY, .by_axis = true},
     {"radial", NULL, NULL, 0, false, 0},
 };
 
@@ -38,11 +40,12 @@ static flat_traits radial_traits(const flat_node *node, slong dim)
     slong own = flat_leaf_dim(node, dim);
     bool definite = own <= node->family->definite_up_to;
     bool finite = own == 1 && node->family->rank_on_a_line > 0;
-    return (flat_traits){.semidefinite = definite || finite,
+    return (flat_traits){.semidefinite = definite || finite || node->family->semidefinite,
                          .definite = definite && own == dim,
                          .nonsingular = (definite || node->family->nonsingular) && own == dim,
                          .stationary = true,
-                         .isotropic = node->weight_count == 1 && own == dim,
+                         .isotropic = node->weight_count == 1 && own == dim &&
+ (dim == 1 || !node->part_count),
                          .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
 }
 
@@ -57,14 +60,30 @@ static slong power_rank(slong rank, slong power)
 
 static bool is_nonzero_constant(const flat_node *node)
 {
-    if (node->varies)
-        return false;
-    flat_value value;
-    flat_value_init(&value);
-    flat_node_constant(&value, node, 256);
-    bool nonzero = flat_value_sign(&value) != 0;
-    flat_value_clear(&value);
-    return nonzero;
+    return !node->varies && flat_node_sign(node) != 0;
+}
+
+static flat_traits traits_of(const flat_node *node, slong dim);
+
+static flat_traits composed_traits(const flat_node *node, slong dim)
+{
+    flat_traits traits = {.semidefinite = true, .composed = true, .max_rank = FLAT_ANY_RANK};
+    if (node->type == FLAT_WARP || node->type == FLAT_SYMMETRIZED)
+    {
+        flat_traits inner = traits_of(node->left, flat_image_dim(node, dim));
+        traits.semidefinite = inner.semidefinite;
+        traits.max_rank = inner.max_rank;
+    }
+    else if (node->type == FLAT_WHITE)
+    {
+        traits.stationary = true;
+        traits.isotropic = traits.nonsingular = traits.definite = flat_leaf_dim(node, dim) == dim;
+    }
+    else if (node->type == FLAT_FEATURE || node->type == FLAT_PERIODIC_PART)
+        traits.max_rank = node->type == FLAT_FEATURE ? 1 : 2 * node->position;
+    else
+        traits.semidefinite = node->type == FLAT_APERIODIC_PART;
+    return traits;
 }
 
 static flat_traits traits_of(const flat_node *node, slong dim)
@@ -76,6 +95,8 @@ static flat_traits traits_of(const flat_node *node, slong dim)
     if (node->type == FLAT_LINEAR)
         return (flat_traits){.semidefinite = true, .max_rank = flat_leaf_dim(node, dim)};
 
+    if (node->type > FLAT_LINEAR)
+        return composed_traits(node, dim);
     flat_traits a = traits_of(node->left, dim), both = a;
     if (node->type == FLAT_POW)
     {
@@ -88,6 +109,7 @@ static flat_traits traits_of(const flat_node *node, slong dim)
     both.semidefinite &= b.semidefinite;
     both.stationary &= b.stationary;
     both.isotropic &= b.isotropic;
+    both.composed |= b.composed;
     both.nonsingular = both.definite = both.semidefinite && (a.definite || b.definite);
     if (node->type == FLAT_ADD)
     {
@@ -105,23 +127,4 @@ static flat_traits traits_of(const flat_node *node, slong dim)
 flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim)
 {
     return traits_of(kernel->root, dim);
-}
-
-flat_status flat_kernel_check(const flat_kernel *kernel, slong dim, flat_error *err)
-{
-    for (slong i = 0; i < kernel->count; i++)
-    {
-        const flat_node *node = kernel->nodes[i];
-        for (slong k = 0; k < node->axis_count; k++)
-            if (node->axes[k] >= dim)
-                return FLAT_FAIL(err, FLAT_INPUT,
-                                 "the kernel is on coordinate %ld but the points have only %ld",
-                                 node->axes[k] + 1, dim);
-        if (node->weight_count > 1 && node->weight_count != flat_leaf_dim(node, dim))
-            return FLAT_FAIL(err, FLAT_INPUT,
-                             "%s has %ld length scales but acts on %ld coordinates; give "
-                             "one scale, or one for each coordinate",
-                             node->family->name, node->weight_count, flat_leaf_dim(node, dim));
-    }
-    return FLAT_OK;
 }

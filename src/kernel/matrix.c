@@ -1,13 +1,10 @@
 #include "kernel/matrix.h"
 
-#include <flint/fmpz_mat.h>
 #include <flint/nmod.h>
-#include <flint/nmod_mat.h>
 
 #include <flatlimit/number.h>
 
 #include "kernel/evaluate.h"
-#include "kernel/points.h"
 #include "number/driver.h"
 #include "number/parallel.h"
 #include "number/support.h"
@@ -16,50 +13,21 @@
 /* A value that is still not finite at this precision, beyond the size of the input, is undefined.
  */
 #define UNDEFINED_BITS 4096
-/* 2^61 - 1, for hashing and for a quick proof of full rank. */
-#define PRIME UWORD(2305843009213693951)
 
-/* Two point sets over one denominator, so that differences need no gcd. */
 typedef struct
 {
+    const flat_kernel *kernel;
     const flat_points *a, *b; /* b is NULL for the diagonal */
-    fmpz *integers;           /* those of a, then those of b */
-    slong length;
+    flat_program program;
     flat_evaluator evaluator;
     arb_mat_struct *res;
     arb_srcptr factor;
     slong *twin; /* by cell of the triangle: the first cell with the same distance */
 } assembly;
 
-static void assembly_init(assembly *s, const flat_kernel *kernel, const flat_points *a,
-                          const flat_points *b, const fmpq_t eps, slong prec)
-{
-    const flat_points *second = b == a ? NULL : b;
-    *s = (assembly){.a = a, .b = b, .length = (a->count + (second ? b->count : 0)) * a->dim};
-    s->integers = flat_alloc(s->length, sizeof(fmpz));
-    fmpq_t unit;
-    fmpq_init(unit);
-    flat_points_to_integers(s->integers, unit, a, second);
-    fmpq_mul(unit, unit, eps);
-    flat_evaluator_init(&s->evaluator, kernel, a->dim, unit, prec + GUARD_BITS);
-    fmpq_clear(unit);
-}
-
-static void assembly_clear(assembly *s)
-{
-    _fmpz_vec_clear(s->integers, s->length);
-    flat_evaluator_clear(&s->evaluator);
-    flint_free(s->twin);
-}
-
 static const fmpz *row_point(const assembly *s, slong i)
 {
-    return s->integers + i * s->a->dim;
-}
-
-static const fmpz *column_point(const assembly *s, slong i, slong j)
-{
-    return row_point(s, !s->b ? i : s->b == s->a ? j : s->a->count + j);
+    return s->evaluator.integers + i * s->a->dim;
 }
 
 static slong triangle_cell(slong i, slong j)
@@ -91,12 +59,12 @@ static void find_twins(assembly *s)
         ulong key;
         slong place; /* 1 + i n + j */
     } *slots = flat_alloc(WORD(1) << bits, sizeof *slots);
-    ulong *low = flat_alloc(s->length, sizeof(ulong));
+    ulong *low = flat_alloc(n * dim, sizeof(ulong));
     s->twin = flat_alloc(cells, sizeof(slong));
-    for (slong i = 0; i < s->length; i++)
-        low[i] = fmpz_fdiv_ui(s->integers + i, PRIME);
+    for (slong i = 0; i < n * dim; i++)
+        low[i] = fmpz_fdiv_ui(row_point(s, 0) + i, FLAT_WORD_PRIME);
     nmod_t mod;
-    nmod_init(&mod, PRIME);
+    nmod_init(&mod, FLAT_WORD_PRIME);
     for (slong i = 0; i < n; i++)
         for (slong j = 0; j <= i; j++)
         {
@@ -123,24 +91,25 @@ static void evaluate_row(void *context, slong index)
 {
     const assembly *s = context;
     slong n = s->a->count, i = n - 1 - index, prec = s->evaluator.prec;
-    flat_value value;
-    flat_value_init(&value);
+    flat_row row;
+    flat_row_init(&row, &s->evaluator, i);
     for (slong j = 0; j < (s->a == s->b ? i + 1 : arb_mat_ncols(s->res)); j++)
     {
         if (s->twin && s->twin[triangle_cell(i, j)] != i * n + j)
             continue;
-        flat_evaluate(&value, &s->evaluator, row_point(s, i), column_point(s, i, j), false);
-        /* Rationals may prove a zero, such as at the very edge of a compact support. */
-        if (!value.exact && (!arb_is_finite(value.ball) || arb_contains_zero(value.ball)))
-            flat_evaluate(&value, &s->evaluator, row_point(s, i), column_point(s, i, j), true);
         arb_ptr entry = arb_mat_entry(s->res, i, j);
-        arb_ptr ball = flat_value_blur(&value, prec);
+        /* Rationals may prove a zero, such as at the very edge of a compact support. */
+        for (int exact = 0; exact < 2; exact++)
+        {
+            flat_row_run(&row, s->b ? j : i, exact);
+            flat_value_get_ball(entry, flat_row_value(&row, s->program.ops + s->program.value), prec);
+            if (arb_is_zero(entry) || (arb_is_finite(entry) && !arb_contains_zero(entry)))
+                break;
+        }
         if (s->factor)
-            arb_mul(entry, ball, s->factor, prec);
-        else
-            arb_set(entry, ball);
+            arb_mul(entry, entry, s->factor, prec);
     }
-    flat_value_clear(&value);
+    flat_row_clear(&row);
 }
 
 /* Reads only cells that were evaluated, and writes only the others. */
@@ -160,7 +129,7 @@ static void copy_row(void *context, slong i)
 static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_t eps,
                                 flat_error *err)
 {
-    slong dim = s->a->dim, size = _fmpz_vec_max_bits(s->integers, s->length);
+    slong dim = s->a->dim, size = _fmpz_vec_max_bits(s->evaluator.integers, s->evaluator.length);
     if (s->evaluator.prec < UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
         return FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision");
     char *x = flat_number_text(flat_points_at(s->a, i));
@@ -168,7 +137,7 @@ static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_
     flat_error_set(err,
                    "the kernel \"%.80s\" has no finite value for the points (%.40s%s) and "
                    "(%.40s%s); check the domain of its formula",
-                   s->evaluator.kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "");
+                   s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "");
     flint_free(x);
     flint_free(y);
     return FLAT_INPUT;
@@ -181,14 +150,15 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
     slong columns = b ? b->count : 1;
     if (arb_mat_nrows(res) != a->count || arb_mat_ncols(res) != columns || (b && b->dim != a->dim))
         return FLAT_FAIL(err, FLAT_INPUT, "the matrix and the points do not fit together");
-    flat_status status = flat_kernel_check(kernel, a->dim, err);
+    flat_status status = flat_kernel_check(kernel, a, err);
+    if (status == FLAT_OK && b && b != a)
+        status = flat_kernel_check(kernel, b, err);
     if (status != FLAT_OK || a->count == 0 || columns == 0)
         return status;
 
-    assembly s;
-    assembly_init(&s, kernel, a, b, eps, prec);
-    s.res = res;
-    s.factor = factor;
+    assembly s = {.kernel = kernel, .a = a, .b = b, .res = res, .factor = factor};
+    flat_program_init(&s.program, kernel, a->dim);
+    flat_evaluator_init(&s.evaluator, &s.program, a, b ? b : a, eps, NULL, prec + GUARD_BITS);
     if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
         find_twins(&s);
     flat_parallel_for(evaluate_row, &s, a->count, (double) columns * 20 * flat_product_cost(prec));
@@ -198,7 +168,9 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
         for (slong j = 0; j < columns && status == FLAT_OK; j++)
             if (!arb_is_finite(arb_mat_entry(res, i, j)))
                 status = undefined_at(&s, i, j, eps, err);
-    assembly_clear(&s);
+    flat_evaluator_clear(&s.evaluator);
+    flat_program_clear(&s.program);
+    flint_free(s.twin);
     return status;
 }
 
@@ -227,48 +199,6 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)
     flat_value_get_ball(res, &value, prec + GUARD_BITS);
     flat_value_clear(&value);
     fmpq_clear(power);
-}
-
-slong flat_rational_rank(const fmpq_mat_t m)
-{
-    slong rows = fmpq_mat_nrows(m), columns = fmpq_mat_ncols(m);
-    fmpz *denominators = flat_alloc(rows, sizeof(fmpz));
-    fmpz_mat_t integers;
-    nmod_mat_t residues;
-    fmpz_mat_init(integers, rows, columns);
-    nmod_mat_init(residues, rows, columns, PRIME);
-    fmpq_mat_get_fmpz_mat_rowwise(integers, denominators, m);
-    fmpz_mat_get_nmod_mat(residues, integers);
-    slong rank = nmod_mat_rank(residues);
-    if (rank < FLINT_MIN(rows, columns))
-        rank = fmpz_mat_rank(integers);
-    _fmpz_vec_clear(denominators, rows);
-    fmpz_mat_clear(integers);
-    nmod_mat_clear(residues);
-    return rank;
-}
-
-slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps)
-{
-    slong n = points->count;
-    assembly s;
-    flat_value value;
-    fmpq_mat_t exact;
-    assembly_init(&s, kernel, points, points, eps, 64);
-    flat_value_init(&value);
-    fmpq_mat_init(exact, n, n);
-    for (slong i = 0; i < n && value.exact; i++)
-        for (slong j = 0; j <= i && value.exact; j++)
-        {
-            flat_evaluate(&value, &s.evaluator, row_point(&s, i), row_point(&s, j), true);
-            fmpq_set(fmpq_mat_entry(exact, i, j), value.rational);
-            fmpq_set(fmpq_mat_entry(exact, j, i), value.rational);
-        }
-    slong rank = value.exact ? flat_rational_rank(exact) : n;
-    fmpq_mat_clear(exact);
-    flat_value_clear(&value);
-    assembly_clear(&s);
-    return rank;
 }
 
 typedef struct

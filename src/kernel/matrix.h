@@ -9,7 +9,10 @@
 /* res = eps^-p. */
 void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 
-/* The exact rank of the kernel's matrix if its entries are rational, else the number of points. */
+/* 2^61 - 1, for hashing and for a quick proof of full rank. */
+#define FLAT_WORD_PRIME UWORD(2305843009213693951)
+
+/* The rank of the kernel's matrix if its entries are rational, and else a bound on it. */
 slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps);
 
 slong flat_rational_rank(const fmpq_mat_t m);

@@ -8,10 +8,13 @@ void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, s
     *e = (flat_pair_expander){kernel, dim, flat_alloc(kernel->count, sizeof(flat_series))};
     for (slong i = 0; i < kernel->count; i++)
     {
+        const flat_node *node = kernel->nodes[i];
         flat_series_init(e->formulas + i, context);
-        if (kernel->nodes[i]->type == FLAT_RADIAL)
-            context->failed |=
-                !flat_node_expand(e->formulas + i, kernel->nodes[i]->left, true, context);
+        for (slong k = 0; node->type == FLAT_RADIAL && k < FLINT_MAX(node->part_count, 1); k++)
+        {
+            const flat_node *formula = k ? node->parts[k] : node->left;
+            context->failed |= !flat_node_expand(e->formulas + formula->index, formula, true, context);
+        }
     }
 }
 
@@ -99,10 +102,33 @@ static void stretch(flat_series *res, const flat_series *formula, const flat_val
 }
 
 static void expand(flat_series *res, const flat_pair_expander *e, const flat_node *node,
+                   const fmpq *x, const fmpq *y, flat_series_context *context);
+
+static void expand_by_axis(flat_series *res, const flat_pair_expander *e, const flat_node *leaf,
+                           const fmpq *x, const fmpq *y, flat_series_context *context)
+{
+    flat_series factor;
+    flat_series_init(&factor, context);
+    for (slong k = 0, axis; k < flat_leaf_dim(leaf, e->dim); k++)
+    {
+        flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
+        expand(k ? &factor : res, e, &one_axis, x, y, context);
+        if (k > 0)
+            flat_series_mul(res, res, &factor, context);
+    }
+    flat_series_clear(&factor);
+}
+
+static void expand(flat_series *res, const flat_pair_expander *e, const flat_node *node,
                    const fmpq *x, const fmpq *y, flat_series_context *context)
 {
     flat_value value;
     flat_series right;
+    if (node->type == FLAT_RADIAL && node->part_count)
+    {
+        expand_by_axis(res, e, node, x, y, context);
+        return;
+    }
     flat_value_init(&value);
     flat_series_init(&right, context);
     if (!node->varies)
@@ -117,7 +143,7 @@ static void expand(flat_series *res, const flat_pair_expander *e, const flat_nod
     if (!node->varies || node->type == FLAT_LINEAR)
         flat_series_monomial(res, &value, node->varies ? 2 : 0, context);
     else if (node->type == FLAT_RADIAL)
-        stretch(res, e->formulas + node->index, &value, context);
+        stretch(res, e->formulas + node->left->index, &value, context);
     else if (node->type == FLAT_POW)
         flat_series_pow(res, res, node->right->number, context);
     else

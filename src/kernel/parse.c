@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include <flatlimit/number.h>
@@ -50,6 +51,12 @@ const flat_node *flat_parser_negate(flat_parser *p, const flat_node *a)
     return flat_node_binary(p->kernel, FLAT_MUL, flat_node_fraction(p->kernel, -1, 1), a);
 }
 
+const flat_node *flat_parser_minimum(flat_parser *p, const flat_node *a, const flat_node *b)
+{
+    a = flat_parser_negate(p, a);
+    return flat_parser_negate(p, flat_node_binary(p->kernel, FLAT_MAXIMUM, a, flat_parser_negate(p, b)));
+}
+
 const flat_node *flat_parser_power(flat_parser *p, const flat_node *a, slong above, ulong below)
 {
     return flat_node_binary(p->kernel, FLAT_POW, a, flat_node_fraction(p->kernel, above, below));
@@ -66,7 +73,7 @@ const flat_node *flat_parser_settle(flat_parser *p, const char *place, const fla
              !arb_contains_zero(value.ball))
         constant = flat_parser_fail(p, place, FLAT_LIMIT, "this constant is beyond 10^(+-%d)",
                                     FLAT_MAX_EXPONENT);
-    else if (p->as_double)
+    else if (p->as_double && !constant->free)
     {
         if (!value.exact)
             arf_get_fmpq(value.rational, arb_midref(value.ball));
@@ -80,7 +87,7 @@ const flat_node *flat_parser_settle(flat_parser *p, const char *place, const fla
 
 static bool is_kernel(const flat_parser *p, const flat_node *node)
 {
-    return node->varies && !p->in_formula;
+    return node->varies && p->mode == FLAT_IN_KERNEL;
 }
 
 /* Joins two operands. A constant that meets a kernel is an amplitude. */
@@ -117,8 +124,51 @@ static const flat_node *parse_number(flat_parser *p)
     return node;
 }
 
+static bool parse_real(double *res, flat_parser *p, const flat_node **node)
+{
+    bool negative = flat_parser_accept(p, '-');
+    flat_parser_peek(p);
+    *node = parse_number(p);
+    *node = *node && negative ? flat_parser_negate(p, *node) : *node;
+    *res = *node ? fmpq_get_d((*node)->number) : NAN;
+    return *node;
+}
+
+/* ~START or ~START[LOW,HIGH]. */
+static const flat_node *parse_parameter(flat_parser *p)
+{
+    const char *place = p->cursor++;
+    const flat_node *start, *bound;
+    flat_kernel *k = p->kernel;
+    flat_parameter found = {.low = NAN, .high = NAN, .from = place - p->text, .name = p->role};
+    if (!p->allow_free)
+        return flat_parser_fail(p, place, FLAT_INPUT, "~ marks a free parameter, which only fit takes");
+    if (k->parameter_count == FLAT_MAX_PARAMETERS)
+        return flat_parser_fail(p, place, FLAT_LIMIT, "at most %d parameters can be free",
+                                FLAT_MAX_PARAMETERS);
+    if (!parse_real(&found.start, p, &start))
+        return NULL;
+    p->cursor += *p->cursor == '[';
+    if (p->cursor[-1] == '[' && !(parse_real(&found.low, p, &bound) && flat_parser_expect(p, ',') &&
+                                  parse_real(&found.high, p, &bound) && flat_parser_expect(p, ']')))
+        return NULL;
+    if (found.start < found.low || found.start > found.high || found.low == found.high ||
+        fabs(found.start) > 1e100 || (fabs(found.start) < 1e-100 && !fmpq_is_zero(start->number)))
+        return flat_parser_fail(p, place, FLAT_INPUT,
+                                "a start lies between its bounds, as in ~0.5[0.1,10], and within "
+                                "10^(+-100)");
+    flat_node *node = flat_node_new(k, FLAT_PARAMETER, NULL, NULL);
+    fmpq_set(node->number, start->number);
+    found.to = p->cursor - p->text;
+    k->parameters = flat_grow(k->parameters, k->parameter_count, sizeof found);
+    k->parameters[node->position = k->parameter_count++] = found;
+    return node;
+}
+
 static const flat_node *parse_atom(flat_parser *p)
 {
+    if (flat_parser_peek(p) == '~')
+        return parse_parameter(p);
     if (isalpha((unsigned char) flat_parser_peek(p)))
         return flat_parse_name(p);
     if (!flat_parser_accept(p, '('))
@@ -184,25 +234,45 @@ static const flat_node *parse_product(flat_parser *p)
     return node;
 }
 
+static const flat_node *note_term(flat_parser *p, const char *start, const flat_node *term)
+{
+    flat_kernel *k = p->kernel;
+    if (!term || p->depth > 0)
+        return term;
+    k->terms = flat_grow(k->terms, k->term_count, sizeof(flat_summand));
+    k->terms[k->term_count++] = (flat_summand){term->varies ? term : flat_parser_settle(p, start, term),
+                                               flat_trimmed(start, (size_t) (p->cursor - start))};
+    return p->status == FLAT_OK ? term : NULL;
+}
+
 const flat_node *flat_parse_sum(flat_parser *p)
 {
-    const flat_node *node = parse_product(p);
+    const char *start = p->cursor;
+    const flat_node *node = note_term(p, start, parse_product(p));
     while (node && (flat_parser_peek(p) == '+' || *p->cursor == '-'))
     {
         const char *place = p->cursor++;
         const flat_node *term = parse_product(p);
         if (term && *place == '-')
             term = flat_parser_negate(p, term);
-        node = join(p, place, FLAT_ADD, node, term);
+        node = join(p, place, FLAT_ADD, node, note_term(p, place + (*place == '+'), term));
     }
     return node;
 }
 
-flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err)
+const flat_node *flat_parse_in(flat_parser *p, flat_parser_mode mode)
 {
-    flat_kernel *kernel = flat_alloc(1, sizeof *kernel);
-    flat_parser p = {
-        .kernel = kernel, .text = text, .cursor = text, .as_double = as_double, .err = err};
+    flat_parser_mode before = p->mode;
+    p->mode = mode;
+    const flat_node *node = flat_parse_sum(p);
+    p->mode = before;
+    return node;
+}
+
+static flat_status parse_kernel(flat_kernel **res, const char *text, flat_parser p)
+{
+    flat_kernel *kernel = p.kernel = flat_alloc(1, sizeof *kernel);
+    p.text = p.cursor = text;
     kernel->text = flat_trimmed(text, strlen(text));
     kernel->root = flat_parse_sum(&p);
     if (kernel->root && flat_parser_peek(&p))
@@ -213,4 +283,15 @@ flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_doubl
     if (p.status != FLAT_OK)
         flat_kernel_free(kernel);
     return p.status;
+}
+
+flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err)
+{
+    return parse_kernel(res, text, (flat_parser){.as_double = as_double, .err = err});
+}
+
+flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
+                                   flat_error *err)
+{
+    return parse_kernel(res, text, (flat_parser){.as_double = as_double, .allow_free = true, .err = err});
 }

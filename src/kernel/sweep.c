@@ -56,7 +56,7 @@ flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps,
                                             : "eps must be positive; rates gives the limit at 0 of "
                                               "the spectrum, and theorem that of a regression");
     flat_status status = check_memory(problem, err);
-    return status == FLAT_OK ? flat_kernel_check(problem->kernel, points->dim, err) : status;
+    return status == FLAT_OK ? flat_kernel_check(problem->kernel, points, err) : status;
 }
 
 void flat_block_points(flat_block *block, const char *name, const char *axis,

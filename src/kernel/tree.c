@@ -11,6 +11,7 @@ flat_node *flat_node_new(flat_kernel *kernel, flat_node_type type, const flat_no
                         .size = 1 + (left ? left->size : 0) + (right ? right->size : 0),
                         .varies = type >= FLAT_RADIUS || (left && left->varies) ||
                                   (right && right->varies),
+                        .free = type == FLAT_PARAMETER || (left && left->free) || (right && right->free),
                         .left = left,
                         .right = right};
     fmpq_init(node->number);
@@ -27,8 +28,15 @@ void flat_kernel_free(flat_kernel *kernel)
         fmpq_clear(kernel->nodes[i]->number);
         flint_free(kernel->nodes[i]->weights);
         flint_free(kernel->nodes[i]->axes);
+        flint_free(kernel->nodes[i]->parts);
+        if (kernel->nodes[i]->given)
+            kernel->nodes[i]->given->release(kernel->nodes[i]->given);
         flint_free(kernel->nodes[i]);
     }
+    for (slong i = 0; i < kernel->term_count; i++)
+        flint_free(kernel->terms[i].text);
+    flint_free(kernel->terms);
+    flint_free(kernel->parameters);
     flint_free(kernel->nodes);
     flint_free(kernel->text);
     flint_free(kernel);
@@ -55,7 +63,7 @@ const flat_node *flat_node_fraction(flat_kernel *kernel, slong numerator, ulong 
 
 static const flat_node *folded(flat_kernel *kernel, const flat_node *node)
 {
-    if (node->varies)
+    if (node->varies || node->free)
         return node;
     flat_value value;
     flat_value_init(&value);
@@ -109,8 +117,29 @@ flat_kernel *flat_kernel_like_leaf(const flat_node *leaf, const char *formula)
     root->weights = weights;
     root->weight_count = leaf->weight_count;
     flat_leaf_set_axes(root, leaf->axes, leaf->axis_count);
-    kernel->root = root;
+    kernel->terms->root = kernel->root = root;
     return kernel;
+}
+
+flat_kernel flat_kernel_term(const flat_kernel *kernel, slong term)
+{
+    flat_kernel part = *kernel;
+    part.terms += term;
+    part.term_count = 1;
+    part.root = part.terms->root;
+    part.text = part.terms->text;
+    return part;
+}
+
+flat_node flat_leaf_factor(const flat_node *leaf, slong k, slong *axis)
+{
+    flat_node factor = *leaf;
+    *axis = flat_leaf_axis(leaf, k);
+    factor.left = leaf->parts[leaf->part_count > 1 ? k : 0];
+    factor.part_count = 0;
+    factor.axes = axis;
+    factor.axis_count = 1;
+    return factor;
 }
 
 void flat_leaf_set_axes(flat_node *leaf, const slong *axes, slong count)
@@ -121,10 +150,10 @@ void flat_leaf_set_axes(flat_node *leaf, const slong *axes, slong count)
         leaf->axes[k] = axes[k];
 }
 
-void flat_node_operate(flat_value *res, const flat_node *node, const flat_value *left,
-                       const flat_value *right, slong prec)
+void flat_operate(flat_value *res, flat_node_type type, flat_function f, const flat_value *left,
+                  const flat_value *right, slong prec)
 {
-    switch (node->type)
+    switch (type)
     {
     case FLAT_PI:
         arb_const_pi(flat_value_blur(res, prec), prec);
@@ -141,11 +170,8 @@ void flat_node_operate(flat_value *res, const flat_node *node, const flat_value 
     case FLAT_MAXIMUM:
         flat_value_max(res, left, right, prec);
         break;
-    case FLAT_CALL:
-        flat_value_apply(res, node->function, left, prec);
-        break;
     default:
-        flat_value_set_rational(res, node->number);
+        flat_value_apply(res, f, left, prec);
     }
 }
 
@@ -157,6 +183,19 @@ void flat_node_constant(flat_value *res, const flat_node *node, slong prec)
         flat_node_constant(res, node->left, prec);
     if (node->right)
         flat_node_constant(&right, node->right, prec);
-    flat_node_operate(res, node, res, &right, prec);
+    if (node->type == FLAT_NUMBER || node->type == FLAT_PARAMETER)
+        flat_value_set_rational(res, node->number);
+    else
+        flat_operate(res, node->type, node->function, res, &right, prec);
     flat_value_clear(&right);
+}
+
+int flat_node_sign(const flat_node *node)
+{
+    flat_value value;
+    flat_value_init(&value);
+    flat_node_constant(&value, node, 2048);
+    int sign = flat_value_sign(&value);
+    flat_value_clear(&value);
+    return sign;
 }

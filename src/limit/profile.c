@@ -93,6 +93,8 @@ flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong 
 {
     *p = (flat_profile){.kernel = kernel, .regularity = WORD_MAX, .next_order = INFINITY};
     fmpq_init(p->order);
+    if (flat_kernel_traits(kernel, 1).composed)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER, "the kernel is not made of radial and linear terms");
     return read_node(p, kernel->root, FLINT_MAX(2 * degree + 3, LEAST_CHECKED_ORDER), err);
 }
 
@@ -148,7 +150,7 @@ static void value_at_origin(flat_value *res, walk *w, const flat_node *node)
     {
         value_at_origin(res, w, node->left);
         value_at_origin(&right, w, node->right);
-        flat_node_operate(res, node, res, &right, w->prec);
+        flat_operate(res, node->type, node->function, res, &right, w->prec);
     }
     flat_value_clear(&right);
 }

@@ -10,7 +10,7 @@ static void mark_axes(bool *axes, const flat_node *node, slong dim)
 {
     if (!node || !node->varies)
         return;
-    if (node->type == FLAT_RADIAL || node->type == FLAT_LINEAR)
+    if (node->type >= FLAT_RADIAL)
         for (slong k = 0; k < flat_leaf_dim(node, dim); k++)
             axes[flat_leaf_axis(node, k)] = true;
     else
@@ -157,6 +157,7 @@ flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kern
         sides[s] =
             (side){.kernel = *kernel, .products = flat_alloc(kernel->count, sizeof(flat_node))};
         sides[s].kernel.root = NULL;
+        sides[s].kernel.term_count = 0;
         flat_limit_init(&sides[s].limit);
     }
     bool splits = split_factors(sides, axes, kernel, sites->dim);

@@ -87,11 +87,26 @@ static void multiply(arb_ptr a, arb_srcptr b, const flat_wronskian *w)
     flint_free(sum);
 }
 
+static bool expand_by_axis(arb_ptr res, const flat_wronskian *w, const flat_node *leaf)
+{
+    bool expanded = true;
+    arb_one(res);
+    for (slong k = 0, axis; k < flat_leaf_dim(leaf, w->dim); k++)
+    {
+        flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
+        arb_ptr factor = flat_balls_new(w->terms.count);
+        expanded &= expand_radial(factor, w, &one_axis);
+        multiply(res, factor, w);
+        flat_balls_free(factor, w->terms.count);
+    }
+    return expanded;
+}
+
 /* res is zero on entry. */
 static bool expand_node(arb_ptr res, const flat_wronskian *w, const flat_node *node)
 {
     if (node->type == FLAT_RADIAL)
-        return expand_radial(res, w, node);
+        return node->part_count ? expand_by_axis(res, w, node) : expand_radial(res, w, node);
     if (node->type == FLAT_LINEAR)
     {
         for (slong k = 0; w->terms.degree > 0 && k < flat_leaf_dim(node, w->dim); k++)

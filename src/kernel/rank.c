@@ -1,0 +1,131 @@
+/* Proved bounds on the rank of a kernel matrix. */
+#include <flint/fmpz_mat.h>
+#include <flint/nmod_mat.h>
+
+#include "kernel/evaluate.h"
+#include "kernel/matrix.h"
+#include "kernel/sites.h"
+#include "number/support.h"
+
+slong flat_rational_rank(const fmpq_mat_t m)
+{
+    slong rows = fmpq_mat_nrows(m), columns = fmpq_mat_ncols(m);
+    fmpz *denominators = flat_alloc(rows, sizeof(fmpz));
+    fmpz_mat_t integers;
+    nmod_mat_t residues;
+    fmpz_mat_init(integers, rows, columns);
+    nmod_mat_init(residues, rows, columns, FLAT_WORD_PRIME);
+    fmpq_mat_get_fmpz_mat_rowwise(integers, denominators, m);
+    fmpz_mat_get_nmod_mat(residues, integers);
+    slong rank = nmod_mat_rank(residues);
+    if (rank < FLINT_MIN(rows, columns))
+        rank = fmpz_mat_rank(integers);
+    _fmpz_vec_clear(denominators, rows);
+    fmpz_mat_clear(integers);
+    nmod_mat_clear(residues);
+    return rank;
+}
+
+/* -1 unless every entry is rational. */
+static slong rank_of_rationals(const flat_evaluator *e, slong n)
+{
+    bool rational = true;
+    fmpq_mat_t exact;
+    fmpq_mat_init(exact, n, n);
+    for (slong i = 0; i < n && rational; i++)
+    {
+        flat_row row;
+        flat_row_init(&row, e, i);
+        for (slong j = 0; j <= i && rational; j++)
+        {
+            flat_row_run(&row, j, true);
+            const flat_value *value = flat_row_value(&row, e->program->ops + e->program->value);
+            rational = value->exact;
+            fmpq_set(fmpq_mat_entry(exact, i, j), value->rational);
+            fmpq_set(fmpq_mat_entry(exact, j, i), value->rational);
+        }
+        flat_row_clear(&row);
+    }
+    slong rank = rational ? flat_rational_rank(exact) : -1;
+    fmpq_mat_clear(exact);
+    return rank;
+}
+
+/* Initialises the classes of points that the program cannot tell apart: those that agree in all
+ * that it takes from y. A value that is not rational stands for the coordinates that it reads. */
+static void find_classes(flat_sites *classes, const flat_evaluator *e, const flat_points *points)
+{
+    const flat_program *p = e->program;
+    slong n = points->count, slots = p->slots[FLAT_OF_Y], dim = points->dim;
+    bool *taken = flat_alloc(slots, sizeof(bool));
+    ulong axes = 0;
+    for (const flat_op *op = p->ops; op < p->ops + p->count; op++)
+    {
+        axes |= op->stage == FLAT_OF_BOTH && op->count == 0 ? op->axes : 0;
+        for (slong k = 0; op->stage == FLAT_OF_BOTH && k < op->count; k++)
+            if (flat_operand(p, op, k)->stage == FLAT_OF_Y)
+                taken[flat_operand(p, op, k)->slot] = true;
+    }
+    for (slong cell = 0; cell < n * slots; cell++)
+        if (taken[cell % slots] && !e->of_columns[cell].exact)
+        {
+            taken[cell % slots] = false;
+            axes |= p->ops[p->order[FLAT_OF_Y][cell % slots]].axes;
+        }
+    flat_points keys;
+    flat_points_init(&keys, n, dim + slots);
+    for (slong i = 0; i < n; i++)
+        for (slong k = 0; k < keys.dim; k++)
+            if (k < dim ? axes >> k % FLINT_BITS & 1 : taken[k - dim])
+                fmpq_set(flat_points_at(&keys, i) + k,
+                         k < dim ? flat_points_at(points, i) + k
+                                 : e->of_columns[i * slots + k - dim].rational);
+    flat_sites_init(classes, &keys);
+    flat_points_clear(&keys);
+    flint_free(taken);
+}
+
+/* Each term's columns are constant on its classes, so their indicators span the range. That finds
+ * the rank of an additive kernel on a grid, and of a fold. */
+static slong rank_of_classes(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps)
+{
+    slong n = points->count, total = 0, *column = flat_alloc(kernel->term_count * n, sizeof(slong));
+    bool bounded = kernel->term_count > 0;
+    for (slong t = 0; t < kernel->term_count && bounded; t++)
+    {
+        flat_kernel term = flat_kernel_term(kernel, t);
+        flat_program program;
+        flat_evaluator e;
+        flat_sites classes;
+        flat_program_init(&program, &term, points->dim);
+        flat_evaluator_init(&e, &program, points, points, eps, NULL, 64);
+        find_classes(&classes, &e, points);
+        for (slong i = 0; i < n; i++)
+            column[t * n + i] = total + classes.of_row[i];
+        total += classes.points.count;
+        bounded = classes.points.count < n;
+        flat_sites_clear(&classes);
+        flat_evaluator_clear(&e);
+        flat_program_clear(&program);
+    }
+    fmpq_mat_t indicators;
+    fmpq_mat_init(indicators, n, bounded ? total : 0);
+    for (slong cell = 0; bounded && cell < kernel->term_count * n; cell++)
+        fmpq_one(fmpq_mat_entry(indicators, cell % n, column[cell]));
+    slong rank = bounded ? flat_rational_rank(indicators) : n;
+    fmpq_mat_clear(indicators);
+    flint_free(column);
+    return rank;
+}
+
+slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps)
+{
+    flat_program program;
+    flat_evaluator e;
+    flat_program_init(&program, kernel, points->dim);
+    flat_evaluator_init(&e, &program, points, points, eps, NULL, 64);
+    slong rank = rank_of_rationals(&e, points->count);
+    flat_evaluator_clear(&e);
+    flat_program_clear(&program);
+    return rank < 0 ? rank_of_classes(kernel, points, eps) : rank;
+}
