@@ -38,7 +38,7 @@ SHELL_FILES = .ci/run scripts/setup scripts/python-with $(wildcard experiments/*
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a
 
-.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak
+.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak need-peers
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM)
@@ -56,12 +56,12 @@ endif
 
 # One after the other, since package managers take a lock.
 $(BUILD)/test.mk: $(BUILD)/library.mk
-$(BUILD)/bench.mk: $(BUILD)/library.mk | need-soak
+$(BUILD)/bench.mk: $(BUILD)/library.mk | need-peers
 $(BUILD)/library.mk $(BUILD)/test.mk $(BUILD)/bench.mk: $(BUILD)/%.mk: scripts/setup
 	@mkdir -p $(@D)
 	@scripts/setup $* $@
 
-need-plot need-lint need-soak: need-%: $(BUILD)/library.mk
+need-plot need-lint need-soak need-peers: need-%: $(BUILD)/library.mk
 	@scripts/setup $*
 
 # Only the library and its tests see the private headers.
@@ -107,7 +107,7 @@ figures: $(PROGRAM) need-plot
 	@experiments/gallery.sh $(PROGRAM) $(BUILD)/gallery
 
 bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer
-	@$$(scripts/python-with mpmath,gmpy2) -B experiments/bench/bench.py $(BUILD) $(BENCH)
+	@$$(scripts/python-with mpmath,gmpy2,sklearn) -B experiments/bench/bench.py $(BUILD) $(BENCH)
 
 TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 .PHONY: $(TIDY_TARGETS)

@@ -10,7 +10,7 @@ escaped() { sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g'; }
     echo '<!doctype html><html lang="en"><meta charset="utf-8"><title>flatlimit gallery</title>'
     echo '<style>body { font: 17px/1.5 sans-serif; max-width: 66em; margin: 2em auto }'
     echo 'img { max-width: 100%; max-height: 23em } p { max-width: 46em }</style>'
-    echo '<h1>Kernels in the flat limit</h1>'
+    echo '<h1>Kernels in the flat limit, and kernel design</h1>'
     for script in "$here"/figures/*.sh; do
         pictures=$("$script" "$program" "$out")
         echo "<h2>$(sed -n '2s/^# //p' "$script" | escaped)</h2>"

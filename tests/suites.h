@@ -20,6 +20,9 @@ void add_limit_tests(TCase *tests);
 void add_regression_tests(TCase *tests);
 void add_regime_tests(TCase *tests);
 void add_dpp_tests(TCase *tests);
+void add_language_tests(TCase *tests);
+void add_sample_tests(TCase *tests);
+void add_search_tests(TCase *tests);
 
 int rounds(int usual);
 void seed_round(int round);

@@ -4,15 +4,18 @@
 
 #include <flatlimit/dpp.h>
 #include <flatlimit/eigen.h>
+#include <flatlimit/fit.h>
 #include <flatlimit/kernel.h>
 #include <flatlimit/number.h>
 #include <flatlimit/output.h>
+#include <flatlimit/periodicity.h>
 #include <flatlimit/points.h>
 #include <flatlimit/problem.h>
 #include <flatlimit/rates.h>
 #include <flatlimit/regress.h>
 #include <flatlimit/report.h>
 #include <flatlimit/runtime.h>
+#include <flatlimit/sample.h>
 #include <flatlimit/spectrum.h>
 #include <flatlimit/status.h>
 #include <flatlimit/table.h>

@@ -9,7 +9,7 @@
 #define FLAT_MAX_NU 1000
 #define FLAT_MAX_HARMONICS 50
 #define FLAT_MAX_PARAMETERS 100 /* that are free in a fit */
-#define FLAT_MAX_POWER 10000 /* of a kernel */
+#define FLAT_MAX_POWER 10000    /* of a kernel */
 
 /* Immutable once parsed, so threads may share it. */
 typedef struct flat_kernel flat_kernel;

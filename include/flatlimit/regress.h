@@ -20,10 +20,20 @@ typedef struct
     const slong *row_numbers; /* for messages; NULL to count from 1 */
 } flat_data;
 
+/* Whether to give the posterior of each term of the kernel's outermost sum, and where the trend
+ * then counts. */
+typedef enum
+{
+    FLAT_NO_TERMS,
+    FLAT_EACH_TERM,
+    FLAT_TREND_IN_LAST_TERM
+} flat_terms_kind;
+
 typedef struct
 {
     bool loo, weights, covariance, smoother, filter;
-    const fmpq *dof; /* if not NULL, the kernel is scaled to this many degrees of freedom */
+    const fmpq *dof;       /* if not NULL, the kernel is scaled to this many degrees of freedom */
+    flat_terms_kind terms; /* for eps > 0 only */
 } flat_regress_options;
 
 /* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the
@@ -42,5 +52,9 @@ flat_status flat_theorem(flat_report **res, const flat_problem *problem, const f
 /* Replaces the initialised res by a grid for drawing, over the box around points of one or two
  * coordinates. FLAT_INPUT: they have more. */
 flat_status flat_points_cover(flat_points *res, const flat_points *points, flat_error *err);
+
+/* The same with `side` points along each axis. */
+flat_status flat_points_cover_by(flat_points *res, const flat_points *points, slong side,
+                                 flat_error *err);
 
 #endif

@@ -14,12 +14,14 @@ typedef struct
 {
     bool vectors;
     bool compare_double; /* add LAPACK's eigenvalues of the matrix rounded to doubles */
+    bool profile;        /* add a stationary kernel's profile and spectral density */
 } flat_spectrum_options;
 
 /* The matrix at each eps. */
 flat_status flat_gram(flat_report **res, const flat_problem *problem, flat_error *err);
 
-/* Eigenvalues, log-determinant, condition number and definiteness at each eps. */
+/* Eigenvalues, log-determinant, condition number, rank and definiteness at each eps,
+ * and a witness if the matrix is indefinite. */
 flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
                           const flat_spectrum_options *options, flat_error *err);
 

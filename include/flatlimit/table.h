@@ -16,6 +16,8 @@ void flat_table_free(flat_table *table);
 /* Columns count from 0 here, without a column of row names. */
 slong flat_table_columns(const flat_table *table);
 
+bool flat_table_has_header(const flat_table *table);
+
 /* The column's header, or else "column 2" and the like. The table owns the string. */
 const char *flat_table_column_name(const flat_table *table, slong column);
 
@@ -38,5 +40,22 @@ flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *
                                const slong *columns, slong count, const char *missing,
                                flat_error *err);
 slong flat_table_rows(const flat_table *table);
+
+/* Named series at common times. */
+typedef struct
+{
+    flat_points times;
+    flat_points values; /* a row for each series, and a column for each time */
+    char **names;
+    char **faults; /* by series: why its values are incomplete, or NULL */
+} flat_time_series;
+
+/* Initialises res, in any case, from a table with a series in each row. The header holds the times,
+ * perhaps within the same letters ("ZT4", "4h"), and the first column the names. An empty cell, NA
+ * and its like, or `missing` (which may be NULL) is a fault of its series alone.
+ * FLAT_INPUT: a heading is no time, or a cell is damaged. */
+flat_status flat_table_series(flat_time_series *res, const flat_table *table, const char *missing,
+                              flat_error *err);
+void flat_time_series_clear(flat_time_series *series);
 
 #endif

@@ -24,6 +24,15 @@ typedef enum
     OPTION_COVARIANCE,
     OPTION_SMOOTHER,
     OPTION_FILTER,
+    OPTION_TERMS,
+    OPTION_CRITERION,
+    OPTION_RESTARTS,
+    OPTION_TEST,
+    OPTION_PERIOD,
+    OPTION_HARMONICS,
+    OPTION_DOMAIN,
+    OPTION_ROWS,
+    OPTION_SERIES,
     OPTION_TOLERANCE,
     OPTION_SIZE,
     OPTION_SUBSET,
@@ -31,6 +40,7 @@ typedef enum
     OPTION_SEED,
     OPTION_VECTORS,
     OPTION_COMPARE_DOUBLE,
+    OPTION_PROFILE,
     OPTION_DIGITS,
     OPTION_AS_DOUBLE,
     OPTION_FORMAT,
@@ -45,11 +55,15 @@ typedef enum
 
 #define CLI_BIT(option) (1ULL << (option))
 
+#define CLI_MOST_KERNELS 64
+
 /* The text of each option: NULL if it was not given, and empty for a flag that was. */
 typedef struct
 {
     const char *data;
     const char *value[OPTION_COUNT];
+    const char *kernels[CLI_MOST_KERNELS]; /* each that was given */
+    slong kernel_count;
 } cli_arguments;
 
 /* The input, read and checked. */
@@ -72,11 +86,16 @@ typedef struct
     const char *name, *summary;
     const char *description, *examples;
     unsigned long long options; /* beyond those that every command takes */
+    unsigned long long without; /* of those */
+    const char *usual_kernel;
     bool many_p;
+    bool many_kernels; /* which it parses itself */
+    bool optional_y;   /* the data have a y only if an option speaks of observations */
     flat_status (*run)(flat_report **res, const cli_input *input, flat_error *err);
 } cli_command;
 
 extern const cli_command cli_gram, cli_spectrum, cli_rates, cli_regress, cli_theorem, cli_dpp;
+extern const cli_command cli_fit, cli_sample, cli_periodicity;
 
 flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, char **argv,
                       flat_error *err);
@@ -91,10 +110,20 @@ flat_status cli_integer(slong *res, const cli_arguments *arguments, cli_option o
 flat_status cli_number(fmpq_t res, const cli_arguments *arguments, cli_option option,
                        flat_error *err);
 
+flat_status cli_seed(ulong *res, const cli_arguments *arguments, flat_error *err);
+
 /* Input can be cleared after any failure. */
 flat_status cli_input_read(cli_input *input, const cli_command *command,
                            const cli_arguments *arguments, flat_error *err);
 void cli_input_clear(cli_input *input);
+
+/* Initialises res with `count` columns of all, from `first` on. */
+void cli_take_columns(flat_points *res, const flat_points *all, slong first, slong count);
+
+/* Reads the option's table: by the names of the first `count` columns in use of the data if it has
+ * them, and else all its columns of numbers. */
+flat_status cli_read_like_data(flat_points *res, const cli_input *input, cli_option option,
+                               slong count, flat_error *err);
 
 /* The observations and prediction points of a regression, with what they point to. */
 typedef struct
@@ -111,6 +140,9 @@ typedef struct
 /* It can be cleared after any failure. */
 flat_status cli_data_read(cli_data *d, const cli_input *input, flat_error *err);
 void cli_data_clear(cli_data *d);
+
+/* Makes sure of prediction points for a picture. */
+flat_status cli_data_cover(cli_data *d, const cli_input *input, flat_error *err);
 
 /* Whether the picture is of that view, which is also its default if is_default. */
 bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default);

@@ -1,17 +1,17 @@
 /* From the arguments to the data of a regression. */
 #include "cli.h"
 
-/* The data's own x columns if the table has them by name, else all its columns of numbers. */
-static slong choose_columns(slong *columns, const flat_table *table, const cli_input *input)
+static slong choose_columns(slong *columns, const flat_table *table, const cli_input *input,
+                            slong wanted)
 {
     slong count = 0, found;
-    for (; count < input->points.dim && count < flat_table_columns(table); count++)
+    for (; count < wanted && count < flat_table_columns(table); count++)
     {
         const char *name = flat_table_column_name(input->table, input->columns[count]);
         if (flat_table_find(columns + count, &found, table, name, NULL) != FLAT_OK || found != 1)
             break;
     }
-    if (count == input->points.dim)
+    if (count == wanted && wanted > 0)
         return count;
     for (slong k = count = 0; k < flat_table_columns(table); k++)
         if (flat_table_column_is_numeric(table, k) || flat_table_columns(table) == 1)
@@ -19,23 +19,41 @@ static slong choose_columns(slong *columns, const flat_table *table, const cli_i
     return count;
 }
 
-static flat_status read_at(flat_points *at, const cli_input *input, flat_error *err)
+/* Rows that are to be predicted are never skipped, but those of a test may be. */
+flat_status cli_read_like_data(flat_points *res, const cli_input *input, cli_option option,
+                               slong count, flat_error *err)
 {
     const char *const *value = input->arguments->value;
     flat_table *table;
-    flat_status status = flat_table_open(&table, value[OPTION_AT], value[OPTION_ENCODING], err);
+    flat_status status = flat_table_open(&table, value[option], value[OPTION_ENCODING], err);
     if (status != FLAT_OK)
-        return status;
-    slong *columns = flint_calloc(2 * (size_t) flat_table_columns(table), sizeof(slong));
-    slong count = choose_columns(columns, table, input);
-    status = flat_table_extract(at, NULL, table, columns, count, NULL, err);
-    if (status == FLAT_OK && flat_table_is_plain_list(table) && at->count == input->points.dim)
-        *at = (flat_points){1, at->count, at->x};
+        return cli_blame(option, status, err);
+    slong *columns = flint_calloc(2 * (size_t) flat_table_columns(table) + 1, sizeof(slong));
+    slong found = choose_columns(columns, table, input, count);
+    bool positional = option == OPTION_TEST &&
+                      flat_table_columns(table) == flat_table_columns(input->table) &&
+                      !flat_table_has_header(table);
+    status = flat_table_extract(res, NULL, table, positional ? input->columns : columns,
+                                positional ? count : found,
+                                option == OPTION_TEST ? value[OPTION_MISSING] : NULL, err);
+    if (status == FLAT_OK && res->count < flat_table_rows(table))
+        fprintf(stderr, "flatlimit: skipped %ld of %ld test rows for a missing value\n",
+                flat_table_rows(table) - res->count, flat_table_rows(table));
+    if (status == FLAT_OK && flat_table_is_plain_list(table) && res->count == count)
+        *res = (flat_points){1, res->count, res->x};
     if (status == FLAT_OK && value[OPTION_AS_DOUBLE])
-        status = flat_points_round_to_double(at, err);
+        status = flat_points_round_to_double(res, err);
     flint_free(columns);
     flat_table_free(table);
-    return status;
+    return cli_blame(option, status, err);
+}
+
+flat_status cli_data_cover(cli_data *d, const cli_input *input, flat_error *err)
+{
+    if (d->data.at && d->at.dim <= 2)
+        return FLAT_OK;
+    d->data.at = &d->at;
+    return cli_blame(OPTION_PLOT, flat_points_cover(&d->at, &input->points, err), err);
 }
 
 flat_status cli_data_read(cli_data *d, const cli_input *input, flat_error *err)
@@ -59,7 +77,7 @@ flat_status cli_data_read(cli_data *d, const cli_input *input, flat_error *err)
     if (status == FLAT_OK && arguments->value[OPTION_AT])
     {
         d->data.at = &d->at;
-        status = cli_blame(OPTION_AT, read_at(&d->at, input, err), err);
+        status = cli_read_like_data(&d->at, input, OPTION_AT, input->points.dim, err);
     }
     return status;
 }

@@ -33,7 +33,7 @@ static flat_status run(flat_report **res, const cli_input *input, flat_error *er
     const char *text = arguments->value[OPTION_SUBSET];
     size_t room = text ? strlen(text) + 1 : 1;
     flat_subset *subsets = flint_calloc(room, sizeof(flat_subset));
-    slong *rows = flint_calloc(room, sizeof(slong)), seed = 1;
+    slong *rows = flint_calloc(room, sizeof(slong));
     flat_dpp_options options = {0};
     flat_status status = text ? parse_subsets(&options, subsets, rows, text, err) : FLAT_OK;
     if (status == FLAT_OK)
@@ -41,8 +41,7 @@ static flat_status run(flat_report **res, const cli_input *input, flat_error *er
     if (status == FLAT_OK)
         status = cli_integer(&options.samples, arguments, OPTION_SAMPLES, 0, FLAT_MAX_SAMPLES, err);
     if (status == FLAT_OK)
-        status = cli_integer(&seed, arguments, OPTION_SEED, 0, WORD_MAX, err);
-    options.seed = (ulong) seed;
+        status = cli_seed(&options.seed, arguments, err);
     if (status == FLAT_OK)
         status = flat_dpp(res, &input->problem, &options, err);
     flint_free(subsets);

@@ -63,7 +63,7 @@ static flat_status choose_columns(cli_input *input, slong counts[3], bool has_y,
     return FLAT_OK;
 }
 
-static void take_columns(flat_points *res, const flat_points *all, slong first, slong count)
+void cli_take_columns(flat_points *res, const flat_points *all, slong first, slong count)
 {
     flat_points_init(res, count ? all->count : 0, count);
     for (slong i = 0; i < res->count * count; i++)
@@ -81,6 +81,8 @@ static flat_status read_data(cli_input *input, bool has_y, flat_error *err)
                                          value[OPTION_ENCODING], err);
     if (!data)
         cli_blame(OPTION_POINTS, status, err);
+    if (value[OPTION_ROWS])
+        return status;
     if (status == FLAT_OK)
         status = choose_columns(input, counts, has_y, err);
     if (status != FLAT_OK)
@@ -95,9 +97,9 @@ static flat_status read_data(cli_input *input, bool has_y, flat_error *err)
         status = flat_points_round_to_double(&all, err);
     if (status == FLAT_OK)
     {
-        take_columns(&input->points, &all, 0, counts[0]);
-        take_columns(&input->y, &all, counts[0], counts[1]);
-        take_columns(&input->noise, &all, counts[0] + counts[1], counts[2]);
+        cli_take_columns(&input->points, &all, 0, counts[0]);
+        cli_take_columns(&input->y, &all, counts[0], counts[1]);
+        cli_take_columns(&input->noise, &all, counts[0] + counts[1], counts[2]);
     }
     if (status == FLAT_OK && value[OPTION_MISSING])
         fprintf(stderr, "flatlimit: skipped %ld of %ld rows for a missing value\n",
@@ -133,19 +135,22 @@ static flat_status read_settings(cli_input *input, const cli_command *command, f
 flat_status cli_input_read(cli_input *input, const cli_command *command,
                            const cli_arguments *arguments, flat_error *err)
 {
-    const char *kernel = arguments->value[OPTION_KERNEL];
+    const char *const *value = arguments->value;
+    const char *kernel = value[OPTION_KERNEL] ? value[OPTION_KERNEL] : command->usual_kernel;
+    bool observes = value[OPTION_Y] || value[OPTION_AT] || value[OPTION_NOISE_VAR] ||
+                    value[OPTION_NOISE_COLUMN] || value[OPTION_TREND];
+    bool has_y = command->optional_y ? observes : command->options & CLI_BIT(OPTION_Y);
     *input = (cli_input){.arguments = arguments};
     flat_problem_init(&input->problem, NULL, &input->points);
     flat_status status = read_settings(input, command, err);
     if (status == FLAT_OK && !kernel)
         status = FLAT_FAIL(err, FLAT_INPUT, "--kernel is missing; try --kernel gaussian");
-    else if (status == FLAT_OK)
-        status = cli_blame(
-            OPTION_KERNEL,
-            flat_kernel_parse(&input->kernel, kernel, arguments->value[OPTION_AS_DOUBLE], err),
-            err);
+    else if (status == FLAT_OK && !command->many_kernels)
+        status =
+            cli_blame(OPTION_KERNEL,
+                      flat_kernel_parse(&input->kernel, kernel, value[OPTION_AS_DOUBLE], err), err);
     input->problem.kernel = input->kernel;
-    return status == FLAT_OK ? read_data(input, command->options & CLI_BIT(OPTION_Y), err) : status;
+    return status == FLAT_OK ? read_data(input, has_y, err) : status;
 }
 
 void cli_input_clear(cli_input *input)

@@ -18,7 +18,8 @@ enum
 };
 
 static const cli_command *const commands[] = {&cli_gram,    &cli_spectrum, &cli_rates,
-                                              &cli_regress, &cli_theorem,  &cli_dpp};
+                                              &cli_regress, &cli_theorem,  &cli_dpp,
+                                              &cli_sample,  &cli_fit,      &cli_periodicity};
 
 #define COMMAND_COUNT (sizeof commands / sizeof(cli_command *))
 
@@ -28,7 +29,7 @@ static void print_overview(FILE *stream)
           "Usage: flatlimit COMMAND [DATA] --kernel EXPR [options]\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nTry:\n  flatlimit rates --points 0,1,2 --kernel gaussian\n"
           "  flatlimit COMMAND --help\n",
           stream);
@@ -60,7 +61,8 @@ static flat_status check_target(const cli_arguments *arguments, cli_option optio
     flat_status status = FLAT_OK;
     char *copy = strdup(path);
     if (same_file(path, arguments->data) || same_file(path, arguments->value[OPTION_POINTS]) ||
-        same_file(path, arguments->value[OPTION_AT]))
+        same_file(path, arguments->value[OPTION_AT]) ||
+        same_file(path, arguments->value[OPTION_TEST]))
         status = FLAT_FAIL(err, FLAT_INPUT, "%s is an input; choose another name", path);
     else if (access(path, W_OK) != 0 && (errno != ENOENT || access(dirname(copy), W_OK) != 0))
         status = FLAT_FAIL(err, FLAT_INPUT, "cannot write %s: %s", path, strerror(errno));
@@ -88,6 +90,8 @@ static flat_status check_output(flat_format_kind *format, const cli_command *com
 
 static const char *column_label(const cli_input *input, slong position)
 {
+    if (!input->columns)
+        return NULL;
     const char *name = flat_table_column_name(input->table, input->columns[position]);
     return strncmp(name, "column ", strlen("column ")) == 0 ? NULL : name;
 }

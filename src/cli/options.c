@@ -19,7 +19,8 @@ static const struct
     [OPTION_KERNEL] = {"kernel", "EXPR", "such as gaussian or '2*matern(nu=5/2, l=0.3)'", true},
     [OPTION_EPS] = {"eps", "LIST", "1e-2,1e-4, or 1:1e-12:25 for 25 log-spaced values", true},
     [OPTION_P] = {"p", "P", "the kernel used is eps^-p k(eps x, eps y) (default 0)", true},
-    [OPTION_NOISE_VAR] = {"noise-var", "V", "the variance of the noise (default 0)"},
+    [OPTION_NOISE_VAR] = {"noise-var", "V",
+                          "the variance of the noise (default 0, unless it is fitted)"},
     [OPTION_NOISE_COLUMN] = {"noise-column", "COL", "take each row's noise variance from a column"},
     [OPTION_AT] = {"at", "WHERE", "where to predict: a list, a design or a file"},
     [OPTION_TREND] = {"trend", "DEGREE", "add a polynomial of this degree with a flat prior"},
@@ -29,11 +30,21 @@ static const struct
     [OPTION_COVARIANCE] = {"covariance", NULL, "add the posterior covariance matrix"},
     [OPTION_SMOOTHER] = {"smoother", NULL, "add the matrix that maps y to the fitted values"},
     [OPTION_FILTER] = {"filter", NULL, "add the filter factors lambda / (lambda + noise)"},
+    [OPTION_TERMS] = {"terms", NULL, "add the mean and variance of each term of a sum"},
+    [OPTION_CRITERION] = {"criterion", "C", "likelihood (the default) or loo"},
+    [OPTION_RESTARTS] = {"restarts", "N", "further seeded starts (default 4; 0 above 200 rows)"},
+    [OPTION_TEST] = {"test", "FILE", "also validate on these rows"},
+    [OPTION_PERIOD] = {"period", "T", "in the units of the times (default: fitted)"},
+    [OPTION_HARMONICS] = {"harmonics", "N", "(default: as many as the times resolve, up to 10)"},
+    [OPTION_DOMAIN] = {"domain", "A,B", "where the split holds (default: around all points)"},
+    [OPTION_ROWS] = {"rows", NULL, "each row is a named series; the header holds the times"},
+    [OPTION_SERIES] = {"series", "NAME", "with --rows: study this row alone, in full"},
+    [OPTION_PROFILE] = {"profile", NULL, "add the kernel's profile and spectral density"},
     [OPTION_TOLERANCE] = {"tolerance", "T", "report from which eps the limit is this near (1e-6)"},
     [OPTION_SIZE] = {"size", "M", "condition on subsets of M points"},
     [OPTION_SUBSET] = {"subset", "ROWS", "add the probabilities of these subsets: '1,3;2,4'"},
-    [OPTION_SAMPLES] = {"samples", "N", "draw N subsets"},
-    [OPTION_SEED] = {"seed", "S", "of the draws (default 1)"},
+    [OPTION_SAMPLES] = {"samples", "N", "how many to draw"},
+    [OPTION_SEED] = {"seed", "S", "of the random numbers (default 1)"},
     [OPTION_VECTORS] = {"vectors", NULL, "add the eigenvectors"},
     [OPTION_COMPARE_DOUBLE] = {"compare-double", NULL, "add LAPACK's answer and its right digits"},
     [OPTION_DIGITS] = {"digits", "D", "how many to prove (default 20)", true},
@@ -49,7 +60,8 @@ static const struct
 
 static bool takes(const cli_command *command, int option)
 {
-    return options[option].common || (command->options & CLI_BIT(option));
+    return (options[option].common && !(command->without & CLI_BIT(option))) ||
+           (command->options & CLI_BIT(option));
 }
 
 void cli_print_help(const cli_command *command)
@@ -87,8 +99,12 @@ static flat_status take_option(cli_arguments *res, const cli_command *command, i
     else if (option < 0 || !takes(command, option))
         return FLAT_FAIL(err, FLAT_INPUT, "%s has no option %.60s; see flatlimit %s --help",
                          command->name, word, command->name);
+    else if (option == OPTION_KERNEL && res->kernel_count == CLI_MOST_KERNELS)
+        return FLAT_FAIL(err, FLAT_LIMIT, "the limit is %d kernels", CLI_MOST_KERNELS);
     else
         res->value[option] = optarg ? optarg : "";
+    if (option == OPTION_KERNEL)
+        res->kernels[res->kernel_count++] = optarg;
     return FLAT_OK;
 }
 
@@ -96,10 +112,12 @@ flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, 
                       flat_error *err)
 {
     struct option table[OPTION_COUNT + 1] = {0};
-    for (int i = 0; i < OPTION_COUNT; i++)
-        table[i] =
-            (struct option){options[i].name, options[i].argument ? required_argument : no_argument,
-                            NULL, FIRST_VALUE + i};
+    /* Only its own, so that other commands' options do not spoil an abbreviation. */
+    for (int i = 0, count = 0; i < OPTION_COUNT; i++)
+        if (takes(command, i))
+            table[count++] = (struct option){options[i].name,
+                                             options[i].argument ? required_argument : no_argument,
+                                             NULL, FIRST_VALUE + i};
     *res = (cli_arguments){0};
     flat_status status = FLAT_OK;
     for (int found, word = optind;
@@ -139,6 +157,14 @@ flat_status cli_integer(slong *res, const cli_arguments *arguments, cli_option o
                ? FLAT_OK
                : FLAT_FAIL(err, FLAT_INPUT, "--%s: \"%.60s\" is not a whole number from %ld to %ld",
                            options[option].name, arguments->value[option], least, most);
+}
+
+flat_status cli_seed(ulong *res, const cli_arguments *arguments, flat_error *err)
+{
+    slong seed = 1;
+    flat_status status = cli_integer(&seed, arguments, OPTION_SEED, 0, WORD_MAX, err);
+    *res = (ulong) seed;
+    return status;
 }
 
 bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default)

@@ -36,7 +36,7 @@ static void *show(void *unused)
         next.tv_sec++;
         fprintf(stderr, "\r\033[K%s: %ld s", state.command, ++seconds);
         if (state.total > 1)
-            fprintf(stderr, ", %ld of %ld eps done", state.done, state.total);
+            fprintf(stderr, ", %ld of %ld done", state.done, state.total);
     }
     pthread_mutex_unlock(&state.lock);
     fputs(seconds ? "\r\033[K" : "", stderr);

@@ -1,6 +1,7 @@
 #include "gp/observations.h"
 
 #include "kernel/matrix.h"
+#include "kernel/tree.h"
 #include "number/support.h"
 
 static slong row_number(const flat_data *data, slong row)
@@ -26,7 +27,7 @@ static flat_status check_data(const flat_problem *problem, const flat_data *data
                        ? FLAT_FAIL(err, FLAT_INPUT, "the noise variance must not be negative")
                        : FLAT_FAIL(err, FLAT_INPUT, "the noise variance of row %ld is negative",
                                    row_number(data, i));
-    return FLAT_OK;
+    return flat_kernel_check(problem->kernel, at, err);
 }
 
 /* Finds each site's first noise-free row, which the others must repeat. */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include <flatlimit/runtime.h>
+
 #include "gp/filter.h"
 #include "gp/regime.h"
 #include "kernel/estimate.h"
@@ -97,7 +99,9 @@ static flat_status fill_finite(flat_block *block, const flat_fit *fit, const fla
     flat_block_rows(block, fit, 0, fill);
     flat_block_polynomial(block, fit);
     flat_prediction_clear(&prediction);
-    return status;
+    return status == FLAT_OK && fill->options->terms
+               ? flat_block_terms(block, fit, fill->options->terms, err)
+               : status;
 }
 
 /* A system that is known to be nonsingular is followed to any precision. */
@@ -171,7 +175,10 @@ flat_status flat_regression_init(flat_regression *r, const flat_problem *problem
         .problem = problem, .o = o, .options = options, .eps = eps, .noisy = true};
     fmpq_init(r->amplitude);
     fmpq_one(r->amplitude);
-    if (fmpq_is_zero(eps))
+    if (fmpq_is_zero(eps) && options->terms)
+        status = FLAT_FAIL(err, FLAT_INPUT,
+                           "the terms of a sum need not have limits of their own; use a small eps");
+    else if (fmpq_is_zero(eps))
         status = flat_regime_choose(r, err);
     else
     {
@@ -299,8 +306,17 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
 
 flat_status flat_points_cover(flat_points *res, const flat_points *points, flat_error *err)
 {
-    if (points->dim > 2 || points->dim < 1 || points->count < 1)
+    return flat_points_cover_by(res, points, points->dim == 1 ? 201 : 41, err);
+}
+
+flat_status flat_points_cover_by(flat_points *res, const flat_points *points, slong side,
+                                 flat_error *err)
+{
+    if (points->dim > 2 || points->dim < 1 || points->count < 1 || side < 1 ||
+        pow((double) side, (double) points->dim) > FLAT_MAX_POINTS)
         return FLAT_FAIL(err, FLAT_INPUT, "a fit can be drawn over one or two coordinates only");
-    flat_points_fill_box(res, points->dim == 1 ? "equispaced(201)" : "grid(41,41)", points);
+    char *design = flat_format(points->dim == 1 ? "grid(%ld)" : "grid(%ld,%ld)", side, side);
+    flat_points_fill_box(res, design, points);
+    flint_free(design);
     return FLAT_OK;
 }

@@ -25,12 +25,21 @@ void flat_field_grow(flat_field *field, slong cell, int growth, const flat_fill 
  * that grows as `growth` says. */
 void flat_block_rows(flat_block *block, const flat_fit *fit, int growth, const flat_fill *fill);
 
+/* The mean squared error of predictions of the values, and 1 less its ratio to their variance. If o
+ * is given they are its rows, of which the merged ones count once. */
+void flat_field_scores(flat_field *mse, flat_field *q2, const flat_field *mean, const fmpq *values,
+                       const flat_observations *o, slong prec);
+
 /* Appends the log likelihood under that name, with or without its quadratic term. */
 flat_field *flat_block_likelihood(flat_block *block, const char *name, const flat_fit *fit,
                                   bool quadratic);
 
 /* Appends "monomials" and "coefficients" for the model's polynomial, if it has one. */
 void flat_block_polynomial(flat_block *block, const flat_fit *fit);
+
+/* Appends "terms", "term_mean" and "term_variance" for a fit at finite eps. */
+flat_status flat_block_terms(flat_block *block, const flat_fit *fit, flat_terms_kind kind,
+                             flat_error *err);
 
 /* One regression, at one eps, that can be filled at any precision. */
 typedef struct flat_regime flat_regime;

@@ -163,12 +163,10 @@ static void fill_weights(flat_field *field, const flat_fit *fit, const local_ter
     }
 }
 
-/* The mean squared error over the distinct rows, and 1 less its ratio to their variance. */
-static void fill_scores(flat_block *block, const flat_field *mean, const flat_observations *o,
-                        slong prec)
+void flat_field_scores(flat_field *mse, flat_field *q2, const flat_field *mean, const fmpq *values,
+                       const flat_observations *o, slong prec)
 {
-    flat_field *mse = flat_block_responses(block, "loo_mse", FLAT_SIGNIFICANT, NULL, 1, o);
-    flat_field *q2 = flat_block_responses(block, "loo_q2", FLAT_SIGNIFICANT, NULL, 1, o);
+    slong columns = mean->columns;
     fmpq_t weight, sum, squares, y;
     arb_t error, ball;
     fmpq_init(weight);
@@ -177,26 +175,26 @@ static void fill_scores(flat_block *block, const flat_field *mean, const flat_ob
     fmpq_init(y);
     arb_init(error);
     arb_init(ball);
-    for (slong c = 0; c < o->columns; c++)
+    for (slong c = 0; c < columns; c++)
     {
         bool complete = true;
         fmpq_zero(sum);
         fmpq_zero(squares);
-        for (slong row = 0; row < o->sites.rows; row++)
+        for (slong row = 0; row < mean->rows; row++)
         {
-            const fmpq *value = flat_points_at(o->data->y, row) + c;
-            fmpq_set_si(weight, 1, (ulong) o->distinct_rows);
-            if (fmpq_is_zero(o->noise + row))
+            const fmpq *value = values + row * columns + c;
+            fmpq_set_si(weight, 1, (ulong) (o ? o->distinct_rows : mean->rows));
+            if (o && fmpq_is_zero(o->noise + row))
                 fmpq_div(weight, weight, o->sites.copies + o->sites.of_row[row]);
             fmpq_mul(y, value, weight);
             fmpq_add(sum, sum, y);
             fmpq_addmul(squares, y, value);
             arb_set_fmpq(error, value, prec);
-            arb_sub(error, error, mean->balls + row * o->columns + c, prec);
+            arb_sub(error, error, mean->balls + row * columns + c, prec);
             arb_sqr(error, error, prec);
             arb_set_fmpq(ball, weight, prec);
             arb_addmul(mse->balls + c, error, ball, prec);
-            complete &= !mean->text[row * o->columns + c];
+            complete &= !mean->text[row * columns + c];
         }
         fmpq_submul(squares, sum, sum);
         arb_set_fmpq(ball, squares, prec);
@@ -254,7 +252,9 @@ static void fill_leave_one_out(flat_block *block, const flat_fit *fit, const loc
         else if (site_rules)
             flat_field_grow(variance, row, growth, fill);
     }
-    fill_scores(block, mean, o, prec);
+    flat_field *mse = flat_block_responses(block, "loo_mse", FLAT_SIGNIFICANT, NULL, 1, o);
+    flat_field_scores(mse, flat_block_responses(block, "loo_q2", FLAT_SIGNIFICANT, NULL, 1, o),
+                      mean, o->data->y->x, o, prec);
     arb_clear(precision);
     arb_clear(y);
 }

@@ -246,11 +246,11 @@ static flat_verdict summarise(flat_field **columns, slong row, const study *s)
 
 static void move_results(flat_report *report, study *s)
 {
-    size_t count = (size_t) (report->count + s->measured);
-    report->results = flint_realloc(report->results, count * sizeof(flat_block));
+    slong first = report->count;
+    flat_report_resize(report, first + s->measured);
     for (slong i = 0; i < s->measured; i++)
     {
-        report->results[report->count++] = s->results[i];
+        report->results[first + i] = s->results[i];
         s->results[i] = (flat_block){0};
     }
 }

@@ -57,6 +57,7 @@ typedef struct
 typedef struct
 {
     char *title;
+    bool stacked; /* the panels stand in one column */
     flat_panel panels[FLAT_MOST_PANELS];
     slong count;
 } flat_figure;

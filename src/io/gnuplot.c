@@ -185,9 +185,11 @@ static void write_script(FILE *stream, const void *context)
     const drawing *d = context;
     const char *terminal = flat_figure_terminal(d->name);
     slong count = d->figure->count, columns = count <= 3 ? count : count == 4 ? 2 : 3;
+    columns = d->figure->stacked ? 1 : columns;
     slong rows = (count + columns - 1) / columns, index = 0;
-    double width = columns == 1 ? 6.4 : columns == 2 ? 10 : 11.4;
-    double height = rows == 1 ? (columns == 1 ? 4.6 : 4.3) : 3.3 * (double) rows + 0.4;
+    double width = count == 1 ? 6.4 : columns == 1 ? 8.5 : columns == 2 ? 10 : 11.4;
+    double height =
+        rows == 1 ? (columns == 1 ? 4.6 : 4.3) : (columns == 1 ? 2.3 : 3.3) * (double) rows + 0.4;
     fputs("# Edit freely, then run gnuplot on this file from its own folder.\n", stream);
     write_quoted(stream, "if (!exists('picture')) picture = './'.", d->name, "\n");
     write_quoted(stream, "data = './'.", d->name, ".'.dat'\nset encoding utf8\n");

@@ -10,11 +10,23 @@ static const struct
     const char *command, *name;
     flat_view *draw;
 } views[] = {
-    {"gram", "matrix", flat_view_matrix},       {"spectrum", "values", flat_view_values},
-    {"spectrum", "vectors", flat_view_vectors}, {"rates", "values", flat_view_values},
-    {"rates", "vectors", flat_view_vectors},    {"regress", "fit", flat_view_fit},
-    {"regress", "filter", flat_view_filter},    {"regress", "dof", flat_view_dof},
-    {"theorem", "errors", flat_view_errors},    {"dpp", "inclusion", flat_view_inclusion},
+    {"gram", "matrix", flat_view_matrix},
+    {"spectrum", "values", flat_view_values},
+    {"spectrum", "vectors", flat_view_vectors},
+    {"rates", "values", flat_view_values},
+    {"rates", "vectors", flat_view_vectors},
+    {"regress", "fit", flat_view_fit},
+    {"regress", "filter", flat_view_filter},
+    {"regress", "dof", flat_view_dof},
+    {"theorem", "errors", flat_view_errors},
+    {"dpp", "inclusion", flat_view_inclusion},
+    {"spectrum", "profile", flat_view_profile},
+    {"regress", "variance", flat_view_variance},
+    {"regress", "terms", flat_view_terms},
+    {"sample", "paths", flat_view_paths},
+    {"fit", "fit", flat_view_fitted},
+    {"fit", "residuals", flat_view_residuals},
+    {"periodicity", "parts", flat_view_periodicity},
 };
 
 #define VIEW_COUNT (sizeof views / sizeof *views)
@@ -32,6 +44,11 @@ char *flat_result_title(const flat_block *result)
     if (strlen(eps->text[0]) > 12)
         return flat_format(FLAT_EPS_SIGN " = %.3g", flat_field_approx_value(eps, 0));
     return flat_format(FLAT_EPS_SIGN " = %s", eps->text[0]);
+}
+
+char *flat_short_title(const char *text)
+{
+    return strlen(text) > 38 ? flat_format("%.36s..", text) : flat_format("%s", text);
 }
 
 slong flat_spread(slong k, slong most, slong count)

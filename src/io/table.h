@@ -51,4 +51,15 @@ const char *flat_line_text(const flat_line *line, slong cell);
 /* A number, or what is left of one: a damaged number, or a mark for a missing one. */
 bool flat_looks_numeric(const char *text, size_t length);
 
+/* Such as NA or #DIV/0!. */
+bool flat_is_missing_mark(const char *text, size_t length);
+
+flat_status flat_parse_cell(fmpq_t res, const char *text, bool decimal_comma, flat_error *err);
+
+/* Fills res from those columns of the rows from `first` on. gaps[i] is 1 + the first column in
+ * which row i has no value, or 0. */
+flat_status flat_table_read_rows(flat_points *res, slong *gaps, const flat_table *table,
+                                 slong first, const slong *columns, const char *missing,
+                                 flat_error *err);
+
 #endif

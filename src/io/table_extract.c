@@ -20,6 +20,11 @@ slong flat_table_rows(const flat_table *table)
     return table->row_count;
 }
 
+bool flat_table_has_header(const flat_table *table)
+{
+    return table->header_count > 0;
+}
+
 const char *flat_table_column_name(const flat_table *table, slong column)
 {
     return table->names[column];
@@ -126,6 +131,7 @@ typedef struct
     fmpq_t missing_value;
     bool missing_is_number;
     bool decimal_comma;
+    bool any_gap; /* empty cells and marks such as NA are missing too */
 } extraction;
 
 static flat_status cell_fault(const extraction *x, slong row, slong column, const char *cause,
@@ -171,7 +177,7 @@ static flat_status judge_commas(extraction *x, flat_error *err)
     return cell_fault(x, comma_row, comma_column, cause.message, FLAT_INPUT, err);
 }
 
-static flat_status parse_text(fmpq_t res, const char *text, bool decimal_comma, flat_error *err)
+flat_status flat_parse_cell(fmpq_t res, const char *text, bool decimal_comma, flat_error *err)
 {
     char *copy = flat_format("%s", text), *comma = decimal_comma ? strchr(copy, ',') : NULL;
     if (comma)
@@ -181,20 +187,24 @@ static flat_status parse_text(fmpq_t res, const char *text, bool decimal_comma, 
     return status == FLAT_OK ? status : flat_number_parse(res, text, err);
 }
 
-/* A missing value anywhere in the row spares its other cells from being read. */
-static flat_status read_row(fmpq *res, bool *missing, const extraction *x, slong row,
+/* A missing value anywhere in the row spares its other cells from being read. *missing is 1 + the
+ * place of the first, or 0. */
+static flat_status read_row(fmpq *res, slong *missing, const extraction *x, slong row,
                             flat_error *err)
 {
     flat_status first = FLAT_OK;
-    *missing = false;
+    *missing = 0;
     for (slong k = 0; k < x->count; k++)
     {
         const char *text = cell_text(x->table, row, x->columns[k]);
         flat_error cause;
-        flat_status status = parse_text(res + k, text, x->decimal_comma, &cause);
-        *missing |= x->missing && strcasecmp(text, x->missing) == 0;
-        *missing |=
-            x->missing_is_number && status == FLAT_OK && fmpq_equal(res + k, x->missing_value);
+        flat_status status = flat_parse_cell(res + k, text, x->decimal_comma, &cause);
+        const char *mark = text + (*text == '-');
+        bool gap =
+            (x->missing && strcasecmp(text, x->missing) == 0) ||
+            (x->missing_is_number && status == FLAT_OK && fmpq_equal(res + k, x->missing_value)) ||
+            (x->any_gap && (!*text || flat_is_missing_mark(mark, strlen(mark))));
+        *missing = *missing || !gap ? *missing : k + 1;
         if (status == FLAT_OK || first != FLAT_OK)
             continue;
         if (!*text)
@@ -210,6 +220,27 @@ static flat_status read_row(fmpq *res, bool *missing, const extraction *x, slong
     return *missing ? FLAT_OK : first;
 }
 
+static flat_status start_extraction(extraction *x, flat_error *err)
+{
+    fmpq_init(x->missing_value);
+    x->missing_is_number =
+        x->missing && flat_parse_cell(x->missing_value, x->missing, true, NULL) == FLAT_OK;
+    return judge_commas(x, err);
+}
+
+flat_status flat_table_read_rows(flat_points *res, slong *gaps, const flat_table *table,
+                                 slong first, const slong *columns, const char *missing,
+                                 flat_error *err)
+{
+    extraction x = {
+        .table = table, .columns = columns, .count = res->dim, .missing = missing, .any_gap = true};
+    flat_status status = start_extraction(&x, err);
+    for (slong i = 0; i < res->count && status == FLAT_OK; i++)
+        status = read_row(flat_points_at(res, i), gaps + i, &x, first + i, err);
+    fmpq_clear(x.missing_value);
+    return status;
+}
+
 flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *table,
                                const slong *columns, slong count, const char *missing,
                                flat_error *err)
@@ -221,13 +252,11 @@ flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *
     extraction x = {.table = table, .columns = columns, .count = count, .missing = missing};
     flat_points all;
     slong kept = 0;
-    fmpq_init(x.missing_value);
     flat_points_init(&all, table->row_count, count);
-    x.missing_is_number = missing && parse_text(x.missing_value, missing, true, NULL) == FLAT_OK;
-    flat_status status = judge_commas(&x, err);
+    flat_status status = start_extraction(&x, err);
     for (slong row = 0; row < table->row_count && status == FLAT_OK; row++)
     {
-        bool skip;
+        slong skip;
         status = read_row(flat_points_at(&all, kept), &skip, &x, row, err);
         if (rows)
             rows[kept] = row + 1;

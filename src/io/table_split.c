@@ -7,7 +7,7 @@
 
 #define BLANKS " \t"
 
-static bool is_missing_mark(const char *text, size_t length)
+bool flat_is_missing_mark(const char *text, size_t length)
 {
     static const char *const marks[] = {"na",      "nan",   "inf",   "infinity", "n/a",  "#n/a",
                                         "#div/0!", "#num!", "#ref!", "#value!",  "null", "#name?"};
@@ -25,7 +25,7 @@ bool flat_looks_numeric(const char *text, size_t length)
     text += start;
     length -= start;
     if (!isdigit((unsigned char) text[length > 1 && (*text == '.' || *text == ',')]))
-        return is_missing_mark(text, length);
+        return flat_is_missing_mark(text, length);
     size_t letters = 0;
     for (size_t i = 0; i < length; i++)
         letters += isalpha((unsigned char) text[i]) != 0;
@@ -130,7 +130,8 @@ static char suggested_separator(const char *text)
 static char *strip_comment(char *line, bool *comment)
 {
     char *start = line + strspn(line, BLANKS);
-    *comment = (*start == '#' || *start == '%') && !is_missing_mark(start, strcspn(start, " \t,;"));
+    *comment =
+        (*start == '#' || *start == '%') && !flat_is_missing_mark(start, strcspn(start, " \t,;"));
     if (*comment)
         return start + strspn(start, "#%");
     bool quoted = false;

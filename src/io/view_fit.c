@@ -8,7 +8,7 @@
 #define MOST_MAPS 3
 #define BAND_DEVIATIONS 1.959964
 
-static double cell_of(const flat_field *field, slong row, slong column)
+double flat_cell_value(const flat_field *field, slong row, slong column)
 {
     return flat_field_approx_value(field, row * field->columns + column);
 }
@@ -45,13 +45,32 @@ static void bound_range(flat_panel *panel)
     panel->y_range[1] = fmax(high, fmin(band_high, high + span / 2));
 }
 
-static void draw_data(flat_panel *panel, const flat_report *report, slong column, int colour)
+void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, int colour)
 {
     const flat_field *points = flat_block_find(&report->settings, "points");
     const flat_field *y = flat_block_find(&report->settings, "y");
     flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, colour, flat_format("data"));
     for (slong i = 0; i < points->rows; i++)
-        flat_curve_add(data, cell_of(points, i, 0), cell_of(y, i, column), 0);
+        flat_curve_add(data, flat_cell_value(points, i, 0), flat_cell_value(y, i, column), 0);
+}
+
+flat_curve *flat_draw_band(flat_panel *panel, const flat_field *at, const flat_field *mean,
+                           const flat_field *variance, slong mean_column, slong variance_column)
+{
+    bool visible = false;
+    flat_curve *band = flat_panel_curve(panel, FLAT_BAND, FLAT_BLUE, flat_format("95%% band"));
+    for (slong i = 0; i < at->rows; i++)
+    {
+        double centre = flat_cell_value(mean, i, mean_column);
+        double reach = BAND_DEVIATIONS * sqrt(flat_cell_value(variance, i, variance_column));
+        flat_curve_add(band, flat_cell_value(at, i, 0), centre - reach, centre + reach);
+        visible |= isfinite(reach) && reach > 1e-4 * fabs(centre);
+        if (isinf(reach))
+            panel->title = panel->title ? panel->title : flat_format("the variance diverges");
+    }
+    band->count = visible && !panel->title ? band->count : 0;
+    flat_curve_sort(band);
+    return band;
 }
 
 static void draw_response(flat_panel *panel, const flat_report *report, slong column)
@@ -59,35 +78,24 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
     const flat_field *at = flat_block_find(&report->settings, "at");
     const flat_block *last = report->results + report->count - 1;
     slong count = FLINT_MIN(report->count, MOST_CURVES);
-    bool has_band = false;
-    flat_curve *band = flat_panel_curve(panel, FLAT_BAND, FLAT_BLUE, flat_format("95%% band"));
-    for (slong i = 0; i < at->rows; i++)
-    {
-        double mean = cell_of(flat_block_find(last, "mean"), i, column);
-        double reach = BAND_DEVIATIONS * sqrt(cell_of(flat_block_find(last, "variance"), i, 0));
-        flat_curve_add(band, cell_of(at, i, 0), mean - reach, mean + reach);
-        has_band |= isfinite(reach) && reach > 1e-4 * fabs(mean);
-        if (isinf(reach))
-            panel->title = panel->title ? panel->title : flat_format("the variance diverges");
-    }
-    band->count = has_band && !panel->title ? band->count : 0;
-    flat_curve_sort(band);
+    flat_draw_band(panel, at, flat_block_find(last, "mean"), flat_block_find(last, "variance"),
+                   column, 0);
     /* A cloud of points goes under the curves, and a few points go over them. */
     bool cloud = flat_block_find(&report->settings, "points")->rows > 30;
     if (cloud)
-        draw_data(panel, report, column, FLAT_GREY);
+        flat_draw_data(panel, report, column, FLAT_GREY);
     for (slong k = 0; k < count; k++)
     {
         const flat_block *result = report->results + flat_spread(k, count, report->count);
         flat_curve *curve = result_curve(panel, report, k, count,
                                          at->rows < 12 ? FLAT_MARKED_LINE : FLAT_LINE, true);
         for (slong i = 0; i < at->rows; i++)
-            flat_curve_add(curve, cell_of(at, i, 0),
-                           cell_of(flat_block_find(result, "mean"), i, column), 0);
+            flat_curve_add(curve, flat_cell_value(at, i, 0),
+                           flat_cell_value(flat_block_find(result, "mean"), i, column), 0);
         flat_curve_sort(curve);
     }
     if (!cloud)
-        draw_data(panel, report, column, FLAT_RED);
+        flat_draw_data(panel, report, column, FLAT_RED);
     panel->key = NULL;
     bound_range(panel);
 }
@@ -95,21 +103,49 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
 static bool is_regular_grid(const flat_field *at)
 {
     slong side = 1;
-    while (side < at->rows && cell_of(at, side, 0) == cell_of(at, 0, 0))
+    while (side < at->rows && flat_cell_value(at, side, 0) == flat_cell_value(at, 0, 0))
         side++;
     if (side < 2 || side == at->rows || at->rows % side)
         return false;
-    double step[2] = {cell_of(at, side, 0) - cell_of(at, 0, 0),
-                      cell_of(at, 1, 1) - cell_of(at, 0, 1)};
+    double step[2] = {flat_cell_value(at, side, 0) - flat_cell_value(at, 0, 0),
+                      flat_cell_value(at, 1, 1) - flat_cell_value(at, 0, 1)};
     for (slong i = 0; i < at->rows; i++)
         for (int axis = 0; axis < 2; axis++)
         {
             slong steps = axis ? i % side : i / side;
-            if (fabs(cell_of(at, i, axis) - cell_of(at, 0, axis) - (double) steps * step[axis]) >
-                1e-6 * fabs(step[axis]))
+            if (fabs(flat_cell_value(at, i, axis) - flat_cell_value(at, 0, axis) -
+                     (double) steps * step[axis]) > 1e-6 * fabs(step[axis]))
                 return false;
         }
     return true;
+}
+
+flat_panel *flat_draw_map(flat_figure *figure, const flat_report *report,
+                          const flat_plot_options *options, const flat_field *at,
+                          const flat_field *field, slong column)
+{
+    const flat_field *points = flat_block_find(&report->settings, "points");
+    flat_panel *panel = flat_figure_panel(figure, options->x_label ? options->x_label : "x1",
+                                          options->y_label ? options->y_label : "x2");
+    bool finite = true;
+    panel->z_range[0] = INFINITY;
+    panel->z_range[1] = -INFINITY;
+    for (slong i = 0; i < at->rows; i++)
+    {
+        double value = flat_cell_value(field, i, column);
+        finite &= isfinite(value) != 0;
+        panel->z_range[0] = isfinite(value) ? fmin(panel->z_range[0], value) : panel->z_range[0];
+        panel->z_range[1] = isfinite(value) ? fmax(panel->z_range[1], value) : panel->z_range[1];
+    }
+    flat_curve *map = flat_panel_curve(
+        panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0, NULL);
+    for (slong i = 0; i < at->rows; i++)
+        flat_curve_add(map, flat_cell_value(at, i, 0), flat_cell_value(at, i, 1),
+                       flat_cell_value(field, i, column));
+    flat_curve *sites = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, NULL);
+    for (slong i = 0; flat_block_find(&report->settings, "y") && i < points->rows; i++)
+        flat_curve_add(sites, flat_cell_value(points, i, 0), flat_cell_value(points, i, 1), 0);
+    return panel;
 }
 
 /* Colours the first column of a field over the plane, a panel for each of a few results. */
@@ -117,31 +153,18 @@ static void draw_maps(flat_figure *figure, const flat_report *report,
                       const flat_plot_options *options, const char *where, const char *name)
 {
     const flat_field *at = flat_block_find(&report->settings, where);
-    const flat_field *points = flat_block_find(&report->settings, "points");
     slong count = FLINT_MIN(report->count, MOST_MAPS);
     double low = INFINITY, high = -INFINITY;
     for (slong k = 0; k < count; k++)
     {
         const flat_block *result = report->results + flat_spread(k, count, report->count);
-        flat_panel *panel = flat_figure_panel(figure, options->x_label ? options->x_label : "x1",
-                                              options->y_label ? options->y_label : "x2");
+        flat_panel *panel =
+            flat_draw_map(figure, report, options, at, flat_block_find(result, name), 0);
         bool finite = true;
         for (slong i = 0; i < at->rows; i++)
-        {
-            double value = cell_of(flat_block_find(result, name), i, 0);
-            finite &= isfinite(value) != 0;
-            low = isfinite(value) ? fmin(low, value) : low;
-            high = isfinite(value) ? fmax(high, value) : high;
-        }
-        flat_curve *map = flat_panel_curve(
-            panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0,
-            NULL);
-        for (slong i = 0; i < at->rows; i++)
-            flat_curve_add(map, cell_of(at, i, 0), cell_of(at, i, 1),
-                           cell_of(flat_block_find(result, name), i, 0));
-        flat_curve *sites = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, NULL);
-        for (slong i = 0; at != points && i < points->rows; i++)
-            flat_curve_add(sites, cell_of(points, i, 0), cell_of(points, i, 1), 0);
+            finite &= !isnan(panel->curves[0]->points[i][1]);
+        low = fmin(low, panel->z_range[0]);
+        high = fmax(high, panel->z_range[1]);
         char *title = flat_result_title(result);
         panel->title = flat_format("%s, %s%s", name, title, finite ? "" : " (blank: diverges)");
         flint_free(title);
@@ -182,12 +205,28 @@ static void draw_curves(flat_panel *panel, const flat_report *report, const flat
     {
         const flat_field *field =
             flat_block_find(report->results + flat_spread(k, count, report->count), name);
-        flat_curve *curve = result_curve(panel, report, k, count, FLAT_MARKED_LINE, true);
+        flat_curve *curve =
+            result_curve(panel, report, k, count, most > 100 ? FLAT_LINE : FLAT_MARKED_LINE, true);
         for (slong i = 0; i < FLINT_MIN(field->rows, most); i++)
-            flat_curve_add(curve, where ? cell_of(where, i, 0) : (double) i + 1,
-                           cell_of(field, i, 0), 0);
+            flat_curve_add(curve, where ? flat_cell_value(where, i, 0) : (double) i + 1,
+                           flat_cell_value(field, i, 0), 0);
         flat_curve_sort(curve);
     }
+}
+
+flat_status flat_view_variance(flat_figure *figure, const flat_report *report,
+                               const flat_plot_options *options, flat_error *err)
+{
+    const flat_field *at = flat_block_find(&report->settings, "at");
+    if (at->columns > 2)
+        return FLAT_FAIL(err, FLAT_INPUT, "a fit can be drawn over one or two coordinates only");
+    if (at->columns == 2)
+        draw_maps(figure, report, options, "at", "variance");
+    else
+        draw_curves(
+            flat_figure_panel(figure, options->x_label ? options->x_label : "x", "variance"),
+            report, at, "variance", at->rows);
+    return FLAT_OK;
 }
 
 flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
@@ -201,7 +240,7 @@ flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
          result++)
     {
         const flat_field *filter = flat_block_find(result, "filter");
-        while (most < filter->rows && cell_of(filter, most, 0) > 0.002)
+        while (most < filter->rows && flat_cell_value(filter, most, 0) > 0.002)
             most++;
     }
     draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report, NULL,

@@ -153,6 +153,19 @@ static void add_double_floor(flat_panel *panel, const chart *c)
     flat_curve_sort(band);
 }
 
+static void mark_negatives(flat_panel *panel, const chart *c)
+{
+    flat_curve *curve = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, flat_format("negative"));
+    for (slong cell = 0; cell < c->report->count * c->n; cell++)
+    {
+        const flat_block *result = c->report->results + cell / c->n;
+        slong i = cell % c->n;
+        if (arb_is_negative(flat_block_find(result, "eigenvalues")->balls + i))
+            flat_curve_add(curve, chart_x(c, c->sweep ? cell / c->n : i),
+                           log_of(result, "eigenvalues", i), 0);
+    }
+}
+
 flat_status flat_view_values(flat_figure *figure, const flat_report *report,
                              const flat_plot_options *options, flat_error *err)
 {
@@ -176,6 +189,7 @@ flat_status flat_view_values(flat_figure *figure, const flat_report *report,
     if (has_limit)
         add_predictions(panel, &c);
     add_curves(panel, &c, "eigenvalues", has_limit ? FLAT_DOTS : FLAT_MARKED_LINE, "proved");
+    mark_negatives(panel, &c);
     if (flat_block_find(report->results, "double_digits"))
     {
         /* LAPACK's noise can be far below every eigenvalue, and must not set the range. */

@@ -190,7 +190,7 @@ void flat_write_table(FILE *stream, const flat_report *report)
             print_scalars(stream, report->results + i);
             print_tables(stream, report, report->results + i);
         }
-    if (report->count > 1)
+    if (report->count > 1 && !has_axis(&report->summary, report->summary.count, "rank"))
         print_sweep(stream, report);
     print_tables(stream, report, &report->summary);
     fputs(report->summary.count ? "\n" : "", stream);

@@ -15,9 +15,9 @@ static flat_status check_formula(const flat_node *node, slong dim, bool bare, fl
         return FLAT_FAIL(err, FLAT_INPUT, "a formula uses x%ld but sees only %ld coordinate%s",
                          node->position + 1, dim, dim == 1 ? "" : "s");
     if (node->type == FLAT_COORDINATE && node->position < 0 && !bare)
-        return FLAT_FAIL(err, FLAT_INPUT,
-                         "a formula uses x but sees %ld coordinates; write x1, x2, .. or use on(..)",
-                         dim);
+        return FLAT_FAIL(
+            err, FLAT_INPUT,
+            "a formula uses x but sees %ld coordinates; write x1, x2, .. or use on(..)", dim);
     flat_status status = check_formula(node->left, dim, bare, err);
     return status == FLAT_OK ? check_formula(node->right, dim, bare, err) : status;
 }
@@ -28,10 +28,11 @@ static flat_status outside(const fmpq_t x, flat_value *ends, flat_error *err)
     for (int k = 0; k < 2; k++)
         texts[k + 1] = ends[k].exact ? flat_number_text(ends[k].rational)
                                      : arb_get_str(ends[k].ball, 12, ARB_STR_NO_RADIUS);
-    flat_error_set(err,
-                   "the point %.60s is outside the domain [%.60s, %.60s] of a periodic or aperiodic "
-                   "part, which is valid only there; widen the domain",
-                   texts[0], texts[1], texts[2]);
+    flat_error_set(
+        err,
+        "the point %.60s is outside the domain [%.60s, %.60s] of a periodic or aperiodic "
+        "part, which is valid only there; widen the domain",
+        texts[0], texts[1], texts[2]);
     for (int k = 0; k < 3; k++)
         flint_free(texts[k]);
     return FLAT_INPUT;
@@ -40,8 +41,9 @@ static flat_status outside(const fmpq_t x, flat_value *ends, flat_error *err)
 static flat_status check_domain(const flat_node *part, const flat_points *points, flat_error *err)
 {
     if (flat_leaf_dim(part->left, points->dim) != 1)
-        return FLAT_FAIL(err, FLAT_INPUT,
-                         "a periodic or aperiodic part takes one coordinate; choose it with on(.., 1)");
+        return FLAT_FAIL(
+            err, FLAT_INPUT,
+            "a periodic or aperiodic part takes one coordinate; choose it with on(.., 1)");
     flat_status status = FLAT_OK;
     flat_value *ends = flat_values_new(3), *gap = ends + 2;
     for (int k = 0; k < 2; k++)
@@ -91,7 +93,8 @@ static flat_status check_node(const flat_node *node, slong dim, const flat_point
         return status;
     bool moves = node->type == FLAT_WARP || node->type == FLAT_SYMMETRIZED;
     status = check_node(node->left, moves ? flat_image_dim(node, dim) : dim, points, err);
-    if (status == FLAT_OK && (node->type == FLAT_PERIODIC_PART || node->type == FLAT_APERIODIC_PART))
+    if (status == FLAT_OK &&
+        (node->type == FLAT_PERIODIC_PART || node->type == FLAT_APERIODIC_PART))
         return check_domain(node, points, err);
     return status == FLAT_OK ? check_node(node->right, dim, points, err) : status;
 }

@@ -67,7 +67,8 @@ static double matern(const flat_approx_plan *plan, slong index, double square)
     res[t] = (value)
 #define AT(l) (l).at[t * (l).step]
 
-static void run_arithmetic(double *res, slong length, const flat_op *op, double number, lane a, lane b)
+static void run_arithmetic(double *res, slong length, const flat_op *op, double number, lane a,
+                           lane b)
 {
     static double (*const functions[FLAT_FUNCTION_COUNT])(double) = {
         [FLAT_EXP] = exp,   [FLAT_LOG] = log,   [FLAT_SIN] = sin,  [FLAT_COS] = cos,
@@ -275,7 +276,8 @@ static void run_row(void *context, slong index)
 static void run_rows(rows_job *job)
 {
     const flat_approx_plan *plan = job->s->plan;
-    flat_parallel_for(run_row, job, plan->n, (double) (plan->n * plan->program->slots[FLAT_OF_BOTH]));
+    flat_parallel_for(run_row, job, plan->n,
+                      (double) (plan->n * plan->program->slots[FLAT_OF_BOTH]));
 }
 
 void flat_approx_matrix(double *res, const flat_approx_state *s)

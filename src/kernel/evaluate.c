@@ -113,10 +113,12 @@ static void run_of_square(flat_value *res, const flat_row *row, const flat_op *o
     flat_value_clear(&end);
 }
 
-/* An undecided choice lies between its branches, unless that is a jump which no precision closes. */
+/* An undecided choice lies between its branches, unless that is a jump which no precision closes.
+ */
 static void run_choice(flat_value *res, const flat_row *row, const flat_op *op)
 {
-    const flat_value *condition = input(row, op, 0), *yes = input(row, op, 1), *no = input(row, op, 2);
+    const flat_value *condition = input(row, op, 0), *yes = input(row, op, 1),
+                     *no = input(row, op, 2);
     int sign = flat_value_sign(condition);
     slong prec = row->e->prec;
     if (sign || flat_value_is_zero(condition))
@@ -185,7 +187,8 @@ static void run_op(flat_value *res, const flat_row *row, const flat_op *op)
         break;
     case FLAT_OP_COORDINATE:
         res->exact = true;
-        fmpq_mul_fmpz(res->rational, e->unit, (op->stage == FLAT_OF_X ? row->x : row->y) + op->index);
+        fmpq_mul_fmpz(res->rational, e->unit,
+                      (op->stage == FLAT_OF_X ? row->x : row->y) + op->index);
         break;
     case FLAT_OP_DISTANCE:
         run_distance(res, row, op);

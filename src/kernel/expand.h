@@ -1,5 +1,6 @@
 /* The series of a kernel in the distance t. Each term of it takes its first length scale, x.y
- * counts as t^2 and maps of the points are left out, so this is the kernel's own series only if it is stationary and on a line. */
+ * counts as t^2 and maps of the points are left out, so this is the kernel's own series only if it
+ * is stationary and on a line. */
 #ifndef FLAT_EXPAND_H
 #define FLAT_EXPAND_H
 

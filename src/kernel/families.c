@@ -1,4 +1,6 @@
 /* The named kernels, and what is known of a combination of them without evaluating it. */
+#include <string.h>
+
 #include "kernel/tree.h"
 
 #define EVERY WORD_MAX
@@ -45,7 +47,7 @@ static flat_traits radial_traits(const flat_node *node, slong dim)
                          .nonsingular = (definite || node->family->nonsingular) && own == dim,
                          .stationary = true,
                          .isotropic = node->weight_count == 1 && own == dim &&
- (dim == 1 || !node->part_count),
+                                      (dim == 1 || !node->part_count),
                          .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
 }
 
@@ -127,4 +129,12 @@ static flat_traits traits_of(const flat_node *node, slong dim)
 flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim)
 {
     return traits_of(kernel->root, dim);
+}
+
+bool flat_node_is_splittable(const flat_node *node)
+{
+    if (node->type != FLAT_RADIAL || node->left->type != FLAT_MATERN)
+        return node->type == FLAT_RADIAL && strcmp(node->family->name, "exponential") == 0;
+    const fmpq *nu = node->left->number;
+    return fmpz_equal_ui(fmpq_denref(nu), 2) && fmpz_cmp_ui(fmpq_numref(nu), 5) <= 0;
 }

@@ -66,8 +66,9 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
     if (node->type == FLAT_PI)
         return flat_emit(p, (flat_op){.operation = FLAT_PI}, NULL, 0);
     if (node->type == FLAT_PARAMETER)
-        return flat_emit(p, (flat_op){.kind = FLAT_OP_PARAMETER, .index = node->position, .node = node},
-                         NULL, 0);
+        return flat_emit(
+            p, (flat_op){.kind = FLAT_OP_PARAMETER, .index = node->position, .node = node}, NULL,
+            0);
     if (s && node->type == FLAT_COORDINATE)
         return coordinate(p, s->points, s->leaf, s->side,
                           node->position < 0 ? s->axis : node->position);
@@ -109,8 +110,9 @@ static slong value_at_zero(flat_program *p, const flat_node *formula)
     if (formula->type == FLAT_MATERN)
         return flat_emit_fraction(p, 1, 1);
     slong value = lower_formula(p, formula, &(scope){flat_emit_fraction(p, 0, 1), -1});
-    return formula->free ? value
-                         : flat_emit(p, (flat_op){.kind = FLAT_OP_LIMIT, .node = formula}, &value, 1);
+    return formula->free
+               ? value
+               : flat_emit(p, (flat_op){.kind = FLAT_OP_LIMIT, .node = formula}, &value, 1);
 }
 
 static slong lower_radial(flat_program *p, const flat_node *leaf, const view *v)
@@ -150,31 +152,31 @@ static slong lower_by_axis(flat_program *p, const flat_node *leaf, const view *v
 }
 
 /* Sets res to the node's formulas at one of the points, or to the point itself if it has none. */
-static void map_point(slong *res, slong count, flat_program *p, const flat_node *node, const view *v,
-                      int side)
+static void map_point(slong *res, slong count, flat_program *p, const flat_node *node,
+                      const view *v, int side)
 {
     for (slong k = 0; k < count; k++)
-        res[k] = node->part_count == 0
-                     ? coordinate(p, v, node, side, k)
-                     : lower_formula(p, node->parts[node->part_count > 1 ? k : 0],
-                                     &(scope){.points = v,
-                                              .leaf = node,
-                                              .side = side,
-                                              .axis = node->each_axis ? k : 0});
+        res[k] = node->part_count == 0 ? coordinate(p, v, node, side, k)
+                                       : lower_formula(p, node->parts[node->part_count > 1 ? k : 0],
+                                                       &(scope){.points = v,
+                                                                .leaf = node,
+                                                                .side = side,
+                                                                .axis = node->each_axis ? k : 0});
 }
 
 /* The mean of the kernel over each point and its image. */
-static slong average_images(flat_program *p, const flat_node *node, const view *v, const view *images)
+static slong average_images(flat_program *p, const flat_node *node, const view *v,
+                            const view *images)
 {
     slong dim = images->dim, *plain = flat_alloc(2 * dim, sizeof(slong)), sum = -1;
     for (slong k = 0; k < 2 * dim; k++)
         plain[k] = coordinate(p, v, node, k >= dim, k % dim);
     for (int choice = 0; choice < 4; choice++)
     {
-        view mixed = {dim,
-                      {choice & 1 ? images->sides[0] : plain,
-                       choice & 2 ? images->sides[1] : plain + dim},
-                      v->unlike || choice == 1 || choice == 2};
+        view mixed = {
+            dim,
+            {choice & 1 ? images->sides[0] : plain, choice & 2 ? images->sides[1] : plain + dim},
+            v->unlike || choice == 1 || choice == 2};
         slong term = lower_kernel(p, node->left, &mixed);
         sum = choice ? flat_emit_sum(p, sum, term) : term;
     }
@@ -199,7 +201,8 @@ static slong lower_mapped(flat_program *p, const flat_node *node, const view *v)
 static slong lower_periodic_part(flat_program *p, const flat_node *node)
 {
     const flat_node *leaf = node->left;
-    slong twice_nu = leaf->left->type == FLAT_MATERN ? fmpz_get_si(fmpq_numref(leaf->left->number)) : 1;
+    slong twice_nu =
+        leaf->left->type == FLAT_MATERN ? fmpz_get_si(fmpq_numref(leaf->left->number)) : 1;
     slong square = flat_emit_scaled(p, lower_formula(p, leaf->weights[0], NULL), twice_nu, 1);
     slong root = flat_emit_of_square(p, FLAT_OP_ROOT, square, &(fmpq){1, 2});
     flat_periodic_inputs in = {.order = (twice_nu + 1) / 2, .harmonics = node->position};
@@ -239,7 +242,9 @@ static slong lower_kernel(flat_program *p, const flat_node *node, const view *v)
         return flat_emit_difference(p, first, lower_periodic_part(p, node));
     case FLAT_GIVEN:
         return flat_emit(
-            p, (flat_op){.kind = FLAT_OP_GIVEN, .stage = FLAT_OF_BOTH, .node = node, .axes = UWORD_MAX},
+            p,
+            (flat_op){
+                .kind = FLAT_OP_GIVEN, .stage = FLAT_OF_BOTH, .node = node, .axes = UWORD_MAX},
             NULL, 0);
     default:
         first = lower_kernel(p, node->left, v);

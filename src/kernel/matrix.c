@@ -102,7 +102,8 @@ static void evaluate_row(void *context, slong index)
         for (int exact = 0; exact < 2; exact++)
         {
             flat_row_run(&row, s->b ? j : i, exact);
-            flat_value_get_ball(entry, flat_row_value(&row, s->program.ops + s->program.value), prec);
+            flat_value_get_ball(entry, flat_row_value(&row, s->program.ops + s->program.value),
+                                prec);
             if (arb_is_zero(entry) || (arb_is_finite(entry) && !arb_contains_zero(entry)))
                 break;
         }

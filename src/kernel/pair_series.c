@@ -13,7 +13,8 @@ void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, s
         for (slong k = 0; node->type == FLAT_RADIAL && k < FLINT_MAX(node->part_count, 1); k++)
         {
             const flat_node *formula = k ? node->parts[k] : node->left;
-            context->failed |= !flat_node_expand(e->formulas + formula->index, formula, true, context);
+            context->failed |=
+                !flat_node_expand(e->formulas + formula->index, formula, true, context);
         }
     }
 }

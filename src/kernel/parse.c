@@ -54,7 +54,8 @@ const flat_node *flat_parser_negate(flat_parser *p, const flat_node *a)
 const flat_node *flat_parser_minimum(flat_parser *p, const flat_node *a, const flat_node *b)
 {
     a = flat_parser_negate(p, a);
-    return flat_parser_negate(p, flat_node_binary(p->kernel, FLAT_MAXIMUM, a, flat_parser_negate(p, b)));
+    return flat_parser_negate(
+        p, flat_node_binary(p->kernel, FLAT_MAXIMUM, a, flat_parser_negate(p, b)));
 }
 
 const flat_node *flat_parser_power(flat_parser *p, const flat_node *a, slong above, ulong below)
@@ -142,7 +143,8 @@ static const flat_node *parse_parameter(flat_parser *p)
     flat_kernel *k = p->kernel;
     flat_parameter found = {.low = NAN, .high = NAN, .from = place - p->text, .name = p->role};
     if (!p->allow_free)
-        return flat_parser_fail(p, place, FLAT_INPUT, "~ marks a free parameter, which only fit takes");
+        return flat_parser_fail(p, place, FLAT_INPUT,
+                                "~ marks a free parameter, which only fit takes");
     if (k->parameter_count == FLAT_MAX_PARAMETERS)
         return flat_parser_fail(p, place, FLAT_LIMIT, "at most %d parameters can be free",
                                 FLAT_MAX_PARAMETERS);
@@ -240,8 +242,9 @@ static const flat_node *note_term(flat_parser *p, const char *start, const flat_
     if (!term || p->depth > 0)
         return term;
     k->terms = flat_grow(k->terms, k->term_count, sizeof(flat_summand));
-    k->terms[k->term_count++] = (flat_summand){term->varies ? term : flat_parser_settle(p, start, term),
-                                               flat_trimmed(start, (size_t) (p->cursor - start))};
+    k->terms[k->term_count++] =
+        (flat_summand){term->varies ? term : flat_parser_settle(p, start, term),
+                       flat_trimmed(start, (size_t) (p->cursor - start))};
     return p->status == FLAT_OK ? term : NULL;
 }
 
@@ -293,5 +296,6 @@ flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_doubl
 flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
                                    flat_error *err)
 {
-    return parse_kernel(res, text, (flat_parser){.as_double = as_double, .allow_free = true, .err = err});
+    return parse_kernel(res, text,
+                        (flat_parser){.as_double = as_double, .allow_free = true, .err = err});
 }

@@ -24,8 +24,9 @@ static const flat_node *parse_unsettled(flat_parser *p, const char *name)
     p->role = name;
     const flat_node *node = flat_parse_in(p, FLAT_IN_KERNEL);
     p->role = role;
-    return node && node->varies ? flat_parser_fail(p, place, FLAT_INPUT, "%s must be a constant", name)
-                                : node;
+    return node && node->varies
+               ? flat_parser_fail(p, place, FLAT_INPUT, "%s must be a constant", name)
+               : node;
 }
 
 const flat_node *flat_parse_constant(flat_parser *p, const char *name)
@@ -43,8 +44,9 @@ const flat_node *flat_parse_positive(flat_parser *p, const char *name)
     bool is_nu = strcmp(name, "nu") == 0;
     const flat_node *node = is_nu ? parse_unsettled(p, name) : flat_parse_constant(p, name);
     if (node && is_nu && node->free)
-        return flat_parser_fail(p, place, FLAT_INPUT,
-                                "nu cannot be free; give --kernel once for each value, to rank them");
+        return flat_parser_fail(
+            p, place, FLAT_INPUT,
+            "nu cannot be free; give --kernel once for each value, to rank them");
     if (node && flat_node_sign(node) <= 0)
         return flat_parser_fail(p, place, FLAT_INPUT, "%s must be positive", name);
     if (node && is_nu && (node->type != FLAT_NUMBER || fmpq_cmp_ui(node->number, FLAT_MAX_NU) > 0))
@@ -111,8 +113,9 @@ static bool parse_argument(flat_parser *p, arguments *a)
         return flat_parser_fail(p, place, FLAT_INPUT, "%s is given twice", name);
     if (scale)
         return flat_parse_list(&a->scales, p, flat_parse_positive, "l");
-    return family->by_axis ? flat_parse_list(&a->parameters, p, flat_parse_positive, family->parameter)
-                           : flat_nodes_add(&a->parameters, flat_parse_positive(p, family->parameter));
+    return family->by_axis
+               ? flat_parse_list(&a->parameters, p, flat_parse_positive, family->parameter)
+               : flat_nodes_add(&a->parameters, flat_parse_positive(p, family->parameter));
 }
 
 static const flat_node *on_axis(const flat_nodes *list, slong axis)

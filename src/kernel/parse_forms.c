@@ -13,8 +13,9 @@ static const flat_node *parse_plain(flat_parser *p, const char *place, flat_node
 {
     int length = (int) (p->cursor - place);
     if (flat_parser_accept(p, '(') && !flat_parser_accept(p, ')'))
-        return flat_parser_fail(p, p->cursor, FLAT_INPUT, "%.*s has no parameters; scale it, as in 2*%.*s",
-                                length, place, length, place);
+        return flat_parser_fail(p, p->cursor, FLAT_INPUT,
+                                "%.*s has no parameters; scale it, as in 2*%.*s", length, place,
+                                length, place);
     return type == FLAT_NUMBER ? flat_node_fraction(p->kernel, 1, 1)
                                : flat_parser_leaf(p, type, NULL, (flat_nodes){0});
 }
@@ -68,7 +69,8 @@ static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_ty
 }
 
 /* Reads "(k," of a form. The kernel of one that moves the points counts their new coordinates. */
-static const flat_node *parse_inner(flat_parser *p, const char *place, bool moves, const char *usage)
+static const flat_node *parse_inner(flat_parser *p, const char *place, bool moves,
+                                    const char *usage)
 {
     if (!flat_parser_accept(p, '('))
         return flat_parser_fail(p, place, FLAT_INPUT, "write %s", usage);
@@ -155,14 +157,6 @@ static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_nod
     return node;
 }
 
-static bool is_low_matern(const flat_node *node)
-{
-    if (node->type != FLAT_RADIAL || node->left->type != FLAT_MATERN)
-        return node->type == FLAT_RADIAL && strcmp(node->family->name, "exponential") == 0;
-    const fmpq *nu = node->left->number;
-    return fmpz_equal_ui(fmpq_denref(nu), 2) && fmpz_cmp_ui(fmpq_numref(nu), 5) <= 0;
-}
-
 typedef struct
 {
     const flat_node *period, *harmonics;
@@ -179,7 +173,8 @@ static bool parse_split_argument(flat_parser *p, split_arguments *a)
         return (a->harmonics = flat_parse_positive(p, "harmonics"));
     if (strcmp(name, "domain") == 0 && !a->domain.count)
         return flat_parse_list(&a->domain, p, flat_parse_constant, "domain");
-    return flat_parser_fail(p, place, FLAT_INPUT, "expected period=, harmonics= or domain=, once each");
+    return flat_parser_fail(p, place, FLAT_INPUT,
+                            "expected period=, harmonics= or domain=, once each");
 }
 
 static bool check_split(flat_parser *p, const char *place, const split_arguments *a)
@@ -189,10 +184,11 @@ static bool check_split(flat_parser *p, const char *place, const split_arguments
     const flat_node *length = flat_node_binary(p->kernel, FLAT_ADD, a->domain.nodes[1],
                                                flat_parser_negate(p, a->domain.nodes[0]));
     if (length->free || flat_node_sign(length) <= 0)
-        return flat_parser_fail(p, place, FLAT_INPUT, "the domain [a,b] needs fixed ends with a < b");
-    if (a->harmonics && (a->harmonics->type != FLAT_NUMBER ||
-                         !fmpz_is_one(fmpq_denref(a->harmonics->number)) ||
-                         fmpq_cmp_ui(a->harmonics->number, FLAT_MAX_HARMONICS) > 0))
+        return flat_parser_fail(p, place, FLAT_INPUT,
+                                "the domain [a,b] needs fixed ends with a < b");
+    if (a->harmonics &&
+        (a->harmonics->type != FLAT_NUMBER || !fmpz_is_one(fmpq_denref(a->harmonics->number)) ||
+         fmpq_cmp_ui(a->harmonics->number, FLAT_MAX_HARMONICS) > 0))
         return flat_parser_fail(p, place, FLAT_INPUT, "harmonics is a whole number from 1 to %d",
                                 FLAT_MAX_HARMONICS);
     return true;
@@ -206,10 +202,11 @@ static const flat_node *split_factor(flat_parser *p, const char *place, const fl
     {
         bool first = kernel->left->varies;
         const flat_node *rest = split_factor(p, place, first ? kernel->left : kernel->right, part);
-        return rest ? flat_node_binary(p->kernel, FLAT_MUL, first ? kernel->right : kernel->left, rest)
+        return rest ? flat_node_binary(p->kernel, FLAT_MUL, first ? kernel->right : kernel->left,
+                                       rest)
                     : NULL;
     }
-    if (!is_low_matern(kernel))
+    if (!flat_node_is_splittable(kernel))
         return flat_parser_fail(p, place, FLAT_INPUT,
                                 "only a multiple of matern with nu = 1/2, 3/2 or 5/2 can be split");
     part->left = kernel;
@@ -219,9 +216,10 @@ static const flat_node *split_factor(flat_parser *p, const char *place, const fl
 static const flat_node *parse_split(flat_parser *p, const char *place, flat_node_type type)
 {
     if (p->mapped)
-        return flat_parser_fail(p, place, FLAT_INPUT,
-                                "a periodic or aperiodic part needs the points themselves, and cannot "
-                                "stand inside warp, fold or symmetrize");
+        return flat_parser_fail(
+            p, place, FLAT_INPUT,
+            "a periodic or aperiodic part needs the points themselves, and cannot "
+            "stand inside warp, fold or symmetrize");
     const flat_node *kernel =
         parse_inner(p, place, false, "periodic_part(k, period=1, harmonics=10, domain=[0,3])");
     split_arguments a = {0};

@@ -23,9 +23,9 @@ typedef struct
     bool as_double;
     bool allow_free;
     flat_parser_mode mode;
-    bool mapped; /* inside a form that moves the points */
-    bool bare_x; /* a formula has used it */
-    const char *role; /* the name for a free parameter here */
+    bool mapped;                /* inside a form that moves the points */
+    bool bare_x;                /* a formula has used it */
+    const char *role;           /* the name for a free parameter here */
     const char *parameter_name; /* these three are known in a family's own formula */
     const flat_node *parameter, *scale;
     const slong *axes; /* those chosen by the enclosing on(..), or NULL */

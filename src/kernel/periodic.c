@@ -1,6 +1,7 @@
 /* The periodic part of a Matern kernel on [a, b]: B(x)^T G^-1 B(y), where G is the Gram matrix of
  * the sines and cosines B in the kernel's own Hilbert space. docs/theory.md has the inner product.
- * Time is counted from the middle of the interval, so that no sine meets a cosine in an integral. */
+ * Time is counted from the middle of the interval, so that no sine meets a cosine in an integral.
+ */
 #include "kernel/program.h"
 #include "number/support.h"
 
@@ -46,8 +47,8 @@ static void describe_waves(wave *pair, flat_program *p, const flat_periodic_inpu
 }
 
 /* `integrals` holds half the integral of cos(m w t), over q, for each multiple m. */
-static slong inner_product(flat_program *p, const flat_periodic_inputs *in, const wave *waves, slong i,
-                           slong j, const slong *integrals)
+static slong inner_product(flat_program *p, const flat_periodic_inputs *in, const wave *waves,
+                           slong i, slong j, const slong *integrals)
 {
     slong left[2 + HIGHEST_ORDER], right[2 + HIGHEST_ORDER];
     slong near = integrals[i / 2 - j / 2], far = integrals[i / 2 + j / 2 + 2];
@@ -72,8 +73,8 @@ static void substitute(flat_program *p, slong *row, slong count, const slong *l,
         row[j] = flat_emit_dot(p, l + j * size, row, j + 1);
 }
 
-static void factor_gram(slong *l, flat_program *p, const flat_periodic_inputs *in, const wave *waves,
-                        const slong *integrals)
+static void factor_gram(slong *l, flat_program *p, const flat_periodic_inputs *in,
+                        const wave *waves, const slong *integrals)
 {
     for (slong i = 0, size = 2 * in->harmonics; i < size; i++)
     {
@@ -100,7 +101,8 @@ slong flat_emit_periodic_part(flat_program *p, const flat_periodic_inputs *in)
     slong turn = flat_emit_scaled(p, flat_emit(p, (flat_op){.operation = FLAT_PI}, NULL, 0), 2, 1);
     slong fundamental = flat_emit_product(p, turn, flat_emit_inverse(p, in->period));
     const slong *scale = noise_scale[in->order - 1];
-    slong unit = flat_emit_binary(p, FLAT_POW, in->rate, flat_emit_fraction(p, 1 - 2 * in->order, 1));
+    slong unit =
+        flat_emit_binary(p, FLAT_POW, in->rate, flat_emit_fraction(p, 1 - 2 * in->order, 1));
     unit = flat_emit_scaled(p, flat_emit_product(p, unit, half_length), scale[1], (ulong) scale[0]);
     integrals[0] = unit;
     for (slong m = 1; m <= size; m++)
@@ -114,7 +116,8 @@ slong flat_emit_periodic_part(flat_program *p, const flat_periodic_inputs *in)
     factor_gram(l, p, in, waves, integrals);
     for (slong side = 0; side < 2; side++)
     {
-        slong time = flat_emit_difference(p, side ? in->y : in->x, middle), *row = features + side * size;
+        slong time = flat_emit_difference(p, side ? in->y : in->x, middle),
+              *row = features + side * size;
         for (slong j = 0; j < size; j += 2)
         {
             slong phase = flat_emit_product(p, waves[j].frequency, time);

@@ -96,3 +96,11 @@ void flat_points_select(flat_points *res, const flat_points *points, const slong
     for (slong i = 0; i < count * points->dim; i++)
         fmpq_set(res->x + i, flat_points_at(points, rows[i / points->dim]) + i % points->dim);
 }
+
+void flat_points_join(flat_points *res, const flat_points *a, const flat_points *b)
+{
+    slong first = a->count * a->dim;
+    flat_points_init(res, a->count + b->count, a->dim);
+    for (slong i = 0; i < res->count * res->dim; i++)
+        fmpq_set(res->x + i, i < first ? a->x + i : b->x + (i - first));
+}

@@ -17,4 +17,7 @@ void flat_points_fill_box(flat_points *res, const char *design, const flat_point
 void flat_points_select(flat_points *res, const flat_points *points, const slong *rows,
                         slong count);
 
+/* Initialises res with the points of a, and then those of b. */
+void flat_points_join(flat_points *res, const flat_points *a, const flat_points *b);
+
 #endif

@@ -2,6 +2,7 @@
 #include "kernel/spectrum.h"
 
 #include <math.h>
+#include <string.h>
 
 #include <lapacke.h>
 
@@ -81,6 +82,12 @@ void flat_report_explain_spectra(flat_report *report)
         if (flat_block_find(block, "groups"))
             flat_report_note(report, "Eigenvalues with the same entry in groups are not separated: "
                                      "their vectors are a basis of their joint eigenspace.");
+        if (flat_block_find(block, "witness"))
+            flat_report_note(report,
+                             "The kernel is no covariance: for the exact vector v in witness, "
+                             "v'Kv is witness_value, which is negative.");
+        if (flat_block_find(block, "profile") && !flat_block_find(block, "density"))
+            flat_report_note(report, "No closed form is known for this kernel's spectral density.");
         if (flat_block_find(block, "double_digits"))
             flat_report_note(report, "Not proved: double_eigenvalues come from LAPACK's dsyev on "
                                      "the matrix rounded to doubles; double_digits of them are "
@@ -162,6 +169,20 @@ static void fill_condition(flat_field *field, const flat_eigen *e, slong prec)
     arb_clear(least);
 }
 
+static void fill_rank(flat_field *field, const flat_eigen *e)
+{
+    slong nonzero = 0, zero = 0;
+    for (slong i = 0; i < e->n; i++)
+    {
+        nonzero += arb_is_nonzero(e->values + i) != 0;
+        zero += arb_is_zero(e->values + i) != 0;
+    }
+    if (nonzero + zero == e->n)
+        flat_field_set_count(field, 0, nonzero);
+    else
+        flat_field_set_absent(field, 0);
+}
+
 static const char *definiteness(const flat_eigen *e)
 {
     if (arb_is_negative(e->values + e->n - 1))
@@ -191,6 +212,7 @@ static flat_status fill_spectrum(void *context, flat_block *block, slong bits,
     status = fill_logdet(flat_block_scalar(block, "logdet", FLAT_SIGNIFICANT), job, &e, bits, err);
     fill_condition(flat_block_scalar(block, "condition", FLAT_SIGNIFICANT), &e, bits + 32);
     flat_block_words(block, "definiteness", "%s", definiteness(&e));
+    fill_rank(flat_block_scalar(block, "rank", FLAT_COUNT), &e);
     if (status == FLAT_OK && job->options->compare_double)
         status = flat_block_compare_double(block, job->problem, job->eps, &e, err);
     if (goal.vectors)
@@ -211,7 +233,14 @@ static flat_status spectrum_result(flat_block *block, const void *context, const
     slong bits =
         flat_rounding_bits(job.options->compare_double ? FLINT_MAX(digits, 24) : digits, cells);
     job.eps = eps;
-    return flat_block_climb(block, fill_spectrum, &job, rounding, bits, 2 * cells, err);
+    flat_status status =
+        flat_block_climb(block, fill_spectrum, &job, rounding, bits, 2 * cells, err);
+    if (status == FLAT_OK &&
+        strcmp(flat_block_find(block, "definiteness")->text[0], "indefinite") == 0)
+        status = flat_block_witness(block, job.problem, eps, err);
+    return status == FLAT_OK && job.options->profile
+               ? flat_block_profile(block, job.problem, eps, err)
+               : status;
 }
 
 flat_status flat_spectrum(flat_report **res, const flat_problem *problem,

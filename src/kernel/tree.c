@@ -6,14 +6,14 @@ flat_node *flat_node_new(flat_kernel *kernel, flat_node_type type, const flat_no
                          const flat_node *right)
 {
     flat_node *node = flat_alloc(1, sizeof *node);
-    *node = (flat_node){.type = type,
-                        .index = kernel->count,
-                        .size = 1 + (left ? left->size : 0) + (right ? right->size : 0),
-                        .varies = type >= FLAT_RADIUS || (left && left->varies) ||
-                                  (right && right->varies),
-                        .free = type == FLAT_PARAMETER || (left && left->free) || (right && right->free),
-                        .left = left,
-                        .right = right};
+    *node = (flat_node){
+        .type = type,
+        .index = kernel->count,
+        .size = 1 + (left ? left->size : 0) + (right ? right->size : 0),
+        .varies = type >= FLAT_RADIUS || (left && left->varies) || (right && right->varies),
+        .free = type == FLAT_PARAMETER || (left && left->free) || (right && right->free),
+        .left = left,
+        .right = right};
     fmpq_init(node->number);
     kernel->nodes = flat_grow(kernel->nodes, kernel->count, sizeof(flat_node *));
     return kernel->nodes[kernel->count++] = node;

@@ -17,7 +17,7 @@ typedef struct
     bool nonsingular;      /* on distinct points, although not definite */
     slong rank_on_a_line;  /* if finite */
     bool semidefinite;     /* in any dimension, if not strictly */
-    bool by_axis; /* the product over the axes of a formula in l and in r = |x_i - y_i| */
+    bool by_axis;          /* the product over the axes of a formula in l and in r = |x_i - y_i| */
 } flat_family;
 
 extern const flat_family flat_families[];
@@ -33,18 +33,18 @@ typedef enum
     FLAT_POW,
     FLAT_MAXIMUM,
     FLAT_CALL,
-    FLAT_RADIUS, /* r, inside a formula */
+    FLAT_RADIUS,     /* r, inside a formula */
     FLAT_COORDINATE, /* x1, x2, .. inside a formula, or a bare x */
-    FLAT_MATERN, /* the Matern function of r, with nu in `number` */
-    FLAT_RADIAL, /* the kernel with the formula `left`, or with one of `parts` on each axis */
+    FLAT_MATERN,     /* the Matern function of r, with nu in `number` */
+    FLAT_RADIAL,     /* the kernel with the formula `left`, or with one of `parts` on each axis */
     FLAT_LINEAR,
     /* The rest have no Taylor series in the distance. */
     FLAT_BROWNIAN,
     FLAT_WHITE,
-    FLAT_FEATURE,        /* F(x) F(y), for the formula in `parts` */
-    FLAT_WARP,           /* `left` at the images of the points under `parts` */
-    FLAT_SYMMETRIZED,    /* the mean of `left` over the points and their images */
-    FLAT_PERIODIC_PART,  /* of `left`; `parts` are the period and the ends of the domain */
+    FLAT_FEATURE,       /* F(x) F(y), for the formula in `parts` */
+    FLAT_WARP,          /* `left` at the images of the points under `parts` */
+    FLAT_SYMMETRIZED,   /* the mean of `left` over the points and their images */
+    FLAT_PERIODIC_PART, /* of `left`; `parts` are the period and the ends of the domain */
     FLAT_APERIODIC_PART,
     FLAT_GIVEN
 } flat_node_type;
@@ -158,6 +158,9 @@ void flat_node_constant(flat_value *res, const flat_node *node, slong prec);
 /* 1 or -1 if a constant is proved to have that sign, else 0. */
 int flat_node_sign(const flat_node *node);
 
+/* Whether it is a Matern kernel with nu = 1/2, 3/2 or 5/2, which has a periodic part. */
+bool flat_node_is_splittable(const flat_node *node);
+
 /* What the form of the expression proves, in a given dimension. */
 typedef struct
 {
@@ -176,6 +179,7 @@ flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim);
 
 /* FLAT_INPUT if a list of length scales or of coordinates does not fit the dimension, or a point
  * lies outside the domain of a periodic part. */
-flat_status flat_kernel_check(const flat_kernel *kernel, const flat_points *points, flat_error *err);
+flat_status flat_kernel_check(const flat_kernel *kernel, const flat_points *points,
+                              flat_error *err);
 
 #endif

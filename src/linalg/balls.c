@@ -118,34 +118,27 @@ bool flat_balls_factor_in_order(flat_cholesky *c, slong *scale, arb_mat_t k, slo
     return c->rank == n;
 }
 
-/* Sets the exact lower triangular x so that x v is nearly orthonormal, and scales v to suit. */
-static bool approx_whitening(arb_mat_t x, arb_mat_t v, slong prec)
+bool flat_balls_approx_whitening(arb_mat_t x, slong *scale, arb_mat_t k, slong prec)
 {
-    slong m = arb_mat_nrows(v), *scale = flat_alloc(m, sizeof(slong));
+    slong m = arb_mat_nrows(k);
     flat_fixed l = flat_fixed_new(m, m), inverse = flat_fixed_new(m, m);
     flat_cholesky c;
     mag_t residual;
     flat_cholesky_init(&c, m);
     mag_init(residual);
-    flat_balls_mul(x, v, v, prec);
-    bool found = flat_balls_factor_in_order(&c, scale, x, prec);
+    bool found = flat_balls_factor_in_order(&c, scale, k, prec);
     if (found)
     {
         flat_cholesky_columns(l, &c, prec);
         flat_fixed_invert(inverse, residual, l, prec);
     }
     for (slong i = 0; found && i < m; i++)
-    {
-        for (slong k = 0; k < arb_mat_ncols(v); k++)
-            arb_mul_2exp_si(arb_mat_entry(v, i, k), arb_mat_entry(v, i, k), -scale[i]);
         for (slong j = 0; j < m; j++)
         {
             arb_set_fmpz(arb_mat_entry(x, i, j), flat_fixed_at(inverse, i, j));
             arb_mul_2exp_si(arb_mat_entry(x, i, j), arb_mat_entry(x, i, j),
                             -prec - flat_cholesky_scale(&c, i));
         }
-    }
-    flint_free(scale);
     flat_fixed_free(&l);
     flat_fixed_free(&inverse);
     flat_cholesky_clear(&c);
@@ -153,28 +146,38 @@ static bool approx_whitening(arb_mat_t x, arb_mat_t v, slong prec)
     return found;
 }
 
+bool flat_balls_near_identity(mag_t distance, arb_mat_t k, slong prec)
+{
+    for (slong i = 0; i < arb_mat_nrows(k); i++)
+        arb_sub_ui(arb_mat_entry(k, i, i), arb_mat_entry(k, i, i), 1, prec);
+    arb_mat_bound_frobenius_norm(distance, k);
+    return mag_cmp_2exp_si(distance, -2) <= 0;
+}
+
 /* x v has the same nested spans as v. If its Gram matrix is within d <= 1/4 of I in the Frobenius
  * norm, then so is the Cholesky factor, and the rows are within d of the orthonormal ones. */
 bool flat_balls_orthonormalise(arb_mat_t v, slong prec)
 {
-    slong m = arb_mat_nrows(v);
+    slong m = arb_mat_nrows(v), *scale = flat_alloc(m, sizeof(slong));
     arb_mat_t square, columns;
     mag_t distance;
     arb_mat_init(square, m, m);
     arb_mat_init(columns, arb_mat_ncols(v), m);
     mag_init(distance);
-    bool proved = m == 0 || approx_whitening(square, v, prec);
+    flat_balls_mul(square, v, v, prec);
+    bool proved = m == 0 || flat_balls_approx_whitening(square, scale, square, prec);
     if (proved && m > 0)
     {
+        for (slong i = 0; i < m; i++)
+            _arb_vec_scalar_mul_2exp_si(arb_mat_entry(v, i, 0), arb_mat_entry(v, i, 0),
+                                        arb_mat_ncols(v), -scale[i]);
         arb_mat_transpose(columns, v);
         flat_balls_mul(v, square, columns, prec);
         flat_balls_mul(square, v, v, prec);
-        for (slong i = 0; i < m; i++)
-            arb_sub_ui(arb_mat_entry(square, i, i), arb_mat_entry(square, i, i), 1, prec);
-        arb_mat_bound_frobenius_norm(distance, square);
-        proved = mag_cmp_2exp_si(distance, -2) <= 0;
+        proved = flat_balls_near_identity(distance, square, prec);
         arb_mat_add_error_mag(v, distance);
     }
+    flint_free(scale);
     arb_mat_clear(square);
     arb_mat_clear(columns);
     mag_clear(distance);

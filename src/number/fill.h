@@ -7,6 +7,9 @@
 
 flat_report *flat_report_new(const char *command, slong count);
 
+/* Appends empty results, up to that count. */
+void flat_report_resize(flat_report *report, slong count);
+
 /* Adds a sentence, unless the report has it already. Not for use from tasks. */
 void flat_report_note(flat_report *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -27,6 +30,14 @@ void flat_block_words(flat_block *block, const char *name, const char *format, .
     __attribute__((format(printf, 3, 4)));
 void flat_block_count(flat_block *block, const char *name, slong count);
 void flat_block_exact(flat_block *block, const char *name, const fmpq_t x);
+
+/* Appends a vector of exact numbers. */
+void flat_block_values(flat_block *block, const char *name, const char *axis, const fmpq *values,
+                       slong count);
+
+/* Copies with the ball and any text: a whole field under a name, or one cell. */
+flat_field *flat_block_copy(flat_block *block, const char *name, const flat_field *from);
+void flat_field_copy_cell(flat_field *field, slong cell, const flat_field *from, slong from_cell);
 
 /* Moves the balls of a matrix with as many entries into the field. */
 void flat_field_take(flat_field *field, arb_mat_t m);

@@ -15,6 +15,13 @@ flat_report *flat_report_new(const char *command, slong count)
     return report;
 }
 
+void flat_report_resize(flat_report *report, slong count)
+{
+    report->results = flint_realloc(report->results, (size_t) (count + 1) * sizeof(flat_block));
+    for (; report->count < count; report->count++)
+        report->results[report->count] = (flat_block){0};
+}
+
 void flat_report_free(flat_report *report)
 {
     if (!report)
@@ -112,6 +119,30 @@ static void take_text(flat_field *field, slong cell, char *text)
 {
     flint_free(field->text[cell]);
     field->text[cell] = text;
+}
+
+void flat_field_copy_cell(flat_field *field, slong cell, const flat_field *from, slong from_cell)
+{
+    arb_set(field->balls + cell, from->balls + from_cell);
+    take_text(field, cell, from->text[from_cell] ? flat_format("%s", from->text[from_cell]) : NULL);
+}
+
+flat_field *flat_block_copy(flat_block *block, const char *name, const flat_field *from)
+{
+    flat_field *field = flat_block_matrix(block, name, from->kind, from->row_axis, from->rows,
+                                          from->column_axis, from->columns);
+    field->nonzero = from->nonzero;
+    for (slong cell = 0; cell < from->rows * from->columns; cell++)
+        flat_field_copy_cell(field, cell, from, cell);
+    return field;
+}
+
+void flat_block_values(flat_block *block, const char *name, const char *axis, const fmpq *values,
+                       slong count)
+{
+    flat_field *field = flat_block_vector(block, name, FLAT_EXACT, axis, count);
+    for (slong i = 0; i < count; i++)
+        flat_field_set_exact(field, i, values + i);
 }
 
 void flat_block_words(flat_block *block, const char *name, const char *format, ...)

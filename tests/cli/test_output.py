@@ -26,6 +26,9 @@ COMMANDS = {
     "regress": [*MOTORCYCLE, "--kernel", "matern(nu=3/2)", "--p", "3", "--eps", "1e-4,0", "--loo"],
     "theorem": [*MOTORCYCLE, "--kernel", "exponential", "--p", "1"],
     "dpp": ["grid(4,4)", "--kernel", "se", "--size", "4", "--eps", "1,0", "--samples", "50"],
+    "sample": ["grid(9,9)", "--kernel", "periodic(period=2)"],
+    "fit": [DATA / "mcycle.csv", "--kernel", "~1*se(l=~1)", "--kernel", "~1*brownian"],
+    "periodicity": [DATA / "rhythms.csv", "--rows"],
 }
 SMALL = ["spectrum", "--points", "0,1,2", "--kernel", "gaussian"]
 
@@ -75,8 +78,10 @@ class Output(ProgramTest):
         signatures = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}
         views = [(command, []) for command in COMMANDS]
         views += [("rates", ["--view", "vectors"])] + [
-            ("regress", ["--view", v]) for v in ("filter", "dof")
+            ("regress", ["--view", v]) for v in ("filter", "dof", "variance")
         ]
+        views += [("regress", ["--view", "terms", "--eps", "1"]), ("fit", ["--view", "residuals"])]
+        views += [("spectrum", ["--view", "profile"]), ("periodicity", ["--series", "rhythm4"])]
         for i, (command, view) in enumerate(views):
             with self.subTest([command, *view]):
                 extension = list(signatures)[i % 3]
@@ -117,7 +122,7 @@ class Output(ProgramTest):
                 seen += os.read(ours, 100)
             child.kill()
         os.close(ours)
-        self.assertRegex(seen.decode(), r"spectrum: \d+ s, \d+ of 1000 eps done")
+        self.assertRegex(seen.decode(), r"spectrum: \d+ s, \d+ of 1000 done")
 
     def test_the_documented_commands_run(self):
         (self.folder / "experiments").symlink_to(ROOT / "experiments")

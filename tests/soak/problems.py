@@ -111,6 +111,8 @@ def combine(a, b, product):
 def kernel(rng, dim, definite=False):
     """With `definite`, a kernel that is strictly positive definite on distinct points."""
     axes, draw = range(dim), rng.random()
+    if not definite and rng.random() < 0.25:
+        return composed(rng, dim)
     first = leaf(rng, axes, definite)
     if draw < 0.5:
         return first
@@ -128,6 +130,55 @@ def kernel(rng, dim, definite=False):
         part = Kernel(f"on({part.text},{k + 1})", part.function)
         result = combine(result, part, product) if result else part
     return result
+
+
+def periodic(rng, dim):
+    period, scale = rng.choice([F(1), F(7, 10), F(3)]), rng.choice([F(1), F(3, 4)])
+    if rng.random() < 0.5:
+        text = f"spectral(frequency={period}, l={scale})"
+        factor = lambda t: mp.exp(-((t / real(scale)) ** 2) / 2) * mp.cospi(2 * t * real(period))
+    else:
+        text = f"periodic(period={period}, l={scale})"
+        factor = lambda t: mp.exp(-2 * (mp.sinpi(t / real(period)) / real(scale)) ** 2)
+    return Kernel(text, lambda x, y: mp.fprod(factor(a - b) for a, b in zip(x, y)))
+
+
+FORMULAS = [
+    ("x^2", lambda t: t * t),
+    ("sin(x)", mp.sin),
+    ("1/(1+x^2)", lambda t: 1 / (1 + t * t)),
+    ("x+x^3/2", lambda t: t + t**3 / 2),
+    ("cos(x)", mp.cos),
+]
+
+
+def composed(rng, dim, depth=2):
+    """A semidefinite kernel from the forms of the language."""
+    if depth == 0 or rng.random() < 0.2:
+        return periodic(rng, dim) if rng.random() < 0.3 else leaf(rng, range(dim), True)
+    inner, draw = composed(rng, dim, depth - 1), rng.randrange(6)
+    k, (text, f), c = inner.function, rng.choice(FORMULAS), rng.choice([F(0), F(1, 2)])
+
+    def pulled(name, g):
+        return Kernel(name, lambda x, y: k([g(t) for t in x], [g(t) for t in y]))
+
+    def images(x):
+        return x, [2 * real(c) - t for t in x]
+
+    if draw == 0:
+        return pulled(f"warp({inner.text}, {text})", f)
+    if draw == 1:
+        return pulled(f"fold({inner.text}, {c})", lambda t: min(t, 2 * real(c) - t))
+    if draw == 2:
+        name = f"modulate({inner.text}, {text.replace('x', f'x{dim}')})"
+        return Kernel(name, lambda x, y: f(x[-1]) * f(y[-1]) * k(x, y))
+    if draw == 3:
+        mean = lambda x, y: mp.fsum(k(a, b) for a in images(x) for b in images(y)) / 4
+        return Kernel(f"symmetrize({inner.text}, {c})", mean)
+    if draw == 4:
+        return combine(inner, Kernel("white", lambda x, y: mpf(x == y)), False)
+    sheet = lambda x, y: mp.fprod(min(a * a, b * b) for a, b in zip(x, y))
+    return combine(inner, Kernel("warp(brownian, x^2)", sheet), rng.random() < 0.5)
 
 
 def number(rng):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -94,6 +95,10 @@ def try_spectrum(t):
     assert_rounded("eigenvalues", result["eigenvalues"], values)
     if result["logdet"]:
         assert_rounded("logdet", result["logdet"], mp.log(mp.fprod(values)))
+    if "witness" in result:
+        v = mp.matrix([real(F(entry)) for entry in result["witness"]])
+        assert_rounded("witness_value", result["witness_value"], (v.T * k * v)[0])
+        assert result["witness_value"].startswith("-"), "the witness shows nothing"
     groups = result.get("groups", range(len(points)))
     for i, printed in enumerate(result["eigenvectors"]):
         printed = [mpf(entry) for entry in printed]
@@ -153,7 +158,7 @@ def try_regress(t):
     result = t.run("regress", kernel, rows, *options, "--eps", eps, *ALL_RESULTS)["results"][0]
     mp.dps = 2600
     for name, want in truth(eps).items():
-        assert_rounded(name, result[name], want)
+        assert_rounded(name, result.get(name), want)
 
 
 def try_limit(t):
@@ -164,7 +169,7 @@ def try_limit(t):
     mp.dps = 2600
     values = truth(TINY)
     for name, want in values.items():
-        assert_near(name, result[name], want, t.digits)
+        assert_near(name, result.get(name), want, t.digits)
     growth = result.get("log_likelihood_growth")
     if result.get("log_likelihood_finite_part"):
         finite = values["log_likelihood"] - real(-F(growth.split()[0])) * mp.log(real(TINY))
@@ -208,7 +213,92 @@ def try_dpp(t):
             assert_near(name, result[name], want, t.digits)
 
 
+def try_sample(t):
+    eps, seed = t.eps(), t.rng.randrange(2**63)
+    mp.dps = 2600
+    if t.rng.random() < 0.5:
+        kernel, rows = problems.kernel(t.rng, t.dim), problems.sites(t.rng, t.dim, wild=True)
+        options, mean, covariance = [], [0] * len(rows), kernel.matrix(rows, rows, eps)
+        result = t.run("sample", kernel, rows, "--eps", eps, "--seed", seed)["results"][0]
+    else:
+        kernel, rows, options, truth = regression_problem(t, definite=t.rng.random() < 0.6)
+        result = t.run("sample", kernel, rows, *options, "--eps", eps, "--seed", seed)["results"][0]
+        mean, covariance = map(truth(eps).get, ("mean", "covariance"))
+    assert_rounded(
+        "paths", [row[2] for row in result["paths"]], brute.path(mean, covariance, seed, 2)
+    )
+
+
+def fitted(pattern, text):
+    return [real(F(number)) for number in re.findall(pattern + r"([\d.]+(?:e-?\d+)?)", text)]
+
+
+def try_fit(t):
+    """The scores are those of the printed parameters."""
+    name, arguments, profile = t.rng.choice(problems.DEFINITE)
+    points = problems.sites(t.rng, t.dim) + problems.sites(t.rng, t.dim)
+    y = [problems.number(t.rng) * t.rng.choice([1, F(1, 100)]) + x[0] for x in points]
+    start = problems.Kernel(f"~1*{name}({arguments}{', ' if arguments else ''}l=~1)", None)
+    options = ["--criterion", t.rng.choice(["loo", "likelihood"]), "--restarts", 1]
+    trend = t.rng.choice([-1, 0])
+    rows = [[*x, value] for x, value in zip(points, y)]
+    result = t.run("fit", start, rows, *options, "--trend", trend)["results"][0]
+    mp.dps = 600
+    (amplitude,), (scale,) = fitted("^", result["kernel"]), fitted("l=", result["kernel"])
+    distance = lambda a, b: mp.norm(mp.matrix(a) - mp.matrix(b))
+    kernel = problems.Kernel("", lambda a, b: amplitude * profile(distance(a, b) / scale))
+    noise = [F(result["noise_var"])] * len(y)
+    truth = brute.regression(kernel, points, y, noise, points[:1], 1, 0, trend)
+    for name in ("log_likelihood", "dof", "loo_mean", "loo_variance"):
+        assert_rounded(name, result[name], truth[name])
+    pairs = zip(y, truth["loo_mean"], truth["loo_variance"])
+    z = [(real(value) - mean) / mp.sqrt(variance) for value, mean, variance in pairs]
+    assert_rounded("loo_standardised", result["loo_standardised"], z)
+    assert_rounded(
+        "loo_coverage", result["loo_coverage"], mpf(sum(abs(v) < 1.96 for v in z)) / len(z)
+    )
+    data = mp.matrix([real(value) for value in y])
+    level = (truth["inverse"][len(y), : len(y)] * data)[0] if trend == 0 else 0
+    factor = mp.cholesky(kernel.matrix(points, points, 1) + mp.diag([real(s) for s in noise]))
+    assert_rounded("decorrelated", result["decorrelated"], list(factor**-1 * (data - level)))
+
+
+def try_periodicity(t):
+    order, harmonics = t.rng.randint(1, 3), t.rng.randint(1, 3)
+    times = [[F(i, 4) + problems.number(t.rng) / 10] for i in range(t.rng.randint(5, 12))]
+    y = [problems.number(t.rng) + t.rng.randrange(2) * (i % 4) for i in range(len(times))]
+    options = ["--harmonics", harmonics, "--domain=-1,3", "--at", "1/3,2"]
+    options += ["--period", 1] * t.rng.randrange(2)
+    matern = problems.Kernel(f"matern(nu={2 * order - 1}/2)", None)
+    result = t.run("periodicity", matern, [[*x, v] for x, v in zip(times, y)], *options)["results"][
+        0
+    ]
+    mp.dps = 300
+    text, at = result["kernel"], [[F(1, 3)], [F(2)]]
+    sizes, scales, periods = (fitted(pattern, text) for pattern in (r"(?:^|\+ )", "l=", "period="))
+    rates = [mp.sqrt(2 * order - 1) / scale for scale in scales]
+    parts = [brute.periodic_part(order, u, periods[0], harmonics, (-1, 3)) for u in rates]
+    whole = lambda a, b: problems.matern(F(2 * order - 1, 2))(abs(a[0] - b[0]) / scales[1])
+    rhythm = problems.Kernel("", lambda a, b: sizes[0] * parts[0](a, b))
+    rest = problems.Kernel("", lambda a, b: sizes[1] * (whole(a, b) - parts[1](a, b)))
+    noise = [F(result["noise_var"])] * len(y)
+    truth = brute.regression(problems.combine(rhythm, rest, False), times, y, noise, at, 1, 0, 0)
+    for name in ("log_likelihood", "mean", "variance"):
+        assert_rounded(name, result[name], truth[name])
+    cross, n = rhythm.matrix(at, times, 1), len(y)
+    mean = cross * mp.matrix(truth["weights"])
+    covariance = rhythm.matrix(at, at, 1) - cross * truth["inverse"][:n, :n] * cross.T
+    assert_rounded("periodic_mean", result["periodic_mean"], list(mean))
+    assert_rounded(
+        "periodic_variance", result["periodic_variance"], [covariance[i, i] for i in (0, 1)]
+    )
+    assert_rounded(
+        "aperiodic_mean", result["aperiodic_mean"], list(mp.matrix(truth["mean"]) - mean)
+    )
+
+
 KINDS = [try_spectrum, try_rates, try_regress, try_limit, try_theorem, try_dpp]
+KINDS += [try_sample, try_fit, try_periodicity]
 
 
 def attempt(job):

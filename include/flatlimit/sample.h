@@ -1,0 +1,22 @@
+/* Sample paths of a Gaussian process. */
+#ifndef FLATLIMIT_SAMPLE_H
+#define FLATLIMIT_SAMPLE_H
+
+#include <flatlimit/regress.h>
+
+typedef struct
+{
+    slong samples;
+    ulong seed;
+} flat_sample_options;
+
+/* At each eps, paths of the prior at the problem's points if data is NULL, and else of the
+ * posterior at data->at, where eps = 0 is the limit. A path is mean + C^(1/2) z, with the symmetric
+ * root of the covariance and normal z from the seed. So nothing is added to a singular C, and each
+ * digit is proved and the same on every machine. Costs O(n^2 rank) operations and two products.
+ * FLAT_NO_ANSWER: the kernel is indefinite on the points, or the posterior does not exist.
+ * On failure *res is NULL. */
+flat_status flat_sample(flat_report **res, const flat_problem *problem, const flat_data *data,
+                        const flat_sample_options *options, flat_error *err);
+
+#endif
