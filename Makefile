@@ -4,6 +4,10 @@
 # make soak       random problems against mpmath; SOAK='COUNT FIRST_SEED'
 # make figures    the gallery, in build/gallery/
 # make bench      timings beside the peers
+# make clients    NumPy, scikit-learn and SciPy through the reference suite
+# make fuzz       the parsers under libFuzzer; FUZZ_SECONDS for each
+# make install    under PREFIX, perhaps below DESTDIR; `make uninstall` undoes it
+# make dist       the source tarball
 # make lint       formatters and linters; `make format` rewrites the C files
 #
 # Each target installs what it lacks: see scripts/setup. BUILD=dir builds elsewhere, and SANITIZE
@@ -12,6 +16,8 @@
 BUILD ?= build
 DEPS ?= $(CURDIR)/.deps
 CFLAGS ?= -O3 -g
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
 export CC CXX DEPS
 export PATH := $(PATH):$(DEPS)/bin:$(DEPS)/tools/bin
 ifeq ($(filter -j%,$(MAKEFLAGS)),)
@@ -26,24 +32,33 @@ LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE -pthread -Iinclude $(
 SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DFLAT_SANITIZED)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(LDFLAGS)
+ifeq ($(shell uname),Darwin)
+SHARED_FLAGS = -Wl,-install_name,$(PREFIX)/lib/$(SONAME)
+else
+SHARED_FLAGS = -Wl,-soname,$(SONAME) -Wl,--exclude-libs,ALL
+endif
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI_SOURCES = $(wildcard src/cli/*.c)
 LIBRARY_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c))
-TEST_SOURCES = $(wildcard tests/*.c tests/*/*.c)
+FUZZ_SOURCES = $(wildcard tests/fuzz/*.c)
+TEST_SOURCES = $(filter-out $(FUZZ_SOURCES),$(wildcard tests/*.c tests/*/*.c))
 EXPERIMENT_SOURCES = $(wildcard experiments/*/*.c)
-C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(EXPERIMENT_SOURCES)
-C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*/*.h tests/*.h experiments/*/*.cpp)
-SHELL_FILES = .ci/run scripts/setup scripts/python-with $(wildcard experiments/*.sh experiments/*/*.sh)
+C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(EXPERIMENT_SOURCES)
+C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h tests/*.h experiments/*/*.cpp)
+SHELL_FILES = .ci/run $(filter-out %.toml %.mk,$(wildcard scripts/*)) $(wildcard experiments/*.sh experiments/*/*.sh tests/*/*.sh)
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a
+VERSION := $(shell sed -n 's/.*FLAT_VERSION "\(.*\)"/\1/p' include/flatlimit/runtime.h)
+SONAME = libflatlimit.so.$(firstword $(subst ., ,$(VERSION)))
+SHARED = $(BUILD)/libflatlimit.so.$(VERSION)
 
-.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak need-peers
+.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak need-peers need-fuzz clients fuzz
 .DELETE_ON_ERROR:
 
-all: $(PROGRAM)
+all: $(PROGRAM) $(SHARED)
 
-ifeq ($(filter clean,$(MAKECMDGOALS)),)
+ifeq ($(filter clean dist uninstall,$(MAKECMDGOALS)),)
 -include $(BUILD)/library.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(C_SOURCES))
 endif
@@ -61,12 +76,13 @@ $(BUILD)/library.mk $(BUILD)/test.mk $(BUILD)/bench.mk: $(BUILD)/%.mk: scripts/s
 	@mkdir -p $(@D)
 	@scripts/setup $* $@
 
-need-plot need-lint need-soak need-peers: need-%: $(BUILD)/library.mk
+need-plot need-lint need-soak need-peers need-fuzz: need-%: $(BUILD)/library.mk
 	@scripts/setup $*
 
 # Only the library and its tests see the private headers.
-$(call objects,$(LIBRARY_SOURCES)): INCLUDES = -Isrc
-$(call objects,$(TEST_SOURCES)): INCLUDES = -Isrc -Itests $(test_CFLAGS)
+$(call objects,$(LIBRARY_SOURCES)): INCLUDES = -Isrc -fPIC -fvisibility=hidden -fno-semantic-interposition \
+    -include src/exports.h -DFLAT_TOOLS='"$(DEPS)/tools/bin"'
+$(call objects,$(TEST_SOURCES) $(FUZZ_SOURCES)): INCLUDES = -Isrc -Itests $(test_CFLAGS)
 
 $(BUILD)/%.o: %.c $(BUILD)/library.mk
 	@mkdir -p $(@D)
@@ -76,6 +92,10 @@ $(BUILD)/%.o: %.c $(BUILD)/library.mk
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
+
+$(SHARED): $(call objects,$(LIBRARY_SOURCES))
+	@echo "link $@"
+	@$(LINK) -shared $(SHARED_FLAGS) $^ -o $@ $(library_LIBS)
 
 $(PROGRAM): $(call objects,$(CLI_SOURCES)) $(LIBRARY)
 	@echo "link $@"
@@ -93,9 +113,9 @@ $(BUILD)/flint_peer: $(BUILD)/experiments/bench/flint_peer.o $(LIBRARY)
 $(BUILD)/eigen_peer: experiments/bench/eigen_peer.cpp $(BUILD)/bench.mk
 	$(CXX) -O3 -DNDEBUG $(bench_CFLAGS) $< -o $@ $(bench_LIBS) -lmpfr -lgmp
 
-test: $(PROGRAM) $(BUILD)/check $(BUILD)/example need-plot
+test: $(PROGRAM) $(SHARED) $(BUILD)/check $(BUILD)/example need-plot
 	$(BUILD)/check
-	FLAT_BUILD=$(BUILD) python3 -B -m unittest discover -s tests/cli
+	FLAT_BUILD=$(BUILD) FLAT_SANITIZE=$(SANITIZE) python3 -B -m unittest discover -s tests/cli
 
 soak: $(PROGRAM) need-soak
 	@$$(scripts/python-with mpmath,gmpy2) -B tests/soak/soak.py $(PROGRAM) $(SOAK)
@@ -108,6 +128,19 @@ figures: $(PROGRAM) need-plot
 
 bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer
 	@$$(scripts/python-with mpmath,gmpy2,sklearn) -B experiments/bench/bench.py $(BUILD) $(BENCH)
+
+clients: $(PROGRAM) need-plot need-peers
+	@experiments/clients.sh $(PROGRAM) $(BUILD)/clients
+
+fuzz: need-fuzz
+	@$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	    SANITIZE=fuzzer-no-link,address,undefined
+	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS)
+
+$(BUILD)/fuzzer: $(call objects,$(FUZZ_SOURCES)) $(LIBRARY)
+	@$(LINK) -fsanitize=fuzzer $^ -o $@ $(library_LIBS)
+
+include scripts/install.mk
 
 TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 .PHONY: $(TIDY_TARGETS)

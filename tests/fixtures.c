@@ -37,14 +37,8 @@ void random_points(flat_points *res, slong count, slong dim)
 
 void read_points(flat_points *res, const char *text)
 {
-    static const slong columns[] = {0, 1, 2, 3};
-    flat_table *table;
     flat_error err;
-    ck_assert_msg(flat_table_open(&table, text, NULL, &err) == FLAT_OK, "%s", err.message);
-    ck_assert_int_eq(
-        flat_table_extract(res, NULL, table, columns, flat_table_columns(table), NULL, &err),
-        FLAT_OK);
-    flat_table_free(table);
+    ck_assert_msg(flat_points_parse(res, text, &err) == FLAT_OK, "%s", err.message);
 }
 
 void fixture_init(fixture *f, const char *kernel, const char *points, const char *eps)

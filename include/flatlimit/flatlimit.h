@@ -2,6 +2,13 @@
 #ifndef FLATLIMIT_H
 #define FLATLIMIT_H
 
+#include <flatlimit/arb.h>
+
+#ifdef __cplusplus
+extern "C"
+{
+#endif
+
 #include <flatlimit/dpp.h>
 #include <flatlimit/eigen.h>
 #include <flatlimit/fit.h>
@@ -12,12 +19,18 @@
 #include <flatlimit/points.h>
 #include <flatlimit/problem.h>
 #include <flatlimit/rates.h>
+#include <flatlimit/reference.h>
 #include <flatlimit/regress.h>
 #include <flatlimit/report.h>
 #include <flatlimit/runtime.h>
 #include <flatlimit/sample.h>
+#include <flatlimit/simple.h>
 #include <flatlimit/spectrum.h>
 #include <flatlimit/status.h>
 #include <flatlimit/table.h>
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

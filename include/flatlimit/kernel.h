@@ -18,6 +18,25 @@ typedef struct flat_kernel flat_kernel;
  * scale, amplitude and alpha is first rounded to the nearest double; nu and formulas are not.
  * FLAT_INPUT or FLAT_LIMIT, with the column of the fault; *res is then NULL. */
 flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err);
+
+/* Sets res to a ball that holds k(x, y) for all points in the balls, and that shrinks as prec
+ * grows. The points have dim coordinates and include eps; x == y if they are the same point. It
+ * must be symmetric, and is called from several threads at once. A ball that is not finite means no
+ * value. */
+typedef void flat_kernel_function(arb_t res, arb_srcptr x, arb_srcptr y, slong dim, slong prec,
+                                  void *context);
+
+/* The caller's own kernel. All that is proved of it rests on the function's balls. It has no
+ * series, so its limits are measured and not computed. */
+flat_kernel *flat_kernel_from_function(const char *name, flat_kernel_function *function,
+                                       void *context);
+
+/* A copy of the caller's exact matrix, a point for each row, as a kernel at eps = 1. The
+ * initialised `points`, which may be the matrix, become those on which it gives that matrix: 1, 2,
+ * .., n. FLAT_INPUT: the matrix is not square or not symmetric; *res is then NULL. */
+flat_status flat_kernel_from_matrix(flat_kernel **res, flat_points *points,
+                                    const flat_points *matrix, flat_error *err);
+
 void flat_kernel_free(flat_kernel *kernel);
 
 /* The text it was parsed from. */

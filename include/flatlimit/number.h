@@ -16,6 +16,17 @@ char *flat_number_text(const fmpq_t x);
  * FLAT_INPUT: x overflows. */
 flat_status flat_number_round_to_double(fmpq_t res, const fmpq_t x, flat_error *err);
 
+/* The exact value of x. FLAT_INPUT: it is not finite. */
+flat_status flat_number_from_double(fmpq_t res, double x, flat_error *err);
+
+/* The shortest of 15, 16 or 17 digits that reads back as x; or inf, -inf or nan. */
+char *flat_double_text(double x);
+
+/* Each rounds the ball to nearest, and is false if its points round differently. A ball around a
+ * tie that is narrower than 2^-(2 bits + 64) rounds to even. Doubles underflow gradually. */
+bool flat_ball_round_to_double(double *res, const arb_t x);
+bool flat_ball_round_to_mpfr(mpfr_t res, const arb_t x);
+
 /* The correctly rounded text that every point of the ball x shares, or NULL if they differ.
  * A point that agrees with a tie to 2 digits + 20 digits rounds to even.
  * The first gives significant digits ("0" for an exact zero, "inf" and "-inf" for the infinities),

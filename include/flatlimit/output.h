@@ -22,6 +22,16 @@ flat_status flat_report_write(FILE *stream, const flat_report *report, flat_form
 flat_status flat_report_save(const char *path, const flat_report *report, flat_format_kind format,
                              flat_error *err);
 
+/* Joins the JSON files of all shards of a run, in any order. In each text format the result is what
+ * the single run writes. Its balls are those of the printed digits. On failure *res is NULL.
+ * FLAT_INPUT: a shard is missing, repeated, damaged or of another run. */
+flat_status flat_report_merge(flat_report **res, const char *const *paths, slong count,
+                              flat_error *err);
+
+/* Removes the files that calls are in the middle of writing, none of which has its final name yet.
+ * For a signal handler that then ends the process. */
+void flat_remove_drafts(void);
+
 /* Each may be NULL for the default. */
 typedef struct
 {

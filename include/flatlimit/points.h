@@ -28,6 +28,11 @@ static inline fmpq *flat_points_at(const flat_points *points, slong i)
  * FLAT_INPUT: a bad name or argument. FLAT_LIMIT: too many points or coordinates. */
 flat_status flat_points_design(flat_points *points, const char *text, flat_error *err);
 
+/* Replaces points by the exact values of count times dim doubles, point by point.
+ * FLAT_INPUT: one is not finite, or a size is below 1. */
+flat_status flat_points_from_doubles(flat_points *points, const double *x, slong count, slong dim,
+                                     flat_error *err);
+
 /* Rounds every coordinate to the nearest double. FLAT_INPUT: one overflows. */
 flat_status flat_points_round_to_double(flat_points *points, flat_error *err);
 

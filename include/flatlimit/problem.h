@@ -4,6 +4,7 @@
 
 #include <flatlimit/kernel.h>
 #include <flatlimit/number.h>
+#include <flatlimit/report.h>
 
 #define FLAT_MAX_P 10000 /* in magnitude */
 
@@ -18,6 +19,10 @@ typedef struct
     /* Optional. Called, from any thread, as each eps is finished. */
     void (*progress)(void *context, slong done, slong total);
     void *progress_context;
+
+    /* Optional. The report then has only this share of the results: of the eps, of theorem's p, or
+     * of a screen's series. flat_report_merge joins the shares. */
+    flat_shard shard;
 } flat_problem;
 
 /* Starts with no eps, p = 0 and 20 digits. */

@@ -34,6 +34,16 @@ typedef struct
     slong count;
 } flat_block;
 
+#define FLAT_MAX_SHARDS 100000
+
+/* Part `index`, from 1, of `count` consecutive and nearly equal parts. A count of 0 is the whole.
+ */
+typedef struct
+{
+    slong index, count;
+    ulong job; /* any number that the parts of one run share, and other runs do not */
+} flat_shard;
+
 typedef struct
 {
     const char *command;
@@ -46,7 +56,13 @@ typedef struct
     slong note_count;
     bool failed; /* the verdict is negative */
     bool brief;  /* the sweep was not the caller's, so a table lists only its last eps in full */
+    flat_shard shard;
+    void *source; /* of a report that was read: it holds the names */
+    void (*release)(void *source);
 } flat_report;
+
+/* Continues the 64-bit FNV-1a hash of some texts, which starts at 0, by one more. */
+ulong flat_text_hash(ulong hash, const char *text);
 
 void flat_report_free(flat_report *report);
 

@@ -4,7 +4,7 @@
 
 #include <flatlimit/arb.h>
 
-#define FLAT_VERSION "0.1.0"
+#define FLAT_VERSION "0.2.0"
 
 /* Input past these limits is refused with FLAT_LIMIT. */
 #define FLAT_MAX_DIGITS 100000
@@ -19,6 +19,9 @@
  * and keeps OpenBLAS on one thread beneath them. Results do not depend on the count.
  * Call it while no computation is running. */
 void flat_threads_set(slong count);
+
+/* Releases the calling thread's caches. For a thread of the caller's that is about to end. */
+void flat_thread_cleanup(void);
 
 /* Stops the pool and releases FLINT's caches, so that leak checkers stay quiet. */
 void flat_cleanup(void);

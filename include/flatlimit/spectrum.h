@@ -31,4 +31,14 @@ flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
 flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
                                   const flat_eigen_goal *goal, flat_error *err);
 
+/* The eigenvalues of k(eps x_i, eps x_j), descending, one for each point: as balls good to `bits`,
+ * or correctly rounded to each entry's precision or to a double. In the last two, one that cannot
+ * be told from zero (see docs/output.md) is 0, and so is one that underflows. */
+flat_status flat_eigenvalues_arb(arb_ptr res, const flat_kernel *kernel, const flat_points *points,
+                                 const fmpq_t eps, slong bits, flat_error *err);
+flat_status flat_eigenvalues_mpfr(mpfr_t *res, const flat_kernel *kernel, const flat_points *points,
+                                  const fmpq_t eps, flat_error *err);
+flat_status flat_eigenvalues_double(double *res, const flat_kernel *kernel,
+                                    const flat_points *points, const fmpq_t eps, flat_error *err);
+
 #endif

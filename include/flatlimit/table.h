@@ -41,6 +41,11 @@ flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *
                                flat_error *err);
 slong flat_table_rows(const flat_table *table);
 
+/* Replaces the initialised res by all columns of a table that flat_table_open takes, and fails as
+ * that and flat_table_extract do. The second reads only a list or a design, never a file. */
+flat_status flat_points_read(flat_points *res, const char *source, flat_error *err);
+flat_status flat_points_parse(flat_points *res, const char *text, flat_error *err);
+
 /* Named series at common times. */
 typedef struct
 {

@@ -41,6 +41,11 @@ typedef enum
     OPTION_VECTORS,
     OPTION_COMPARE_DOUBLE,
     OPTION_PROFILE,
+    OPTION_MATRIX,
+    OPTION_QUANTITIES,
+    OPTION_QUANTITY,
+    OPTION_NAME,
+    OPTION_SHARD,
     OPTION_DIGITS,
     OPTION_AS_DOUBLE,
     OPTION_FORMAT,
@@ -53,14 +58,35 @@ typedef enum
     OPTION_COUNT
 } cli_option;
 
+enum
+{
+    EXIT_VERDICT = 1,
+    EXIT_USAGE = 2,
+    EXIT_NO_ANSWER = 3
+};
+
 #define CLI_BIT(option) (1ULL << (option))
+
+#define CLI_PLOT_OPTIONS (CLI_BIT(OPTION_PLOT) | CLI_BIT(OPTION_VIEW) | CLI_BIT(OPTION_TITLE))
+#define CLI_PROBLEM_OPTIONS                                                                        \
+    ~(CLI_PLOT_OPTIONS | CLI_BIT(OPTION_FORMAT) | CLI_BIT(OPTION_OUTPUT) |                         \
+      CLI_BIT(OPTION_THREADS) | CLI_BIT(OPTION_HELP))
+
+typedef struct
+{
+    const char *name, *argument, *help;
+    bool common;
+} cli_option_entry;
+
+extern const cli_option_entry cli_options[OPTION_COUNT];
 
 #define CLI_MOST_KERNELS 64
 
 /* The text of each option: NULL if it was not given, and empty for a flag that was. */
 typedef struct
 {
-    const char *data;
+    const char **files; /* the arguments that are no options */
+    slong file_count;
     const char *value[OPTION_COUNT];
     const char *kernels[CLI_MOST_KERNELS]; /* each that was given */
     slong kernel_count;
@@ -88,18 +114,33 @@ typedef struct
     unsigned long long options; /* beyond those that every command takes */
     unsigned long long without; /* of those */
     const char *usual_kernel;
+    const char *files;   /* its operands, if it takes those and no problem */
+    const char *failure; /* what exit status 1 means, if not a limit's verdict */
     bool many_p;
     bool many_kernels; /* which it parses itself */
     bool optional_y;   /* the data have a y only if an option speaks of observations */
+    bool optional_data;
+    bool writes_doubles; /* it rounds its input, and writes to --output itself */
+
+    /* *res may stay NULL if there is nothing to print. */
     flat_status (*run)(flat_report **res, const cli_input *input, flat_error *err);
 } cli_command;
 
 extern const cli_command cli_gram, cli_spectrum, cli_rates, cli_regress, cli_theorem, cli_dpp;
-extern const cli_command cli_fit, cli_sample, cli_periodicity;
+extern const cli_command cli_fit, cli_sample, cli_periodicity, cli_reference, cli_check, cli_merge;
 
+/* Up to a NULL. */
+extern const cli_command *const cli_commands[];
+
+/* res->files is to be released with free, in any case. */
 flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, char **argv,
                       flat_error *err);
+bool cli_takes(const cli_command *command, cli_option option);
+
+void cli_print_overview(FILE *stream);
 void cli_print_help(const cli_command *command);
+void cli_print_man_page(void);
+void cli_print_completion(void);
 
 /* Puts the option's name in front of the message of a failure. Returns status. */
 flat_status cli_blame(cli_option option, flat_status status, flat_error *err);
@@ -148,6 +189,9 @@ flat_status cli_data_cover(cli_data *d, const cli_input *input, flat_error *err)
 bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default);
 
 flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments);
+
+/* Makes an interrupt remove unfinished files, and lack of memory or time end with a message. */
+void cli_guard_process(void);
 
 /* Shows the time and the finished eps on a terminal, once a run has lasted a second. */
 void cli_progress_start(flat_problem *problem, const char *command);

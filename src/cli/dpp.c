@@ -59,7 +59,7 @@ const cli_command cli_dpp = {
         "  flatlimit dpp 'equispaced(6)' --kernel gaussian --size 3 --eps 1,0 --subset "
         "'1,3,6;1,2,3'\n"
         "  flatlimit dpp 'grid(4,4)' --kernel exponential --p 1 --eps 0 --samples 5 --seed 7\n",
-    .options = CLI_BIT(OPTION_SIZE) | CLI_BIT(OPTION_SUBSET) | CLI_BIT(OPTION_SAMPLES) |
-               CLI_BIT(OPTION_SEED),
+    .options = CLI_BIT(OPTION_SHARD) | CLI_BIT(OPTION_SIZE) | CLI_BIT(OPTION_SUBSET) |
+               CLI_BIT(OPTION_SAMPLES) | CLI_BIT(OPTION_SEED),
     .run = run,
 };

@@ -12,5 +12,6 @@ const cli_command cli_gram = {
     .examples = "  flatlimit gram --points 0,1,2 --kernel gaussian --eps 0.1\n"
                 "  flatlimit gram 'grid(2,2)' --kernel 'matern(nu=1, l=[1,2])' --format csv\n"
                 "  flatlimit gram 'equispaced(40)' --kernel 'wendland(l=1/2)' --plot gram.png\n",
+    .options = CLI_BIT(OPTION_SHARD),
     .run = run,
 };

@@ -1,4 +1,7 @@
 /* From the arguments to a problem. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli.h"
 
 static bool contains(const slong *columns, slong count, slong column)
@@ -72,7 +75,7 @@ void cli_take_columns(flat_points *res, const flat_points *all, slong first, slo
 
 static flat_status read_data(cli_input *input, bool has_y, flat_error *err)
 {
-    const char *const *value = input->arguments->value, *data = input->arguments->data;
+    const char *const *value = input->arguments->value, *data = input->arguments->files[0];
     if (!data == !value[OPTION_POINTS])
         return FLAT_FAIL(err, FLAT_INPUT, "give %sa data file or --points, as in --points 0,1,2",
                          data ? "just one of " : "");
@@ -108,12 +111,47 @@ static flat_status read_data(cli_input *input, bool has_y, flat_error *err)
     return status;
 }
 
+/* Shards belong together if all that could change their results is the same. */
+static flat_status read_shard(flat_shard *shard, const cli_arguments *arguments, flat_error *err)
+{
+    const char *text = arguments->value[OPTION_SHARD];
+    char *end;
+    shard->index = strtol(text, &end, 10);
+    shard->count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+    for (cli_option i = 0; i < OPTION_COUNT; i++)
+    {
+        bool local = i == OPTION_SHARD || i == OPTION_POINTS || i == OPTION_AT ||
+                     !(CLI_PROBLEM_OPTIONS & CLI_BIT(i));
+        if (arguments->value[i] && !local)
+            shard->job = flat_text_hash(flat_text_hash(shard->job, cli_options[i].name),
+                                        arguments->value[i]);
+    }
+    if (*end || shard->index < 1 || shard->index > shard->count || shard->count > FLAT_MAX_SHARDS)
+        return FLAT_FAIL(err, FLAT_INPUT, "--shard: \"%.60s\" is not I/N with 1 <= I <= N <= %d",
+                         text, FLAT_MAX_SHARDS);
+    return FLAT_OK;
+}
+
+static flat_status read_matrix(cli_input *input, flat_error *err)
+{
+    const char *const *value = input->arguments->value;
+    if (value[OPTION_KERNEL] || value[OPTION_EPS] || value[OPTION_P] || value[OPTION_PROFILE])
+        return FLAT_FAIL(err, FLAT_INPUT, "--matrix takes no --kernel, --eps, --p or --profile");
+    flat_status status = read_data(input, false, err);
+    if (status == FLAT_OK)
+        status = flat_kernel_from_matrix(&input->kernel, &input->points, &input->points, err);
+    input->problem.kernel = input->kernel;
+    return status;
+}
+
 static flat_status read_settings(cli_input *input, const cli_command *command, flat_error *err)
 {
     const char *const *value = input->arguments->value;
     flat_problem *problem = &input->problem;
     flat_status status =
         cli_integer(&problem->digits, input->arguments, OPTION_DIGITS, 1, FLAT_MAX_DIGITS, err);
+    if (status == FLAT_OK && value[OPTION_SHARD])
+        status = read_shard(&problem->shard, input->arguments, err);
     if (status == FLAT_OK && value[OPTION_EPS])
         status = cli_blame(OPTION_EPS, flat_list_parse(&problem->eps, value[OPTION_EPS], err), err);
     for (slong i = 0; status == FLAT_OK && value[OPTION_AS_DOUBLE] && i < problem->eps.count; i++)
@@ -138,11 +176,17 @@ flat_status cli_input_read(cli_input *input, const cli_command *command,
     const char *const *value = arguments->value;
     const char *kernel = value[OPTION_KERNEL] ? value[OPTION_KERNEL] : command->usual_kernel;
     bool observes = value[OPTION_Y] || value[OPTION_AT] || value[OPTION_NOISE_VAR] ||
-                    value[OPTION_NOISE_COLUMN] || value[OPTION_TREND];
+                    value[OPTION_NOISE_COLUMN] || value[OPTION_TREND] ||
+                    (value[OPTION_QUANTITIES] && strstr(value[OPTION_QUANTITIES], "posterior"));
     bool has_y = command->optional_y ? observes : command->options & CLI_BIT(OPTION_Y);
     *input = (cli_input){.arguments = arguments};
     flat_problem_init(&input->problem, NULL, &input->points);
     flat_status status = read_settings(input, command, err);
+    if (command->files ||
+        (command->optional_data && !arguments->file_count && !value[OPTION_POINTS]))
+        return status;
+    if (status == FLAT_OK && value[OPTION_MATRIX])
+        return read_matrix(input, err);
     if (status == FLAT_OK && !kernel)
         status = FLAT_FAIL(err, FLAT_INPUT, "--kernel is missing; try --kernel gaussian");
     else if (status == FLAT_OK && !command->many_kernels)

@@ -4,36 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "cli.h"
 
-enum
-{
-    EXIT_VERDICT = 1,
-    EXIT_USAGE = 2,
-    EXIT_NO_ANSWER = 3
-};
-
-static const cli_command *const commands[] = {&cli_gram,    &cli_spectrum, &cli_rates,
-                                              &cli_regress, &cli_theorem,  &cli_dpp,
-                                              &cli_sample,  &cli_fit,      &cli_periodicity};
-
-#define COMMAND_COUNT (sizeof commands / sizeof(cli_command *))
-
-static void print_overview(FILE *stream)
-{
-    fputs("Kernel matrices and Gaussian-process regression, with every printed digit proved.\n\n"
-          "Usage: flatlimit COMMAND [DATA] --kernel EXPR [options]\n\nCommands:\n",
-          stream);
-    for (size_t i = 0; i < COMMAND_COUNT; i++)
-        fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nTry:\n  flatlimit rates --points 0,1,2 --kernel gaussian\n"
-          "  flatlimit COMMAND --help\n",
-          stream);
-}
+const cli_command *const cli_commands[] = {
+    &cli_gram, &cli_spectrum,    &cli_rates,     &cli_regress, &cli_theorem, &cli_dpp, &cli_sample,
+    &cli_fit,  &cli_periodicity, &cli_reference, &cli_check,   &cli_merge,   NULL};
 
 static flat_status choose_format(flat_format_kind *res, const char *name, flat_error *err)
 {
@@ -60,7 +36,10 @@ static flat_status check_target(const cli_arguments *arguments, cli_option optio
         return FLAT_OK;
     flat_status status = FLAT_OK;
     char *copy = strdup(path);
-    if (same_file(path, arguments->data) || same_file(path, arguments->value[OPTION_POINTS]) ||
+    bool given = false;
+    for (slong i = 0; i < arguments->file_count; i++)
+        given |= same_file(path, arguments->files[i]);
+    if (given || same_file(path, arguments->value[OPTION_POINTS]) ||
         same_file(path, arguments->value[OPTION_AT]) ||
         same_file(path, arguments->value[OPTION_TEST]))
         status = FLAT_FAIL(err, FLAT_INPUT, "%s is an input; choose another name", path);
@@ -75,10 +54,14 @@ static flat_status check_output(flat_format_kind *format, const cli_command *com
 {
     const char *const *value = arguments->value;
     flat_status status = choose_format(format, value[OPTION_FORMAT], err);
+    if (value[OPTION_SHARD] && !value[OPTION_FORMAT] && !command->writes_doubles)
+        *format = FLAT_JSON;
     if (status == FLAT_OK)
         status = check_target(arguments, OPTION_OUTPUT, err);
     if (status == FLAT_OK)
         status = check_target(arguments, OPTION_PLOT, err);
+    if (status == FLAT_OK && value[OPTION_PLOT] && command == &cli_merge)
+        return FLAT_OK;
     if (status == FLAT_OK && value[OPTION_PLOT])
         return cli_blame(
             OPTION_PLOT,
@@ -90,16 +73,16 @@ static flat_status check_output(flat_format_kind *format, const cli_command *com
 
 static const char *column_label(const cli_input *input, slong position)
 {
-    if (!input->columns)
+    if (!input->columns || input->arguments->value[OPTION_MATRIX])
         return NULL;
     const char *name = flat_table_column_name(input->table, input->columns[position]);
     return strncmp(name, "column ", strlen("column ")) == 0 ? NULL : name;
 }
 
-static flat_status deliver(const flat_report *report, const cli_input *input,
+static flat_status deliver(const flat_report *report, const cli_input *input, const char *output,
                            flat_format_kind format, flat_error *err)
 {
-    const char *const *value = input->arguments->value, *output = value[OPTION_OUTPUT];
+    const char *const *value = input->arguments->value;
     flat_status status = output && strcmp(output, "-") != 0
                              ? flat_report_save(output, report, format, err)
                              : flat_report_write(stdout, report, format, err);
@@ -135,10 +118,12 @@ static flat_status run(bool *failed, const cli_command *command, const cli_argum
         status = command->run(&report, &input, err);
         cli_progress_stop();
     }
-    if (status == FLAT_OK)
+    if (status == FLAT_OK && report)
     {
         *failed = report->failed;
-        status = deliver(report, &input, format, err);
+        status =
+            deliver(report, &input,
+                    command->writes_doubles ? NULL : arguments->value[OPTION_OUTPUT], format, err);
     }
     flat_report_free(report);
     cli_input_clear(&input);
@@ -159,8 +144,10 @@ static int run_command(const cli_command *command, int argc, char **argv)
         cli_print_help(command);
     else if (status == FLAT_OK)
         status = run(&failed, command, &arguments, &err);
+    free(arguments.files);
     if (status == FLAT_OK && failed)
-        fputs("flatlimit: the limit is not confirmed; see the verdict\n", stderr);
+        fprintf(stderr, "flatlimit: %s; see the verdict\n",
+                command->failure ? command->failure : "the limit is not confirmed");
     if (status == FLAT_OK)
         return failed ? EXIT_VERDICT : EXIT_SUCCESS;
     fprintf(stderr, "flatlimit: %s\n", err.message);
@@ -169,25 +156,24 @@ static int run_command(const cli_command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-#ifdef __GLIBC__
-    /* Returning each large buffer to the system costs more than many a computation. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    mallopt(M_TOP_PAD, 4 << 20);
-#endif
     const char *word = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < COMMAND_COUNT; i++)
-        if (strcmp(word, commands[i]->name) == 0)
-            return run_command(commands[i], argc - 1, argv + 1);
+    cli_guard_process();
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        if (strcmp(word, (*command)->name) == 0)
+            return run_command(*command, argc - 1, argv + 1);
     if (strcmp(word, "--version") == 0)
         printf("flatlimit %s (FLINT %s)\n", FLAT_VERSION, FLINT_VERSION);
     else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
-        print_overview(stdout);
+        cli_print_overview(stdout);
+    else if (strcmp(word, "--man-page") == 0)
+        cli_print_man_page();
+    else if (strcmp(word, "--completion") == 0)
+        cli_print_completion();
     else
     {
         if (*word)
             fprintf(stderr, "flatlimit: \"%.60s\" is not a command\n\n", word);
-        print_overview(stderr);
+        cli_print_overview(stderr);
         return EXIT_USAGE;
     }
     return EXIT_SUCCESS;

@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
@@ -6,11 +7,7 @@
 /* Keeps getopt_long's values for our options clear of those that it uses itself. */
 #define FIRST_VALUE 256
 
-static const struct
-{
-    const char *name, *argument, *help;
-    bool common;
-} options[OPTION_COUNT] = {
+const cli_option_entry cli_options[OPTION_COUNT] = {
     [OPTION_POINTS] = {"points", "LIST", "in place of DATA: 0,1,2 or '0,0;1,0', or a design", true},
     [OPTION_X] = {"x", "COLS", "the coordinates, by name or by number from 1", true},
     [OPTION_Y] = {"y", "COLS", "the observed values (default: the last column)"},
@@ -40,13 +37,19 @@ static const struct
     [OPTION_ROWS] = {"rows", NULL, "each row is a named series; the header holds the times"},
     [OPTION_SERIES] = {"series", "NAME", "with --rows: study this row alone, in full"},
     [OPTION_PROFILE] = {"profile", NULL, "add the kernel's profile and spectral density"},
-    [OPTION_TOLERANCE] = {"tolerance", "T", "report from which eps the limit is this near (1e-6)"},
+    [OPTION_TOLERANCE] = {"tolerance", "T", "the relative error that counts as near"},
     [OPTION_SIZE] = {"size", "M", "condition on subsets of M points"},
     [OPTION_SUBSET] = {"subset", "ROWS", "add the probabilities of these subsets: '1,3;2,4'"},
     [OPTION_SAMPLES] = {"samples", "N", "how many to draw"},
     [OPTION_SEED] = {"seed", "S", "of the random numbers (default 1)"},
     [OPTION_VECTORS] = {"vectors", NULL, "add the eigenvectors"},
     [OPTION_COMPARE_DOUBLE] = {"compare-double", NULL, "add LAPACK's answer and its right digits"},
+    [OPTION_MATRIX] = {"matrix", NULL,
+                       "DATA is a symmetric matrix, in place of points and a kernel"},
+    [OPTION_QUANTITIES] = {"quantities", "LIST", "any of values, matrix, spectrum, posterior"},
+    [OPTION_QUANTITY] = {"quantity", "NAME", "what a table without names holds, such as mean"},
+    [OPTION_NAME] = {"name", "NAME", "of the problem and its file (default problem)"},
+    [OPTION_SHARD] = {"shard", "I/N", "do only the I-th of N parts of the work; see merge"},
     [OPTION_DIGITS] = {"digits", "D", "how many to prove (default 20)", true},
     [OPTION_AS_DOUBLE] = {"as-double", NULL, "first round the input to doubles", true},
     [OPTION_FORMAT] = {"format", "F", "table (the default), csv or json", true},
@@ -58,29 +61,16 @@ static const struct
     [OPTION_HELP] = {"help", NULL, "show this text", true},
 };
 
-static bool takes(const cli_command *command, int option)
+bool cli_takes(const cli_command *command, cli_option option)
 {
-    return (options[option].common && !(command->without & CLI_BIT(option))) ||
+    return (cli_options[option].common && !(command->without & CLI_BIT(option))) ||
            (command->options & CLI_BIT(option));
-}
-
-void cli_print_help(const cli_command *command)
-{
-    printf("Usage: flatlimit %s [DATA] --kernel EXPR [options]\n\n%s\n\n"
-           "DATA is a table of numbers, - for standard input, or a design: equispaced(n),\n"
-           "chebyshev(n), grid(n1, n2), halton(n, dim=2), random(n, dim=2, seed=1).\n\nOptions:\n",
-           command->name, command->description);
-    for (int i = 0; i < OPTION_COUNT; i++)
-        if (takes(command, i))
-            printf("  --%s %-*s %s\n", options[i].name, 17 - (int) strlen(options[i].name),
-                   options[i].argument ? options[i].argument : "", options[i].help);
-    printf("\nExamples:\n%s", command->examples);
 }
 
 flat_status cli_blame(cli_option option, flat_status status, flat_error *err)
 {
     if (status != FLAT_OK)
-        flat_error_set(err, "--%s: %s", options[option].name, err->message);
+        flat_error_set(err, "--%s: %s", cli_options[option].name, err->message);
     return status;
 }
 
@@ -88,15 +78,15 @@ static flat_status take_option(cli_arguments *res, const cli_command *command, i
                                const char *word, flat_error *err)
 {
     int option = found - FIRST_VALUE;
-    if (found == 1 && res->data)
+    if (found == 1 && res->file_count && !command->files)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "unexpected \"%.60s\" after the data \"%.60s\"; quote a value with blanks",
-                         optarg, res->data);
+                         optarg, res->files[0]);
     if (found == 1)
-        res->data = optarg;
+        res->files[res->file_count++] = optarg;
     else if (found == ':')
         return FLAT_FAIL(err, FLAT_INPUT, "%.60s needs a value", word);
-    else if (option < 0 || !takes(command, option))
+    else if (option < 0 || !cli_takes(command, option))
         return FLAT_FAIL(err, FLAT_INPUT, "%s has no option %.60s; see flatlimit %s --help",
                          command->name, word, command->name);
     else if (option == OPTION_KERNEL && res->kernel_count == CLI_MOST_KERNELS)
@@ -114,11 +104,11 @@ flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, 
     struct option table[OPTION_COUNT + 1] = {0};
     /* Only its own, so that other commands' options do not spoil an abbreviation. */
     for (int i = 0, count = 0; i < OPTION_COUNT; i++)
-        if (takes(command, i))
-            table[count++] = (struct option){options[i].name,
-                                             options[i].argument ? required_argument : no_argument,
-                                             NULL, FIRST_VALUE + i};
-    *res = (cli_arguments){0};
+        if (cli_takes(command, i))
+            table[count++] = (struct option){
+                cli_options[i].name, cli_options[i].argument ? required_argument : no_argument,
+                NULL, FIRST_VALUE + i};
+    *res = (cli_arguments){.files = calloc((size_t) argc + 1, sizeof(char *))};
     flat_status status = FLAT_OK;
     for (int found, word = optind;
          status == FLAT_OK && (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
@@ -130,6 +120,8 @@ flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, 
         optarg = argv[optind];
         status = take_option(res, command, 1, optarg, err);
     }
+    if (command->writes_doubles)
+        res->value[OPTION_AS_DOUBLE] = "";
     return status;
 }
 
@@ -156,7 +148,7 @@ flat_status cli_integer(slong *res, const cli_arguments *arguments, cli_option o
     return fits
                ? FLAT_OK
                : FLAT_FAIL(err, FLAT_INPUT, "--%s: \"%.60s\" is not a whole number from %ld to %ld",
-                           options[option].name, arguments->value[option], least, most);
+                           cli_options[option].name, arguments->value[option], least, most);
 }
 
 flat_status cli_seed(ulong *res, const cli_arguments *arguments, flat_error *err)

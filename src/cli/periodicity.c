@@ -70,6 +70,9 @@ static flat_status run(flat_report **res, const cli_input *input, flat_error *er
     flat_status status = cli_data_read(&d, input, err);
     if (status == FLAT_OK)
         status = read_options(&options, period, &domain, &d, input->arguments, err);
+    if (status == FLAT_OK && value[OPTION_SHARD] && (!value[OPTION_ROWS] || value[OPTION_SERIES]))
+        status = FLAT_FAIL(err, FLAT_INPUT,
+                           "--shard divides the series of --rows, and this is only one");
     if (status == FLAT_OK && value[OPTION_ROWS])
         status = value[OPTION_X] || value[OPTION_Y] || (value[OPTION_AT] && !value[OPTION_SERIES])
                      ? FLAT_FAIL(err, FLAT_INPUT,
@@ -96,9 +99,9 @@ const cli_command cli_periodicity = {
     .examples =
         "  flatlimit periodicity experiments/data/co2.csv --period 1 --at 1990,1990.5 --digits 6\n"
         "  flatlimit periodicity experiments/data/rhythms.csv --rows --period 24 --format csv\n",
-    .options = CLI_BIT(OPTION_Y) | CLI_BIT(OPTION_NOISE_VAR) | CLI_BIT(OPTION_AT) |
-               CLI_BIT(OPTION_PERIOD) | CLI_BIT(OPTION_HARMONICS) | CLI_BIT(OPTION_DOMAIN) |
-               CLI_BIT(OPTION_ROWS) | CLI_BIT(OPTION_SERIES),
+    .options = CLI_BIT(OPTION_SHARD) | CLI_BIT(OPTION_Y) | CLI_BIT(OPTION_NOISE_VAR) |
+               CLI_BIT(OPTION_AT) | CLI_BIT(OPTION_PERIOD) | CLI_BIT(OPTION_HARMONICS) |
+               CLI_BIT(OPTION_DOMAIN) | CLI_BIT(OPTION_ROWS) | CLI_BIT(OPTION_SERIES),
     .without = CLI_BIT(OPTION_EPS) | CLI_BIT(OPTION_P),
     .usual_kernel = "matern(nu=3/2)",
     .run = run,

@@ -20,6 +20,6 @@ const cli_command cli_rates = {
                 "  flatlimit rates 'grid(3,3)' --kernel 'matern(nu=5/2)' --vectors --digits 8\n"
                 "  flatlimit rates 'equispaced(8)' --kernel 'radial((1+r)*exp(-r))' \\\n"
                 "      --eps 1:1e-8:17 --compare-double --plot rates.png\n",
-    .options = CLI_BIT(OPTION_VECTORS) | CLI_BIT(OPTION_COMPARE_DOUBLE),
+    .options = CLI_BIT(OPTION_SHARD) | CLI_BIT(OPTION_VECTORS) | CLI_BIT(OPTION_COMPARE_DOUBLE),
     .run = run,
 };

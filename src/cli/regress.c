@@ -43,8 +43,8 @@ const cli_command cli_regress = {
         "      --noise-var 500 --eps 0 --plot spline.png --output spline.txt\n"
         "  flatlimit regress experiments/data/mcycle.csv --kernel se --eps 0.2 --noise-var 500 \\\n"
         "      --dof 10 --loo --at 10,20,40 --digits 6\n",
-    .options = CLI_DATA_OPTIONS | CLI_BIT(OPTION_DOF) | CLI_BIT(OPTION_LOO) |
-               CLI_BIT(OPTION_WEIGHTS) | CLI_BIT(OPTION_COVARIANCE) | CLI_BIT(OPTION_SMOOTHER) |
-               CLI_BIT(OPTION_FILTER) | CLI_BIT(OPTION_TERMS),
+    .options = CLI_BIT(OPTION_SHARD) | CLI_DATA_OPTIONS | CLI_BIT(OPTION_DOF) |
+               CLI_BIT(OPTION_LOO) | CLI_BIT(OPTION_WEIGHTS) | CLI_BIT(OPTION_COVARIANCE) |
+               CLI_BIT(OPTION_SMOOTHER) | CLI_BIT(OPTION_FILTER) | CLI_BIT(OPTION_TERMS),
     .run = run,
 };

@@ -38,7 +38,8 @@ const cli_command cli_sample = {
         "  flatlimit sample 'grid(15,15)' --kernel 'se(l=0.3)' --samples 2 --seed 7 --digits 6\n"
         "  flatlimit sample --points '0,1;1,3;2,2' --kernel gaussian --eps 1e-3 --p 6 \\\n"
         "      --at 'equispaced(7, to=3)'\n",
-    .options = CLI_DATA_OPTIONS | CLI_BIT(OPTION_SAMPLES) | CLI_BIT(OPTION_SEED),
+    .options =
+        CLI_BIT(OPTION_SHARD) | CLI_DATA_OPTIONS | CLI_BIT(OPTION_SAMPLES) | CLI_BIT(OPTION_SEED),
     .optional_y = true,
     .run = run,
 };

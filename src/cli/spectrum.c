@@ -26,6 +26,7 @@ const cli_command cli_spectrum = {
         "  flatlimit spectrum --points 0,1,2,3 --kernel 'matern(nu=3/2)' --eps 1e-6 --vectors\n"
         "  flatlimit spectrum 'chebyshev(8)' --kernel iq --eps 1:1e-4:17 --compare-double \\\n"
         "      --plot spectrum.svg\n",
-    .options = CLI_BIT(OPTION_VECTORS) | CLI_BIT(OPTION_COMPARE_DOUBLE) | CLI_BIT(OPTION_PROFILE),
+    .options = CLI_BIT(OPTION_SHARD) | CLI_BIT(OPTION_MATRIX) | CLI_BIT(OPTION_VECTORS) |
+               CLI_BIT(OPTION_COMPARE_DOUBLE) | CLI_BIT(OPTION_PROFILE),
     .run = run,
 };

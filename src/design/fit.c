@@ -254,6 +254,7 @@ static void fit_all(void *context)
         job->problem.kernel = kernels[0];
         job->report = flat_report_start("fit", job->problem.p, &job->problem, &(flat_list){0});
         flat_report_resize(job->report, count);
+        job->report->shard = (flat_shard){0};
     }
     for (slong i = 0; i < count && status == FLAT_OK; i++)
         status =

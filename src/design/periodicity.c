@@ -144,6 +144,7 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
             fmpq_set(values.x + i, y + i);
         flat_ratio_grid_init(&grid, &r, period_of(&r, optimum.theta));
         report = start_report(problem, &r, 1);
+        report->shard = (flat_shard){0};
         add_parameters(report->results, &r, optimum.theta,
                        flat_approx_ratio(&grid, y, optimum.theta));
         status = add_parts(report, problem, &r, &values, at, optimum.theta, err);
@@ -197,15 +198,24 @@ static void screen_series(void *context, slong i)
 }
 
 flat_status flat_periodicity_screen(flat_report **res, const flat_problem *problem,
-                                    const flat_time_series *series,
+                                    const flat_time_series *all,
                                     const flat_periodicity_options *options, flat_error *err)
 {
-    slong count = series->values.count;
+    flat_status status = flat_shard_check(&problem->shard, err);
+    *res = NULL;
+    if (status != FLAT_OK)
+        return status;
+    slong first = flat_shard_start(&problem->shard, all->values.count, false);
+    slong count = flat_shard_start(&problem->shard, all->values.count, true) - first;
+    const flat_time_series share = {all->times,
+                                    {count, all->values.dim, flat_points_at(&all->values, first)},
+                                    all->names + first,
+                                    all->faults + first},
+                           *series = &share;
     flat_problem timed = *problem;
     screen_job job = {.problem = problem, .series = series};
     timed.points = &series->times;
-    flat_status status =
-        flat_rhythm_init(&job.r, problem->kernel, &series->times, NULL, options, err);
+    status = flat_rhythm_init(&job.r, problem->kernel, &series->times, NULL, options, err);
     if (status == FLAT_OK && series->values.dim != series->times.count)
         status = FLAT_FAIL(err, FLAT_INPUT, "each series needs a value for each time");
     if (status == FLAT_OK)

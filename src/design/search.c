@@ -7,6 +7,7 @@
 
 #include <nlopt.h>
 
+#include "number/exact.h"
 #include "number/support.h"
 
 #define BOX_RADIUS 4.0
@@ -117,16 +118,10 @@ void flat_approx_search(flat_optimum *res, const flat_surface *surface, const fm
 
 char *flat_parameter_text(double value)
 {
-    arb_t ball;
     fmpq_t exact;
-    arb_init(ball);
     fmpq_init(exact);
-    arb_set_d(ball, value);
-    char *text = flat_decimal_significant(ball, PARAMETER_DIGITS);
-    flat_number_parse(exact, text ? text : "0", NULL);
-    flint_free(text);
-    text = flat_number_text(exact);
-    arb_clear(ball);
+    flat_number_shorten(exact, value, PARAMETER_DIGITS);
+    char *text = flat_number_text(exact);
     fmpq_clear(exact);
     return text;
 }

@@ -211,7 +211,7 @@ static flat_status sample_result(flat_block *block, const void *context, const f
 {
     static const flat_regress_options joint = {.covariance = true};
     sample_job job = *(const sample_job *) context;
-    flat_regression r;
+    flat_regression r = {0};
     slong digits = job.problem->digits;
     double n = (double) job.at->count, cells = n * (double) job.options->samples;
     double numbers = 2 * (14 * n * n + 5 * cells);

@@ -281,11 +281,11 @@ static flat_status study_all(flat_report *report, study *s, const flat_list *p, 
         flat_verdict found = summarise(columns, i, s);
         verdict = FLINT_MAX(verdict, found);
         move_results(report, s);
+        flat_report_explain_verdict(report, found);
         flat_report_explain_regression(report, &s->limit);
     }
     flat_block_words(&report->summary, "verdict", "%s", flat_verdict_text(verdict));
     report->failed = verdict != FLAT_CONFIRMED;
-    flat_report_explain_verdict(report, verdict);
     return status;
 }
 
@@ -315,7 +315,9 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
     {
         flat_report_data(report, &o);
         flat_block_exact(&report->settings, "tolerance", tolerance);
-        status = study_all(report, &s, p, err);
+        slong first = flat_shard_start(&problem->shard, p->count, false);
+        slong count = flat_shard_start(&problem->shard, p->count, true) - first;
+        status = study_all(report, &s, &(flat_list){p->values + first, count}, err);
         flat_report_note(report,
                          "Not proved: the observed orders, which come from the last two eps, "
                          "and all that concerns doubles, which comes from LAPACK.");

@@ -1,18 +1,48 @@
 #include "io/file.h"
 
 #include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <flatlimit/output.h>
+
 #include "number/support.h"
+
+#define MOST_DRAFTS 64
+
+/* For a signal handler to find. A draft that gets no place is only left behind. */
+static _Atomic(char *) drafts[MOST_DRAFTS];
+static _Atomic long drafts_made;
+
+void flat_remove_drafts(void)
+{
+    for (int i = 0; i < MOST_DRAFTS; i++)
+    {
+        const char *draft = atomic_exchange(drafts + i, NULL);
+        if (draft)
+            unlink(draft);
+    }
+}
+
+static void replace_draft(char *old, char *new)
+{
+    char *expected = old;
+    for (int i = 0; i < MOST_DRAFTS && !atomic_compare_exchange_strong(drafts + i, &expected, new);
+         i++)
+        expected = old;
+}
 
 char *flat_file_draft(const char *path)
 {
     struct stat facts;
     if (lstat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
         return flat_format("%s", path);
-    return flat_format("%s.%ld.part", path, (long) getpid());
+    char *draft = flat_format("%s.%ld-%ld.part", path, (long) getpid(), drafts_made++);
+    replace_draft(NULL, draft);
+    return draft;
 }
 
 static flat_status cannot_write(const char *path, flat_error *err)
@@ -28,6 +58,7 @@ flat_status flat_file_settle(char *draft, const char *path, flat_status status, 
             status = cannot_write(path, err);
         if (status != FLAT_OK)
             unlink(draft);
+        replace_draft(draft, NULL);
     }
     flint_free(draft);
     return status;
@@ -36,14 +67,24 @@ flat_status flat_file_settle(char *draft, const char *path, flat_status status, 
 flat_status flat_file_write(const char *path, void (*write)(FILE *, const void *),
                             const void *context, flat_error *err)
 {
-    char *draft = flat_file_draft(path);
+    /* A link keeps pointing at its file, and that keeps its permissions. */
+    struct stat facts;
+    bool replaces =
+        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && strncmp(path, "/dev/", 5) != 0;
+    char *target = replaces ? realpath(path, NULL) : NULL;
+    char *draft = flat_file_draft(target ? target : path);
     FILE *stream = fopen(draft, "w");
     bool written = stream;
     if (stream)
     {
+        if (replaces)
+            fchmod(fileno(stream), facts.st_mode & 0777);
         write(stream, context);
         written = !ferror(stream);
         written &= fclose(stream) == 0;
     }
-    return flat_file_settle(draft, path, written ? FLAT_OK : cannot_write(path, err), err);
+    flat_status status = flat_file_settle(draft, target ? target : path,
+                                          written ? FLAT_OK : cannot_write(path, err), err);
+    free(target);
+    return status;
 }

@@ -13,6 +13,11 @@
 
 #define COMMAND_NOT_FOUND 127
 
+/* Where the build put gnuplot, if the system has none. */
+#ifndef FLAT_TOOLS
+#define FLAT_TOOLS "/usr/bin"
+#endif
+
 extern char **environ;
 
 typedef struct
@@ -234,9 +239,12 @@ static flat_status run_gnuplot(const char *path, const char *name, flat_error *e
     FILE *stream = open_memstream(&setting, &size);
     write_quoted(stream, "picture = './'.", draft + (name - path), "");
     fclose(stream);
-    char shell[] = "sh", flag[] = "-c",
-         line[] = "cd \"$1\" && LC_ALL=C.UTF-8 exec gnuplot -d -e \"$2\" \"$3\" </dev/null";
-    char *arguments[] = {shell, flag, line, shell, folder, setting, script, NULL};
+    char
+        shell[] = "sh",
+        flag[] = "-c", tools[] = FLAT_TOOLS,
+        line[] =
+            "cd \"$1\" && PATH=$PATH:$4 LC_ALL=C.UTF-8 exec gnuplot -d -e \"$2\" \"$3\" </dev/null";
+    char *arguments[] = {shell, flag, line, shell, folder, setting, script, tools, NULL};
     pid_t child;
     int outcome = -1;
     if (posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ) == 0)

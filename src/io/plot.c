@@ -27,6 +27,7 @@ static const struct
     {"fit", "fit", flat_view_fitted},
     {"fit", "residuals", flat_view_residuals},
     {"periodicity", "parts", flat_view_periodicity},
+    {"check", "digits", flat_view_digits},
 };
 
 #define VIEW_COUNT (sizeof views / sizeof *views)
@@ -75,6 +76,8 @@ flat_status flat_plot_check(const char *path, const char *command, const char *v
                          path);
     if (find_view(command, view))
         return FLAT_OK;
+    if (!view)
+        return FLAT_FAIL(err, FLAT_INPUT, "%s has no picture", command);
     char known[128] = "";
     for (size_t i = 0; i < VIEW_COUNT; i++)
         if (strcmp(views[i].command, command) == 0)
@@ -91,11 +94,12 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
         status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     if (status != FLAT_OK)
         return status;
-    const char *kernel = flat_block_find(&report->settings, "kernel")->text[0];
-    const char *points = flat_block_find(&report->settings, "n")->text[0];
-    flat_figure figure = {.title = options->title
-                                       ? flat_format("%s", options->title)
-                                       : flat_format("%.80s on %s points", kernel, points)};
+    const flat_field *kernel = flat_block_find(&report->settings, "kernel");
+    const flat_field *points = flat_block_find(&report->settings, "n");
+    flat_figure figure = {
+        .title = options->title || !kernel
+                     ? flat_format("%s", options->title ? options->title : "")
+                     : flat_format("%.80s on %s points", kernel->text[0], points->text[0])};
     status = find_view(report->command, options->view)(&figure, report, options, err);
     if (status == FLAT_OK)
         status = flat_figure_draw(&figure, path, err);

@@ -36,6 +36,9 @@ struct flat_table
     char **names;
 };
 
+/* As flat_table_open, for the text of a file, which it overwrites. */
+flat_status flat_table_parse(flat_table **res, char *text, const char *name, flat_error *err);
+
 void flat_table_add_line(flat_table *table, slong number);
 void flat_line_add_cell(flat_line *line, char *text, bool quoted);
 

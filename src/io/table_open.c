@@ -1,78 +1,51 @@
 /* Where a table comes from: a file, a list or a design. */
-#include <errno.h>
-#include <iconv.h>
-#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
 #include <flatlimit/number.h>
 
+#include "io/file.h"
 #include "io/table.h"
 #include "number/support.h"
 
-#define MOST_BYTES (256 << 20)
-
-static flat_status read_bytes(char **res, size_t *length, const flat_table *table, const char *path,
-                              flat_error *err)
+static void name_columns(flat_table *table)
 {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-    size_t room = 0;
-    while (stream && *length == room && room <= MOST_BYTES)
+    table->names = flat_alloc(table->columns, sizeof(char *));
+    for (slong k = 0; k < table->columns; k++)
     {
-        room = FLINT_MIN(2 * room + 65536, MOST_BYTES + 1);
-        *res = flint_realloc(*res, room + 1);
-        *length += fread(*res + *length, 1, room - *length, stream);
-        (*res)[*length] = '\0';
+        const char *name = table->header_count ? flat_line_text(table->lines + table->first_header,
+                                                                k + table->header_skipped)
+                                               : "";
+        table->names[k] = *name ? flat_format("%s", name) : flat_format("column %ld", k + 1);
     }
-    flat_status status = FLAT_OK;
-    if (!stream || ferror(stream))
-        status = FLAT_FAIL(err, FLAT_INPUT, "cannot read %s: %s", table->source, strerror(errno));
-    else if (*length > MOST_BYTES)
-        status = FLAT_FAIL(err, FLAT_LIMIT, "%s is past the limit of %d MB", table->source,
-                           MOST_BYTES >> 20);
-    if (stream && stream != stdin)
-        fclose(stream);
+}
+
+static flat_status finish(flat_table **res, flat_table *table, flat_status status)
+{
+    if (status == FLAT_OK)
+        name_columns(table);
+    else
+        flat_table_free(table);
+    *res = status == FLAT_OK ? table : NULL;
     return status;
 }
 
-static flat_status decode(char **text, size_t *length, const flat_table *table,
-                          const char *encoding, flat_error *err)
+flat_status flat_table_parse(flat_table **res, char *text, const char *name, flat_error *err)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t) converter == -1)
-        return FLAT_FAIL(err, FLAT_INPUT, "unknown encoding \"%s\"; iconv -l lists them", encoding);
-    size_t left = *length, room = 4 * *length;
-    char *decoded = flat_alloc((slong) room + 1, 1), *in = *text, *out = decoded;
-    bool whole = iconv(converter, &in, &left, &out, &room) != (size_t) -1;
-    iconv_close(converter);
-    flint_free(*text);
-    *text = decoded;
-    *length = (size_t) (out - decoded);
-    if (whole && strlen(decoded) == *length)
-        return FLAT_OK;
-    slong line = 1;
-    for (const char *c = decoded; *c; c++)
-        line += *c == '\n';
-    return FLAT_FAIL(err, FLAT_INPUT,
-                     "%s:%ld: this is not %s text; save it as UTF-8 text, or name its encoding, as "
-                     "in --encoding windows-1252 or --encoding UTF-16",
-                     table->source, line, encoding);
+    flat_table *table = flat_alloc(1, sizeof *table);
+    table->source = flat_format("%s", name);
+    flat_table_split(table, text);
+    return finish(res, table, flat_table_find_layout(table, err));
 }
 
-static flat_status read_file(flat_table *table, const char *path, const char *encoding,
+static flat_status read_file(flat_table **res, const char *path, const char *encoding,
                              flat_error *err)
 {
-    char *text = NULL;
-    size_t length = 0;
-    table->source = flat_format("%s", strcmp(path, "-") == 0 ? "stdin" : path);
-    flat_status status = read_bytes(&text, &length, table, path, err);
+    char *text;
+    flat_status status = flat_file_read(&text, path, encoding, err);
+    *res = NULL;
     if (status == FLAT_OK)
-        status = decode(&text, &length, table, encoding ? encoding : "UTF-8", err);
-    if (status == FLAT_OK)
-    {
-        flat_table_split(table, text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0));
-        status = flat_table_find_layout(table, err);
-    }
+        status = flat_table_parse(res, text, flat_file_name(path), err);
     flint_free(text);
     return status;
 }
@@ -127,40 +100,51 @@ static flat_status read_list(flat_table *table, const char *text, flat_error *er
     return FLAT_OK;
 }
 
-static void name_columns(flat_table *table)
+static flat_status open_source(flat_table **res, const char *source, bool may_be_file,
+                               const char *encoding, flat_error *err)
 {
-    table->names = flat_alloc(table->columns, sizeof(char *));
-    for (slong k = 0; k < table->columns; k++)
-    {
-        const char *name = table->header_count ? flat_line_text(table->lines + table->first_header,
-                                                                k + table->header_skipped)
-                                               : "";
-        table->names[k] = *name ? flat_format("%s", name) : flat_format("column %ld", k + 1);
-    }
-}
-
-flat_status flat_table_open(flat_table **res, const char *source, const char *encoding,
-                            flat_error *err)
-{
-    flat_table *table = flat_alloc(1, sizeof *table);
     const char *start = source + strspn(source, " ");
     bool is_file = strcmp(source, "-") == 0 || access(source, F_OK) == 0;
     bool is_list = strpbrk(source, ",;") || flat_looks_numeric(start, strcspn(start, " "));
     const char *bracket = start + strspn(start, "abcdefghijklmnopqrstuvwxyz");
     const char *closing = strrchr(start, ')');
-    flat_status status;
-    if (!is_file && *bracket == '(' && (!closing || closing[1] != '.'))
-        status = read_design(table, source, err);
-    else if (!is_file && is_list)
-        status = read_list(table, source, err);
-    else
-        status = read_file(table, source, encoding, err);
-    if (status == FLAT_OK)
-        name_columns(table);
-    else
-        flat_table_free(table);
-    *res = status == FLAT_OK ? table : NULL;
+    bool is_design = *bracket == '(' && (!closing || closing[1] != '.');
+    if (may_be_file && (is_file || (!is_design && !is_list)))
+        return read_file(res, source, encoding, err);
+    flat_table *table = flat_alloc(1, sizeof *table);
+    return finish(res, table, (is_design ? read_design : read_list)(table, source, err));
+}
+
+flat_status flat_table_open(flat_table **res, const char *source, const char *encoding,
+                            flat_error *err)
+{
+    return open_source(res, source, true, encoding, err);
+}
+
+static flat_status read_points(flat_points *res, const char *source, bool may_be_file,
+                               flat_error *err)
+{
+    flat_table *table;
+    flat_status status = open_source(&table, source, may_be_file, NULL, err);
+    if (status != FLAT_OK)
+        return status;
+    slong *columns = flat_alloc(table->columns, sizeof(slong));
+    for (slong k = 0; k < table->columns; k++)
+        columns[k] = k;
+    status = flat_table_extract(res, NULL, table, columns, table->columns, NULL, err);
+    flint_free(columns);
+    flat_table_free(table);
     return status;
+}
+
+flat_status flat_points_read(flat_points *res, const char *source, flat_error *err)
+{
+    return read_points(res, source, true, err);
+}
+
+flat_status flat_points_parse(flat_points *res, const char *text, flat_error *err)
+{
+    return read_points(res, text, false, err);
 }
 
 void flat_table_free(flat_table *table)

@@ -121,3 +121,58 @@ flat_status flat_view_errors(flat_figure *figure, const flat_report *report,
     }
     return FLAT_OK;
 }
+
+static bool same_text(const flat_block *a, const flat_block *b, const char *name)
+{
+    return strcmp(text_of(a, name, 0), text_of(b, name, 0)) == 0;
+}
+
+/* A check's results run by file, then by quantity, then by eps. Returns where this quantity's end.
+ */
+static const flat_block *draw_digits(flat_panel *panel, const flat_block *first,
+                                     const flat_block *end, bool titled)
+{
+    int colour = flat_colour(panel->count / 2 % 4, 4);
+    flat_curve *found = flat_panel_curve(panel, FLAT_MARKED_LINE, colour,
+                                         flat_format("%s", text_of(first, "quantity", 0)));
+    flat_curve *stable =
+        flat_panel_curve(panel, FLAT_DASHES, colour,
+                         titled && panel->count == 1 ? flat_format("a stable code") : NULL);
+    const flat_block *row = first;
+    for (; row < end && same_text(row, first, "file") && same_text(row, first, "quantity"); row++)
+        for (int k = 0; k < 2 && isfinite(flat_result_log_eps(row)); k++)
+            flat_curve_add(
+                k ? stable : found, flat_result_log_eps(row),
+                flat_field_approx_value(flat_block_find(row, k ? "reachable" : "digits"), 0), 0);
+    flat_curve_sort(found);
+    flat_curve_sort(stable);
+    return row;
+}
+
+flat_status flat_view_digits(flat_figure *figure, const flat_report *report,
+                             const flat_plot_options *options, flat_error *err)
+{
+    const flat_block *end = report->results + report->count;
+    slong files = 1, file = 0;
+    (void) options;
+    (void) err;
+    for (const flat_block *row = report->results + 1; row < end; row++)
+        files += !same_text(row, row - 1, "file");
+    for (const flat_block *row = report->results; row < end; file++)
+    {
+        const flat_block *first = row;
+        flat_panel *panel = NULL;
+        if (figure->count < FLAT_MOST_PANELS &&
+            file == flat_spread(figure->count, FLAT_MOST_PANELS, files))
+        {
+            panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "right digits");
+            panel->title = flat_short_title(text_of(first, "file", 0));
+            panel->x_log = true;
+            panel->y_range[1] = 17;
+            panel->key = files > 1 ? "top left font ',10'" : "top left";
+        }
+        while (row < end && same_text(row, first, "file"))
+            row = panel ? draw_digits(panel, row, end, file == 0) : row + 1;
+    }
+    return FLAT_OK;
+}

@@ -135,6 +135,8 @@ void flat_write_csv(FILE *stream, const flat_report *report)
     /* A limit with no sweep beside it is the one result. */
     flat_block limit = report->limit;
     flat_report alone = {.results = &limit, .count = 1};
+    if (report->count == 0 && (report->shard.count || limit.count == 0))
+        return;
     report = report->count ? report : &alone;
     layout l = {.report = report};
     find_layout(&l);

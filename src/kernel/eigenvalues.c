@@ -79,6 +79,14 @@ flat_status flat_weighted_spectrum(flat_eigen *e, const flat_weighted_kernel *k,
                                    const flat_eigen_goal *goal, flat_error *err)
 {
     flat_traits traits = flat_kernel_traits(k->kernel, k->sites->dim);
+    /* The rank of the caller's matrix is exact, so its other eigenvalues are followed to any size.
+     */
+    const flat_given *given = k->kernel->root->given;
+    if (given && given->matrix.count == k->sites->count)
+    {
+        traits.max_rank = flat_kernel_rank(k->kernel, k->sites, k->eps);
+        traits.nonsingular = true;
+    }
     source s = {*k, flat_approx_condition_bits(k->kernel, k->sites, k->eps)};
     flat_symmetric problem = {
         .n = k->sites->count,

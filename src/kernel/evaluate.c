@@ -277,12 +277,12 @@ void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const f
                          const flat_points *columns, const fmpq_t eps, const double *parameters,
                          slong prec)
 {
-    const flat_points *second = columns == rows ? NULL : columns;
     *e = (flat_evaluator){.program = program,
                           .eps = eps,
                           .parameters = parameters,
                           .prec = prec,
-                          .length = (rows->count + (second ? second->count : 0)) * rows->dim,
+                          .length =
+                              (rows->count + (columns == rows ? 0 : columns->count)) * rows->dim,
                           .columns = columns->count,
                           .fixed = flat_values_new(program->slots[FLAT_FIXED]),
                           .of_columns = flat_values_new(columns->count * program->slots[FLAT_OF_Y]),
@@ -290,7 +290,7 @@ void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const f
     e->integers = flat_alloc(e->length, sizeof(fmpz));
     e->column_points = e->integers + e->length - columns->count * rows->dim;
     fmpq_init(e->unit);
-    flat_points_to_integers(e->integers, e->unit, rows, second);
+    flat_points_to_integers(e->integers, e->unit, rows, columns == rows ? NULL : columns);
     for (int i = 0; i < 2; i++)
     {
         flat_value_init(e->unit_square + i);

@@ -6,20 +6,20 @@
 #define EVERY WORD_MAX
 
 const flat_family flat_families[] = {
-    {"gaussian", "exp(-r^2)", NULL, EVERY, true, 0},
-    {"se", "exp(-r^2/2)", NULL, EVERY, true, 0},
-    {"exponential", "exp(-r)", NULL, EVERY, true, 0},
-    {"matern", NULL, "nu", EVERY, true, 0},
-    {"rq", "(1+r^2/(2*alpha))^-alpha", "alpha", EVERY, true, 0},
-    {"iq", "1/(1+r^2)", NULL, EVERY, true, 0},
-    {"imq", "(1+r^2)^(-1/2)", NULL, EVERY, true, 0},
-    {"mq", "sqrt(1+r^2)", NULL, 0, true, 0},
-    {"wendland", "max(1-r,0)^4*(1+4*r)", NULL, 3, false, 0},
-    {"sinc", "sinc(r)", NULL, 3, false, 0},
-    {"cosine", "cos(r)", NULL, 0, false, 2},
+    {"gaussian", "exp(-r^2)", NULL, EVERY, 0, true},
+    {"se", "exp(-r^2/2)", NULL, EVERY, 0, true},
+    {"exponential", "exp(-r)", NULL, EVERY, 0, true},
+    {"matern", NULL, "nu", EVERY, 0, true},
+    {"rq", "(1+r^2/(2*alpha))^-alpha", "alpha", EVERY, 0, true},
+    {"iq", "1/(1+r^2)", NULL, EVERY, 0, true},
+    {"imq", "(1+r^2)^(-1/2)", NULL, EVERY, 0, true},
+    {"mq", "sqrt(1+r^2)", NULL, 0, 0, true},
+    {"wendland", "max(1-r,0)^4*(1+4*r)", NULL, 3, 0, false},
+    {"sinc", "sinc(r)", NULL, 3, 0, false},
+    {"cosine", "cos(r)", NULL, 0, 2, false},
     {"periodic", "exp(-2*sin(pi*r/period)^2/l^2)", "period", .semidefinite = true, .by_axis = true},
     {"spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", "frequency", EVERY, .by_axis = true},
-    {"radial", NULL, NULL, 0, false, 0},
+    {"radial", NULL, NULL, 0, 0, false},
 };
 
 const size_t flat_family_count = sizeof flat_families / sizeof *flat_families;

@@ -299,3 +299,10 @@ flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_
     return parse_kernel(res, text,
                         (flat_parser){.as_double = as_double, .allow_free = true, .err = err});
 }
+
+flat_status flat_kernel_parse_rescaled(flat_kernel **res, const char *text, const fmpq *rescaling,
+                                       flat_error *err)
+{
+    return parse_kernel(res, text,
+                        (flat_parser){.as_double = true, .rescaling = rescaling, .err = err});
+}

@@ -170,12 +170,12 @@ static const flat_node *build_leaf(flat_parser *p, const char *place, const argu
         flat_nodes_add(&parts, k ? family_formula(p, place, a, k) : formula);
     for (slong k = 0; k < (by_axis ? 1 : axes); k++)
         flat_nodes_add(&weights, by_axis ? flat_node_fraction(p->kernel, 1, 1)
-                                         : flat_parser_power(p, a->scales.nodes[k], -2, 1));
+                                         : flat_parser_power(p, on_axis(&a->scales, k), -2, 1));
     flat_node *node = flat_parser_leaf(p, FLAT_RADIAL, formula, parts);
     node->family = a->family;
     node->weights = weights.nodes;
     node->weight_count = weights.count;
-    node->scale = a->scales.nodes[0];
+    node->scale = on_axis(&a->scales, 0);
     node->parameter = on_axis(&a->parameters, 0);
     return p->status == FLAT_OK ? node : NULL;
 }
@@ -193,6 +193,11 @@ const flat_node *flat_parse_family(flat_parser *p, const char *place, const flat
     }
     if (a.scales.count == 0)
         flat_nodes_add(&a.scales, flat_node_fraction(p->kernel, 1, 1));
+    for (slong k = 0; p->rescaling && k < a.scales.count; k++)
+        a.scales.nodes[k] =
+            flat_node_binary(p->kernel, FLAT_MUL, flat_node_number(p->kernel, p->rescaling),
+                             flat_node_binary(p->kernel, FLAT_POW, a.scales.nodes[k],
+                                              flat_node_number(p->kernel, p->rescaling + 1)));
     const flat_node *node = good ? build_leaf(p, place, &a) : NULL;
     flint_free(a.scales.nodes);
     flint_free(a.parameters.nodes);

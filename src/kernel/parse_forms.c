@@ -228,27 +228,30 @@ static const flat_node *parse_split(flat_parser *p, const char *place, flat_node
     while (good && (good = parse_split_argument(p, &a)) && flat_parser_accept(p, ','))
         ;
     good = good && check_split(p, place, &a);
-    for (slong k = 0; good && k < 3; k++)
+    for (slong k = 0; good && k <= a.domain.count; k++)
         flat_nodes_add(&parts, k ? a.domain.nodes[k - 1] : a.period);
     flint_free(a.domain.nodes);
     flat_node *part = close_form(p, type, kernel, parts);
-    if (!part)
+    if (!part || !kernel)
         return NULL;
     part->position = a.harmonics ? fmpz_get_si(fmpq_numref(a.harmonics->number)) : USUAL_HARMONICS;
     return split_factor(p, place, kernel, part);
 }
 
 const flat_form flat_forms[] = {
-    {"constant", parse_plain, FLAT_NUMBER},
-    {"linear", parse_plain, FLAT_LINEAR},
-    {"brownian", parse_plain, FLAT_BROWNIAN},
-    {"white", parse_plain, FLAT_WHITE},
-    {"on", parse_on, FLAT_NUMBER},
-    {"warp", parse_warp, FLAT_WARP},
-    {"modulate", parse_modulate, FLAT_FEATURE},
-    {"fold", parse_mirror, FLAT_WARP},
-    {"symmetrize", parse_mirror, FLAT_SYMMETRIZED},
-    {"periodic_part", parse_split, FLAT_PERIODIC_PART},
-    {"aperiodic_part", parse_split, FLAT_APERIODIC_PART},
+    {"constant", parse_plain, FLAT_NUMBER, "1"},
+    {"linear", parse_plain, FLAT_LINEAR, "the inner product of x and y"},
+    {"brownian", parse_plain, FLAT_BROWNIAN, "the product over the axes of min(x_i, y_i)"},
+    {"white", parse_plain, FLAT_WHITE, "1 where x = y, and else 0"},
+    {"on", parse_on, FLAT_NUMBER, "k on the listed coordinates, from 1"},
+    {"warp", parse_warp, FLAT_WARP, "k(F(x), F(y))"},
+    {"modulate", parse_modulate, FLAT_FEATURE, "F(x) F(y) k(x, y)"},
+    {"fold", parse_mirror, FLAT_WARP, "k(c - |x-c|, c - |y-c|)"},
+    {"symmetrize", parse_mirror, FLAT_SYMMETRIZED, "the mean of k over x or 2c-x, and y or 2c-y"},
+    {"periodic_part", parse_split, FLAT_PERIODIC_PART,
+     "the kernel of the span of the first sines and cosines in k's Hilbert space on the domain"},
+    {"aperiodic_part", parse_split, FLAT_APERIODIC_PART,
+     "k less the kernel of the span of the first sines and cosines in its Hilbert space on the "
+     "domain"},
     {NULL},
 };

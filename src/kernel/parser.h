@@ -22,6 +22,7 @@ typedef struct
     const char *text, *cursor;
     bool as_double;
     bool allow_free;
+    const fmpq *rescaling; /* if not NULL, each l becomes [0] l^[1] */
     flat_parser_mode mode;
     bool mapped;                /* inside a form that moves the points */
     bool bare_x;                /* a formula has used it */
@@ -55,6 +56,7 @@ typedef struct
     const char *name;
     const flat_node *(*parse)(flat_parser *p, const char *place, flat_node_type type);
     flat_node_type type;
+    const char *meaning;
 } flat_form;
 
 extern const flat_form flat_forms[];

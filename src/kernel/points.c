@@ -1,6 +1,7 @@
 #include "kernel/points.h"
 
 #include <flatlimit/number.h>
+#include <flatlimit/runtime.h>
 
 #include "number/support.h"
 
@@ -13,6 +14,20 @@ void flat_points_clear(flat_points *points)
 {
     flat_rationals_free(points->x, points->count * points->dim);
     *points = (flat_points){0};
+}
+
+flat_status flat_points_from_doubles(flat_points *points, const double *x, slong count, slong dim,
+                                     flat_error *err)
+{
+    if (!x || count < 1 || dim < 1 || count > FLAT_MAX_POINTS || dim > FLAT_MAX_POINTS)
+        return FLAT_FAIL(err, FLAT_INPUT, "an array needs from 1 to %d rows and columns",
+                         FLAT_MAX_POINTS);
+    flat_status status = FLAT_OK;
+    flat_points_clear(points);
+    flat_points_init(points, count, dim);
+    for (slong i = 0; i < count * dim && status == FLAT_OK; i++)
+        status = flat_number_from_double(points->x + i, x[i], err);
+    return status;
 }
 
 flat_status flat_points_round_to_double(flat_points *points, flat_error *err)

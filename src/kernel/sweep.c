@@ -55,7 +55,9 @@ flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps,
                              allow_zero_eps ? "eps must not be negative"
                                             : "eps must be positive; rates gives the limit at 0 of "
                                               "the spectrum, and theorem that of a regression");
-    flat_status status = check_memory(problem, err);
+    flat_status status = flat_shard_check(&problem->shard, err);
+    if (status == FLAT_OK)
+        status = check_memory(problem, err);
     return status == FLAT_OK ? flat_kernel_check(problem->kernel, points, err) : status;
 }
 
@@ -72,6 +74,7 @@ flat_report *flat_report_start(const char *command, const fmpq *p, const flat_pr
                                const flat_list *eps)
 {
     flat_report *report = flat_report_new(command, eps->count);
+    report->shard = problem->shard;
     flat_block_words(&report->settings, "kernel", "%s", flat_kernel_text(problem->kernel));
     flat_block_count(&report->settings, "n", problem->points->count);
     flat_block_count(&report->settings, "dimension", problem->points->dim);
@@ -193,6 +196,9 @@ flat_status flat_sweep_report(flat_report **res, const char *command, const flat
 {
     fmpq one = {1, 1};
     flat_list eps = problem->eps.count ? problem->eps : (flat_list){&one, 1};
+    slong first = flat_shard_start(&problem->shard, eps.count, false);
+    eps =
+        (flat_list){eps.values + first, flat_shard_start(&problem->shard, eps.count, true) - first};
     report_job job = {flat_report_start(command, problem->p, problem, &eps), &eps, fill_result,
                       context};
     return flat_report_finish(res, job.report,

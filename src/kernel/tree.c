@@ -30,7 +30,8 @@ void flat_kernel_free(flat_kernel *kernel)
         flint_free(kernel->nodes[i]->axes);
         flint_free(kernel->nodes[i]->parts);
         if (kernel->nodes[i]->given)
-            kernel->nodes[i]->given->release(kernel->nodes[i]->given);
+            flat_points_clear(&kernel->nodes[i]->given->matrix);
+        flint_free(kernel->nodes[i]->given);
         flint_free(kernel->nodes[i]);
     }
     for (slong i = 0; i < kernel->term_count; i++)

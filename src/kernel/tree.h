@@ -14,8 +14,8 @@ typedef struct
     const char *formula;   /* in r and the parameter; NULL if the parser builds it */
     const char *parameter; /* besides l */
     slong definite_up_to;  /* strictly positive definite in up to this many dimensions */
-    bool nonsingular;      /* on distinct points, although not definite */
     slong rank_on_a_line;  /* if finite */
+    bool nonsingular;      /* on distinct points, although not definite */
     bool semidefinite;     /* in any dimension, if not strictly */
     bool by_axis;          /* the product over the axes of a formula in l and in r = |x_i - y_i| */
 } flat_family;
@@ -54,7 +54,9 @@ typedef struct flat_given
 {
     void (*value)(flat_value *res, const struct flat_given *given, const fmpq *x, const fmpq *y,
                   slong dim, slong prec);
-    void (*release)(struct flat_given *given);
+    flat_kernel_function *function;
+    void *context;
+    flat_points matrix; /* empty for a function */
 } flat_given;
 
 typedef struct flat_node
@@ -110,6 +112,14 @@ struct flat_kernel
 /* As flat_kernel_parse, but with free parameters. */
 flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
                                    flat_error *err);
+
+/* As flat_kernel_parse with as_double, but each length scale l becomes rescaling[0] l^rescaling[1].
+ */
+flat_status flat_kernel_parse_rescaled(flat_kernel **res, const char *text, const fmpq *rescaling,
+                                       flat_error *err);
+
+/* What each name in the kernel's text stands for. Release with flint_free. */
+char *flat_kernel_glossary(const flat_kernel *kernel);
 
 /* The kernel of one term, which borrows from the whole. */
 flat_kernel flat_kernel_term(const flat_kernel *kernel, slong term);

@@ -24,10 +24,60 @@ typedef struct
     flat_error no_limit; /* why not */
     flat_list eps;       /* a lone eps has a companion at the end, which the report leaves out */
     slong shown, room;
+    slong share[2]; /* the first of a shard's own eps, and the end of them */
     flat_block companion;
     flat_eigen *spectra;
     flat_eigen_goal goal;
 } rates_job;
+
+/* The nearest earlier eps that differs, or else the nearest later one. */
+static slong neighbour(const flat_list *eps, slong index)
+{
+    slong other = index;
+    while (other >= 0 && fmpq_equal(eps->values + other, eps->values + index))
+        other--;
+    if (other >= 0)
+        return other;
+    for (other = index; fmpq_equal(eps->values + other, eps->values + index);)
+        other++;
+    return other;
+}
+
+/* Thins the sweep to a shard's share, the two smallest eps for the verdict, and the neighbours that
+ * give all these their slopes. */
+static void keep_share(rates_job *job)
+{
+    slong first = flat_shard_start(&job->problem->shard, job->shown, false), last[2], kept = 0;
+    slong end = flat_shard_start(&job->problem->shard, job->shown, true), shown = job->shown;
+    bool *needed = flat_alloc(job->eps.count, sizeof(bool));
+    flat_sweep_end(last, &job->eps);
+    for (slong i = 0; i < job->eps.count; i++)
+        if ((i >= first && i < end) || i == last[0] || i == last[1])
+            needed[i] = needed[neighbour(&job->eps, i)] = true;
+    job->share[0] = job->share[1] = job->shown = 0;
+    for (slong i = 0; i < job->eps.count; i++)
+        if (needed[i])
+        {
+            fmpq_swap(job->eps.values + kept++, job->eps.values + i);
+            job->share[0] += i < first;
+            job->share[1] += i < end;
+            job->shown += i < shown;
+        }
+    while (job->eps.count > kept)
+        fmpq_clear(job->eps.values + --job->eps.count);
+    flint_free(needed);
+}
+
+static void drop_others(rates_job *job)
+{
+    flat_report *report = job->report;
+    for (slong i = 0; i < report->count; i++)
+        if (i < job->share[0] || i >= job->share[1])
+            flat_block_truncate(report->results + i, 0);
+        else
+            report->results[i - job->share[0]] = report->results[i];
+    report->count = job->share[1] - job->share[0];
+}
 
 static flat_block *block_of(rates_job *job, slong index)
 {
@@ -46,23 +96,12 @@ static void choose_eps(rates_job *job)
     job->shown = job->eps.count;
     if (job->shown > 0)
         flat_sweep_add_companion(&job->eps);
+    if (job->shown > 0 && job->problem->shard.count)
+        keep_share(job);
     job->room = FLINT_MAX(job->eps.count, LONGEST_SWEEP);
     job->spectra = flat_alloc(job->room, sizeof(flat_eigen));
     for (slong i = 0; i < job->room; i++)
         flat_eigen_init(job->spectra + i);
-}
-
-/* The nearest earlier eps that differs, or else the nearest later one. */
-static slong neighbour(const flat_list *eps, slong index)
-{
-    slong other = index;
-    while (other >= 0 && fmpq_equal(eps->values + other, eps->values + index))
-        other--;
-    if (other >= 0)
-        return other;
-    for (other = index; fmpq_equal(eps->values + other, eps->values + index);)
-        other++;
-    return other;
 }
 
 static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
@@ -247,6 +286,11 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
 {
     *res = NULL;
     flat_status status = flat_problem_check(problem, true, err);
+    bool swept = false;
+    for (slong i = 0; i < problem->eps.count; i++)
+        swept |= !fmpq_is_zero(problem->eps.values + i);
+    if (status == FLAT_OK && problem->shard.count && !swept)
+        status = FLAT_FAIL(err, FLAT_INPUT, "rates can share out only a sweep that --eps gives");
     if (status != FLAT_OK)
         return status;
     rates_job job = {.problem = problem,
@@ -269,6 +313,8 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
         job.report->brief = job.shown > problem->eps.count;
         if (!job.has_limit)
             report_measured(&job);
+        if (problem->shard.count)
+            drop_others(&job);
         flat_report_explain_spectra(job.report);
         if (job.has_limit)
             flat_report_explain_series(job.report, job.limit.assumed, job.limit.checked);

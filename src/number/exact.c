@@ -1,6 +1,5 @@
 /* Exact numbers as text, in both directions. */
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,23 +152,4 @@ char *flat_number_text(const fmpq_t x)
     fmpz_clear(mantissa);
     fmpz_clear(exponent);
     return text;
-}
-
-flat_status flat_number_round_to_double(fmpq_t res, const fmpq_t x, flat_error *err)
-{
-    /* Rounding to odd first keeps the second rounding right, for subnormals too. */
-    mpfr_t wide;
-    mpfr_init2(wide, 128);
-    if (fmpq_get_mpfr(wide, x, MPFR_RNDZ) != 0 && mpfr_min_prec(wide) < 128)
-        (fmpq_sgn(x) > 0 ? mpfr_nextabove : mpfr_nextbelow)(wide);
-    double nearest = mpfr_get_d(wide, MPFR_RNDN);
-    mpfr_clear(wide);
-    if (isinf(nearest))
-        return FLAT_FAIL(err, FLAT_INPUT, "a value is too large for a double; drop --as-double");
-    arf_t value;
-    arf_init(value);
-    arf_set_d(value, nearest);
-    arf_get_fmpq(res, value);
-    arf_clear(value);
-    return FLAT_OK;
 }

@@ -13,4 +13,7 @@ flat_status flat_number_scan(fmpq_t res, const char **cursor);
  * -4 <= exponent < positional_below, else in scientific form. */
 char *flat_number_layout(const fmpz_t mantissa, const fmpz_t exponent, slong positional_below);
 
+/* x rounded to that many significant digits; 0 if it is not finite. */
+void flat_number_shorten(fmpq_t res, double x, slong digits);
+
 #endif

@@ -7,10 +7,15 @@
 
 flat_report *flat_report_new(const char *command, slong count);
 
+/* Where a shard's share of `total` items starts, or ends. */
+slong flat_shard_start(const flat_shard *shard, slong total, bool end);
+flat_status flat_shard_check(const flat_shard *shard, flat_error *err);
+
 /* Appends empty results, up to that count. */
 void flat_report_resize(flat_report *report, slong count);
 
-/* Adds a sentence, unless the report has it already. Not for use from tasks. */
+/* Adds a sentence, unless the report has it already. Notes are kept sorted, so that shards merge to
+ * the same order. Not for use from tasks. */
 void flat_report_note(flat_report *report, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -167,6 +167,11 @@ void flat_threads_set(slong count)
     flint_set_num_threads((int) FLINT_MIN(count, FLAT_MAX_THREADS));
 }
 
+void flat_thread_cleanup(void)
+{
+    flint_cleanup();
+}
+
 void flat_cleanup(void)
 {
     flint_cleanup_master();

@@ -15,6 +15,19 @@ flat_report *flat_report_new(const char *command, slong count)
     return report;
 }
 
+slong flat_shard_start(const flat_shard *shard, slong total, bool end)
+{
+    return shard->count ? (shard->index - !end) * total / shard->count : end ? total : 0;
+}
+
+flat_status flat_shard_check(const flat_shard *shard, flat_error *err)
+{
+    if (shard->count != 0 &&
+        (shard->index < 1 || shard->index > shard->count || shard->count > FLAT_MAX_SHARDS))
+        return FLAT_FAIL(err, FLAT_INPUT, "a shard is I/N with 1 <= I <= N <= %d", FLAT_MAX_SHARDS);
+    return FLAT_OK;
+}
+
 void flat_report_resize(flat_report *report, slong count)
 {
     report->results = flint_realloc(report->results, (size_t) (count + 1) * sizeof(flat_block));
@@ -35,6 +48,8 @@ void flat_report_free(flat_report *report)
         flint_free(report->notes[i]);
     flint_free(report->notes);
     flint_free(report->results);
+    if (report->source)
+        report->release(report->source);
     flint_free(report);
 }
 
@@ -51,7 +66,10 @@ void flat_report_note(flat_report *report, const char *format, ...)
             return;
         }
     report->notes = flat_grow(report->notes, report->note_count, sizeof(char *));
-    report->notes[report->note_count++] = note;
+    slong place = report->note_count++;
+    for (; place > 0 && strcmp(report->notes[place - 1], note) > 0; place--)
+        report->notes[place] = report->notes[place - 1];
+    report->notes[place] = note;
 }
 
 void flat_block_truncate(flat_block *block, slong keep)

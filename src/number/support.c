@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include <flatlimit/report.h>
 #include <flatlimit/status.h>
 
 void flat_error_set(flat_error *err, const char *format, ...)
@@ -49,6 +50,18 @@ char *flat_format(const char *format, ...)
     char *text = flat_vformat(format, arguments);
     va_end(arguments);
     return text;
+}
+
+void flat_append(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *more = flat_vformat(format, arguments);
+    va_end(arguments);
+    size_t length = strlen(*text), size = strlen(more) + 1;
+    *text = flint_realloc(*text, length + size);
+    memcpy(*text + length, more, size);
+    flint_free(more);
 }
 
 char *flat_trimmed(const char *text, size_t length)
@@ -146,4 +159,12 @@ uint64_t flat_random_next(uint64_t *state)
     mixed = (mixed ^ (mixed >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
     mixed = (mixed ^ (mixed >> 27)) * UINT64_C(0x94D049BB133111EB);
     return mixed ^ (mixed >> 31);
+}
+
+ulong flat_text_hash(ulong hash, const char *text)
+{
+    hash ^= UWORD(0xCBF29CE484222325);
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char) *text) * UWORD(0x100000001B3);
+    return hash;
 }

@@ -16,6 +16,9 @@ void *flat_grow(void *items, slong count, size_t size);
 char *flat_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 char *flat_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Extends a text that flat_format made. */
+void flat_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* A copy of length bytes without the blanks around them. */
 char *flat_trimmed(const char *text, size_t length);
 

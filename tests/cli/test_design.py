@@ -11,7 +11,7 @@ from program import DATA, ROOT, ProgramTest
 MOTORCYCLE = DATA / "mcycle.csv"
 
 
-def table(function, noise, count=25, step=0.04, seed=1):
+def table(function, noise, count=25, step=0.04, seed=2):
     rng = random.Random(seed)
     times = (round(i * step, 9) for i in range(count))
     return "".join(f"{x},{function(x) + rng.gauss(0, noise):.9f}\n" for x in times)
@@ -41,7 +41,7 @@ class Fit(ProgramTest):
     def test_a_long_length_scale_names_the_limit(self):
         for kernel, function, model in [
             ("~1*se(l=~1)", lambda x: 1 + 2 * x, "least-squares polynomial of degree 1"),
-            ("~1*matern(nu=3/2, l=~1)", lambda x: 9 * x + math.sin(3 * x), "smoothing spline"),
+            ("~1*matern(nu=3/2, l=~1)", lambda x: 9 * x + math.sin(3 * x), "spline of order 2"),
         ]:
             report = self.report("fit", "-", "--kernel", kernel, stdin=table(function, 0.002))
             self.assertIn(model, report["results"][0]["flat_limit_model"])

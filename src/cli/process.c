@@ -1,0 +1,79 @@
+/* How the process ends when it cannot finish. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include <jansson.h>
+
+#include "cli.h"
+
+static void say(const char *message)
+{
+    flat_remove_drafts();
+    if (write(STDERR_FILENO, message, strlen(message)) < 0)
+        return;
+}
+
+static void stop(int number)
+{
+    say(number == SIGXCPU ? "flatlimit: out of processor time; files that were written are whole\n"
+                          : "flatlimit: interrupted; files that were written are whole\n");
+    if (number == SIGXCPU)
+        _exit(EXIT_USAGE);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* GMP and FLINT would abort. The estimates should refuse such a problem before it starts. */
+static void *checked(void *memory, size_t size)
+{
+    if (memory || size == 0)
+        return memory;
+    say("flatlimit: out of memory; use fewer points, fewer digits or a less extreme eps\n");
+    _exit(EXIT_USAGE);
+}
+
+static void *allocate(size_t size)
+{
+    return checked(malloc(size), size);
+}
+
+static void *allocate_zeros(size_t count, size_t size)
+{
+    return checked(calloc(count, size), count && size);
+}
+
+static void *reallocate(void *memory, size_t size)
+{
+    return checked(realloc(memory, size), size);
+}
+
+static void *reallocate_limbs(void *memory, size_t old_size, size_t size)
+{
+    (void) old_size;
+    return reallocate(memory, size);
+}
+
+void cli_guard_process(void)
+{
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
+#ifdef __GLIBC__
+    /* Returning each large buffer to the system costs more than many a computation. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
+#endif
+    mp_set_memory_functions(allocate, reallocate_limbs, NULL);
+    __flint_set_memory_functions(allocate, allocate_zeros, reallocate, free);
+    json_set_alloc_funcs(allocate, free);
+    for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)
+        if (signal(stops[i], stop) == SIG_IGN)
+            signal(stops[i], SIG_IGN);
+    /* A write then fails like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+}

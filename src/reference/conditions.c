@@ -1,0 +1,186 @@
+/* How much each quantity magnifies rounding errors: its largest relative change, to first order,
+ * when the entries of K + noise move by the largest of them, over the size of that move. A stable
+ * code in doubles errs by about this times 2^-53. Kernel values move with their argument instead.
+ */
+#include "gp/regress.h"
+#include "kernel/matrix.h"
+#include "number/support.h"
+#include "reference/reference.h"
+
+#define DIGITS 3
+#define NUDGE_BITS 40
+
+typedef struct
+{
+    const flat_block *values;
+    const flat_problem *problem;
+    const fmpq *eps;
+    flat_regression *regression; /* NULL without a posterior */
+    flat_block *block;
+    slong prec;
+} condition_job;
+
+/* Appends 1 plus the largest change over its value. Values that may be zero are passed over. */
+static void add_condition(const condition_job *job, const char *name, arb_srcptr changes,
+                          slong step)
+{
+    const flat_field *values = flat_block_find(job->values, name);
+    if (!values)
+        return;
+    arb_ptr res = flat_block_scalar(job->block, name, FLAT_SIGNIFICANT)->balls;
+    arb_t ratio;
+    arb_init(ratio);
+    for (slong i = 0; i < values->rows * values->columns; i++)
+        if (arb_is_finite(values->balls + i) && arb_is_nonzero(values->balls + i))
+        {
+            /* The printed digits are the divisor, so that the result depends on nothing else. */
+            arb_set_str(ratio, values->text[i], job->prec);
+            arb_div(ratio, changes + i * step, ratio, job->prec);
+            arb_abs(ratio, ratio);
+            arb_max(res, res, ratio, job->prec);
+        }
+    arb_add_ui(res, res, 1, job->prec);
+    arb_clear(ratio);
+}
+
+static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error *err)
+{
+    const flat_points *points = job->problem->points;
+    slong n = points->count;
+    bool entries = flat_block_find(job->values, "values") || flat_block_find(job->values, "matrix");
+    flat_status status = FLAT_OK;
+    arb_ptr changes = flat_balls_new(entries * n * n + 1), amplitude = changes + entries * n * n;
+    arb_mat_t k;
+    fmpq_t eps;
+    arb_mat_init(k, n, n);
+    fmpq_init(eps);
+    flat_amplitude(amplitude, job->eps, job->problem->p, job->prec);
+    for (int nudged = entries; nudged >= 0 && status == FLAT_OK; nudged--)
+    {
+        fmpq_set_si(eps, (WORD(1) << NUDGE_BITS) - nudged, UWORD(1) << NUDGE_BITS);
+        fmpq_mul(eps, eps, job->eps);
+        status = flat_kernel_matrix(k, job->problem->kernel, points, points, eps, amplitude,
+                                    job->prec, err);
+        for (slong cell = 0; entries && cell < n * n; cell++)
+            arb_sub(changes + cell, arb_mat_entry(k, cell / n, cell % n), changes + cell,
+                    job->prec);
+    }
+    for (slong cell = 0; cell < n * n; cell++)
+    {
+        arb_abs(amplitude, arb_mat_entry(k, cell / n, cell % n));
+        arb_max(largest, largest, amplitude, job->prec);
+    }
+    _arb_vec_scalar_mul_2exp_si(changes, changes, entries * n * n, NUDGE_BITS);
+    add_condition(job, "values", changes, 1);
+    add_condition(job, "matrix", changes, 1);
+    flat_balls_free(changes, entries * n * n + 1);
+    arb_mat_clear(k);
+    fmpq_clear(eps);
+    return status;
+}
+
+/* An eigenvalue moves by up to the norm of K, and the log-determinant by that times trace K^-1. */
+static void of_spectrum(const condition_job *job)
+{
+    const flat_field *values = flat_block_find(job->values, "eigenvalues");
+    arb_ptr norm = flat_balls_new(3), trace = norm + 1, size = norm + 2;
+    for (slong i = 0; values && i < values->rows; i++)
+    {
+        arb_set_str(size, values->text[i], job->prec);
+        arb_abs(size, size);
+        arb_max(norm, norm, size, job->prec);
+        arb_inv(size, size, job->prec);
+        arb_add(trace, trace, size, job->prec);
+    }
+    arb_mul(trace, trace, norm, job->prec);
+    add_condition(job, "eigenvalues", norm, 0);
+    add_condition(job, "logdet", trace, 0);
+    flat_balls_free(norm, 3);
+}
+
+/* With a = M^-1 y and w = M^-1 k(x), the mean moves by |w| |a|, the variance by 1 + |w|^2, and the
+ * log likelihood by half of |a|^2 + trace M^-1. */
+static flat_status of_posterior(const condition_job *job, arb_t largest, slong *missing,
+                                flat_error *err)
+{
+    const flat_observations *o = job->regression->o;
+    slong m = o->at->count, prec = job->prec;
+    arb_ptr means = flat_balls_new(2 * m + 3), variances = means + m, squares = variances + m;
+    arb_ptr trace = squares + 1, noise = trace + 1;
+    flat_images images = {0};
+    flat_fit fit;
+    arb_mat_t w;
+    flat_fit_init(&fit, &job->regression->model, true);
+    arb_mat_init(w, m, o->n + o->trend.count);
+    flat_status status = flat_fit_solve(&fit, prec, missing, err);
+    if (status == FLAT_OK && (status = flat_fit_images(&images, &fit, o->at, err)) == FLAT_OK)
+        flat_solver_forms(w, &fit.solver, &images, &fit.units);
+    for (slong site = 0; status == FLAT_OK && site < o->n; site++)
+    {
+        flat_fit_noise(noise, &fit, site);
+        arb_max(largest, largest, noise, prec);
+        arb_addmul(squares, arb_mat_entry(fit.solution, site, 0),
+                   arb_mat_entry(fit.solution, site, 0), prec);
+        arb_abs(noise, fit.precision + site);
+        arb_add(trace, trace, noise, prec);
+    }
+    for (slong i = 0; i < m; i++)
+    {
+        arb_dot(variances + i, NULL, 0, arb_mat_entry(w, i, 0), 1, arb_mat_entry(w, i, 0), 1, o->n,
+                prec);
+        arb_mul(means + i, variances + i, squares, prec);
+        arb_sqrtpos(means + i, means + i, prec);
+        arb_add_ui(variances + i, variances + i, 1, prec);
+    }
+    arb_add(trace, trace, squares, prec);
+    arb_mul_2exp_si(trace, trace, -1);
+    _arb_vec_scalar_mul(means, means, 2 * m + 2, largest, prec);
+    add_condition(job, "mean", means, 1);
+    add_condition(job, "variance", variances, 1);
+    add_condition(job, "log_likelihood", trace, 0);
+    flat_images_free(&images);
+    flat_fit_clear(&fit);
+    arb_mat_clear(w);
+    flat_balls_free(means, 2 * m + 3);
+    return status;
+}
+
+static flat_status fill_conditions(void *context, flat_block *block, slong prec,
+                                   flat_rounding *rounding, slong *missing, flat_error *err)
+{
+    condition_job *job = context;
+    arb_t largest;
+    (void) rounding;
+    arb_init(largest);
+    job->block = block;
+    job->prec = prec;
+    flat_status status = of_kernel(job, largest, err);
+    of_spectrum(job);
+    if (status == FLAT_OK && job->regression)
+        status = of_posterior(job, largest, missing, err);
+    arb_clear(largest);
+    return status;
+}
+
+flat_status flat_block_conditions(flat_block *block, const flat_block *values,
+                                  const flat_problem *problem, const flat_data *data,
+                                  const fmpq_t eps, flat_error *err)
+{
+    const flat_regress_options plain = {0};
+    flat_observations o;
+    flat_regression r = {0};
+    condition_job job = {values, problem, eps, flat_block_find(values, "mean") ? &r : NULL};
+    flat_status status =
+        job.regression ? flat_observations_init(&o, problem, data, data->at, err) : FLAT_OK;
+    if (status == FLAT_OK && job.regression)
+        status = flat_regression_init(&r, problem, &o, &plain, eps, err);
+    double n = (double) problem->points->count;
+    if (status == FLAT_OK)
+        status = flat_block_climb(block, fill_conditions, &job, (flat_rounding){.digits = DIGITS},
+                                  2 * NUDGE_BITS + 32 + r.lost_bits, 4 * n * n, err);
+    if (r.o)
+        flat_regression_clear(&r);
+    if (job.regression)
+        flat_observations_clear(&o);
+    return status;
+}

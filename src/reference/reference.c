@@ -1,0 +1,227 @@
+/* The report that is a reference file. */
+#include "reference/reference.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "gp/regress.h"
+#include "kernel/tree.h"
+#include "number/support.h"
+
+#define LEAST_DIGITS 20
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+typedef struct
+{
+    const flat_problem *problem;
+    const flat_data *data;
+    unsigned groups;
+} reference_job;
+
+static void add_doubles(flat_block *block, const flat_quantity *q, const flat_field *field)
+{
+    flat_field *doubles = flat_block_copy(block, q->doubles, field), *marks = NULL;
+    slong cells = field->rows * field->columns;
+    for (slong cell = 0; cell < cells; cell++)
+    {
+        double value = flat_cell_double(field, cell, NULL);
+        char *text = flat_double_text(value);
+        flat_field_set_words(doubles, cell, isnan(value) ? "" : text);
+        flint_free(text);
+        if (!(fabs(value) < DBL_MIN) || *field->text[cell] == '0')
+            continue;
+        if (!marks)
+        {
+            marks = flat_block_matrix(block, q->underflow, FLAT_COUNT, field->row_axis, field->rows,
+                                      field->column_axis, field->columns);
+            for (slong other = 0; other < cells; other++)
+                flat_field_set_count(marks, other, 0);
+        }
+        flat_field_set_count(marks, cell, 1);
+    }
+}
+
+static flat_status reference_result(flat_block *block, const void *context, const fmpq_t eps,
+                                    flat_error *err)
+{
+    const reference_job *job = context;
+    flat_block values = {0}, conditions = {0};
+    flat_status status =
+        flat_block_quantities(&values, job->problem, job->data, eps, job->groups, err);
+    if (status == FLAT_OK && !fmpq_is_zero(eps))
+        status = flat_block_conditions(&conditions, &values, job->problem, job->data, eps, err);
+    for (slong f = 0; status == FLAT_OK && f < values.count; f++)
+    {
+        const flat_field *field = flat_block_copy(block, values.fields[f]->name, values.fields[f]);
+        for (const flat_quantity *q = flat_quantities; q->name; q++)
+            if (strcmp(q->name, field->name) == 0)
+            {
+                add_doubles(block, q, field);
+                if (flat_block_find(&conditions, q->name))
+                    flat_block_copy(block, q->condition, flat_block_find(&conditions, q->name));
+            }
+    }
+    flat_block_truncate(&values, 0);
+    flat_block_truncate(&conditions, 0);
+    return status;
+}
+
+static void append_numbers(char **text, const fmpq *values, slong count, const char *end)
+{
+    for (slong i = 0; i < count; i++)
+    {
+        char *number = flat_double_text(fmpq_get_d(values + i));
+        flat_append(text, "%s%s", number, i + 1 < count ? "," : end);
+        flint_free(number);
+    }
+}
+
+static void append_data(char **text, const flat_data *data, slong dim)
+{
+    flat_append(text, " --at '");
+    for (slong i = 0; i < data->at->count; i++)
+        append_numbers(text, flat_points_at(data->at, i), dim, ";");
+    flat_append(text, data->noise_count > 1 ? "' --noise-column %ld" : "' --noise-var ", dim + 2);
+    if (data->noise_count <= 1)
+        append_numbers(text, data->noise_count ? data->noise : &(fmpq){0, 1}, 1, "");
+    if (data->trend > 0)
+        flat_append(text, " --trend %ld", data->trend - 1);
+}
+
+/* A kernel's text holds no quote, or it would not have parsed. */
+char *flat_reference_command(const flat_problem *problem, const flat_data *data, unsigned groups,
+                             const char *name)
+{
+    static const char *const names[] = {"values", "matrix", "spectrum", "posterior"};
+    const flat_points *points = problem->points;
+    bool observed = groups & FLAT_POSTERIOR, by_row = observed && data->noise_count > 1;
+    char *p = fmpq_get_str(NULL, 10, problem->p);
+    char *text = flat_format(
+        "flatlimit reference --name %s --kernel '%s' --p %s --digits %ld --quantities", name,
+        flat_kernel_text(problem->kernel), p, FLINT_MAX(problem->digits, LEAST_DIGITS));
+    for (unsigned k = 0; k < 4; k++)
+        if (groups >> k & 1)
+            flat_append(&text, "%c%s", groups & ((1U << k) - 1) ? ',' : ' ', names[k]);
+    flat_append(&text, " --eps ");
+    append_numbers(&text, problem->eps.count ? problem->eps.values : &(fmpq){1, 1},
+                   FLINT_MAX(problem->eps.count, 1), " --points '");
+    for (slong i = 0; i < points->count; i++)
+    {
+        append_numbers(&text, flat_points_at(points, i), points->dim, observed ? "," : ";");
+        append_numbers(&text, observed ? data->y->x + i : NULL, observed, by_row ? "," : ";");
+        append_numbers(&text, by_row ? data->noise + i : NULL, by_row, ";");
+    }
+    flat_append(&text, "'");
+    if (observed)
+        append_data(&text, data, points->dim);
+    flint_free(p);
+    return text;
+}
+
+static bool are_doubles(const fmpq *values, slong count)
+{
+    bool exact = true;
+    fmpq_t rounded;
+    fmpq_init(rounded);
+    for (slong i = 0; i < count && exact; i++)
+        exact = flat_number_round_to_double(rounded, values + i, NULL) == FLAT_OK &&
+                fmpq_equal(rounded, values + i);
+    fmpq_clear(rounded);
+    return exact;
+}
+
+static flat_status check_input(const flat_problem *problem, const flat_data *data, unsigned groups,
+                               const char *name, flat_error *err)
+{
+    const flat_points *points = problem->points;
+    bool observed = groups & FLAT_POSTERIOR;
+    if (!*name || strchr(".-", *name) || name[strspn(name, NAME_LETTERS)] ||
+        strcmp(name, "reference.schema") == 0)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "a name starts with a letter or digit, and has only those and \"._-\"");
+    if (!groups || groups >= 2 * FLAT_POSTERIOR || (observed && (!data->y || data->y->dim != 1)))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "a reference needs some quantity, and a posterior one column of y");
+    if (!are_doubles(points->x, points->count * points->dim) ||
+        !are_doubles(problem->eps.values, problem->eps.count) ||
+        (observed &&
+         !(are_doubles(data->y->x, data->y->count) && are_doubles(data->noise, data->noise_count) &&
+           are_doubles(data->at->x, data->at->count * data->at->dim))))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "the input of a reference must be exact doubles; round it first");
+    return FLAT_OK;
+}
+
+static void describe(flat_report *report, const reference_job *job, const char *name)
+{
+    char *glossary = flat_kernel_glossary(job->problem->kernel);
+    char *command = flat_reference_command(job->problem, job->data, job->groups, name);
+    flat_block_words(&report->settings, "name", "%s", name);
+    flat_block_words(&report->settings, "schema", FLAT_SCHEMA_NAME);
+    flat_block_words(&report->settings, "formula",
+                     "K[i][j] = eps^-p k(eps x_i, eps x_j) for k = %s, with its constants rounded "
+                     "to doubles; %s",
+                     flat_kernel_text(job->problem->kernel), glossary);
+    flat_block_words(&report->settings, "make", "%s", command);
+    flat_report_note(
+        report, "Every input is exactly a double, written in full. Each quantity has proved "
+                "decimals, and under NAME_double the nearest doubles; NAME_underflow marks with 1 "
+                "those below 2^-1022. A stable code in doubles has a relative error of about "
+                "NAME_condition times 2^-53.");
+    for (const flat_quantity *q = flat_quantities; q->name; q++)
+        if (q->group & job->groups)
+            flat_report_note(report, "%s: %s.", q->name, q->meaning);
+    flint_free(glossary);
+    flint_free(command);
+}
+
+flat_status flat_reference(flat_report **res, const flat_problem *given, const flat_data *observed,
+                           unsigned quantities, const char *name, flat_error *err)
+{
+    flat_problem problem = *given;
+    flat_data data = observed ? *observed : (flat_data){0};
+    flat_kernel *kernel = NULL;
+    flat_observations o;
+    reference_job job = {&problem, &data, quantities};
+    *res = NULL;
+    data.at = data.at ? data.at : problem.points;
+    problem.digits = FLINT_MAX(problem.digits, LEAST_DIGITS);
+    problem.shard = (flat_shard){0};
+    flat_status status =
+        flat_problem_check(&problem, quantities & (FLAT_SPECTRUM | FLAT_POSTERIOR), err);
+    if (status == FLAT_OK)
+        status = check_input(&problem, &data, quantities, name, err);
+    if (status == FLAT_OK)
+        status = flat_kernel_parse(&kernel, flat_kernel_text(problem.kernel), true, err);
+    problem.kernel = kernel;
+    if (status == FLAT_OK)
+        status = flat_sweep_report(res, "reference", &problem, reference_result, &job, err);
+    if (status == FLAT_OK && quantities & FLAT_POSTERIOR)
+    {
+        if (flat_observations_init(&o, &problem, &data, data.at, NULL) == FLAT_OK)
+            flat_report_data(*res, &o);
+        flat_observations_clear(&o);
+    }
+    if (status == FLAT_OK)
+        describe(*res, &job, name);
+    flat_kernel_free(kernel);
+    return status;
+}
+
+flat_status flat_reference_save(const char *folder, const flat_report *report, flat_error *err)
+{
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return FLAT_FAIL(err, FLAT_SYSTEM, "cannot make the folder %s: %s", folder,
+                         strerror(errno));
+    char *path = report ? flat_format("%s/%s.json", folder,
+                                      flat_block_find(&report->settings, "name")->text[0])
+                        : NULL;
+    flat_status status = flat_schema_save(folder, err);
+    if (status == FLAT_OK && path)
+        status = flat_report_save(path, report, FLAT_JSON, err);
+    flint_free(path);
+    return status;
+}

@@ -1,0 +1,136 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include <flatlimit/flatlimit.h>
+
+#include "number/support.h"
+#include "reference/reference.h"
+
+flat_status flat_simple_eigenvalues(double *res, const char *kernel, const double *x, int n,
+                                    int dim, double eps, flat_error *err)
+{
+    flat_kernel *parsed;
+    flat_points points = {0}, scale = {0};
+    flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
+    if (status == FLAT_OK)
+        status = flat_points_from_doubles(&points, x, n, dim, err);
+    if (status == FLAT_OK)
+        status = flat_points_from_doubles(&scale, &eps, 1, 1, err);
+    if (status == FLAT_OK)
+        status = flat_eigenvalues_double(res, parsed, &points, scale.x, err);
+    flat_kernel_free(parsed);
+    flat_points_clear(&points);
+    flat_points_clear(&scale);
+    return status;
+}
+
+flat_status flat_simple_matrix_eigenvalues(double *res, const double *matrix, int n,
+                                           flat_error *err)
+{
+    flat_kernel *kernel = NULL;
+    flat_points points = {0};
+    flat_status status = flat_points_from_doubles(&points, matrix, n, n, err);
+    if (status == FLAT_OK)
+        status = flat_kernel_from_matrix(&kernel, &points, &points, err);
+    if (status == FLAT_OK)
+        status = flat_eigenvalues_double(res, kernel, &points, &(fmpq){1, 1}, err);
+    flat_kernel_free(kernel);
+    flat_points_clear(&points);
+    return status;
+}
+
+flat_status flat_simple_posterior(double *mean, double *variance, const char *kernel,
+                                  const double *x, const double *y, int n, int dim, double eps,
+                                  double noise_var, const double *at, int m, flat_error *err)
+{
+    const struct
+    {
+        const double *values;
+        int count, dim;
+    } arrays[] = {{x, n, dim}, {y, n, 1}, {at, m, dim}, {&eps, 1, 1}, {&noise_var, 1, 1}};
+    flat_points exact[5] = {0};
+    flat_kernel *parsed;
+    flat_problem problem;
+    flat_block values = {0};
+    flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
+    for (int k = 0; k < 5 && status == FLAT_OK; k++)
+        status = flat_points_from_doubles(exact + k, arrays[k].values, arrays[k].count,
+                                          arrays[k].dim, err);
+    flat_problem_init(&problem, parsed, exact);
+    if (status == FLAT_OK)
+        status = flat_block_quantities(&values, &problem,
+                                       &(flat_data){exact + 1, exact[4].x, 1, 0, exact + 2},
+                                       exact[3].x, FLAT_POSTERIOR, err);
+    for (int i = 0; status == FLAT_OK && i < m; i++)
+    {
+        mean[i] = flat_cell_double(flat_block_find(&values, "mean"), i, NULL);
+        variance[i] = flat_cell_double(flat_block_find(&values, "variance"), i, NULL);
+    }
+    flat_block_truncate(&values, 0);
+    flat_problem_clear(&problem);
+    flat_kernel_free(parsed);
+    for (int k = 0; k < 5; k++)
+        flat_points_clear(exact + k);
+    return status;
+}
+
+flat_status flat_simple_spectrum(char **res, const char *kernel, const char *points,
+                                 const char *eps, int digits, flat_error *err)
+{
+    flat_kernel *parsed;
+    flat_points sites = {0};
+    flat_problem problem;
+    flat_report *report = NULL;
+    size_t size;
+    *res = NULL;
+    flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
+    flat_problem_init(&problem, parsed, &sites);
+    problem.digits = digits;
+    if (status == FLAT_OK)
+        status = flat_points_read(&sites, points, err);
+    if (status == FLAT_OK)
+        status = flat_list_parse(&problem.eps, eps, err);
+    if (status == FLAT_OK)
+        status = flat_spectrum(&report, &problem, &(flat_spectrum_options){0}, err);
+    FILE *stream = status == FLAT_OK ? open_memstream(res, &size) : NULL;
+    if (status == FLAT_OK)
+        status = stream ? flat_report_write(stream, report, FLAT_JSON, err)
+                        : FLAT_FAIL(err, FLAT_SYSTEM, "there is no memory for the text");
+    if (stream)
+        fclose(stream);
+    flat_report_free(report);
+    flat_problem_clear(&problem);
+    flat_points_clear(&sites);
+    flat_kernel_free(parsed);
+    return status;
+}
+
+void flat_simple_free(char *text)
+{
+    free(text);
+}
+
+static int tell(char *message, flat_status status, const flat_error *err)
+{
+    snprintf(message, strlen(message) + 1, "%s", status == FLAT_OK ? "" : err->message);
+    return (int) status;
+}
+
+void flat_r_eigenvalues(double *res, char *const *kernel, const double *x, const int *n,
+                        const int *dim, const double *eps, int *status, char **message)
+{
+    flat_error err;
+    *status = tell(*message, flat_simple_eigenvalues(res, *kernel, x, *n, *dim, *eps, &err), &err);
+}
+
+void flat_r_posterior(double *mean, double *variance, char *const *kernel, const double *x,
+                      const double *y, const int *n, const int *dim, const double *eps,
+                      const double *noise_var, const double *at, const int *m, int *status,
+                      char **message)
+{
+    flat_error err;
+    *status = tell(*message,
+                   flat_simple_posterior(mean, variance, *kernel, x, y, *n, *dim, *eps, *noise_var,
+                                         at, *m, &err),
+                   &err);
+}
