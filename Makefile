@@ -132,8 +132,10 @@ bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer
 clients: $(PROGRAM) need-plot need-peers
 	@experiments/clients.sh $(PROGRAM) $(BUILD)/clients
 
+# Loops over empty lists add 0 to NULL, which C2y allows and only clang reports.
 fuzz: need-fuzz
-	@$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	@$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang \
+	    CFLAGS='-O1 -g -fno-sanitize=pointer-overflow' \
 	    SANITIZE=fuzzer-no-link,address,undefined
 	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS)
 

@@ -14,11 +14,12 @@ typedef struct
     fmpq *exponents;
     slong *logs;
 
-    slong regularity; /* r, or 0 for a smooth kernel */
-    bool unisolvent;
-    double rate;   /* the o(1) is O(eps^rate), or O(1/log(1/eps)) if this is 0 */
-    bool assumed;  /* a series coefficient was taken to be zero without proof */
-    slong checked; /* if not 0, the kernel is known to be smooth below this order only */
+    slong regularity; /* r; 0 for a smooth kernel; -1 if the limit came from series, which do not
+                         say */
+    bool unisolvent;  /* false also if they do not */
+    double rate;      /* the o(1) is O(eps^rate), or O(1/log(1/eps)) if this is 0 */
+    bool assumed;     /* a series coefficient was taken to be zero without proof */
+    slong checked;    /* if not 0, the kernel is known to be smooth below this order only */
 } flat_limit;
 
 void flat_limit_init(flat_limit *limit);

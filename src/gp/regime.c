@@ -119,12 +119,13 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     /* With noise, levels that vanish against it need not be listed. */
     slong most =
         o->exact_sites == o->n ? WORD_MAX : (slong) fmax(fmpq_get_d(r->problem->p) / 2, 0) + 2;
-    bool spectral = false;
-    if (status == FLAT_OK && passes_rough_level(r))
-        status = flat_regime_choose_spectral(r, &spectral, err);
+    bool spectral = status == FLAT_OK && passes_rough_level(r) && flat_regression_is_tensor(r);
     if (status == FLAT_OK && !spectral)
         status = flat_grading_init(&regime->grading, &regime->profile, &o->sites.points, o->at,
                                    o->data->trend, most, err);
+    spectral |= status == FLAT_NO_ANSWER;
+    if (spectral)
+        status = flat_regime_choose_spectral(r, err);
     if (status == FLAT_NO_ANSWER)
         return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
                          err ? err->message : "");
@@ -159,6 +160,15 @@ const char *flat_regime_name(const flat_regime *regime, const flat_model *m)
         return "interpolation";
     if (m->process == FLAT_NO_PROCESS)
         return m->basis_count ? "polynomial" : "zero";
+    if (regime->terms.regularity < 0)
+    {
+        /* Series do not say what is rough, but a spline's group is the last. */
+        slong end = m->basis_count + m->max_rank;
+        bool last = end == regime->o->n || arb_is_zero(regime->terms.terms.values + end);
+        if (m->max_rank == 0)
+            return last ? "interpolation" : "polynomial";
+        return last ? "spline" : "penalised-polynomial";
+    }
     return m->process == FLAT_POLYNOMIAL_PROCESS ? "penalised-polynomial" : "spline";
 }
 

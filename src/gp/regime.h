@@ -33,8 +33,9 @@ struct flat_regime
 /* Sets the regression's regime, model and `noisy`. */
 flat_status flat_regime_choose(flat_regression *r, flat_error *err);
 
-/* The same for a rough tensor product on a grid. Leaves *applies false for anything else. */
-flat_status flat_regime_choose_spectral(flat_regression *r, bool *applies, flat_error *err);
+/* The same from the limiting eigenvectors, where polynomials and one rough term do not serve. */
+flat_status flat_regime_choose_spectral(flat_regression *r, flat_error *err);
+bool flat_regression_is_tensor(const flat_regression *r);
 void flat_regime_free(flat_regime *regime);
 
 /* The level of that degree; past the regularity it is the rough one. */

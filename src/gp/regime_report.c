@@ -119,8 +119,9 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
         return describe_spline(block, regime, fit);
     if (m->process == FLAT_SPECTRAL_PROCESS)
     {
-        flat_block_words(block, "model",
-                         "tensor-product spline with %ld free and %ld penalised directions",
+        flat_block_words(block, "model", "%s with %ld free and %ld penalised directions",
+                         regime->terms.regularity < 0 ? "fit on the limiting eigenvectors"
+                                                      : "tensor-product spline",
                          m->basis_count, m->max_rank);
         return FLAT_OK;
     }
@@ -167,7 +168,7 @@ flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const
     }
     if (fit->model->process != FLAT_ROUGH_PROCESS && fit->model->process != FLAT_SPECTRAL_PROCESS)
         flat_block_polynomial(block, fit);
-    if (regime->profile.assumed || regime->laurent->assumed)
+    if (regime->profile.assumed || regime->laurent->assumed || regime->terms.assumed)
         flat_block_words(block, "assumed", "a series coefficient is zero");
     return status;
 }

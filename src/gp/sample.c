@@ -113,10 +113,10 @@ static flat_status draw_paths(flat_field *paths, const flat_field *covariance,
         arb_swap(arb_mat_entry(k, cell / count, cell % count), covariance->balls + from);
         arb_srcptr entry = arb_mat_entry(k, cell / count, cell % count);
         if (covariance->text[from] || arf_is_inf(arb_midref(entry)))
-            status =
-                FLAT_FAIL(err, FLAT_NO_ANSWER,
-                          "the limit's variance diverges, so it has no paths; lower p, or use a "
-                          "small eps");
+            status = FLAT_FAIL(err, FLAT_NO_ANSWER,
+                               "the limit's covariance diverges or is not determined, so it has no "
+                               "paths; lower p, or use a "
+                               "small eps");
         else if (status == FLAT_OK && !arb_is_finite(entry))
             status = FLAT_UNDECIDED;
     }

@@ -27,6 +27,27 @@ static void expand_radial(flat_series *res, const flat_node *node, const flat_se
     flat_value_clear(&half);
 }
 
+void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
+                         const flat_series *right, const fmpq *number, flat_series_context *context)
+{
+    if (type == FLAT_CALL)
+        flat_series_apply(res, f, res, context);
+    else if (type == FLAT_ADD)
+        flat_series_add(res, res, right, context);
+    else if (type == FLAT_MUL)
+        flat_series_mul(res, res, right, context);
+    else if (type == FLAT_MAXIMUM)
+        flat_series_max(res, res, right, context);
+    else if (number)
+        flat_series_pow(res, res, number, context);
+    else
+    {
+        flat_series_apply(res, FLAT_LOG, res, context);
+        flat_series_mul(res, res, right, context);
+        flat_series_apply(res, FLAT_EXP, res, context);
+    }
+}
+
 static void expand_operation(flat_series *res, const flat_node *node, const flat_series *radius,
                              flat_series_context *context)
 {
@@ -35,24 +56,10 @@ static void expand_operation(flat_series *res, const flat_node *node, const flat
     expand(res, node->left, radius, context);
     if (node->right)
         expand(&right, node->right, radius, context);
-    if (context->failed || context->too_short)
-        ;
-    else if (!node->right)
-        flat_series_apply(res, node->function, res, context);
-    else if (node->type == FLAT_ADD)
-        flat_series_add(res, res, &right, context);
-    else if (node->type == FLAT_MUL)
-        flat_series_mul(res, res, &right, context);
-    else if (node->type == FLAT_MAXIMUM)
-        flat_series_max(res, res, &right, context);
-    else if (node->right->type == FLAT_NUMBER)
-        flat_series_pow(res, res, node->right->number, context);
-    else
-    {
-        flat_series_apply(res, FLAT_LOG, res, context);
-        flat_series_mul(res, res, &right, context);
-        flat_series_apply(res, FLAT_EXP, res, context);
-    }
+    if (!context->failed && !context->too_short)
+        flat_series_operate(
+            res, node->type, node->function, &right,
+            node->right && node->right->type == FLAT_NUMBER ? node->right->number : NULL, context);
     flat_series_clear(&right);
 }
 
@@ -80,7 +87,10 @@ static void expand(flat_series *res, const flat_node *node, const flat_series *r
     else if (node->type == FLAT_RADIUS)
         flat_series_set(res, radius, context);
     else if (node->type == FLAT_MATERN)
-        flat_matern_series(res, node->number, radius, context);
+    {
+        flat_series_mul(res, radius, radius, context);
+        flat_matern_series_of_square(res, node->number, res, context);
+    }
     else if (node->type == FLAT_RADIAL)
         expand_radial(res, node, radius, context);
     else

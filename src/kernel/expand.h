@@ -13,6 +13,12 @@
 bool flat_node_expand(flat_series *res, const flat_node *node, bool exact,
                       flat_series_context *context);
 
+/* Applies an operation to res and, unless it is a function, to right. `number` is right's value if
+ * it is a plain number, and else NULL. */
+void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
+                         const flat_series *right, const fmpq *number,
+                         flat_series_context *context);
+
 /* Sets res >= |k^(order)(t)| / order! for all 0 <= t <= reach, for a stationary kernel.
  * False if it is not proved analytic there. */
 bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong order,

@@ -280,10 +280,10 @@ static void sum_series(flat_series *res, const fmpq_t nu, const flat_series *w, 
     flat_value_clear(&factor);
 }
 
-void flat_matern_series(flat_series *res, const fmpq_t nu, const flat_series *u,
-                        flat_series_context *context)
+void flat_matern_series_of_square(flat_series *res, const fmpq_t nu, const flat_series *square,
+                                  flat_series_context *context)
 {
-    if (u->count != 1 || !fmpq_is_one(u->terms->degree))
+    if (square->count == 0 || fmpq_sgn(square->terms->degree) <= 0)
     {
         context->failed = true;
         return;
@@ -297,8 +297,7 @@ void flat_matern_series(flat_series *res, const fmpq_t nu, const flat_series *u,
     flat_value_init(&factor);
     arb_init(psi);
     fmpq_div_2exp(factor.rational, nu, 1);
-    flat_series_mul(&w, u, u, context);
-    flat_series_scale(&w, &w, &factor, context);
+    flat_series_scale(&w, square, &factor, context);
     find_constants(flat_value_blur(&factor, context->prec), psi, nu, context->prec);
 
     sum_series(&rough, nu, &w, true, NULL, context);

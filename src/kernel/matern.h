@@ -26,8 +26,8 @@ void flat_matern_clear(flat_matern *m);
 /* The value, given u^2 > 0. res must not alias it. */
 void flat_matern_value(arb_t res, const flat_matern *m, const arb_t square);
 
-/* The expansion, given that of u, which must be a multiple of t. */
-void flat_matern_series(flat_series *res, const fmpq_t nu, const flat_series *u,
-                        flat_series_context *context);
+/* The expansion, given that of u^2, which must vanish at t = 0. res may be that. */
+void flat_matern_series_of_square(flat_series *res, const fmpq_t nu, const flat_series *square,
+                                  flat_series_context *context);
 
 #endif

@@ -15,6 +15,9 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 /* The rank of the kernel's matrix if its entries are rational, and else a bound on it. */
 slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps);
 
+/* That bound: from the points that each term cannot tell apart. */
+slong flat_kernel_class_rank(const flat_kernel *kernel, const flat_points *points,
+                             const fmpq_t eps);
 slong flat_rational_rank(const fmpq_mat_t m);
 
 /* The matrix eps^-p k(eps a_i, eps b_j) with each entry rounded to a double, row by row. */

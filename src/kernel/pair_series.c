@@ -6,11 +6,15 @@ void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, s
                              flat_series_context *context)
 {
     *e = (flat_pair_expander){kernel, dim, flat_alloc(kernel->count, sizeof(flat_series))};
+    if (flat_kernel_traits(kernel, dim).composed)
+        flat_program_init(&e->program, kernel, dim);
     for (slong i = 0; i < kernel->count; i++)
     {
         const flat_node *node = kernel->nodes[i];
         flat_series_init(e->formulas + i, context);
-        for (slong k = 0; node->type == FLAT_RADIAL && k < FLINT_MAX(node->part_count, 1); k++)
+        for (slong k = 0;
+             !e->program.count && node->type == FLAT_RADIAL && k < FLINT_MAX(node->part_count, 1);
+             k++)
         {
             const flat_node *formula = k ? node->parts[k] : node->left;
             context->failed |=
@@ -24,6 +28,7 @@ void flat_pair_expander_clear(flat_pair_expander *e)
     for (slong i = 0; i < e->kernel->count; i++)
         flat_series_clear(e->formulas + i);
     flint_free(e->formulas);
+    flat_program_clear(&e->program);
 }
 
 /* x.y, or the squared distance in the leaf's length scales. */
@@ -153,8 +158,11 @@ static void expand(flat_series *res, const flat_pair_expander *e, const flat_nod
     flat_series_clear(&right);
 }
 
-void flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
+bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
                       flat_series_context *context)
 {
+    if (e->program.count)
+        return flat_program_expand(res, &e->program, x, y, context);
     expand(res, e, e->kernel->root, x, y, context);
+    return false;
 }

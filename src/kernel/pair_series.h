@@ -3,13 +3,16 @@
 #define FLAT_PAIR_SERIES_H
 
 #include "kernel/expand.h"
+#include "kernel/program.h"
 
-/* The series of each radial term's formula, which all pairs share. */
+/* The series of each radial term's formula, which all pairs share and which keeps even terms
+ * rational; or the program of a kernel that has other terms. */
 typedef struct
 {
     const flat_kernel *kernel;
     slong dim;
     flat_series *formulas; /* by node */
+    flat_program program;
 } flat_pair_expander;
 
 /* Sets context->failed if a formula has no series. */
@@ -17,7 +20,11 @@ void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, s
                              flat_series_context *context);
 void flat_pair_expander_clear(flat_pair_expander *e);
 
-void flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
+/* True if the value is proved to be zero at every small eps. */
+bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
                       flat_series_context *context);
+
+bool flat_program_expand(flat_series *res, const flat_program *p, const fmpq *x, const fmpq *y,
+                         flat_series_context *context);
 
 #endif

@@ -87,7 +87,7 @@ static void find_classes(flat_sites *classes, const flat_evaluator *e, const fla
 
 /* Each term's columns are constant on its classes, so their indicators span the range. That finds
  * the rank of an additive kernel on a grid, and of a fold. */
-static slong rank_of_classes(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps)
+slong flat_kernel_class_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps)
 {
     slong n = points->count, total = 0, *column = flat_alloc(kernel->term_count * n, sizeof(slong));
     bool bounded = kernel->term_count > 0;
@@ -127,5 +127,5 @@ slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, con
     slong rank = rank_of_rationals(&e, points->count);
     flat_evaluator_clear(&e);
     flat_program_clear(&program);
-    return rank < 0 ? rank_of_classes(kernel, points, eps) : rank;
+    return rank < 0 ? flat_kernel_class_rank(kernel, points, eps) : rank;
 }

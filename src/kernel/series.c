@@ -39,6 +39,21 @@ void flat_series_clear(flat_series *s)
     fmpq_clear(s->order);
 }
 
+flat_series *flat_series_new(slong count, const flat_series_context *context)
+{
+    flat_series *series = flat_alloc(count, sizeof(flat_series));
+    for (slong i = 0; i < count; i++)
+        flat_series_init(series + i, context);
+    return series;
+}
+
+void flat_series_free(flat_series *series, slong count)
+{
+    for (slong i = 0; i < count; i++)
+        flat_series_clear(series + i);
+    flint_free(series);
+}
+
 static void replace(flat_series *res, flat_series *fresh)
 {
     flat_series_clear(res);

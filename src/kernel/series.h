@@ -33,6 +33,8 @@ typedef struct
 
 void flat_series_init(flat_series *s, const flat_series_context *context);
 void flat_series_clear(flat_series *s);
+flat_series *flat_series_new(slong count, const flat_series_context *context);
+void flat_series_free(flat_series *series, slong count);
 
 /* res = coefficient t^degree. */
 void flat_series_monomial(flat_series *res, const flat_value *coefficient, slong degree,

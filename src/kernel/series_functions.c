@@ -170,7 +170,13 @@ void flat_series_max(flat_series *res, const flat_series *a, const flat_series *
     set_fraction(&difference, -1, context);
     flat_series_mul(&difference, &difference, b, context);
     flat_series_add(&difference, &difference, a, context);
-    if (need_leading(&difference, context))
+    if (!flat_series_find_leading(&difference, context))
+    {
+        /* They agree as far as they are known, and so does the larger. */
+        flat_series_add(res, a, &difference, context);
+        res->parity = FLAT_NO_PARITY;
+    }
+    else
     {
         /* log t is negative. */
         int sign = flat_value_sign(&difference.terms->coefficient);

@@ -207,6 +207,22 @@ static bool exact_power(fmpq_t res, const fmpq_t x, const fmpq_t power)
     return exact;
 }
 
+/* Repeated squaring would take as many steps, and as much precision, as the power has bits. */
+static void raise_far(arb_t x, const fmpq_t power, slong prec)
+{
+    bool negated = arb_is_negative(x) && fmpz_is_odd(fmpq_numref(power));
+    arb_t exponent;
+    arb_init(exponent);
+    arb_set_fmpq(exponent, power, prec);
+    arb_abs(x, x);
+    arb_log(x, x, prec);
+    arb_mul(x, x, exponent, prec);
+    arb_exp(x, x, prec);
+    if (negated)
+        arb_neg(x, x);
+    arb_clear(exponent);
+}
+
 void flat_value_pow_rational(flat_value *res, const flat_value *a, const fmpq_t power, slong prec)
 {
     if (flat_value_is_zero(a) && fmpq_sgn(power) >= 0)
@@ -219,6 +235,8 @@ void flat_value_pow_rational(flat_value *res, const flat_value *a, const fmpq_t 
         arb_ptr ball = flat_value_blur(res, prec);
         if (!fmpz_is_one(fmpq_denref(power)) && !arb_is_positive(ball))
             arb_indeterminate(ball);
+        else if (fmpz_bits(fmpq_numref(power)) > fmpz_bits(fmpq_denref(power)) + FLINT_BITS)
+            raise_far(ball, power, prec);
         else
             arb_pow_fmpq(ball, ball, power, prec);
     }

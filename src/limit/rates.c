@@ -155,7 +155,12 @@ static void fill_limit(flat_block *block, const flat_limit *limit)
     flat_block_words(block, "method", "computed");
     flat_field_set_exponent(flat_block_scalar(block, "regularity", FLAT_EXACT), 0,
                             limit->regularity ? &regularity : NULL);
-    flat_block_words(block, "sites", limit->unisolvent ? "unisolvent" : "not unisolvent");
+    if (limit->regularity < 0)
+        flat_field_set_absent(block->fields[block->count - 1], 0);
+    flat_block_words(block, "sites", "%s",
+                     limit->regularity < 0 ? ""
+                     : limit->unisolvent   ? "unisolvent"
+                                           : "not unisolvent");
     fill_group_sizes(block, limit);
     flat_field *exponents = flat_block_vector(block, "exponents", FLAT_EXACT, "eigenvalue", n);
     for (slong i = 0; i < n; i++)

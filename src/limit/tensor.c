@@ -138,8 +138,9 @@ static void multiply_limits(flat_limit *res, const side *sides, const flat_eigen
                     arb_mat_entry(a->terms.vectors, i, sides[0].sites.of_row[row]),
                     arb_mat_entry(b->terms.vectors, j, sides[1].sites.of_row[row]), prec);
     }
-    res->regularity = !a->regularity || !b->regularity ? a->regularity + b->regularity
-                                                       : FLINT_MIN(a->regularity, b->regularity);
+    res->regularity = a->regularity < 0 || b->regularity < 0 ? -1
+                      : !a->regularity || !b->regularity     ? a->regularity + b->regularity
+                                                         : FLINT_MIN(a->regularity, b->regularity);
     res->rate = fmin(a->rate, b->rate);
     res->assumed = a->assumed || b->assumed;
     res->checked = FLINT_MAX(a->checked, b->checked);

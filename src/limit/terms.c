@@ -142,6 +142,8 @@ static flat_status try_limit(void *context, slong bits, slong *missing, flat_err
         flat_limit_by_tensor(job->res, &tensor, job->kernel, job->points, job->weights, &goal, err);
     if (!tensor)
         status = flat_limit_by_levels(job->res, job->kernel, job->points, job->weights, &goal, err);
+    if (!tensor && status == FLAT_NO_ANSWER)
+        status = flat_limit_by_pivots(job->res, job->kernel, job->points, job->weights, &goal, err);
     if (status != FLAT_OK)
         return status;
     sort_terms(job->res, bits + flat_tie_bits(goal.digits));

@@ -21,6 +21,11 @@ flat_status flat_limit_by_levels(flat_limit *res, const flat_kernel *kernel,
                                  const flat_points *sites, const fmpq *weights,
                                  const flat_eigen_goal *goal, flat_error *err);
 
+/* The same from the series of each entry, for any kernel that has them, on few points. */
+flat_status flat_limit_by_pivots(flat_limit *res, const flat_kernel *kernel,
+                                 const flat_points *sites, const fmpq *weights,
+                                 const flat_eigen_goal *goal, flat_error *err);
+
 /* The same for a product of kernels on separate coordinates and a grid that they factor.
  * Leaves *applies false, and res alone, for anything else. A NULL goal only asks that. */
 flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kernel *kernel,

@@ -77,7 +77,8 @@ static void fuzz_reference(char *text)
     *answers++ = '\0';
     flat_json_parse_sealed(&root, text, "reference", "reference file", NULL);
     json_decref(root);
-    if (!json_is_object(root = json_loads(text, 0, NULL)))
+    root = json_loads(text, 0, NULL);
+    if (!json_is_object(root))
     {
         json_decref(root);
         return;

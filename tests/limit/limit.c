@@ -23,6 +23,11 @@ static const char *const plane_kernels[] = {"gaussian(l=[1,3])", "on(se,1)+on(iq
                                             "on(iq,1)*on(imq,2)",
                                             "matern(nu=3/2, l=[1,2])+matern(nu=3/2, l=[3,1])"};
 
+/* No Wronskian serves these, on some or all of the sites. */
+static const char *const series_kernels[] = {
+    "on(exponential,1)+on(matern(nu=3/2),2)", "on(exponential,1)*on(matern(nu=3/2),2)",
+    "on(cosine,1)*on(cosine,2)", "modulate(exponential, 1+x1+x2^2)", "warp(se, [x1^3, x2])"};
+
 /* Generic sites, a grid, a line or a circle. */
 static void draw_sites(flat_points *res, slong dim)
 {
@@ -62,6 +67,8 @@ START_TEST(the_limit_matches_small_eps_at_the_predicted_order)
     slong dim = random_between(1, 3);
     const char *kernel =
         dim == 2 && _i % 3 == 0 ? RANDOM_CHOICE(plane_kernels) : RANDOM_CHOICE(kernels);
+    if (dim == 2 && _i % 3 == 1)
+        kernel = RANDOM_CHOICE(series_kernels);
     fixture f;
     fixture_init(&f, kernel, NULL, NULL);
     draw_sites(&f.points, dim);
@@ -150,9 +157,11 @@ static const struct
     {"linear", "1,2", "exponents", 0, "2"},
     {"gaussian+1e-30*exponential", "0,1,2", "coefficients", 1, "2.0000e-30"},
     {"on(matern(nu=3/2),1)*on(exponential,2)", "grid(3,2)", "exponents", 5, "4"},
-    /* The rank of these kernels ends inside a degree, so the formula does not hold. */
-    {"on(cosine,1)*on(cosine,2)", "0,0;1,0;0,1;2,3;5,1", "method", 0, "measured"},
-    {"1-on(linear,2)", "0,0;1,0;0,1;2,3;5,1", "method", 0, "measured"},
+    /* The rank of these kernels ends inside a degree, so their limits come from series. */
+    {"on(cosine,1)*on(cosine,2)", "1,1;1,2;2,1;2,3;5,1", "group_sizes", 2, "1"},
+    /* Minus the squared length of the centred second coordinate. */
+    {"1-on(linear,2)", "1,1;1,2;2,1;2,3;5,1", "coefficients", 4, "-3.2000"},
+    {"warp(se,1/x)", "1,2,3", "method", 0, "measured"},
     /* The coefficient of r is 1, in a ball too wide to show it. */
     {"radial(exp(-r^2)-((1e700*pi+1)-1e700*pi)*r)", "0,1,2", "exponents", 2, "1"},
 };

@@ -182,7 +182,7 @@ def try_limit(t):
 
 
 def try_theorem(t):
-    kernel, rows, options, _ = regression_problem(t, definite=True)
+    kernel, rows, options, _ = regression_problem(t, definite=t.rng.random() < 0.7)
     assert t.run("theorem", kernel, rows, *options)["verdict"] == "confirmed"
 
 
