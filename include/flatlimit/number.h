@@ -22,8 +22,8 @@ flat_status flat_number_from_double(fmpq_t res, double x, flat_error *err);
 /* The shortest of 15, 16 or 17 digits that reads back as x; or inf, -inf or nan. */
 char *flat_double_text(double x);
 
-/* Each rounds the ball to nearest, and is false if its points round differently. A ball around a
- * tie that is narrower than 2^-(2 bits + 64) rounds to even. Doubles underflow gradually. */
+/* Each rounds the ball to nearest, and is false if its points round differently. A value within a
+ * relative 2^-(2 bits + 64) of a tie rounds to even. Doubles underflow gradually. */
 bool flat_ball_round_to_double(double *res, const arb_t x);
 bool flat_ball_round_to_mpfr(mpfr_t res, const arb_t x);
 

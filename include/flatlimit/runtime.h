@@ -2,6 +2,8 @@
 #ifndef FLATLIMIT_RUNTIME_H
 #define FLATLIMIT_RUNTIME_H
 
+#include <stdbool.h>
+
 #include <flatlimit/arb.h>
 
 #define FLAT_VERSION "0.2.0"
@@ -16,9 +18,12 @@
 #define FLAT_MAX_PRECISION 4194304 /* bits of working precision */
 
 /* Makes calls from this thread use `count` threads of FLINT's pool, or every core if count is 0,
- * and keeps OpenBLAS on one thread beneath them. Results do not depend on the count.
- * Call it while no computation is running. */
+ * and keeps OpenBLAS on one thread beneath them. Results do not depend on the count, which a
+ * tight cap on the address space lowers. * Call it while no computation is running. */
 void flat_threads_set(slong count);
+
+/* Whether ulimit -v or -d is in force. A program should then start with OPENBLAS_NUM_THREADS=1. */
+bool flat_addresses_are_capped(void);
 
 /* Releases the calling thread's caches. For a thread of the caller's that is about to end. */
 void flat_thread_cleanup(void);

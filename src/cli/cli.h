@@ -191,7 +191,7 @@ bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default
 flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments);
 
 /* Makes an interrupt remove unfinished files, and lack of memory or time end with a message. */
-void cli_guard_process(void);
+void cli_guard_process(char **argv);
 
 /* Shows the time and the finished eps on a terminal, once a run has lasted a second. */
 void cli_progress_start(flat_problem *problem, const char *command);

@@ -157,7 +157,7 @@ static int run_command(const cli_command *command, int argc, char **argv)
 int main(int argc, char **argv)
 {
     const char *word = argc > 1 ? argv[1] : "";
-    cli_guard_process();
+    cli_guard_process(argv);
     for (const cli_command *const *command = cli_commands; *command; command++)
         if (strcmp(word, (*command)->name) == 0)
             return run_command(*command, argc - 1, argv + 1);

@@ -58,9 +58,21 @@ static void *reallocate_limbs(void *memory, size_t old_size, size_t size)
     return reallocate(memory, size);
 }
 
-void cli_guard_process(void)
+/* OpenBLAS maps a buffer for every core as it loads, and hangs if a cap forbids that. Only the
+ * environment can stop it. */
+static void restart_under_a_cap(char **argv)
+{
+    const char *workers = getenv("OPENBLAS_NUM_THREADS");
+    if (!flat_addresses_are_capped() || (workers && strcmp(workers, "1") == 0))
+        return;
+    if (setenv("OPENBLAS_NUM_THREADS", "1", 1) == 0)
+        execvp(argv[0], argv);
+}
+
+void cli_guard_process(char **argv)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
+    restart_under_a_cap(argv);
 #ifdef __GLIBC__
     /* Returning each large buffer to the system costs more than many a computation. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);

@@ -15,7 +15,8 @@ static flat_status run_suite(flat_report **res, const cli_input *input, flat_err
     const char *const *value = input->arguments->value;
     for (cli_option option = 0; option < OPTION_COUNT; option++)
         if (value[option] && option != OPTION_OUTPUT && option != OPTION_DIGITS &&
-            option != OPTION_SHARD && option != OPTION_THREADS && option != OPTION_AS_DOUBLE)
+            option != OPTION_SHARD && option != OPTION_THREADS && option != OPTION_AS_DOUBLE &&
+            option != OPTION_FORMAT)
             return cli_blame(
                 option,
                 FLAT_FAIL(err, FLAT_INPUT, "it is for a problem of your own; give its data too"),
@@ -39,6 +40,8 @@ static flat_status run_own(flat_report **res, const cli_input *input, flat_error
     if (status == FLAT_OK && value[OPTION_SHARD])
         status = FLAT_FAIL(err, FLAT_INPUT,
                            "--shard divides the suite; a problem of your own is one file");
+    if (status == FLAT_OK && value[OPTION_FORMAT] && strcmp(value[OPTION_FORMAT], "json") != 0)
+        status = FLAT_FAIL(err, FLAT_INPUT, "--format: a reference file is always json");
     if (status == FLAT_OK && value[OPTION_QUANTITIES])
         status = cli_blame(OPTION_QUANTITIES,
                            flat_quantities_parse(&quantities, value[OPTION_QUANTITIES], err), err);
@@ -74,7 +77,7 @@ const cli_command cli_reference = {
         "  flatlimit reference 'equispaced(5)' --kernel se --eps 1,0x1p-10 --output small.json\n",
     .options = CLI_DATA_OPTIONS | CLI_BIT(OPTION_QUANTITIES) | CLI_BIT(OPTION_NAME) |
                CLI_BIT(OPTION_SHARD),
-    .without = CLI_PLOT_OPTIONS | CLI_BIT(OPTION_FORMAT),
+    .without = CLI_PLOT_OPTIONS,
     .optional_y = true,
     .optional_data = true,
     .writes_doubles = true,

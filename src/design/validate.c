@@ -34,7 +34,7 @@ static void fill_standardised(flat_block *block, const names *n, const fmpq *y,
     arb_init(t);
     for (slong i = 0; i < mean->rows; i++)
     {
-        if (mean->text[i] || arb_is_zero(variance->balls + i) ||
+        if (mean->text[i] || arb_is_nonpositive(variance->balls + i) ||
             (fill->rounding->accept_zero && arb_contains_zero(variance->balls + i)))
         {
             flat_field_set_absent(z, i);

@@ -206,8 +206,9 @@ flat_status flat_dpp(flat_report **res, const flat_problem *problem,
     if (status == FLAT_OK)
         status = check_options(options, problem->points->count, err);
     if (status == FLAT_OK)
-        status =
-            flat_sweep_report(res, "dpp", problem, dpp_result, &(dpp_job){problem, options}, err);
+        status = flat_sweep_report(res, "dpp", problem,
+                                   (double) (problem->points->count + options->samples), dpp_result,
+                                   &(dpp_job){problem, options}, err);
     if (status == FLAT_OK && options->size)
         flat_block_count(&(*res)->settings, "size", options->size);
     if (status == FLAT_OK && options->samples)

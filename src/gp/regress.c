@@ -284,6 +284,13 @@ void flat_report_explain_regression(flat_report *report, const flat_block *block
                                  "coefficient times eps^order as eps -> 0.");
 }
 
+static double count_cells(const flat_observations *o, const flat_regress_options *options)
+{
+    double m = (double) o->at->count, n = (double) o->sites.rows;
+    return (m + n * (options->loo + options->weights)) * (double) (o->columns + 1) +
+           options->covariance * m * m + options->smoother * n * n;
+}
+
 flat_status flat_regress(flat_report **res, const flat_problem *problem, const flat_data *data,
                          const flat_regress_options *options, flat_error *err)
 {
@@ -294,8 +301,8 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     flat_observations o;
     status = flat_observations_init(&o, problem, data, data->at ? data->at : problem->points, err);
     if (status == FLAT_OK)
-        status = flat_sweep_report(res, "regress", problem, regress_result,
-                                   &(regress_job){problem, &o, options}, err);
+        status = flat_sweep_report(res, "regress", problem, count_cells(&o, options),
+                                   regress_result, &(regress_job){problem, &o, options}, err);
     if (status == FLAT_OK)
         flat_report_data(*res, &o);
     for (slong i = 0; status == FLAT_OK && i < (*res)->count; i++)

@@ -182,7 +182,7 @@ static flat_status fill_paths(void *context, flat_block *block, slong prec, flat
 }
 
 /* A negative eigenvalue may be far too small for the root to show it. */
-static flat_status check_semidefinite(const sample_job *job, flat_error *err)
+static flat_status check_semidefinite(flat_block *block, const sample_job *job, flat_error *err)
 {
     const flat_points *sites = job->problem->points;
     if (flat_kernel_traits(job->problem->kernel, sites->dim).semidefinite)
@@ -201,6 +201,8 @@ static flat_status check_semidefinite(const sample_job *job, flat_error *err)
         status = FLAT_FAIL(err, FLAT_NO_ANSWER,
                            "the kernel is indefinite on these points, so it has no sample paths; "
                            "spectrum gives a witness");
+    if (status == FLAT_OK && !arb_is_nonnegative(spectrum.terms.values + all.count - 1))
+        flat_block_words(block, "definiteness", "undecided");
     flat_limit_clear(&spectrum);
     flat_points_clear(&all);
     return status;
@@ -223,7 +225,7 @@ static flat_status sample_result(flat_block *block, const void *context, const f
     if (status == FLAT_OK)
         status = flat_check_room(prec, numbers, err);
     if (status == FLAT_OK)
-        status = check_semidefinite(&job, err);
+        status = check_semidefinite(block, &job, err);
     if (status == FLAT_OK)
         status = flat_block_climb(
             block, fill_paths, &job,
@@ -252,10 +254,16 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     if (data)
         status = flat_observations_init(&o, problem, data, job.at, err);
     if (status == FLAT_OK)
-        status = flat_sweep_report(res, "sample", problem, sample_result, &job, err);
+        status = flat_sweep_report(res, "sample", problem,
+                                   (double) job.at->count * (double) options->samples,
+                                   sample_result, &job, err);
     if (status == FLAT_OK)
     {
         flat_block_count(&(*res)->settings, "seed", (slong) options->seed);
+        for (slong i = 0; i < (*res)->count; i++)
+            if (flat_block_find((*res)->results + i, "definiteness"))
+                flat_report_note(*res, "Not proved: an eigenvalue that could not be told from zero "
+                                       "is taken not to be negative.");
         if (data)
             flat_report_data(*res, &o);
         else

@@ -10,6 +10,8 @@
 #include "kernel/tree.h"
 #include "number/support.h"
 
+/* Each cosine factor doubles the work. */
+#define MOST_COSINES 6
 #define STEPS 200
 
 /* Each is the transform of a family with l = 1, at the angular frequency w > 0. */
@@ -138,6 +140,13 @@ static bool of_shifted(arb_t res, const flat_node *node, const arb_t w, const ar
     return known;
 }
 
+static slong count_cosines(const flat_node *node)
+{
+    if (node->type != FLAT_MUL && node->type != FLAT_ADD)
+        return is(node, "cosine");
+    return count_cosines(node->left) + count_cosines(node->right);
+}
+
 static bool of_node(arb_t res, const flat_node *node, const arb_t w, slong prec)
 {
     const flat_node *a = node->left, *b = node->right;
@@ -167,7 +176,7 @@ static bool of_node(arb_t res, const flat_node *node, const arb_t w, slong prec)
         constant_ball(t, b, prec);
         arb_mul(res, res, t, prec);
     }
-    else if (node->type == FLAT_MUL && is(b, "cosine"))
+    else if (node->type == FLAT_MUL && is(b, "cosine") && count_cosines(node) <= MOST_COSINES)
     {
         constant_ball(t, b->scale, prec);
         arb_inv(t, t, prec);

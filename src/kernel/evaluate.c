@@ -77,8 +77,8 @@ static void run_gap(flat_value *res, const flat_row *row, const flat_op *op)
 {
     flat_value_scale(res, input(row, op, 1), -1, 1, row->e->prec);
     flat_value_add(res, res, input(row, op, 0), row->e->prec);
-    bool same = flat_value_is_finite(res) && row->x && row->y;
-    for (slong k = 0; same && k < row->e->program->dim; k++)
+    bool same = flat_value_is_finite(res) && (!op->axes || (row->x && row->y));
+    for (slong k = 0; same && op->axes && k < row->e->program->dim; k++)
         same = !(op->axes >> k % FLINT_BITS & 1) || fmpz_equal(row->x + k, row->y + k);
     if (same)
         flat_value_set_fraction(res, 0, 1);

@@ -46,6 +46,8 @@ flat_status flat_gram(flat_report **res, const flat_problem *problem, flat_error
 {
     flat_status status = flat_problem_check(problem, false, err);
     *res = NULL;
-    return status == FLAT_OK ? flat_sweep_report(res, "gram", problem, gram_result, problem, err)
-                             : status;
+    if (status != FLAT_OK)
+        return status;
+    double n = (double) problem->points->count;
+    return flat_sweep_report(res, "gram", problem, n * n, gram_result, problem, err);
 }

@@ -137,8 +137,11 @@ static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_
     char *y = flat_number_text(s->b ? flat_points_at(s->b, j) : flat_points_at(s->a, i));
     flat_error_set(err,
                    "the kernel \"%.80s\" has no finite value for the points (%.40s%s) and "
-                   "(%.40s%s); check the domain of its formula",
-                   s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "");
+                   "(%.40s%s)%s; check the domain of its formula",
+                   s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "",
+                   flat_kernel_traits(s->kernel, dim).composed
+                       ? ", or it hangs on whether two irrational images coincide"
+                       : "");
     flint_free(x);
     flint_free(y);
     return FLAT_INPUT;

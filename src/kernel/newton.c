@@ -254,7 +254,9 @@ bool flat_newton_factor(flat_factor *res, const flat_kernel *kernel, const flat_
      */
     double loss = fabs(r.slope + 0.5) < 0.1 ? 1.6 : 2.6;
     slong start = prec + (slong) (loss * (double) n) + 10;
-    bool found = flat_climb(try_series, &r, start, 6 * (double) n * (double) n, NULL) == FLAT_OK;
+    /* Beside the matrices there are the residues of a product, which works in pieces. */
+    double cells = (double) n * (double) n, numbers = 6 * cells + fmin(12 * cells, 2e6);
+    bool found = flat_climb(try_series, &r, start, numbers, NULL) == FLAT_OK;
     _fmpz_vec_clear(r.node, n);
     flint_free(r.basis_scale);
     flat_fixed_free(&r.basis);

@@ -281,7 +281,13 @@ static flat_status parse_kernel(flat_kernel **res, const char *text, flat_parser
     if (kernel->root && flat_parser_peek(&p))
         flat_parser_fail(&p, p.cursor, FLAT_INPUT, "expected an operator (+ - * / ^) or the end");
     if (kernel->root && !kernel->root->varies)
+    {
+        /* Rounded as a whole, a constant is no longer the sum of its rounded terms. */
         kernel->root = flat_parser_settle(&p, text, kernel->root);
+        while (kernel->term_count > 0)
+            flint_free(kernel->terms[--kernel->term_count].text);
+        note_term(&p, text, kernel->root);
+    }
     *res = p.status == FLAT_OK ? kernel : NULL;
     if (p.status != FLAT_OK)
         flat_kernel_free(kernel);

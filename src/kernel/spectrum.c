@@ -248,9 +248,11 @@ flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
 {
     flat_status status = flat_problem_check(problem, false, err);
     *res = NULL;
-    if (status == FLAT_OK)
-        status = flat_sweep_report(res, "spectrum", problem, spectrum_result,
-                                   &(spectrum_job){problem, options, NULL}, err);
+    if (status != FLAT_OK)
+        return status;
+    double n = (double) problem->points->count;
+    status = flat_sweep_report(res, "spectrum", problem, options->vectors ? n * n : n,
+                               spectrum_result, &(spectrum_job){problem, options, NULL}, err);
     if (status == FLAT_OK)
         flat_report_explain_spectra(*res);
     return status;

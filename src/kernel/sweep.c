@@ -26,6 +26,11 @@ void flat_problem_clear(flat_problem *problem)
     fmpq_clear(problem->p);
 }
 
+flat_status flat_check_cells(const flat_problem *problem, double cells, flat_error *err)
+{
+    return flat_check_room(2 * flat_digits_to_bits(problem->digits), 2.5 * cells, err);
+}
+
 /* A quick refusal, before anything of size n^2 is done. Repeated points take no room. */
 static flat_status check_memory(const flat_problem *problem, flat_error *err)
 {
@@ -192,13 +197,17 @@ static flat_status run_result(void *context, slong index, flat_error *err)
 }
 
 flat_status flat_sweep_report(flat_report **res, const char *command, const flat_problem *problem,
-                              flat_result_filler fill_result, const void *context, flat_error *err)
+                              double cells, flat_result_filler fill_result, const void *context,
+                              flat_error *err)
 {
     fmpq one = {1, 1};
     flat_list eps = problem->eps.count ? problem->eps : (flat_list){&one, 1};
     slong first = flat_shard_start(&problem->shard, eps.count, false);
     eps =
         (flat_list){eps.values + first, flat_shard_start(&problem->shard, eps.count, true) - first};
+    flat_status status = flat_check_cells(problem, cells * (double) eps.count, err);
+    if (status != FLAT_OK)
+        return status;
     report_job job = {flat_report_start(command, problem->p, problem, &eps), &eps, fill_result,
                       context};
     return flat_report_finish(res, job.report,

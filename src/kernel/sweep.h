@@ -18,6 +18,9 @@ void flat_block_points(flat_block *block, const char *name, const char *axis,
 flat_report *flat_report_start(const char *command, const fmpq *p, const flat_problem *problem,
                                const flat_list *eps);
 
+/* FLAT_LIMIT unless that many proved numbers, with their text, would fit in memory. */
+flat_status flat_check_cells(const flat_problem *problem, double cells, flat_error *err);
+
 /* Hands the report over if status is FLAT_OK, and frees it otherwise. Returns status. */
 flat_status flat_report_finish(flat_report **res, flat_report *report, flat_status status);
 
@@ -36,10 +39,12 @@ typedef flat_status (*flat_filler)(void *context, flat_block *block, slong prec,
 flat_status flat_block_climb(flat_block *block, flat_filler fill, void *context,
                              flat_rounding rounding, slong prec, double numbers, flat_error *err);
 
-/* Runs fill_result for each eps of the problem, or for eps = 1 if it lists none. */
+/* Runs fill_result for each eps of the problem, or for eps = 1 if it lists none. Each result
+ * keeps about `cells` numbers. */
 typedef flat_status (*flat_result_filler)(flat_block *block, const void *context, const fmpq_t eps,
                                           flat_error *err);
 flat_status flat_sweep_report(flat_report **res, const char *command, const flat_problem *problem,
-                              flat_result_filler fill_result, const void *context, flat_error *err);
+                              double cells, flat_result_filler fill_result, const void *context,
+                              flat_error *err);
 
 #endif

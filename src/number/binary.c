@@ -82,23 +82,54 @@ static void round_binary(arf_t x, slong bits)
     }
 }
 
+/* The ball is near a tie between `below` and `above`. False if it straddles an edge of the window
+ * in which that rounds to even. */
+static bool break_tie(arf_t below, const arf_t above, const arb_t x, slong bits, slong window_bits)
+{
+    arb_t offset, size, window;
+    arb_init(offset);
+    arb_init(size);
+    arb_init(window);
+    arf_add(arb_midref(window), below, above, ARF_PREC_EXACT, ARF_RND_DOWN);
+    arb_mul_2exp_si(window, window, -1);
+    arb_sub(offset, x, window, 2 * window_bits);
+    arb_abs(size, offset);
+    arb_mul_2exp_si(size, size, window_bits);
+    bool negative = arb_is_negative(window);
+    arb_abs(window, window);
+    bool inside = arb_le(size, window), outside = arb_gt(size, window);
+    if (inside)
+    {
+        (negative ? arf_neg : arf_set)(below, arb_midref(window));
+        round_binary(below, bits);
+    }
+    else if (arb_is_positive(offset))
+        arf_set(below, above);
+    arb_clear(offset);
+    arb_clear(size);
+    arb_clear(window);
+    return inside || outside;
+}
+
 static bool round_ball(arf_t res, const arb_t x, slong bits)
 {
-    slong tie = 2 * (bits ? bits : 53) + 64;
+    slong length = bits ? bits : 53, window_bits = 2 * length + 64;
     arf_t upper;
+    arb_t wider;
     arf_init(upper);
-    arb_get_interval_arf(res, upper, x, tie + 8);
+    arb_init(wider);
+    arb_get_mag(arb_radref(wider), x);
+    mag_mul_2exp_si(arb_radref(wider), arb_radref(wider), 1 - window_bits);
+    mag_add(arb_radref(wider), arb_radref(wider), arb_radref(x));
+    arf_set(arb_midref(wider), arb_midref(x));
+    arb_get_interval_arf(res, upper, wider, window_bits);
     round_binary(res, bits);
     round_binary(upper, bits);
     bool decided = arf_equal(res, upper) && !arf_is_nan(res);
-    if (!decided && arb_is_finite(x) && arb_rel_accuracy_bits(x) >= tie)
-    {
-        arf_add(res, res, upper, ARF_PREC_EXACT, ARF_RND_DOWN);
-        arf_mul_2exp_si(res, res, -1);
-        round_binary(res, bits);
-        decided = true;
-    }
+    if (!decided && arb_is_finite(x) && arb_rel_accuracy_bits(x) >= length + 4)
+        decided = break_tie(res, upper, x, bits, window_bits);
     arf_clear(upper);
+    arb_clear(wider);
     return decided;
 }
 
@@ -118,8 +149,12 @@ bool flat_ball_round_to_mpfr(mpfr_t res, const arb_t x)
     arf_t rounded;
     arf_init(rounded);
     bool decided = round_ball(rounded, x, mpfr_get_prec(res));
-    if (arf_cmpabs_2exp_si(rounded, mpfr_get_emin()) < 0)
-        mpfr_set_zero(res, 1);
+    if (arf_cmpabs_2exp_si(rounded, mpfr_get_emin() - 1) < 0)
+    {
+        bool up = arf_cmpabs_2exp_si(arb_midref(x), mpfr_get_emin() - 2) > 0;
+        mpfr_set_si_2exp(res, up, mpfr_get_emin() - 1, MPFR_RNDN);
+        mpfr_setsign(res, res, arf_sgn(rounded) < 0, MPFR_RNDN);
+    }
     else if (arf_cmpabs_2exp_si(rounded, mpfr_get_emax()) >= 0)
         mpfr_set_inf(res, arf_sgn(rounded));
     else

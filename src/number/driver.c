@@ -1,38 +1,6 @@
 #include "number/driver.h"
 
-#include <math.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <flatlimit/runtime.h>
-
 #include "number/parallel.h"
-
-#define BYTES_AROUND_A_NUMBER 64
-
-static double available_bytes(void)
-{
-    double bytes = (double) sysconf(_SC_PHYS_PAGES) * (double) sysconf(_SC_PAGESIZE);
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
-        bytes = fmin(bytes, (double) cap.rlim_cur);
-    return bytes;
-}
-
-flat_status flat_check_room(slong prec, double numbers, flat_error *err)
-{
-    const char *remedy = "use fewer points, fewer digits or a less extreme eps";
-    double bytes = numbers * ((double) prec / 8 + BYTES_AROUND_A_NUMBER);
-    if (prec > FLAT_MAX_PRECISION)
-        return FLAT_FAIL(err, FLAT_LIMIT,
-                         "this needs %ld bits of precision and the limit is %d; %s", prec,
-                         FLAT_MAX_PRECISION, remedy);
-    if (bytes > 1e7 && bytes > available_bytes())
-        return FLAT_FAIL(err, FLAT_LIMIT,
-                         "this needs about %.1f GB of memory at %ld bits and there are %.1f GB; %s",
-                         bytes / 1e9, prec, available_bytes() / 1e9, remedy);
-    return FLAT_OK;
-}
 
 static flat_status climb(flat_attempt attempt, void *context, slong prec, double numbers,
                          flat_error *err)

@@ -2,8 +2,7 @@
 #ifndef FLAT_DRIVER_H
 #define FLAT_DRIVER_H
 
-#include <flatlimit/arb.h>
-#include <flatlimit/status.h>
+#include "number/room.h"
 
 /* One try at prec bits, rebuilt from exact input. To ask for more it returns FLAT_UNDECIDED and
  * may set *missing, which starts at 0, to the bits it fell short by. */
@@ -15,8 +14,5 @@ typedef flat_status (*flat_attempt)(void *context, slong prec, slong *missing, f
  * FLAT_NO_ANSWER: a later one is. */
 flat_status flat_climb(flat_attempt attempt, void *context, slong prec, double numbers,
                        flat_error *err);
-
-/* FLAT_LIMIT if that many numbers of prec bits would not fit in memory. */
-flat_status flat_check_room(slong prec, double numbers, flat_error *err);
 
 #endif

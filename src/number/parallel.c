@@ -14,12 +14,16 @@
 
 #include <flatlimit/runtime.h>
 
+#include "number/room.h"
+
 /* Shorter loops lose more by moving their data between cores, or by waking the pool, than they
  * gain. */
 #define LEAST_TEAM_NANOSECONDS 80e3
 #define LEAST_POOL_NANOSECONDS 150e3
 /* An idle member looks for the next loop this often, which is under a millisecond, then sleeps. */
 #define LOOKS_BEFORE_SLEEP 1500
+/* Every build of OpenBLAS can hold this many. */
+#define MOST_BLAS_BUFFERS 48
 
 typedef struct
 {
@@ -143,19 +147,31 @@ double flat_product_cost(slong bits)
     return 20 + (limbs < 32 ? 0.4 * limbs * limbs : 1.6 * pow(limbs, 1.6));
 }
 
-/* A threaded OpenBLAS starts workers as it loads. They spin for tens of milliseconds, on the cores
- * that our own threads need. */
-static void stop_blas_workers(void)
+typedef union
+{
+    void *address;
+    int (*stop)(void);
+    void *(*take)(int);
+    void (*give)(void *);
+} blas_entry;
+
+static blas_entry find_in_blas(const char *name)
 {
     void *program = dlopen(NULL, RTLD_LAZY);
-    union
-    {
-        void *object;
-        int (*call)(void);
-    } shutdown = {dlsym(program, "blas_thread_shutdown_")};
-    if (shutdown.object)
-        shutdown.call();
+    blas_entry entry = {dlsym(program, name)};
     dlclose(program);
+    return entry;
+}
+
+/* OpenBLAS maps a buffer for each concurrent call, and tries for ever if that fails. */
+static void reserve_blas_buffers(slong count)
+{
+    blas_entry first = find_in_blas("blas_memory_alloc"), last = find_in_blas("blas_memory_free");
+    if (count == 0 || !first.address || !last.address)
+        return;
+    void *buffer = first.take(0);
+    reserve_blas_buffers(count - 1);
+    last.give(buffer);
 }
 
 void flat_threads_set(slong count)
@@ -163,8 +179,15 @@ void flat_threads_set(slong count)
     if (count <= 0)
         count = FLINT_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     openblas_set_num_threads(1);
-    stop_blas_workers();
-    flint_set_num_threads((int) FLINT_MIN(count, FLAT_MAX_THREADS));
+    /* A threaded OpenBLAS starts workers as it loads. They spin for tens of milliseconds, on the
+     * cores that our own threads need. */
+    blas_entry workers = find_in_blas("blas_thread_shutdown_");
+    if (workers.address)
+        workers.stop();
+    count = FLINT_MIN(count, flat_room_for_threads());
+    if (flat_addresses_are_capped())
+        reserve_blas_buffers(count = FLINT_MIN(count, MOST_BLAS_BUFFERS));
+    flint_set_num_threads((int) FLINT_MAX(count, 1));
 }
 
 void flat_thread_cleanup(void)

@@ -27,14 +27,20 @@ static void add_condition(const condition_job *job, const char *name, arb_srcptr
     const flat_field *values = flat_block_find(job->values, name);
     if (!values)
         return;
-    arb_ptr res = flat_block_scalar(job->block, name, FLAT_SIGNIFICANT)->balls;
+    flat_field *field = flat_block_scalar(job->block, name, FLAT_SIGNIFICANT);
+    arb_ptr res = field->balls;
+    if (!changes)
+    {
+        flat_field_set_absent(field, 0);
+        return;
+    }
     arb_t ratio;
     arb_init(ratio);
     for (slong i = 0; i < values->rows * values->columns; i++)
-        if (arb_is_finite(values->balls + i) && arb_is_nonzero(values->balls + i))
+        if (arb_set_str(ratio, values->text[i], job->prec) == 0 && arb_is_finite(ratio) &&
+            arb_is_nonzero(ratio))
         {
             /* The printed digits are the divisor, so that the result depends on nothing else. */
-            arb_set_str(ratio, values->text[i], job->prec);
             arb_div(ratio, changes + i * step, ratio, job->prec);
             arb_abs(ratio, ratio);
             arb_max(res, res, ratio, job->prec);
@@ -48,6 +54,7 @@ static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error
     const flat_points *points = job->problem->points;
     slong n = points->count;
     bool entries = flat_block_find(job->values, "values") || flat_block_find(job->values, "matrix");
+    bool smooth = true;
     flat_status status = FLAT_OK;
     arb_ptr changes = flat_balls_new(entries * n * n + 1), amplitude = changes + entries * n * n;
     arb_mat_t k;
@@ -61,6 +68,12 @@ static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error
         fmpq_mul(eps, eps, job->eps);
         status = flat_kernel_matrix(k, job->problem->kernel, points, points, eps, amplitude,
                                     job->prec, err);
+        if (nudged && status == FLAT_INPUT)
+        {
+            /* A point lies on the edge of the kernel's domain, where there is no derivative. */
+            status = FLAT_OK;
+            smooth = false;
+        }
         for (slong cell = 0; entries && cell < n * n; cell++)
             arb_sub(changes + cell, arb_mat_entry(k, cell / n, cell % n), changes + cell,
                     job->prec);
@@ -71,8 +84,8 @@ static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error
         arb_max(largest, largest, amplitude, job->prec);
     }
     _arb_vec_scalar_mul_2exp_si(changes, changes, entries * n * n, NUDGE_BITS);
-    add_condition(job, "values", changes, 1);
-    add_condition(job, "matrix", changes, 1);
+    add_condition(job, "values", smooth ? changes : NULL, 1);
+    add_condition(job, "matrix", smooth ? changes : NULL, 1);
     flat_balls_free(changes, entries * n * n + 1);
     arb_mat_clear(k);
     fmpq_clear(eps);

@@ -197,8 +197,14 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
     if (status == FLAT_OK)
         status = flat_kernel_parse(&kernel, flat_kernel_text(problem.kernel), true, err);
     problem.kernel = kernel;
+    double n = status == FLAT_OK ? (double) problem.points->count : 0;
+    /* The solvers would refuse only after the matrix is written. */
+    if (status == FLAT_OK && quantities & (FLAT_SPECTRUM | FLAT_POSTERIOR))
+        status = flat_check_cells(&problem, 4 * n * n, err);
     if (status == FLAT_OK)
-        status = flat_sweep_report(res, "reference", &problem, reference_result, &job, err);
+        status = flat_sweep_report(res, "reference", &problem,
+                                   3 * n * (quantities & FLAT_MATRIX ? n : 4), reference_result,
+                                   &job, err);
     if (status == FLAT_OK && quantities & FLAT_POSTERIOR)
     {
         if (flat_observations_init(&o, &problem, &data, data.at, NULL) == FLAT_OK)

@@ -40,7 +40,8 @@ static json_t *result_schema(void)
     {
         add(p, q->name, defined("proved", q->depth), q->meaning);
         add(p, q->doubles, defined("proved", q->depth),
-            "correctly rounded doubles, as text that reads back as them");
+            "correctly rounded doubles, as text that reads back as them; a value within a relative "
+            "2^-170 of a tie rounds to even");
         add(p, q->underflow, nested(json_pack("{s:[i,i]}", "enum", 0, 1), q->depth),
             "1 where the value is not zero but is below 2^-1022; absent if none is");
         add(p, q->condition, defined("proved", 0),

@@ -137,3 +137,32 @@ class Periodicity(ProgramTest):
         self.assert_refused(
             "point 50 is outside", *options, "--series", "rhythm4", "--domain", "0,48", "--at", "50"
         )
+
+
+class Edges(ProgramTest):
+    def test_sample_labels_a_sign_that_it_assumes(self):
+        report = self.report("sample", "1,2,3", "--kernel", "linear-1e-1000*white")
+        self.assertIn("Not proved", report["notes"][0])
+
+    def test_the_terms_of_a_constant_add_up(self):
+        options = ["--kernel", "0.1+0.2", "--noise-var", 1, "--terms", "--as-double", "--at", 1]
+        result = self.report("regress", "--points", "1,1;2,3", *options)["results"][0]
+        self.assertEqual(result["term_mean"], [result["mean"]])
+
+    def test_a_negative_test_variance_has_no_standardised_residual(self):
+        (self.folder / "test.csv").write_text("-1,1\n0.5,2\n")
+        options = ["--kernel", "~1*brownian", "--noise-var", "0.01", "--test", "test.csv"]
+        result = self.report("fit", "--points", "1,1;2,3;3,2", *options)["results"][0]
+        self.assertEqual([z is None for z in result["test_standardised"]], [True, False])
+
+    def test_many_cosines_leave_the_density_out(self):
+        report = self.report("spectrum", "0,1", "--kernel", "se" + "*cosine" * 40, "--profile")
+        self.assertNotIn("density", report["results"][0])
+
+    def test_a_constant_coordinate_of_a_warp_is_no_gap(self):
+        report = self.report("gram", "0,1", "--kernel", "warp(white,[x,sqrt(2)])", "--digits", 1)
+        self.assertEqual(report["results"][0]["matrix"], [["1", "0"], ["0", "1"]])
+
+    def test_a_reference_may_touch_the_edge_of_a_domain(self):
+        report = self.report("reference", "--points", "1,2,3", "--kernel", "warp(se,sqrt(x-1))")
+        self.assertIsNone(report["results"][0]["matrix_condition"])

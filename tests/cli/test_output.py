@@ -128,7 +128,8 @@ class Output(ProgramTest):
         (self.folder / "experiments").symlink_to(ROOT / "experiments")
         (self.folder / "build").symlink_to(BUILD)
         pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-        texts = [self.call(command, "--help").stdout.split("Examples:")[1] for command in COMMANDS]
+        commands = [*COMMANDS, "reference", "check", "merge"]
+        texts = [self.call(command, "--help").stdout.split("Examples:")[1] for command in commands]
         texts += [
             block
             for page in pages

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "suites.h"
@@ -112,6 +113,45 @@ START_TEST(a_ball_is_printed_only_if_all_of_it_rounds_alike)
     arb_clear(ball);
 }
 
+/* 1 + 2^-53 is a tie between doubles. */
+START_TEST(a_tie_between_doubles_is_broken_by_the_value_alone)
+{
+    static const struct
+    {
+        slong above, radius;
+        bool decided, up;
+    } cases[] = {{-160, -400, true, true},  {-160, -165, true, true},   {-175, -400, true, false},
+                 {-175, -172, true, false}, {-170, -172, false, false}, {-400, -100, false, false}};
+    double rounded;
+    arb_t x;
+    arb_init(x);
+    arb_set_d(x, 1 + ldexp(1, -52));
+    arb_add_ui(x, x, 1, 500);
+    arb_mul_2exp_si(x, x, -1 - cases[_i].above);
+    arb_add_ui(x, x, 1, 500);
+    arb_mul_2exp_si(x, x, cases[_i].above);
+    arb_add_error_2exp_si(x, cases[_i].radius);
+    ck_assert_int_eq(flat_ball_round_to_double(&rounded, x), cases[_i].decided);
+    if (cases[_i].decided)
+        ck_assert_double_eq(rounded, 1 + ldexp(cases[_i].up, -52));
+    arb_clear(x);
+}
+
+START_TEST(the_least_mpfr_number_survives)
+{
+    mpfr_t rounded;
+    arb_t x;
+    mpfr_init2(rounded, 53);
+    arb_init(x);
+    arb_set_si(x, -1);
+    arb_mul_2exp_si(x, x, mpfr_get_emin() - 1 - _i);
+    ck_assert(flat_ball_round_to_mpfr(rounded, x));
+    ck_assert(mpfr_signbit(rounded));
+    ck_assert_int_eq(mpfr_cmp_si_2exp(rounded, _i - 1, mpfr_get_emin() - 1), 0);
+    mpfr_clear(rounded);
+    arb_clear(x);
+}
+
 START_TEST(a_sweep_is_log_spaced_and_exact)
 {
     static const char *const expected[] = {"5", "1", "0.316228", "0.1", "0.0316228", "0.01"};
@@ -137,5 +177,7 @@ void add_number_tests(TCase *tests)
     tcase_add_loop_test(tests, rounding_agrees_with_the_c_library, 0, rounds(300));
     tcase_add_loop_test(tests, a_ball_is_printed_only_if_all_of_it_rounds_alike, 0,
                         COUNT(roundings));
+    tcase_add_loop_test(tests, a_tie_between_doubles_is_broken_by_the_value_alone, 0, 6);
+    tcase_add_loop_test(tests, the_least_mpfr_number_survives, 0, 2);
     tcase_add_test(tests, a_sweep_is_log_spaced_and_exact);
 }
