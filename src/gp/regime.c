@@ -107,6 +107,46 @@ static bool passes_rough_level(const flat_regression *r)
                               fmpq_cmp(r->problem->p, profile->order) >= !profile->logarithmic);
 }
 
+/* Whether the Taylor coefficients that the model rests on seem to be singular. */
+static bool is_degenerate(flat_regression *r)
+{
+    flat_model *m = &r->model;
+    if (r->o->trend.count > 0 || flat_kernel_traits(r->problem->kernel, r->o->at->dim).nonsingular)
+        return false;
+    bool degenerate = true;
+    arb_t measure;
+    arb_init(measure);
+    for (slong prec = m->condition_bits + 128; degenerate && prec < 2 * m->most_prec; prec *= 2)
+    {
+        if (flat_model_prepare(m, prec, NULL) != FLAT_OK)
+            continue;
+        /* Against noise, a singular top block is only a narrower prior. */
+        if (r->noisy)
+            arb_mat_trace(measure, m->pivot, prec);
+        else
+            arb_mat_det(measure, m->pivot, prec);
+        degenerate = arb_mat_nrows(m->pivot) > 0 && arb_contains_zero(measure);
+    }
+    m->prec = 0;
+    arb_clear(measure);
+    return degenerate;
+}
+
+/* Keeps the model that it has if the series give none. */
+static void prefer_spectral(flat_regression *r)
+{
+    flat_model polynomial = r->model;
+    if (flat_regime_choose_spectral(r, NULL) != FLAT_OK)
+    {
+        flat_limit_clear(&r->regime->terms);
+        flat_limit_init(&r->regime->terms);
+        return;
+    }
+    flat_model_clear(&polynomial);
+    flint_free(r->regime->unseen);
+    r->regime->unseen = NULL;
+}
+
 flat_status flat_regime_choose(flat_regression *r, flat_error *err)
 {
     const flat_observations *o = r->o;
@@ -131,6 +171,8 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
                          err ? err->message : "");
     if (status == FLAT_OK && !spectral)
         choose_model(r);
+    if (status == FLAT_OK && !spectral && is_degenerate(r))
+        prefer_spectral(r);
     regime->laurent = flat_laurent_new(
         r->problem, o, fmpq_get_d(regime->interpolates ? regime->top.exponent : r->problem->p));
     if (status == FLAT_OK && r->noisy && o->exact_sites > r->model.basis_count + r->model.max_rank)
@@ -162,12 +204,12 @@ const char *flat_regime_name(const flat_regime *regime, const flat_model *m)
         return m->basis_count ? "polynomial" : "zero";
     if (regime->terms.regularity < 0)
     {
-        /* Series do not say what is rough, but a spline's group is the last. */
-        slong end = m->basis_count + m->max_rank;
-        bool last = end == regime->o->n || arb_is_zero(regime->terms.terms.values + end);
+        /* Series do not say what is rough, but only a rough group has an order that is not even. */
+        const fmpq *order = regime->terms.exponents + m->basis_count + m->max_rank - 1;
+        bool rough = !fmpz_is_one(fmpq_denref(order)) || fmpz_is_odd(fmpq_numref(order));
         if (m->max_rank == 0)
-            return last ? "interpolation" : "polynomial";
-        return last ? "spline" : "penalised-polynomial";
+            return rough ? "interpolation" : "polynomial";
+        return rough ? "spline" : "penalised-polynomial";
     }
     return m->process == FLAT_POLYNOMIAL_PROCESS ? "penalised-polynomial" : "spline";
 }

@@ -141,7 +141,10 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
     if (fit->noisy && m->process == FLAT_POLYNOMIAL_PROCESS && arb_mat_nrows(m->pivot) == 1 &&
         has_common_noise(regime->o))
     {
-        arb_ptr penalty = flat_block_scalar(block, "ridge_penalty", FLAT_SIGNIFICANT)->balls;
+        flat_field *field = flat_block_scalar(block, "ridge_penalty", FLAT_SIGNIFICANT);
+        arb_ptr penalty = field->balls;
+        if (fit->prec >= m->most_prec && arb_contains_zero(arb_mat_entry(m->pivot, 0, 0)))
+            flat_field_set_absent(field, 0);
         arb_set_fmpq(penalty, regime->o->noise, fit->prec);
         arb_div(penalty, penalty, arb_mat_entry(m->pivot, 0, 0), fit->prec);
     }

@@ -15,7 +15,8 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 /* The rank of the kernel's matrix if its entries are rational, and else a bound on it. */
 slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps);
 
-/* That bound: from the points that each term cannot tell apart. */
+/* That bound: from the points that each term cannot tell apart. With no eps it holds at
+ * every small one. */
 slong flat_kernel_class_rank(const flat_kernel *kernel, const flat_points *points,
                              const fmpq_t eps);
 slong flat_rational_rank(const fmpq_mat_t m);

@@ -27,4 +27,7 @@ bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq 
 bool flat_program_expand(flat_series *res, const flat_program *p, const fmpq *x, const fmpq *y,
                          flat_series_context *context);
 
+/* True if the columns of a and b are proved equal at every small eps. */
+bool flat_program_confuses(const flat_program *p, const fmpq *a, const fmpq *b);
+
 #endif

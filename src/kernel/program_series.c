@@ -7,6 +7,7 @@
 
 #define NOT_RUN (-2)
 #define ENDLESS (-1)
+#define POLYNOMIAL_ORDER 12
 
 typedef struct
 {
@@ -59,22 +60,34 @@ static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
     return degree;
 }
 
-static slong run_gap(flat_series *res, machine *m, const flat_op *op)
+static bool agree_on(ulong axes, const fmpq *x, const fmpq *y, slong dim)
 {
-    bool same = true;
-    for (slong k = 0; k < m->p->dim; k++)
-        same &= !(op->axes >> k % FLINT_BITS & 1) || fmpq_equal(m->x + k, m->y + k);
+    for (slong k = 0; k < dim; k++)
+        if (axes >> k % FLINT_BITS & 1 && !fmpq_equal(x + k, y + k))
+            return false;
+    return true;
+}
+
+static void subtract(flat_series *res, const flat_series *a, const flat_series *b,
+                     flat_series_context *context)
+{
     flat_value minus_one;
     flat_value_init(&minus_one);
     flat_value_set_fraction(&minus_one, -1, 1);
-    if (!same)
-    {
-        flat_series_scale(res, run(m, operand(m, op, 1)), &minus_one, m->context);
-        flat_series_add(res, res, run(m, operand(m, op, 0)), m->context);
-    }
+    flat_series_scale(res, b, &minus_one, context);
+    flat_series_add(res, res, a, context);
     flat_value_clear(&minus_one);
-    slong a = m->degree[operand(m, op, 0)], b = m->degree[operand(m, op, 1)];
-    return same ? 0 : a < 0 || b < 0 ? ENDLESS : FLINT_MAX(a, b);
+}
+
+static slong run_gap(flat_series *res, machine *m, const flat_op *op)
+{
+    slong a = operand(m, op, 0), b = operand(m, op, 1);
+    /* Even the gap from a point to itself needs that point to be in the domain. */
+    run(m, a);
+    if (agree_on(op->axes, m->x, m->y, m->p->dim))
+        return 0;
+    subtract(res, m->series + a, run(m, b), m->context);
+    return m->degree[a] < 0 || m->degree[b] < 0 ? ENDLESS : FLINT_MAX(m->degree[a], m->degree[b]);
 }
 
 static slong run_dot(flat_series *res, machine *m, const flat_op *op)
@@ -151,16 +164,62 @@ static const flat_series *run(machine *m, slong index)
     return res;
 }
 
-bool flat_program_expand(flat_series *res, const flat_program *p, const fmpq *x, const fmpq *y,
-                         flat_series_context *context)
+static machine start(const flat_program *p, const fmpq *x, const fmpq *y,
+                     flat_series_context *context)
 {
     machine m = {
         p, x, y, context, flat_series_new(p->count, context), flat_alloc(p->count, sizeof(slong))};
     for (slong i = 0; i < p->count; i++)
         m.degree[i] = NOT_RUN;
+    return m;
+}
+
+static void stop(machine *m)
+{
+    flat_series_free(m->series, m->p->count);
+    flint_free(m->degree);
+}
+
+bool flat_program_expand(flat_series *res, const flat_program *p, const fmpq *x, const fmpq *y,
+                         flat_series_context *context)
+{
+    machine m = start(p, x, y, context);
     flat_series_set(res, run(&m, p->value), context);
     bool zero = vanishes(&m, p->value);
-    flat_series_free(m.series, p->count);
-    flint_free(m.degree);
+    stop(&m);
     return zero;
+}
+
+static bool same_polynomial(const flat_program *p, slong index, const fmpq *a, const fmpq *b)
+{
+    flat_series_context context = {.order = POLYNOMIAL_ORDER, .prec = 64};
+    machine first = start(p, a, a, &context), second = start(p, b, b, &context);
+    flat_series *gap = flat_series_new(1, &context);
+    subtract(gap, run(&first, index), run(&second, index), &context);
+    slong degree = FLINT_MAX(first.degree[index], second.degree[index]);
+    bool same = !context.failed && !context.too_short && first.degree[index] >= 0 &&
+                second.degree[index] >= 0 && gap->count == 0 && fmpq_cmp_si(gap->order, degree) > 0;
+    flat_series_free(gap, 1);
+    stop(&first);
+    stop(&second);
+    return same;
+}
+
+bool flat_program_confuses(const flat_program *p, const fmpq *a, const fmpq *b)
+{
+    for (const flat_op *op = p->ops; op < p->ops + p->count; op++)
+    {
+        if (op->stage != FLAT_OF_BOTH)
+            continue;
+        if (op->count == 0 && !agree_on(op->axes, a, b, p->dim))
+            return false;
+        for (slong k = 0; k < op->count; k++)
+        {
+            const flat_op *input = flat_operand(p, op, k);
+            if (input->stage == FLAT_OF_Y && !agree_on(input->axes, a, b, p->dim) &&
+                !same_polynomial(p, input - p->ops, a, b))
+                return false;
+        }
+    }
+    return true;
 }

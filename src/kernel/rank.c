@@ -4,6 +4,7 @@
 
 #include "kernel/evaluate.h"
 #include "kernel/matrix.h"
+#include "kernel/pair_series.h"
 #include "kernel/sites.h"
 #include "number/support.h"
 
@@ -51,11 +52,14 @@ static slong rank_of_rationals(const flat_evaluator *e, slong n)
     return rank;
 }
 
-/* Initialises the classes of points that the program cannot tell apart: those that agree in all
- * that it takes from y. A value that is not rational stands for the coordinates that it reads. */
-static void find_classes(flat_sites *classes, const flat_evaluator *e, const flat_points *points)
+/* Numbers the classes of points that the program cannot tell apart, and counts them. Such points
+ * agree in all that it takes from y. A value that is not rational stands for the coordinates that
+ * it reads. */
+static slong classes_at(slong *class_of, const flat_program *p, const flat_points *points,
+                        const fmpq_t eps)
 {
-    const flat_program *p = e->program;
+    flat_evaluator e;
+    flat_evaluator_init(&e, p, points, points, eps, NULL, 64);
     slong n = points->count, slots = p->slots[FLAT_OF_Y], dim = points->dim;
     bool *taken = flat_alloc(slots, sizeof(bool));
     ulong axes = 0;
@@ -67,7 +71,7 @@ static void find_classes(flat_sites *classes, const flat_evaluator *e, const fla
                 taken[flat_operand(p, op, k)->slot] = true;
     }
     for (slong cell = 0; cell < n * slots; cell++)
-        if (taken[cell % slots] && !e->of_columns[cell].exact)
+        if (taken[cell % slots] && !e.of_columns[cell].exact)
         {
             taken[cell % slots] = false;
             axes |= p->ops[p->order[FLAT_OF_Y][cell % slots]].axes;
@@ -79,10 +83,31 @@ static void find_classes(flat_sites *classes, const flat_evaluator *e, const fla
             if (k < dim ? axes >> k % FLINT_BITS & 1 : taken[k - dim])
                 fmpq_set(flat_points_at(&keys, i) + k,
                          k < dim ? flat_points_at(points, i) + k
-                                 : e->of_columns[i * slots + k - dim].rational);
-    flat_sites_init(classes, &keys);
+                                 : e.of_columns[i * slots + k - dim].rational);
+    flat_sites classes;
+    flat_sites_init(&classes, &keys);
+    slong count = classes.points.count;
+    for (slong i = 0; i < n; i++)
+        class_of[i] = classes.of_row[i];
+    flat_sites_clear(&classes);
     flat_points_clear(&keys);
+    flat_evaluator_clear(&e);
     flint_free(taken);
+    return count;
+}
+
+static slong classes_near_zero(slong *class_of, const flat_program *p, const flat_points *points)
+{
+    slong count = 0;
+    for (slong i = 0; i < points->count; i++)
+    {
+        slong twin = 0;
+        while (twin < i &&
+               !flat_program_confuses(p, flat_points_at(points, twin), flat_points_at(points, i)))
+            twin++;
+        class_of[i] = twin < i ? class_of[twin] : count++;
+    }
+    return count;
 }
 
 /* Each term's columns are constant on its classes, so their indicators span the range. That finds
@@ -95,17 +120,13 @@ slong flat_kernel_class_rank(const flat_kernel *kernel, const flat_points *point
     {
         flat_kernel term = flat_kernel_term(kernel, t);
         flat_program program;
-        flat_evaluator e;
-        flat_sites classes;
         flat_program_init(&program, &term, points->dim);
-        flat_evaluator_init(&e, &program, points, points, eps, NULL, 64);
-        find_classes(&classes, &e, points);
+        slong count = eps ? classes_at(column + t * n, &program, points, eps)
+                          : classes_near_zero(column + t * n, &program, points);
         for (slong i = 0; i < n; i++)
-            column[t * n + i] = total + classes.of_row[i];
-        total += classes.points.count;
-        bounded = classes.points.count < n;
-        flat_sites_clear(&classes);
-        flat_evaluator_clear(&e);
+            column[t * n + i] += total;
+        total += count;
+        bounded = count < n;
         flat_program_clear(&program);
     }
     fmpq_mat_t indicators;

@@ -15,9 +15,8 @@
 
 #define FIRST_ORDER 3
 
-/* In sites^3 order^2: a few seconds. */
+/* A few seconds. */
 #define MOST_WORK 2e8
-#define MOST_ORDER 200
 
 typedef struct
 {
@@ -26,7 +25,7 @@ typedef struct
     const flat_points *sites;
     const fmpq *weights;
     const flat_eigen_goal *goal;
-    slong rank, order, most_prec;
+    slong rank, most_rank, order, most_prec;
     bool *vanishes; /* by site: its row is zero at every eps */
     flat_pair_expander expander;
     flat_elimination e;
@@ -48,16 +47,12 @@ static void fill_row(void *context, slong i)
     }
 }
 
-/* Only a kernel of radial and linear terms tells the same points apart at every eps. */
 static slong bound_rank(const pivots_job *job)
 {
-    flat_traits traits = flat_kernel_traits(job->kernel, job->sites->dim);
     slong rank = job->sites->count;
     for (slong i = 0; i < job->sites->count; i++)
         rank -= job->vanishes[i];
-    if (!traits.composed && !traits.nonsingular)
-        rank = flat_kernel_class_rank(job->kernel, job->sites, &(fmpq){1, 1});
-    return FLINT_MIN(rank, traits.max_rank);
+    return FLINT_MIN(rank, job->most_rank);
 }
 
 /* The limit of L, a row for each pivot. Lowers *rate to the order of the error in it and in the
@@ -186,21 +181,32 @@ static flat_status try_pivots(void *context, slong prec, slong *missing, flat_er
     return status;
 }
 
+/* Elimination takes n^3 products of series, and an entry may take a product for each order. */
+static bool affordable(double n, double order)
+{
+    return n * n * order * order * (n + 2 * order) <= MOST_WORK;
+}
+
 flat_status flat_limit_by_pivots(flat_limit *res, const flat_kernel *kernel,
                                  const flat_points *sites, const fmpq *weights,
                                  const flat_eigen_goal *goal, flat_error *err)
 {
     double n = (double) sites->count;
     slong prec = 2 * goal->bits + flat_tie_bits(goal->digits) + 32 * sites->count + 1024;
-    pivots_job job = {res, kernel, sites, weights, goal, .most_prec = 8 * prec};
+    flat_traits traits = flat_kernel_traits(kernel, sites->dim);
+    pivots_job job = {
+        res, kernel, sites, weights, goal, .most_rank = sites->count, .most_prec = 8 * prec};
     flat_status status = FLAT_NO_ANSWER;
     job.vanishes = flat_alloc(sites->count, sizeof(bool));
     job.e.context.too_short = true;
-    for (job.order = FIRST_ORDER;
-         status == FLAT_NO_ANSWER && job.e.context.too_short && !job.e.context.failed &&
-         job.order <= MOST_ORDER && n * n * n * pow((double) job.order, 2) <= MOST_WORK;
+    for (job.order = FIRST_ORDER; status == FLAT_NO_ANSWER && job.e.context.too_short &&
+                                  !job.e.context.failed && affordable(n, (double) job.order);
          job.order += job.order / 2 + 2)
+    {
+        if (job.order == FIRST_ORDER && !traits.nonsingular)
+            job.most_rank = FLINT_MIN(traits.max_rank, flat_kernel_class_rank(kernel, sites, NULL));
         status = flat_climb(try_pivots, &job, prec, n * n * (double) job.order, err);
+    }
     flint_free(job.vanishes);
     res->regularity = -1;
     res->unisolvent = false;

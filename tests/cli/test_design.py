@@ -166,3 +166,14 @@ class Edges(ProgramTest):
     def test_a_reference_may_touch_the_edge_of_a_domain(self):
         report = self.report("reference", "--points", "1,2,3", "--kernel", "warp(se,sqrt(x-1))")
         self.assertIsNone(report["results"][0]["matrix_condition"])
+
+    def test_a_limit_needs_its_points_in_the_domain(self):
+        options = ["--points", "0,-1;1,-1", "--kernel", "on(se,1)*warp(se,log(x2))", "--eps", 0]
+        self.assert_refused("no finite value", "rates", *options)
+
+    def test_regression_has_a_limit_where_a_taylor_pivot_vanishes(self):
+        data = ["--points=-1,3;-2,-1;2,2;3,2", "--noise-var", 1, "--at", 0.5, "--eps", "0,1e-40"]
+        for p in (4, 5, 6):
+            report = self.report("regress", *data, "--kernel", "cosine+linear", "--p", p)
+            limit, near = report["results"]
+            self.assertEqual([limit[k] for k in ("mean", "dof")], [near["mean"], near["dof"]])

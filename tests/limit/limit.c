@@ -161,6 +161,11 @@ static const struct
     {"on(cosine,1)*on(cosine,2)", "1,1;1,2;2,1;2,3;5,1", "group_sizes", 2, "1"},
     /* Minus the squared length of the centred second coordinate. */
     {"1-on(linear,2)", "1,1;1,2;2,1;2,3;5,1", "coefficients", 4, "-3.2000"},
+    {"warp(se,exp(x2))", "0,0;1,1;2,1;3,2;1,3;2,4;0,5", "exponents", 6, "inf"},
+    /* The squared length of 1, 1, 2 once centred. */
+    {"fold(se,0)", "-1,1,2", "coefficients", 1, "0.66667"},
+    /* These points fold together at eps = 1 alone. */
+    {"fold(se,1)", "0,1,2", "exponents", 2, "4"},
     {"warp(se,1/x)", "1,2,3", "method", 0, "measured"},
     /* The coefficient of r is 1, in a ball too wide to show it. */
     {"radial(exp(-r^2)-((1e700*pi+1)-1e700*pi)*r)", "0,1,2", "exponents", 2, "1"},
