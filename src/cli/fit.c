@@ -57,6 +57,8 @@ static flat_status run(flat_report **res, const cli_input *input, flat_error *er
     }
     if (status == FLAT_OK)
         status = flat_fit_kernels(res, &input->problem, &d.data, &options, err);
+    if (status == FLAT_OK)
+        (*res)->grid_is_drawn = !arguments->value[OPTION_AT];
     for (int k = 0; k < 3; k++)
         flat_points_clear(test + k);
     flat_points_clear(&all);

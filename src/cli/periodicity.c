@@ -33,7 +33,10 @@ static flat_status run_one(flat_report **res, const cli_input *input, const flat
         flat_points_cover_by(&d->at, times, FLINT_MIN(16 * times->count + 1, DRAWN_POINTS), NULL);
         d->data.at = &d->at;
     }
-    return flat_periodicity(res, &problem, y, d->data.at, options, err);
+    flat_status status = flat_periodicity(res, &problem, y, d->data.at, options, err);
+    if (status == FLAT_OK)
+        (*res)->grid_is_drawn = d->data.at && !input->arguments->value[OPTION_AT];
+    return status;
 }
 
 static flat_status run_rows(flat_report **res, const cli_input *input, cli_data *d,

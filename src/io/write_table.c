@@ -121,6 +121,7 @@ static void print_tables(FILE *stream, const flat_report *report, const flat_blo
         const flat_field *field = block->fields[f];
         grid g = {.rows = field->rows};
         if (is_one_line(field) || is_wide(field) || has_axis(block, f, field->row_axis) ||
+            (report->grid_is_drawn && flat_field_is_on(field, "point")) ||
             (is_limit && has_axis(last, last->count, field->row_axis)))
             continue;
         add_axis(&g, &report->settings, field->row_axis);

@@ -136,7 +136,7 @@ class Output(ProgramTest):
             for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)
         ]
         lines = [line.strip() for text in texts for line in text.replace("\\\n", "").splitlines()]
-        examples = [line for line in lines if re.match(r"(build/)?flatlimit ", line)]
+        examples = [line for line in lines if line and not line.startswith("make ")]
         self.assertGreater(len(examples), 20)
         environment = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
         for line in examples:
@@ -145,6 +145,10 @@ class Output(ProgramTest):
                     line, shell=True, cwd=self.folder, env=environment, capture_output=True
                 )
                 self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_the_manual_quotes_the_c_example(self):
+        (quoted,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+        self.assertIn(quoted, (ROOT / "experiments/api/example.c").read_text())
 
     def test_the_c_example_prints_four_thirds_of_eps_to_the_fourth(self):
         printed = subprocess.run([BUILD / "example"], capture_output=True, check=True).stdout

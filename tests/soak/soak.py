@@ -1,15 +1,18 @@
 """Compares flatlimit with brute force on random problems: soak.py BINARY [COUNT [FIRST_SEED]]."""
 
 import json
+import math
 import random
 import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction as F
 from multiprocessing import Pool
+from pathlib import Path
 
 import brute
 import problems
@@ -115,11 +118,11 @@ def try_rates(t):
         raise NoAnswer("measured")
     if has_logarithm(kernel):
         raise NoAnswer("too slow a limit to compare")
-    mp.dps = 1500
+    mp.dps = max([1500] + [int(60 * F(e)) + 400 for e in limit["exponents"] if e != "inf"])
     values, _ = brute.spectrum(kernel.matrix(points, points, TINY))
     for value, e, c in zip(values, limit["exponents"], limit["coefficients"]):
         if e == "inf":
-            assert abs(value) < mpf(10) ** -1400, "an eigenvalue is not zero"
+            assert abs(value) < mpf(10) ** (100 - mp.dps), "an eigenvalue is not zero"
             continue
         scaled = value / real(TINY) ** real(F(e))
         tolerance = mpf(10) ** -min(t.digits - 1, 4)
@@ -297,8 +300,34 @@ def try_periodicity(t):
     )
 
 
+def try_reference(t):
+    """The doubles are the nearest ones, and check counts the digits of a planted error."""
+    name, arguments, profile = t.rng.choice(problems.DEFINITE)
+    distance = lambda a, b: mp.norm(mp.matrix(a) - mp.matrix(b))
+    kernel = problems.Kernel(f"{name}({arguments})", lambda a, b: profile(distance(a, b)))
+    points = sorted({tuple(F(float(c)) for c in x) for x in problems.sites(t.rng, t.dim)})
+    eps, right = F(2) ** -t.rng.choice([-3, 0, 5, 27, 90]), t.rng.randint(2, 13)
+    file = t.run("reference", kernel, points, "--eps", eps)
+    mp.dps = 1500
+    k = kernel.matrix(points, points, eps)
+    truth = {"matrix": k.tolist(), "eigenvalues": brute.spectrum(k)[0]}
+    for key, want in truth.items():
+        assert_rounded(key, file["results"][0][key], want)
+        for text, value in leaves(file["results"][0][key + "_double"], want):
+            assert abs(mpf(float(text)) - value) <= mpf(math.ulp(float(text))) / 2, f"{key}: {text}"
+    planted = [[float(v) * (1 + 0.3 * 10.0**-right) for v in row] for row in truth["matrix"]]
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("reference.json", "answers.json")]
+        for path, content in zip(paths, [file, {"results": [{"matrix": planted}]}]):
+            path.write_text(json.dumps(content))
+        for tolerance, status in [(f"1e-{right}", 0), (f"1e-{right + 1}", 1)]:
+            command = [t.binary, "check", *paths, "--tolerance", tolerance]
+            done = subprocess.run(command, capture_output=True, timeout=30)
+            assert done.returncode == status, f"check at {tolerance}: {done.stderr.decode()}"
+
+
 KINDS = [try_spectrum, try_rates, try_regress, try_limit, try_theorem, try_dpp]
-KINDS += [try_sample, try_fit, try_periodicity]
+KINDS += [try_sample, try_fit, try_periodicity, try_reference]
 
 
 def attempt(job):
