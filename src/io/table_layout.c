@@ -9,6 +9,8 @@
 #include "number/support.h"
 
 #define MOST_SHORT_HEADER_ROWS 3
+/* What a row of units has in place of none. */
+#define NO_UNIT "-[]() "
 
 typedef struct
 {
@@ -162,11 +164,16 @@ static flat_status find_header(const survey *s, flat_error *err)
     if (table->header_count > 0)
     {
         /* With several header rows, one empty corner is enough if the column looks like names. */
-        slong empty = 0;
+        slong empty = 0, named = 0;
         for (slong i = first; i <= last; i++)
-            empty += !*table->lines[i].cells->text;
-        table->skipped = empty == table->header_count || (empty > 0 && s->model->cells->quoted &&
-                                                          !s->model->cells[s->width - 1].quoted);
+        {
+            const char *corner = table->lines[i].cells->text;
+            empty += !*corner;
+            named += corner[strspn(corner, NO_UNIT)] != '\0';
+        }
+        table->skipped =
+            empty > 0 &&
+            (named == 0 || (s->model->cells->quoted && !s->model->cells[s->width - 1].quoted));
         table->header_skipped = table->skipped;
         return FLAT_OK;
     }

@@ -62,11 +62,14 @@ static flat_status read_times(flat_list *times, series_layout *l, flat_error *er
             first = first ? first : flat_format("%s", pattern);
         }
         else if (numeric && column + l->table->skipped > 0)
-            status =
-                FLAT_FAIL(err, FLAT_INPUT,
-                          "%s:%ld: the heading \"%.60s\" is not a time like the others; the header "
-                          "must hold the times, as in gene,0,4,8",
-                          l->table->source, l->header->number, text);
+            status = FLAT_FAIL(
+                err, FLAT_INPUT,
+                "%s:%ld: the heading \"%.60s\" is not a time%s%.60s%s; the header "
+                "must hold the times, as in gene,0,4,8",
+                l->table->source, l->header->number, text, first ? " like \"" : "",
+                first ? flat_line_text(l->header, l->columns[0] + l->table->skipped - l->shift)
+                      : "",
+                first ? "\"" : "");
         flint_free(pattern);
     }
     flint_free(first);

@@ -18,6 +18,7 @@ SAME_TABLE = {
     "R, write.csv2": '"";"t";"y"\n"1";0,5;1,5\n"2";1,25;-3\n"3";2;2,25\n',
     "R, with a row of units": '"","t","y"\n-,s,mV\n"1",0.5,1.5\n"2",1.25,-3\n"3",2,2.25\n',
     "pandas with an index": ",t,y\n0,0.5,1.5\n1,1.25,-3\n2,2,2.25\n",
+    "pandas, with no units": ",t,y\n-,-,-\n0,0.5,1.5\n1,1.25,-3\n2,2,2.25\n",
     "pandas without names": ",0,1\n0,0.5,1.5\n1,1.25,-3\n2,2,2.25\n",
     "Fortran": "  5.0D-01  1.5D+00\n  1.25D+00 -3.0D+00\n  2.0D+00  2.25D+00\n",
     "comments": "% made today\n0.5 1.5 # first\n# skipped: 1 1\n1.25 -3\n2 2.25\n",
