@@ -13,7 +13,7 @@
 
 static void say(const char *message)
 {
-    flat_remove_drafts();
+    flat_remove_drafts(); /* NOLINT(bugprone-signal-handler): atomics and unlink only */
     if (write(STDERR_FILENO, message, strlen(message)) < 0)
         return;
 }

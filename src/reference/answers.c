@@ -256,10 +256,11 @@ flat_status flat_answers_parse(json_t **res, char *text, const char *path,
     char first = text[strspn(text, " \t\r\n")];
     json_t *root = NULL;
     flat_table *table = NULL;
-    flat_status status = first == '{' || first == '[' ? flat_json_parse(&root, text, path, err)
-                                                      : flat_table_parse(&table, text, path, err);
+    bool json = first == '{' || first == '[';
+    flat_status status =
+        json ? flat_json_parse(&root, text, path, err) : flat_table_parse(&table, text, path, err);
     if (status == FLAT_OK)
-        status = root ? store_json(&r, root, only) : store_table(&r, table, only);
+        status = json ? store_json(&r, root, only) : store_table(&r, table, only);
     json_decref(root);
     flat_table_free(table);
     return status;

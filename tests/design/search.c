@@ -11,8 +11,8 @@ static const char *const free_kernels[] = {
     "wendland(l=~1.5) + sinc(l=~0.3) + radial(exp(-r^~1.5))",
     "warp(exponential, x + ~0.2*sin(~3*x)) + modulate(iq, exp(~-0.5*x1))",
     "fold(se(l=~0.5), ~0.1) + symmetrize(matern(nu=3/2), ~0.2) + spectral(frequency=~0.7)",
-    "on(~30*periodic_part(matern(nu=5/2, l=~0.5), period=~0.9, harmonics=2, domain=[-1,2]), 1) + "
-    "on(aperiodic_part(exponential(l=~2), period=~1.1, harmonics=1, domain=[-1,1]), 2)"};
+    ("on(~30*periodic_part(matern(nu=5/2, l=~0.5), period=~0.9, harmonics=2, domain=[-1,2]), 1) + "
+     "on(aperiodic_part(exponential(l=~2), period=~1.1, harmonics=1, domain=[-1,1]), 2)")};
 
 /* The differences are of the score in balls, so they check the doubles' values too. */
 START_TEST(gradients_in_doubles_and_in_balls_match_differences)

@@ -9,7 +9,10 @@ cd "$1"
 seed() {
     local count=0 text
     mkdir -p "$1"
-    for text in "${@:2}"; do printf '%s' "$text" >"$1/seed$((++count))"; done
+    for text in "${@:2}"; do
+        count=$((count + 1))
+        printf '%s' "$text" >"$1/seed$count"
+    done
 }
 seed number -2.5e-30 0x1.8p-3 1/3 1D+3 '1:1e-12:25,0' '0,1;2,3' 'random(3, dim=2, seed=1, from=-1)' 'grid(2,2)'
 seed kernel '2*matern(nu=5/2, l=[1,2])^2 + on(linear, [1])' 'radial(sinc(r)*max(1-r,0)^1.5/log(2+r))' \
