@@ -20,7 +20,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 export CC CXX DEPS
 export PATH := $(PATH):$(DEPS)/bin:$(DEPS)/tools/bin
-ifeq ($(filter -j%,$(MAKEFLAGS)),)
+ifeq ($(filter -j% --jobserver%,$(MAKEFLAGS))$(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN)
 endif
 

@@ -136,10 +136,15 @@ def periodic(rng, dim):
     period, scale = rng.choice([F(1), F(7, 10), F(3)]), rng.choice([F(1), F(3, 4)])
     if rng.random() < 0.5:
         text = f"spectral(frequency={period}, l={scale})"
-        factor = lambda t: mp.exp(-((t / real(scale)) ** 2) / 2) * mp.cospi(2 * t * real(period))
+
+        def factor(t):
+            return mp.exp(-((t / real(scale)) ** 2) / 2) * mp.cospi(2 * t * real(period))
     else:
         text = f"periodic(period={period}, l={scale})"
-        factor = lambda t: mp.exp(-2 * (mp.sinpi(t / real(period)) / real(scale)) ** 2)
+
+        def factor(t):
+            return mp.exp(-2 * (mp.sinpi(t / real(period)) / real(scale)) ** 2)
+
     return Kernel(text, lambda x, y: mp.fprod(factor(a - b) for a, b in zip(x, y)))
 
 
@@ -173,11 +178,17 @@ def composed(rng, dim, depth=2):
         name = f"modulate({inner.text}, {text.replace('x', f'x{dim}')})"
         return Kernel(name, lambda x, y: f(x[-1]) * f(y[-1]) * k(x, y))
     if draw == 3:
-        mean = lambda x, y: mp.fsum(k(a, b) for a in images(x) for b in images(y)) / 4
+
+        def mean(x, y):
+            return mp.fsum(k(a, b) for a in images(x) for b in images(y)) / 4
+
         return Kernel(f"symmetrize({inner.text}, {c})", mean)
     if draw == 4:
         return combine(inner, Kernel("white", lambda x, y: mpf(x == y)), False)
-    sheet = lambda x, y: mp.fprod(min(a * a, b * b) for a, b in zip(x, y))
+
+    def sheet(x, y):
+        return mp.fprod(min(a * a, b * b) for a, b in zip(x, y))
+
     return combine(inner, Kernel("warp(brownian, x^2)", sheet), rng.random() < 0.5)
 
 

@@ -232,6 +232,10 @@ def try_sample(t):
     )
 
 
+def distance(a, b):
+    return mp.norm(mp.matrix(a) - mp.matrix(b))
+
+
 def fitted(pattern, text):
     return [real(F(number)) for number in re.findall(pattern + r"([\d.]+(?:e-?\d+)?)", text)]
 
@@ -248,7 +252,6 @@ def try_fit(t):
     result = t.run("fit", start, rows, *options, "--trend", trend)["results"][0]
     mp.dps = 600
     (amplitude,), (scale,) = fitted("^", result["kernel"]), fitted("l=", result["kernel"])
-    distance = lambda a, b: mp.norm(mp.matrix(a) - mp.matrix(b))
     kernel = problems.Kernel("", lambda a, b: amplitude * profile(distance(a, b) / scale))
     noise = [F(result["noise_var"])] * len(y)
     truth = brute.regression(kernel, points, y, noise, points[:1], 1, 0, trend)
@@ -281,7 +284,10 @@ def try_periodicity(t):
     sizes, scales, periods = (fitted(pattern, text) for pattern in (r"(?:^|\+ )", "l=", "period="))
     rates = [mp.sqrt(2 * order - 1) / scale for scale in scales]
     parts = [brute.periodic_part(order, u, periods[0], harmonics, (-1, 3)) for u in rates]
-    whole = lambda a, b: problems.matern(F(2 * order - 1, 2))(abs(a[0] - b[0]) / scales[1])
+
+    def whole(a, b):
+        return problems.matern(F(2 * order - 1, 2))(abs(a[0] - b[0]) / scales[1])
+
     rhythm = problems.Kernel("", lambda a, b: sizes[0] * parts[0](a, b))
     rest = problems.Kernel("", lambda a, b: sizes[1] * (whole(a, b) - parts[1](a, b)))
     noise = [F(result["noise_var"])] * len(y)
@@ -303,7 +309,6 @@ def try_periodicity(t):
 def try_reference(t):
     """The doubles are the nearest ones, and check counts the digits of a planted error."""
     name, arguments, profile = t.rng.choice(problems.DEFINITE)
-    distance = lambda a, b: mp.norm(mp.matrix(a) - mp.matrix(b))
     kernel = problems.Kernel(f"{name}({arguments})", lambda a, b: profile(distance(a, b)))
     points = sorted({tuple(F(float(c)) for c in x) for x in problems.sites(t.rng, t.dim)})
     eps, right = F(2) ** -t.rng.choice([-3, 0, 5, 27, 90]), t.rng.randint(2, 13)
