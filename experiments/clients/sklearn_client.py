@@ -1,4 +1,4 @@
-"""scikit-learn's kernels and GaussianProcessRegressor, with its defaults where there is no noise."""
+"""The kernels and GaussianProcessRegressor of scikit-learn, with its default jitter."""
 
 from collections.abc import Callable
 from typing import Any

@@ -84,7 +84,7 @@ def path(mean, covariance, seed, index):
 
 
 def periodic_part(order, rate, period, harmonics, domain):
-    """B(x)^T G^-1 B(y) for nu = order - 1/2, with G from complex exponentials on the domain itself."""
+    """B(x)^T G^-1 B(y) for nu = order - 1/2, with G from complex exponentials on the domain."""
     a, b = domain
     waves = [(z, 2 * mp.pi * m / period) for m in range(1, harmonics + 1) for z in (1, -1j)]
     q = [2, 4, mp.mpf(16) / 3][order - 1] * rate ** (2 * order - 1)
