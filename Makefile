@@ -19,6 +19,7 @@ CFLAGS ?= -O3 -g
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 export CC CXX DEPS
+CALLERS_PATH := $(PATH)
 export PATH := $(PATH):$(DEPS)/bin:$(DEPS)/tools/bin
 ifeq ($(filter -j% --jobserver%,$(MAKEFLAGS))$(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN)

@@ -14,7 +14,7 @@ SOURCES = .ci .clang-format .clang-tidy .gitignore Makefile README.md docs exper
 # What conda put beside the sources would go away with them, so it is installed afresh under PREFIX.
 install: need-plot
 	@if [ -d "$(DEPS)/conda-meta" ] && [ -z "$(DESTDIR)" ]; then \
-	    $(MAKE) need-plot install-files BUILD=$(BUILD)/installed DEPS="$(abspath $(PREFIX))/$(OWN_DEPS)" \
+	    PATH="$(CALLERS_PATH)" $(MAKE) need-plot install-files BUILD=$(BUILD)/installed DEPS="$(abspath $(PREFIX))/$(OWN_DEPS)" \
 	        SETUP=$(if $(wildcard $(DEPS)/include),conda,auto); \
 	else $(MAKE) install-files; fi
 

@@ -177,3 +177,8 @@ class Edges(ProgramTest):
             report = self.report("regress", *data, "--kernel", "cosine+linear", "--p", p)
             limit, near = report["results"]
             self.assertEqual([limit[k] for k in ("mean", "dof")], [near["mean"], near["dof"]])
+
+    def test_a_formal_variance_diverges_with_its_sign(self):
+        data = ["--points", "0,0,1;1,1,3;2,2,2;4,4,1", "--noise-var", 0.3, "--at", "1,0;"]
+        result = self.report("regress", *data, "--kernel", "mq^2", "--p", 3, "--eps", 0)
+        self.assertEqual(result["results"][0]["variance"], ["-inf"])

@@ -55,7 +55,9 @@ class Limits(ProgramTest):
         run = ["spectrum", "random(120, dim=2)", "--kernel", "exponential", "--vectors"]
         capped = self.call(*run, **cap(resource.RLIMIT_AS, 500 << 20))
         self.assertEqual(capped.stdout, self.call(*run).stdout)
-        self.assert_refused("ulimit", *run, **cap(resource.RLIMIT_AS, 250 << 20))
+        # Some builds of OpenBLAS give up as they load, unless they are told to start no workers.
+        alone = {"OPENBLAS_NUM_THREADS": "1"}
+        self.assert_refused("ulimit", *run, env=alone, **cap(resource.RLIMIT_AS, 280 << 20))
         run[1] = "random(1500)"
         self.assert_refused("GB are allowed", *run, **cap(resource.RLIMIT_AS, 1 << 30))
 

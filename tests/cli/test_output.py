@@ -6,10 +6,13 @@ import os
 import pty
 import re
 import subprocess
+import unittest
+from pathlib import Path
 from xml.etree import ElementTree
 
 from program import BUILD, DATA, ROOT, ProgramTest
 
+TOOLS = Path(os.environ.get("DEPS", ROOT / ".deps")) / "tools" / "bin"
 MOTORCYCLE = [DATA / "mcycle.csv", "--noise-var", "500"]
 COMMANDS = {
     "gram": ["random(30, dim=2)", "--kernel", "matern(nu=1)"],
@@ -105,6 +108,7 @@ class Output(ProgramTest):
         done = self.call(*SMALL, "--plot", "p.png", env={**os.environ, "LC_ALL": "C"})
         self.assertNotIn("warning", done.stderr)
 
+    @unittest.skipIf((TOOLS / "gnuplot").exists(), "this build has a gnuplot of its own")
     def test_a_missing_gnuplot_is_named(self):
         done = self.call(
             *SMALL, "--plot", "p.svg", status=2, env={**os.environ, "PATH": str(self.folder)}
