@@ -7,6 +7,7 @@ int main(void)
     flat_kernel *kernel = NULL;
     flat_points points = {0}, eps = {0};
     arb_ptr values = _arb_vec_init(3);
+    flat_threads_set(0);
     bool failed = flat_kernel_parse(&kernel, "gaussian", false, &err) ||
                   flat_points_parse(&points, "0,1,2", &err) ||
                   flat_points_parse(&eps, "1e-50", &err) ||

@@ -64,6 +64,7 @@ def spectrum(kernel: str, points: str, eps: str, digits: int) -> list[str]:
     return list(report["results"][0]["eigenvalues"])
 
 
+library.flat_threads_set(ctypes.c_long(0))
 print(eigenvalues("gaussian", [0, 1, 2], 2.0**-100)[2] * 2.0**400)
 print(limit_mean("gaussian", [0, 1, 2], [0, 1, 4], 1.5))
 print(spectrum("gaussian", "0,1,2", "1e-500", 25)[2])

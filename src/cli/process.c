@@ -13,7 +13,7 @@
 
 static void say(const char *message)
 {
-    flat_remove_drafts(); /* NOLINT(bugprone-signal-handler): atomics and unlink only */
+    flat_remove_drafts();
     if (write(STDERR_FILENO, message, strlen(message)) < 0)
         return;
 }
@@ -82,9 +82,11 @@ void cli_guard_process(char **argv)
     mp_set_memory_functions(allocate, reallocate_limbs, NULL);
     __flint_set_memory_functions(allocate, allocate_zeros, reallocate, free);
     json_set_alloc_funcs(allocate, free);
+    struct sigaction action = {.sa_handler = stop}, before;
+    sigfillset(&action.sa_mask);
     for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)
-        if (signal(stops[i], stop) == SIG_IGN)
-            signal(stops[i], SIG_IGN);
+        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(stops[i], &action, NULL);
     /* A write then fails like any other. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);

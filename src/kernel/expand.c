@@ -4,6 +4,7 @@
 
 /* How much higher an order is tried where divisions and cancellation use orders up. */
 #define MOST_EXTRA_ORDER 256
+#define MOST_WORK_BEFORE_A_LEAP 20000
 
 /* `radius` is the series of r inside a formula, and of the distance outside. */
 static void expand(flat_series *res, const flat_node *node, const flat_series *radius,
@@ -109,8 +110,13 @@ static bool expand_at(flat_series *res, const flat_node *node, const flat_value 
     flat_value_set_fraction(&one, 1, 1);
     if (!exact)
         flat_value_blur(&one, context->prec);
+    context->work = 0;
     for (slong extra = 4; extra <= MOST_EXTRA_ORDER && !done && !context->failed; extra *= 4)
     {
+        /* A divisor that is zero never shows a term, and the work grows like the order cubed. */
+        if (extra > 4 * wanted && context->work > MOST_WORK_BEFORE_A_LEAP)
+            break;
+        context->work = 0;
         flat_series distance, offset;
         context->order = wanted + extra;
         context->too_short = false;

@@ -278,6 +278,7 @@ void flat_series_mul(flat_series *res, const flat_series *a, const flat_series *
 {
     flat_series product;
     flat_series_init(&product, context);
+    context->work += a->count * b->count;
     add_product(&product, a, b, 1, context->prec);
     product.parity = (flat_parity) (a->parity * b->parity);
     replace(res, &product);

@@ -98,7 +98,9 @@ static bool solve_variant(flat_block *values, const flat_reference_file *f, cons
     flat_number_from_double(rescaling, v->factor, NULL);
     fmpq_set_si(rescaling + 1, v->habit == SQUARED_SCALE ? 2 : 1,
                 v->habit == UNSQUARED_SCALE ? 2 : 1);
-    fmpq_pow_si(eps, f->problem.eps.values + result, v->habit == INVERSE_EPS ? -1 : 1);
+    fmpq_set(eps, f->problem.eps.values + result);
+    if (v->habit == INVERSE_EPS && !fmpq_is_zero(eps))
+        fmpq_inv(eps, eps);
     for (slong i = 0; i < data.noise_count; i++)
     {
         flat_number_from_double(noise + i, v->jitter, NULL);

@@ -182,3 +182,9 @@ class Edges(ProgramTest):
         data = ["--points", "0,0,1;1,1,3;2,2,2;4,4,1", "--noise-var", 0.3, "--at", "1,0;"]
         result = self.report("regress", *data, "--kernel", "mq^2", "--p", 3, "--eps", 0)
         self.assertEqual(result["results"][0]["variance"], ["-inf"])
+
+    def test_a_divisor_that_is_always_zero_is_refused(self):
+        kernel = "radial(sinc(r)/max(1-r,0)^1.2/log(0/r))"
+        self.assert_refused("no finite value", "gram", "0,0.5", "--kernel", kernel)
+        deep = self.report("gram", "0", "--kernel", "radial(2*r^200/r^200)", "--digits", 1)
+        self.assertEqual(deep["results"][0]["matrix"], [["2"]])

@@ -165,3 +165,17 @@ class Library(ProgramTest):
         )
         done = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
         self.assertEqual(done.stdout, "--restarts\n")
+
+
+class Limit(ProgramTest):
+    def test_a_diagnosis_at_the_limit_does_not_invert_eps(self):
+        self.call("reference", *POSTERIOR[:4], "--kernel", "se", "--eps", 0, "--output", "r.json")
+        file = json.loads((self.folder / "r.json").read_text())
+        del file["checksum"]
+        file["results"][0]["mean_condition"] = "3"
+        seal = 0xCBF29CE484222325
+        for byte in json.dumps(file, separators=(",", ":"), sort_keys=True).encode():
+            seal = (seal ^ byte) * 0x100000001B3 % 2**64
+        (self.folder / "r.json").write_text(json.dumps({**file, "checksum": f"{seal:016x}"}))
+        (self.folder / "a.csv").write_text("mean\n1\n2\n3\n")
+        self.assertEqual(self.report("check", "r.json", "a.csv", status=1)["verdict"], "failed")

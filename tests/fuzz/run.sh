@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes each parser, or those in FUZZ_TARGETS: run.sh FOLDER SECONDS.
+# FUZZ_SEED and FUZZ_RUNS make a run repeatable.
 # FOLDER holds the fuzzer, and keeps the corpus and any input that fails.
 set -euo pipefail
 tests=$(cd "$(dirname "$0")/.." && pwd)
@@ -30,6 +31,7 @@ seed reference "$small"$'\f{"results":[{"eps":1,"mean":[1.5,NaN,"0.3"],"eigenval
 for target in ${FUZZ_TARGETS:-number kernel table reference}; do
     # FLINT keeps its integers in pools, which hides whose a leak is until the process ends.
     FUZZ_TARGET=$target OPENBLAS_NUM_THREADS=1 ./fuzzer "$target" -max_total_time="$2" -timeout=20 \
-        -detect_leaks=0 -artifact_prefix="$target-" 2>"$target.log" || { tail -n 60 "$target.log" && exit 1; }
+        -seed="${FUZZ_SEED:-0}" -runs="${FUZZ_RUNS:--1}" -detect_leaks=0 \
+        -artifact_prefix="$target-" 2>"$target.log" || { tail -n 60 "$target.log" && exit 1; }
     echo "$target: $(tail -n 1 "$target.log")"
 done
