@@ -1,4 +1,6 @@
 /* The report of the sample command. */
+#include <flint/ulong_extras.h>
+
 #include <flatlimit/dpp.h>
 #include <flatlimit/sample.h>
 

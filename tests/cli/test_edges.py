@@ -1,0 +1,54 @@
+"""Degenerate kernels and points, on the edge of what has an answer."""
+
+from program import ProgramTest
+
+
+class Edges(ProgramTest):
+    def test_sample_labels_a_sign_that_it_assumes(self):
+        report = self.report("sample", "1,2,3", "--kernel", "linear-1e-1000*white")
+        self.assertIn("Not proved", report["notes"][0])
+
+    def test_the_terms_of_a_constant_add_up(self):
+        options = ["--kernel", "0.1+0.2", "--noise-var", 1, "--terms", "--as-double", "--at", 1]
+        result = self.report("regress", "--points", "1,1;2,3", *options)["results"][0]
+        self.assertEqual(result["term_mean"], [result["mean"]])
+
+    def test_a_negative_test_variance_has_no_standardised_residual(self):
+        (self.folder / "test.csv").write_text("-1,1\n0.5,2\n")
+        options = ["--kernel", "~1*brownian", "--noise-var", "0.01", "--test", "test.csv"]
+        result = self.report("fit", "--points", "1,1;2,3;3,2", *options)["results"][0]
+        self.assertEqual([z is None for z in result["test_standardised"]], [True, False])
+
+    def test_many_cosines_leave_the_density_out(self):
+        report = self.report("spectrum", "0,1", "--kernel", "se" + "*cosine" * 40, "--profile")
+        self.assertNotIn("density", report["results"][0])
+
+    def test_a_constant_coordinate_of_a_warp_is_no_gap(self):
+        report = self.report("gram", "0,1", "--kernel", "warp(white,[x,sqrt(2)])", "--digits", 1)
+        self.assertEqual(report["results"][0]["matrix"], [["1", "0"], ["0", "1"]])
+
+    def test_a_reference_may_touch_the_edge_of_a_domain(self):
+        report = self.report("reference", "--points", "1,2,3", "--kernel", "warp(se,sqrt(x-1))")
+        self.assertIsNone(report["results"][0]["matrix_condition"])
+
+    def test_a_limit_needs_its_points_in_the_domain(self):
+        options = ["--points", "0,-1;1,-1", "--kernel", "on(se,1)*warp(se,log(x2))", "--eps", 0]
+        self.assert_refused("no finite value", "rates", *options)
+
+    def test_regression_has_a_limit_where_a_taylor_pivot_vanishes(self):
+        data = ["--points=-1,3;-2,-1;2,2;3,2", "--noise-var", 1, "--at", 0.5, "--eps", "0,1e-40"]
+        for p in (4, 5, 6):
+            report = self.report("regress", *data, "--kernel", "cosine+linear", "--p", p)
+            limit, near = report["results"]
+            self.assertEqual([limit[k] for k in ("mean", "dof")], [near["mean"], near["dof"]])
+
+    def test_a_formal_variance_diverges_with_its_sign(self):
+        data = ["--points", "0,0,1;1,1,3;2,2,2;4,4,1", "--noise-var", 0.3, "--at", "1,0;"]
+        result = self.report("regress", *data, "--kernel", "mq^2", "--p", 3, "--eps", 0)
+        self.assertEqual(result["results"][0]["variance"], ["-inf"])
+
+    def test_a_divisor_that_is_always_zero_is_refused(self):
+        kernel = "radial(sinc(r)/max(1-r,0)^1.2/log(0/r))"
+        self.assert_refused("no finite value", "gram", "0,0.5", "--kernel", kernel)
+        deep = self.report("gram", "0", "--kernel", "radial(2*r^200/r^200)", "--digits", 1)
+        self.assertEqual(deep["results"][0]["matrix"], [["2"]])
