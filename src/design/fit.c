@@ -210,6 +210,19 @@ static void rank(flat_report *report, bool loo)
     }
 }
 
+/* By more than its own range. */
+static bool is_far_from_zero(const flat_points *y)
+{
+    fmpq_t range;
+    fmpq_init(range);
+    flat_points_extent(range, y);
+    bool far = true;
+    for (slong i = 0; i < y->count; i++)
+        far &= fabs(fmpq_get_d(y->x + i)) > fmpq_get_d(range);
+    fmpq_clear(range);
+    return far;
+}
+
 static void add_settings(const fit_job *job)
 {
     flat_block *settings = &job->report->settings;
@@ -229,6 +242,10 @@ static void add_settings(const fit_job *job)
         flat_block_points(settings, "test_points", "test", test);
         flat_block_values(settings, "test_y", "test", options->test_y, test->count);
     }
+    if (job->data->trend == 0 && is_far_from_zero(job->data->y))
+        flat_report_note(job->report,
+                         "The prior mean is zero, and y lies far from it. Add --trend 0 "
+                         "for an unknown constant, unless the kernel has one.");
     flat_report_note(job->report,
                      "Not proved: that the parameters are the best, since the search is local "
                      "and approximate. The scores are proved for the parameters as printed.");

@@ -58,6 +58,9 @@ static flat_report *start_report(const flat_problem *problem, const flat_rhythm 
         flat_report_note(report,
                          "The times cover less than one and a half periods. A drift then looks "
                          "much like a cycle, and the ratio says little.");
+    if (r->options->period && fmpq_get_d(r->options->period) < 2 * r->gap)
+        flat_report_note(report, "The period is shorter than two steps between the times. Slower "
+                                 "changes can then pass for a cycle of it.");
     return report;
 }
 

@@ -25,7 +25,7 @@ void flat_ratio_grid_init(flat_ratio_grid *g, const flat_rhythm *r, double perio
     flat_points grid;
     fmpq_t length;
     fmpq_init(length);
-    fmpq_sub(length, r->domain + 1, r->domain);
+    fmpq_sub(length, r->window + 1, r->window);
     double wanted = POINTS_PER_CYCLE * (double) r->harmonics * fmpq_get_d(length) / period + 0.999;
     slong m = (slong) fmin(fmax(wanted, LEAST_GRID), MOST_GRID);
     flat_points_init(&grid, m, 1);
@@ -33,7 +33,7 @@ void flat_ratio_grid_init(flat_ratio_grid *g, const flat_rhythm *r, double perio
     {
         fmpq_set_si(grid.x + i, 2 * i + 1, 2 * (ulong) m);
         fmpq_mul(grid.x + i, grid.x + i, length);
-        fmpq_add(grid.x + i, grid.x + i, r->domain);
+        fmpq_add(grid.x + i, grid.x + i, r->window);
     }
     g->r = r;
     flat_points_join(&g->points, r->times, &grid);

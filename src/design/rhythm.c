@@ -8,6 +8,7 @@
 #include "number/support.h"
 
 #define LEAST_TIMES 5
+#define LEAST_PHASES 3
 #define MOST_USUAL_HARMONICS 10
 #define FREE_HARMONICS 3
 #define TOLERANCE 1e-3
@@ -66,6 +67,24 @@ static flat_status check_model(const flat_kernel *matern, const flat_points *tim
     return flat_check_room(64, 8 * (double) times->count * (double) times->count, err);
 }
 
+static slong count_phases(const flat_points *times, const fmpq_t period)
+{
+    flat_points phases;
+    flat_sites distinct;
+    flat_points_init(&phases, times->count, 1);
+    for (slong i = 0; i < times->count; i++)
+    {
+        fmpq *phase = phases.x + i;
+        fmpq_div(phase, times->x + i, period);
+        fmpz_mod(fmpq_numref(phase), fmpq_numref(phase), fmpq_denref(phase));
+    }
+    flat_sites_init(&distinct, &phases);
+    slong count = distinct.points.count;
+    flat_sites_clear(&distinct);
+    flat_points_clear(&phases);
+    return count;
+}
+
 static flat_status measure_times(flat_rhythm *r, flat_error *err)
 {
     flat_sites sites;
@@ -81,6 +100,11 @@ static flat_status measure_times(flat_rhythm *r, flat_error *err)
     if (count < LEAST_TIMES)
         return FLAT_FAIL(err, FLAT_NO_ANSWER, "a series needs at least %d distinct times",
                          LEAST_TIMES);
+    if (r->options->period && count_phases(r->times, r->options->period) < LEAST_PHASES)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "the times fall on fewer than %d phases of this period, so they cannot "
+                         "show a cycle of it; give the period in the units of the times",
+                         LEAST_PHASES);
     if (count < r->times->count && r->options->noise && fmpq_is_zero(r->options->noise))
         return FLAT_FAIL(err, FLAT_NO_ANSWER, "some times are repeated, which needs noise");
     if (!(r->span > 1e-30 && r->span < 1e30))
@@ -92,7 +116,7 @@ flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const fl
                              const flat_points *more, const flat_periodicity_options *options,
                              flat_error *err)
 {
-    *r = (flat_rhythm){options, times, {{0, 1}, {0, 1}}, {1, 1}, {0, 1}};
+    *r = (flat_rhythm){options, times, {{0, 1}, {0, 1}}, {1, 1}, {0, 1}, {{0, 1}, {0, 1}}};
     flat_status status = check_model(matern, times, options, err);
     if (status == FLAT_OK)
         status = measure_times(r, err);
@@ -100,8 +124,12 @@ flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const fl
         return status;
     for (int k = 0; k < 2; k++)
         fmpq_set(r->domain + k, options->domain ? options->domain + k : times->x);
-    for (int k = 0; !options->domain && k < 1 + (more && more->dim == 1); k++)
-        widen_domain(r->domain, k ? more : times);
+    if (!options->domain)
+        widen_domain(r->domain, times);
+    for (int k = 0; k < 2; k++)
+        fmpq_set(r->window + k, r->domain + k);
+    if (!options->domain && more && more->dim == 1)
+        widen_domain(r->domain, more);
     /* By default, as many as the spacing of the times resolves. */
     double resolved =
         options->period ? fmpq_get_d(options->period) / r->gap / 2 + 1e-6 : FREE_HARMONICS;
@@ -134,8 +162,11 @@ void flat_rhythm_clear(flat_rhythm *r)
     flat_rationals_free(r->noise, r->noise ? r->times->count : 0);
     flat_kernel_free(r->kernel);
     flint_free(r->text);
-    fmpq_clear(r->domain);
-    fmpq_clear(r->domain + 1);
+    for (int k = 0; k < 2; k++)
+    {
+        fmpq_clear(r->domain + k);
+        fmpq_clear(r->window + k);
+    }
 }
 
 /* Neither part may be so rough that it is noise under another name. A free period stays

@@ -17,6 +17,7 @@ typedef struct
     const flat_periodicity_options *options;
     const flat_points *times;
     fmpq domain[2], one, zero;
+    fmpq window[2]; /* over which the ratio is taken: the domain, before predictions widen it */
     slong harmonics;
     double span, gap; /* of the times, and their mean spacing */
     char *text;

@@ -67,11 +67,39 @@ static flat_status find_result(size_t *res, const reader *r, const json_t *eps)
                              value, r->f->name);
 }
 
+static bool is_blank(const json_t *cell)
+{
+    return json_is_string(cell) && json_string_length(cell) == 0;
+}
+
+static size_t count_filled(const json_t *cells)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(cells); i++)
+        count += !is_blank(json_array_get(cells, i));
+    return count;
+}
+
+/* pandas writes NaN as an empty cell, and a short column is padded with them. So those that stand
+ * for a wanted number become NaN, and the others go. */
+static void settle_blanks(json_t *cells, size_t wanted)
+{
+    for (size_t i = 0, filled = count_filled(cells); i < json_array_size(cells);)
+        if (!is_blank(json_array_get(cells, i)))
+            i++;
+        else if (filled++ < wanted)
+            json_array_set_new(cells, i, json_string("nan"));
+        else
+            json_array_remove(cells, i);
+}
+
 /* Takes over the cells. A table repeats a single number on each line of its eps. */
 static flat_status store(const reader *r, size_t result, const flat_quantity *q, json_t *cells,
                          bool from_table)
 {
-    size_t wanted = expected(r, result, q), count = json_array_size(cells);
+    size_t wanted = expected(r, result, q);
+    settle_blanks(cells, wanted);
+    size_t count = json_array_size(cells);
     json_t *answers = json_array_get(r->answers, result);
     while (from_table && q->depth == 0 && count > 1 &&
            json_equal(json_array_get(cells, 0), json_array_get(cells, count - 1)))
@@ -88,7 +116,7 @@ static flat_status store(const reader *r, size_t result, const flat_quantity *q,
         return FLAT_FAIL(r->err, FLAT_INPUT,
                          "%s: %s at eps = %g has the wrong shape: %zu numbers, where %s has %zu",
                          r->path, q->name, eps, count, r->f->name, wanted);
-    if (wanted == 0)
+    if (wanted == 0 && count > 0)
         flat_report_note(
             r->notes, "Some answers for %s were not checked, since the reference has none there.",
             q->name);
@@ -96,12 +124,15 @@ static flat_status store(const reader *r, size_t result, const flat_quantity *q,
 }
 
 /* One quantity's numbers for all results in turn, perhaps without those of the limit. */
-static flat_status store_in_turn(const reader *r, const flat_quantity *q, const json_t *cells)
+static flat_status store_in_turn(const reader *r, const flat_quantity *q, json_t *cells)
 {
-    size_t totals[2] = {0}, count = json_array_size(cells), next = 0,
-           results = json_array_size(r->f->results);
+    size_t totals[2] = {0}, next = 0, results = json_array_size(r->f->results);
     for (size_t i = 0; i < results; i++)
         totals[fmpq_is_zero(r->f->problem.eps.values + i)] += expected(r, i, q);
+    bool with_limit =
+        count_filled(cells) != totals[0] && json_array_size(cells) >= totals[0] + totals[1];
+    settle_blanks(cells, totals[0] + with_limit * totals[1]);
+    size_t count = json_array_size(cells);
     if (count != totals[0] && count != totals[0] + totals[1])
         return FLAT_FAIL(r->err, FLAT_INPUT,
                          "%s: %s has the wrong shape: %zu numbers, where %s has %zu in all; add a "
@@ -194,9 +225,9 @@ static json_t *gather_rows(const flat_table *table, const flat_quantity *only, c
                     r->notes,
                     "The column \"%.40s\" is no quantity of a reference, and was not checked.",
                     table->names[k]);
-            if (q && *text && !json_object_get(group, q->name))
+            if (q && !json_object_get(group, q->name))
                 json_object_set_new(group, q->name, json_array());
-            if (q && *text)
+            if (q)
                 json_array_append_new(json_object_get(group, q->name), json_string(text));
         }
     }

@@ -1,5 +1,7 @@
 """Degenerate kernels and points, on the edge of what has an answer."""
 
+import math
+
 from program import ProgramTest
 
 
@@ -52,3 +54,23 @@ class Edges(ProgramTest):
         self.assert_refused("no finite value", "gram", "0,0.5", "--kernel", kernel)
         deep = self.report("gram", "0", "--kernel", "radial(2*r^200/r^200)", "--digits", 1)
         self.assertEqual(deep["results"][0]["matrix"], [["2"]])
+
+    def test_a_period_that_the_times_cannot_show_is_refused(self):
+        series = "".join(f"{4 * i},{i * i % 7}\n" for i in range(13))
+        for period in (1, 4, 8):
+            options = ["periodicity", "-", "--period", period]
+            self.assert_refused("phases", *options, stdin=series, status=3)
+
+    def test_a_forecast_leaves_the_ratio_much_as_it_was(self):
+        series = "".join(f"{i / 2},{i / 4 + math.sin(i * math.pi / 4):.2f}\n" for i in range(40))
+        plain, far = (
+            self.report("periodicity", "-", "--period", 4, *at, stdin=series)["results"][0]["ratio"]
+            for at in ([], ["--at", 200])
+        )
+        self.assertAlmostEqual(float(plain), float(far), delta=0.01)
+
+    def test_fit_points_out_data_far_from_the_prior_mean(self):
+        data = ["--points", "0,1001;1,1003;2,1002;3,1000", "--kernel", "~1*se(l=~1)"]
+        for trend, noted in [(-1, True), (0, False)]:
+            notes = " ".join(self.report("fit", *data, "--trend", trend)["notes"])
+            self.assertEqual("--trend 0" in notes, noted)

@@ -167,7 +167,17 @@ class Library(ProgramTest):
         self.assertEqual(done.stdout, "--restarts\n")
 
 
-class Limit(ProgramTest):
+class OddAnswers(ProgramTest):
+    def test_an_empty_cell_is_the_nan_of_pandas(self):
+        self.call("reference", *POSTERIOR, "--kernel", "se", "--output", "r.json")
+        results = json.loads((self.folder / "r.json").read_text())["results"]
+        rows = [(result["eps"], mean) for result in results for mean in result["mean_double"]]
+        for blank, status in [([], 0), ([4], 1), ([3, 4, 5], 1), (range(9), 1)]:
+            for key in ("eps", "index"):
+                lines = (f"{eps},{mean * (i not in blank)}\n" for i, (eps, mean) in enumerate(rows))
+                (self.folder / "a.csv").write_text(f"{key},mean\n" + "".join(lines))
+                self.call("check", "r.json", "a.csv", status=status)
+
     def test_a_diagnosis_at_the_limit_does_not_invert_eps(self):
         self.call("reference", *POSTERIOR[:4], "--kernel", "se", "--eps", 0, "--output", "r.json")
         file = json.loads((self.folder / "r.json").read_text())
