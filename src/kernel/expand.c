@@ -4,7 +4,7 @@
 
 /* How much higher an order is tried where divisions and cancellation use orders up. */
 #define MOST_EXTRA_ORDER 256
-#define MOST_WORK_BEFORE_A_LEAP 20000
+#define MOST_WORK_BEFORE_A_LEAP 100000
 
 /* `radius` is the series of r inside a formula, and of the distance outside. */
 static void expand(flat_series *res, const flat_node *node, const flat_series *radius,

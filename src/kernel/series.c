@@ -273,12 +273,18 @@ static void add_product(flat_series *res, const flat_series *a, const flat_serie
     term_clear(&factor);
 }
 
+static slong words_in_a_term(const flat_series *s)
+{
+    const flat_value *last = s->count ? &s->terms[s->count - 1].coefficient : NULL;
+    return last && last->exact ? 1 + (slong) fmpq_height_bits(last->rational) / FLINT_BITS : 1;
+}
+
 void flat_series_mul(flat_series *res, const flat_series *a, const flat_series *b,
                      flat_series_context *context)
 {
     flat_series product;
     flat_series_init(&product, context);
-    context->work += a->count * b->count;
+    context->work += a->count * b->count * (words_in_a_term(a) + words_in_a_term(b));
     add_product(&product, a, b, 1, context->prec);
     product.parity = (flat_parity) (a->parity * b->parity);
     replace(res, &product);

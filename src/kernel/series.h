@@ -29,7 +29,7 @@ typedef struct
     bool assumed;    /* and one was */
     bool too_short;  /* an operand had no term below its order: try a higher order */
     bool failed;     /* the function has no such expansion, or none was proved */
-    slong work;      /* products of terms so far */
+    slong work;      /* products of terms so far, times their length */
 } flat_series_context;
 
 void flat_series_init(flat_series *s, const flat_series_context *context);
