@@ -2,6 +2,7 @@
  * the inner dimension then grows with the bits, and not with their square. */
 #include <fenv.h>
 #include <math.h>
+#include <string.h>
 
 #include <cblas.h>
 
@@ -9,8 +10,6 @@
 #include "number/parallel.h"
 #include "number/support.h"
 
-/* Beyond these the tables of the conversions, or the residues, would take too much memory. */
-#define MOST_PRIMES 4096
 #define MOST_RESIDUE_BYTES 4e8
 
 /* Some rows of a factor. Only their columns first..end-1 can be nonzero. */
@@ -18,6 +17,7 @@ typedef struct
 {
     slong first, end;
     slong bits, zeros; /* of the largest entry, and the trailing zero bits of all */
+    slong pieces;
     double *residues;
 } strip;
 
@@ -79,12 +79,45 @@ static void convert_strip(void *context, slong index)
     const operand *o = operand_of(job, &index);
     strip *s = o->strips + index;
     flat_fixed m = strip_rows(job, o, index);
-    if (s->bits <= o->dropped)
+    if (s->bits <= FLINT_MAX(o->dropped, 0))
         return;
     m = flat_fixed_window(m, 0, s->first, m.rows, s->end - s->first);
-    s->residues = flint_malloc((size_t) (job->moduli.count * m.rows * m.columns) * sizeof(double));
+    s->pieces = flat_moduli_pieces(&job->moduli, s->bits - o->dropped);
+    s->residues = flint_malloc((size_t) (job->moduli.count * s->pieces * m.rows * m.columns) *
+                               sizeof(double));
     flat_residues_set(s->residues, &job->moduli, m, o->signs ? o->signs + s->first : NULL,
                       o->dropped, s->bits - o->dropped);
+}
+
+/* The residues of a piece of a strip's rows, from a column on. */
+static const double *piece_at(const strip *s, slong rows, slong prime, slong piece, slong column)
+{
+    return s->residues + (prime * s->pieces + piece) * rows * (s->end - s->first) + column -
+           s->first;
+}
+
+/* Pieces of s stand on top of each other, so one dgemm multiplies them all by a piece of t. */
+static void multiply_residues(flat_fixed c, const flat_moduli *m, const strip *s, const strip *t,
+                              slong first, slong length, flat_product how)
+{
+    slong low = m->layout.first_sum, count = s->pieces + t->pieces - 1 - low;
+    slong entries = c.rows * c.columns, step = count * entries;
+    double *sums = flint_malloc((size_t) ((m->count + 1) * step) * sizeof(double));
+    for (slong p = 0; p < m->count; p++)
+    {
+        memset(sums + p * step, 0, (size_t) step * sizeof(double));
+        for (slong j = FLINT_MAX(low + 1 - s->pieces, 0); j < t->pieces; j++)
+        {
+            slong i = FLINT_MAX(low - j, 0);
+            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) ((s->pieces - i) * c.rows),
+                        (int) c.columns, (int) length, 1, piece_at(s, c.rows, p, i, first),
+                        (int) (s->end - s->first), piece_at(t, c.columns, p, j, first),
+                        (int) (t->end - t->first), 1, sums + p * step + (i + j - low) * entries,
+                        (int) c.columns);
+        }
+    }
+    flat_residues_get(c, m, sums, count, how);
+    flint_free(sums);
 }
 
 /* Without moduli, each entry is a plain dot product. */
@@ -99,21 +132,14 @@ static void multiply_block(void *context, slong index)
     flat_fixed c = flat_fixed_window(job->c, i * job->side, j * job->side, a.rows, b.rows);
     flat_product how = job->how;
     how.lower &= i == j;
-    if (job->moduli.count && (!s->residues || !t->residues))
+    if (job->moduli.count &&
+        (!s->pieces || !t->pieces || s->pieces + t->pieces - 1 <= job->moduli.layout.first_sum))
         length = 0;
     if ((job->how.lower && j > i) || (length <= 0 && how.accumulate))
         return;
     if (job->moduli.count && length > 0)
     {
-        slong entries = a.rows * b.rows, s_width = s->end - s->first, t_width = t->end - t->first;
-        double *sums = flint_malloc((size_t) ((job->moduli.count + 1) * entries) * sizeof(double));
-        for (slong p = 0; p < job->moduli.count; p++)
-            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) a.rows, (int) b.rows,
-                        (int) length, 1, s->residues + p * a.rows * s_width + first - s->first,
-                        (int) s_width, t->residues + p * b.rows * t_width + first - t->first,
-                        (int) t_width, 0, sums + p * entries, (int) b.rows);
-        flat_residues_get(c, &job->moduli, sums, how);
-        flint_free(sums);
+        multiply_residues(c, &job->moduli, s, t, first, length, how);
         return;
     }
     fmpz_t dot;
@@ -168,24 +194,26 @@ static double plan(product_job *job)
     slong spare = job->how.shift - log_length - 2;
     a->dropped = FLINT_MIN(FLINT_MAX(a->dropped, spare - b->bits), a->bits);
     b->dropped = FLINT_MIN(FLINT_MAX(b->dropped, spare - a->bits), b->bits);
-    slong a_bits = a->bits - a->dropped, b_bits = b->bits - b->dropped;
-    slong sum_bits = a_bits + b_bits + log_length;
-
-    double primes = (double) sum_bits / (double) flat_prime_bits(length) + 1;
     double results = (double) job->c.rows * (double) job->c.columns / (job->how.lower ? 2 : 1);
-    double conversion = 15 + primes * (1.5 + 0.022 * primes);
+    flat_shape shape = {{a->bits - a->dropped, b->bits - b->dropped},
+                        job->how.shift - a->dropped - b->dropped,
+                        length,
+                        entries,
+                        results};
+    flat_layout layout = flat_layout_choose(&shape);
+
     double plain = (double) length * flat_product_cost((a->bits + b->bits) / 2);
-    double modular = 0.04 * primes * (double) length + conversion * (1 + entries / results) +
-                     primes * (1000 + 5 * primes) / results;
-    if (modular > plain || primes > MOST_PRIMES)
+    double held = entries + (double) (job->side * job->side);
+    if (layout.cost > plain)
         return plain + 1;
-    if (8 * primes * entries > MOST_RESIDUE_BYTES && FLINT_MAX(job->c.rows, job->c.columns) > 1)
-        return 0;
-    flat_moduli_init(&job->moduli, length, FLINT_MAX(a_bits, b_bits), sum_bits,
-                     job->how.shift - a->dropped - b->dropped);
+    if (8 * layout.residues * held > MOST_RESIDUE_BYTES)
+        return FLINT_MAX(job->c.rows, job->c.columns) > 1 ? 0 : plain;
+    a->dropped -= layout.padding[0];
+    b->dropped -= job->square ? 0 : layout.padding[1];
+    flat_moduli_init(&job->moduli, &layout);
     flat_parallel_for(convert_strip, job, job->left.count + job->right.count,
-                      conversion * entries / (double) (job->left.count + job->right.count));
-    return modular;
+                      layout.conversion * entries / (double) (job->left.count + job->right.count));
+    return layout.cost;
 }
 
 static void multiply_in_parts(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
@@ -203,13 +231,15 @@ static void multiply_in_parts(flat_fixed c, flat_fixed a, flat_fixed b, flat_pro
         }
 }
 
-/* Strips as tall as keeps a block's residues in the cache, and enough of them for the threads. */
-static slong choose_side(flat_fixed c, slong shift)
+/* Strips as tall as keeps a block's residues in the cache, or for long numbers in little memory,
+ * and enough of them for the threads. dgemm works on tiles of 4. */
+static slong choose_side(flat_fixed c, flat_product how)
 {
     slong longest = FLINT_MAX(c.rows, c.columns);
-    slong side = FLINT_MAX(FLINT_MIN((slong) (1400 / sqrt((double) shift + 1)), 104), 24);
-    slong count = FLINT_MAX((longest + side - 1) / side, shift * longest > 40000 ? 4 : 3);
-    return (longest + count - 1) / count;
+    double root = sqrt((double) how.shift + 1);
+    slong side = (slong) fmin(fmax(fmin(1400 / root, 104), 28), fmax(5000 / root, 4));
+    slong count = FLINT_MAX((longest + side - 1) / side, how.lower ? 3 : 2);
+    return ((longest + count - 1) / count + 3) / 4 * 4;
 }
 
 void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
@@ -221,7 +251,7 @@ void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
     bool negative = false;
     for (slong k = 0; how.signs && k < a.columns; k++)
         negative |= how.signs[k] < 0;
-    product_job job = {.c = c, .how = how, .side = choose_side(c, how.shift)};
+    product_job job = {.c = c, .how = how, .side = choose_side(c, how)};
     job.square = !negative && a.entries == b.entries && a.rows == b.rows &&
                  a.row_step == b.row_step && a.column_step == b.column_step;
     job.left = operand_new(a, NULL, job.side);

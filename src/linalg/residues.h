@@ -5,39 +5,40 @@
 #define FLAT_RESIDUES_H
 
 #include "linalg/fixed.h"
+#include "linalg/layout.h"
 
 typedef struct
 {
+    flat_layout layout;
     slong count; /* of primes */
     double *primes, *reciprocals;
-    slong width; /* bits in a digit */
-
-    slong in_places;
     double *powers; /* [prime][place]: 2^(width place) modulo the prime */
 
     slong out_places;
-    slong guard_places; /* that only carry into the rest */
-    slong out_shift;    /* what is left to shift of a rebuilt number */
-    double *cofactors;  /* [prime][place]: the top digits of M / prime, and last of -M */
-    double *inverses;   /* of M / prime, modulo the prime */
+    double *cofactors; /* [prime][place]: the digits of M / prime, and last of -M */
+    double *inverses;  /* of M / prime, modulo the prime */
+
+    /* The cofactors are shifted so that a digit of the product begins at the result's last place.
+     */
+    slong low_places;   /* digits of the product that are not formed */
+    slong guard_places; /* the next ones, which only carry into the rest */
 } flat_moduli;
 
-/* About the bits of a prime, if that many products of residues are to be added. */
-slong flat_prime_bits(slong length);
-
-/* For sums of `length` products of operands below 2^operand_bits, which stay below 2^sum_bits and
- * are wanted divided by 2^shift. */
-void flat_moduli_init(flat_moduli *m, slong length, slong operand_bits, slong sum_bits,
-                      slong shift);
+void flat_moduli_init(flat_moduli *m, const flat_layout *layout);
 void flat_moduli_clear(flat_moduli *m);
 
-/* Sets res[prime][row][column] from the entries of a, truncated by `dropped` bits to at most
- * `bits`, and times signs[column] unless that is NULL. */
+/* The pieces of a number with that many bits. */
+slong flat_moduli_pieces(const flat_moduli *m, slong bits);
+
+/* Sets res[prime][piece][row][column] from the entries of a over 2^dropped, which are truncated,
+ * have at most `bits`, and are multiplied by signs[column] unless that is NULL. */
 void flat_residues_set(double *res, const flat_moduli *m, flat_fixed a, const int *signs,
                        slong dropped, slong bits);
 
-/* Rebuilds sums[prime][row][column], which needs room for one prime more and is overwritten, and
- * stores them in c as `how` says, to within 5/4 ulp. */
-void flat_residues_get(flat_fixed c, const flat_moduli *m, double *sums, flat_product how);
+/* Rebuilds sums[prime][sum][row][column], which holds the layout's lowest `count` sums, needs room
+ * for one prime more and is overwritten. Stores the result in c as `how` says, to within 5/4 ulp.
+ */
+void flat_residues_get(flat_fixed c, const flat_moduli *m, double *sums, slong count,
+                       flat_product how);
 
 #endif

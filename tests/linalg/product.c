@@ -5,15 +5,22 @@
 
 static flat_fixed random_matrix(slong rows, slong columns)
 {
-    static const slong sizes[] = {2, 30, 64, 150, 150, 700, 3000};
+    static const slong sizes[] = {2, 30, 64, 150, 150, 700, 1500, 3000, 3000, 9000};
     flat_fixed m = flat_fixed_new(rows, columns);
     slong bits = RANDOM_CHOICE(sizes), zeros = random_between(0, 3) ? 0 : random_between(1, 200);
     bool triangular = random_between(0, 2) == 0, graded = random_between(0, 2) == 0;
+    /* Equal signs and full digits make every sum, and all that is left out, as large as can be. */
+    bool full = random_between(0, 2) == 0;
     for (slong i = 0; i < rows; i++)
         for (slong j = 0; j < (triangular ? FLINT_MIN(i + 1, columns) : columns); j++)
         {
-            random_integer(flat_fixed_at(m, i, j), graded ? bits - bits * i / rows : bits);
-            flat_shift(flat_fixed_at(m, i, j), flat_fixed_at(m, i, j), zeros);
+            fmpz *entry = flat_fixed_at(m, i, j);
+            slong here = graded ? bits - bits * i / rows : bits;
+            fmpz_one_2exp(entry, (ulong) here);
+            fmpz_sub_ui(entry, entry, 1);
+            if (!full)
+                random_integer(entry, here);
+            flat_shift(entry, entry, zeros);
         }
     return m;
 }
@@ -29,8 +36,9 @@ START_TEST(products_are_within_their_ulps)
     int *signs = flat_alloc(length, sizeof(int));
     for (slong k = 0; k < length; k++)
         signs[k] = random_between(0, 1) ? 1 : -1;
-    flat_product how = {random_between(0, flat_fixed_bits(a) + flat_fixed_bits(b) + 70),
-                        random_between(0, 1) ? signs : NULL, square, (int) random_between(-1, 1)};
+    slong shift = random_between(0, flat_fixed_bits(a) + flat_fixed_bits(b) + 70);
+    flat_product how = {random_between(0, 7) ? shift : 0, random_between(0, 1) ? signs : NULL,
+                        square, (int) random_between(-1, 1)};
     static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     int mode = RANDOM_CHOICE(modes);
     fesetround(mode);
@@ -48,7 +56,7 @@ START_TEST(products_are_within_their_ulps)
             for (slong k = 0; k < length; k++)
                 (how.signs && signs[k] < 0 ? fmpz_submul : fmpz_addmul)(
                     error, flat_fixed_at(a, i, k), flat_fixed_at(b, j, k));
-            if (flat_bits(error) > how.shift + 1)
+            if (flat_bits(error) > (how.shift ? how.shift + 1 : 0))
                 ck_abort_msg("entry (%ld, %ld) is off by 2^%ld ulps", i, j,
                              flat_bits(error) - how.shift);
         }
@@ -121,6 +129,6 @@ START_TEST(the_factorisation_is_within_its_bound)
 
 void add_product_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, products_are_within_their_ulps, 0, rounds(120));
+    tcase_add_loop_test(tests, products_are_within_their_ulps, 0, rounds(200));
     tcase_add_loop_test(tests, the_factorisation_is_within_its_bound, 0, rounds(60));
 }
