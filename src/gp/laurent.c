@@ -17,6 +17,7 @@ typedef struct
     const fmpq *amplitude;
     const int *wanted;
     flat_leading *means, *variances;
+    double seconds;
 
     slong size; /* sites and trend; the responses follow as further rows */
     flat_pair_expander expander;
@@ -162,7 +163,7 @@ static void predict_point(void *context, slong i)
 static bool solve(solver *s, slong order, slong prec)
 {
     flat_elimination *e = &s->e;
-    flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec);
+    flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec, s->seconds);
     flat_pair_expander_init(&s->expander, s->problem->kernel, s->o->sites.points.dim, &e->context);
     bool solved = flat_elimination_for(e, fill_site, s, s->o->n) &&
                   flat_elimination_run(e, s->size) &&
@@ -174,12 +175,15 @@ static bool solve(solver *s, slong order, slong prec)
 }
 
 flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observations *o,
-                               double last_exponent)
+                               double last_exponent, double seconds)
 {
     flat_laurent *laurent = flat_alloc(1, sizeof *laurent);
-    *laurent =
-        (flat_laurent){problem, o, last_exponent, flat_leadings_new(o->at->count * o->columns),
-                       flat_leadings_new(o->at->count)};
+    *laurent = (flat_laurent){problem,
+                              o,
+                              last_exponent,
+                              seconds,
+                              flat_leadings_new(o->at->count * o->columns),
+                              flat_leadings_new(o->at->count)};
     return laurent;
 }
 
@@ -205,17 +209,15 @@ flat_status flat_laurent_predict(flat_laurent *laurent, const int *wanted, const
     const flat_observations *o = laurent->o;
     if (laurent->accuracy >= prec)
         return FLAT_OK;
-    solver s = {laurent->problem,     o, amplitude, wanted, laurent->means, laurent->variances,
-                o->n + o->trend.count};
+    solver s = {laurent->problem, o,
+                amplitude,        wanted,
+                laurent->means,   laurent->variances,
+                laurent->seconds, o->n + o->trend.count};
     /* The weights are as large as the last pivot is small, and lose that order once more. */
     slong order = (slong) ceil(2 * fmax(laurent->last_exponent, 0)) + 1;
-    if (pow((double) o->n, 3) * pow((double) order, 2) > FLAT_MAX_LAURENT_WORK)
-        return FLAT_FAIL(
-            err, FLAT_LIMIT,
-            "away from the sites this limit needs series of order "
-            "%ld on %ld sites, which is past the limit; use a smaller p, or a small eps",
-            order, o->n);
-    for (int tries = 0; tries < MOST_TRIES && !s.e.context.failed; tries++, order += order / 2 + 2)
+    bool affordable = pow((double) o->n, 3) * pow((double) order, 2) <= FLAT_MAX_LAURENT_WORK;
+    for (int tries = 0; affordable && tries < MOST_TRIES && !s.e.context.failed;
+         tries++, order += order / 2 + 2)
     {
         if (solve(&s, order, prec))
         {
@@ -225,6 +227,11 @@ flat_status flat_laurent_predict(flat_laurent *laurent, const int *wanted, const
             return FLAT_OK;
         }
     }
+    if (!affordable || s.e.seconds < 0)
+        return FLAT_FAIL(err, FLAT_LIMIT,
+                         "away from the sites this limit needs series of order %ld on %ld sites, "
+                         "which is past the limit; use a smaller p, or a small eps",
+                         affordable ? s.e.context.order : order, o->n);
     return FLAT_FAIL(err, FLAT_NO_ANSWER,
                      "away from the sites this limit could not be expanded "
                      "in powers of eps; try a small eps");

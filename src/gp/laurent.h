@@ -29,6 +29,7 @@ typedef struct
     const flat_problem *problem;
     const flat_observations *o;
     double last_exponent; /* of the least pivot */
+    double seconds;       /* that an elimination may take */
     flat_leading *means;  /* by point and response */
     flat_leading *variances;
     slong accuracy; /* bits that they are good for */
@@ -36,7 +37,7 @@ typedef struct
 } flat_laurent;
 
 flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observations *o,
-                               double last_exponent);
+                               double last_exponent, double seconds);
 void flat_laurent_free(flat_laurent *laurent);
 
 /* Finds the means at each point whose `wanted` is 1, and the variance too where it is 2.

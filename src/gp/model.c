@@ -66,6 +66,7 @@ void flat_model_clear(flat_model *m)
     arb_mat_clear(m->pivot);
     arb_clear(m->logdet);
     flat_limit_clear(&m->terms);
+    flat_features_clear(&m->features);
 }
 
 static flat_status find_pivot(flat_model *m, slong prec, flat_error *err)
@@ -108,7 +109,16 @@ flat_status flat_model_prepare(flat_model *m, slong prec, flat_error *err)
 void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const flat_points *points,
                       slong prec)
 {
-    if (m->process != FLAT_SPECTRAL_PROCESS)
+    if (m->features.count)
+    {
+        arb_mat_t values;
+        flat_features_evaluate(values, &m->features, 0, m->basis_count, points, prec);
+        for (slong i = 0; i < points->count; i++)
+            for (slong k = 0; k < m->basis_count; k++)
+                arb_swap(arb_mat_entry(res, i, first + k), arb_mat_entry(values, i, k));
+        arb_mat_clear(values);
+    }
+    else if (m->process != FLAT_SPECTRAL_PROCESS)
         flat_monomials_evaluate(res, first, m->monomials, m->basis, m->basis_count, points, prec);
     else if (points == &m->o->sites.points && m->prec > 0)
         for (slong i = 0; i < points->count; i++)
@@ -121,6 +131,12 @@ void flat_model_process_monomials(arb_mat_t res, const flat_model *m, const flat
                                   slong prec)
 {
     const flat_grading *g = m->grading;
+    if (m->features.count)
+    {
+        flat_features_evaluate(res, &m->features, m->basis_count,
+                               m->basis_count + arb_mat_nrows(m->pivot), points, prec);
+        return;
+    }
     slong first = g->first_form[m->degree], count = g->first_form[m->degree + 1] - first;
     arb_mat_init(res, points->count, count);
     flat_monomials_evaluate(res, 0, m->monomials, g->forms + first, count, points, prec);
@@ -153,11 +169,11 @@ flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_point
     arb_init(factor);
     arb_init(power);
     arb_set_fmpq(factor, m->amplitude, prec + 16);
-    bool spectral = m->process == FLAT_SPECTRAL_PROCESS;
+    bool spectral = m->process == FLAT_SPECTRAL_PROCESS && !m->features.count;
     if (status != FLAT_OK || m->process == FLAT_NO_PROCESS ||
         (spectral && a != &m->o->sites.points))
         arb_mat_zero(res);
-    else if (m->process == FLAT_POLYNOMIAL_PROCESS)
+    else if (m->process == FLAT_POLYNOMIAL_PROCESS || m->features.count)
         polynomial_covariance(res, m, a, b, prec);
     else if (m->process != FLAT_SCALED_KERNEL)
     {

@@ -6,6 +6,7 @@
 #include <flatlimit/rates.h>
 
 #include "gp/observations.h"
+#include "limit/features.h"
 #include "limit/grading.h"
 
 typedef enum
@@ -40,7 +41,8 @@ typedef struct
     arb_mat_t pivot; /* the covariance of the coefficients of that degree */
     arb_t logdet;    /* of that of the free monomials, in units of their powers of eps */
     slong negatives;
-    flat_limit terms; /* of a spectral process */
+    flat_limit terms;       /* of a spectral process */
+    flat_features features; /* if it has any they stand in for the vectors, at every point */
 } flat_model;
 
 void flat_model_init_scaled(flat_model *m, const flat_observations *o, const flat_problem *problem,
@@ -73,7 +75,7 @@ void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const fla
 flat_status flat_spectral_prepare(flat_model *m, slong prec, flat_error *err);
 void flat_spectral_covariance(arb_mat_t res, const flat_model *m, slong prec);
 
-/* Initialises res with the monomials of a polynomial process, a row for each point. */
+/* Initialises res with the monomials or features of a polynomial process, a row for each point. */
 void flat_model_process_monomials(arb_mat_t res, const flat_model *m, const flat_points *points,
                                   slong prec);
 

@@ -5,6 +5,9 @@
 #include "limit/terms.h"
 #include "number/support.h"
 
+/* Off grids and curves, the size of a problem does not tell how long its rationals grow. */
+#define SECONDS_ON_SCATTERED_SITES 20
+
 void flat_level_init(flat_level *level, const flat_profile *profile, slong degree)
 {
     *level = (flat_level){.degree = degree,
@@ -111,7 +114,8 @@ static bool passes_rough_level(const flat_regression *r)
 static bool is_degenerate(flat_regression *r)
 {
     flat_model *m = &r->model;
-    if (r->o->trend.count > 0 || flat_kernel_traits(r->problem->kernel, r->o->at->dim).nonsingular)
+    flat_traits traits = flat_kernel_traits(r->problem->kernel, r->o->at->dim);
+    if (r->o->trend.count > 0 || (traits.nonsingular && !traits.spherical))
         return false;
     bool degenerate = true;
     arb_t measure;
@@ -129,7 +133,8 @@ static bool is_degenerate(flat_regression *r)
     }
     m->prec = 0;
     arb_clear(measure);
-    return degenerate;
+    /* A singular top block may still span what the sites leave. */
+    return degenerate && !(traits.nonsingular && flat_regression_has_levels(r));
 }
 
 /* Keeps the model that it has if the series give none. */
@@ -174,7 +179,8 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     if (status == FLAT_OK && !spectral && is_degenerate(r))
         prefer_spectral(r);
     regime->laurent = flat_laurent_new(
-        r->problem, o, fmpq_get_d(regime->interpolates ? regime->top.exponent : r->problem->p));
+        r->problem, o, fmpq_get_d(regime->interpolates ? regime->top.exponent : r->problem->p),
+        regime->terms.regularity < 0 ? SECONDS_ON_SCATTERED_SITES : INFINITY);
     if (status == FLAT_OK && r->noisy && o->exact_sites > r->model.basis_count + r->model.max_rank)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "the limit for this p has %ld parameters, too few to pass through the %ld "

@@ -36,6 +36,9 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err);
 /* The same from the limiting eigenvectors, where polynomials and one rough term do not serve. */
 flat_status flat_regime_choose_spectral(flat_regression *r, flat_error *err);
 bool flat_regression_is_tensor(const flat_regression *r);
+
+/* Whether the Wronskian formula gives every eigenvalue on the sites. */
+bool flat_regression_has_levels(const flat_regression *r);
 void flat_regime_free(flat_regime *regime);
 
 /* The level of that degree; past the regularity it is the rough one. */

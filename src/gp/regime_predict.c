@@ -95,7 +95,7 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
             arb_swap(job->means[i * o->columns + c].coefficient,
                      arb_mat_entry(job->prediction.mean, i, c));
         arb_swap(variance->coefficient, arb_mat_entry(job->prediction.variance, i, 0));
-        if (o->site_at[i] >= 0)
+        if (o->site_at[i] >= 0 || fit->model->features.count)
             continue;
         if (!regime->unseen)
             job->laurent[i] = 2;

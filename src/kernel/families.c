@@ -15,7 +15,7 @@ const flat_family flat_families[] = {
     {"imq", "(1+r^2)^(-1/2)", NULL, EVERY, 0, true},
     {"mq", "sqrt(1+r^2)", NULL, 0, 0, true},
     {"wendland", "max(1-r,0)^4*(1+4*r)", NULL, 3, 0, false},
-    {"sinc", "sinc(r)", NULL, 3, 0, false},
+    {"sinc", "sinc(r)", NULL, 3, .spherical = true},
     {"cosine", "cos(r)", NULL, 0, 2, false},
     {"periodic", "exp(-2*sin(pi*r/period)^2/l^2)", "period", .semidefinite = true, .by_axis = true},
     {"spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", "frequency", EVERY, .by_axis = true},
@@ -42,13 +42,14 @@ static flat_traits radial_traits(const flat_node *node, slong dim)
     slong own = flat_leaf_dim(node, dim);
     bool definite = own <= node->family->definite_up_to;
     bool finite = own == 1 && node->family->rank_on_a_line > 0;
-    return (flat_traits){.semidefinite = definite || finite || node->family->semidefinite,
-                         .definite = definite && own == dim,
-                         .nonsingular = (definite || node->family->nonsingular) && own == dim,
-                         .stationary = true,
-                         .isotropic = node->weight_count == 1 && own == dim &&
-                                      (dim == 1 || !node->part_count),
-                         .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
+    return (flat_traits){
+        .semidefinite = definite || finite || node->family->semidefinite,
+        .definite = definite && own == dim,
+        .nonsingular = (definite || node->family->nonsingular) && own == dim,
+        .stationary = true,
+        .isotropic = node->weight_count == 1 && own == dim && (dim == 1 || !node->part_count),
+        .spherical = node->family->spherical && own == dim && own == node->family->definite_up_to,
+        .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
 }
 
 /* The dimension of the symmetric power. */
@@ -111,6 +112,7 @@ static flat_traits traits_of(const flat_node *node, slong dim)
     both.semidefinite &= b.semidefinite;
     both.stationary &= b.stationary;
     both.isotropic &= b.isotropic;
+    both.spherical |= b.spherical;
     both.composed |= b.composed;
     both.nonsingular = both.definite = both.semidefinite && (a.definite || b.definite);
     if (node->type == FLAT_ADD)

@@ -17,6 +17,7 @@ typedef struct
     slong rank_on_a_line;  /* if finite */
     bool nonsingular;      /* on distinct points, although not definite */
     bool semidefinite;     /* in any dimension, if not strictly */
+    bool spherical;        /* in its last definite dimension, its spectrum lies on a sphere */
     bool by_axis;          /* the product over the axes of a formula in l and in r = |x_i - y_i| */
 } flat_family;
 
@@ -179,6 +180,7 @@ typedef struct
     bool nonsingular; /* on distinct points */
     bool stationary;
     bool isotropic; /* a function of the distance alone */
+    bool spherical; /* some part's spectrum is a sphere, which can make the Wronskian singular */
     bool composed;  /* some part is neither radial nor linear */
     slong max_rank; /* FLAT_ANY_RANK if none is known */
 } flat_traits;

@@ -3,12 +3,16 @@
 #include "number/support.h"
 
 #define LEAST_PRECISION 1024
+#define GCD_PRODUCTS 20
 
 void flat_elimination_init(flat_elimination *e, slong size, slong leading, slong rows, slong order,
-                           slong prec)
+                           slong prec, double seconds)
 {
-    *e = (flat_elimination){
-        size, leading, rows, {order, FLINT_MAX(prec, LEAST_PRECISION + 32 * leading), true}};
+    *e = (flat_elimination){size,
+                            leading,
+                            rows,
+                            {order, FLINT_MAX(prec, LEAST_PRECISION + 32 * leading), true},
+                            .seconds = seconds};
     e->a = flat_series_new(rows * size, &e->context);
     e->column = flat_series_new(rows, &e->context);
     e->reciprocal = flat_series_new(size, &e->context);
@@ -74,6 +78,22 @@ static slong choose_pivot(const flat_elimination *e)
     return best;
 }
 
+/* On scattered sites the rationals grow with every step, and their gcds take nearly all the time.
+ */
+static double step_seconds(const flat_elimination *e)
+{
+    double products = 0;
+    for (slong i = 0; i < e->rows; i++)
+        for (slong k = 0; (i >= e->size || e->step_of[i] > e->step) && k < e->column[i].count; k++)
+        {
+            const flat_value *v = &e->column[i].terms[k].coefficient;
+            products +=
+                v->exact ? GCD_PRODUCTS * flat_product_cost((slong) fmpq_height_bits(v->rational))
+                         : (double) e->column[i].count / 4 * flat_product_cost(e->context.prec);
+        }
+    return 1e-9 * products * (double) (e->size - e->step);
+}
+
 bool flat_elimination_run(flat_elimination *e, slong steps)
 {
     const fmpq minus_one = {-1, 1};
@@ -87,6 +107,13 @@ bool flat_elimination_run(flat_elimination *e, slong steps)
         flat_series_pow(e->reciprocal + k, flat_elimination_at(e, k, k), &minus_one, &e->context);
         for (slong i = 0; i < e->rows; i++)
             flat_series_set(e->column + i, flat_elimination_at(e, i, k), &e->context);
+        double step = step_seconds(e);
+        e->seconds -= step;
+        if (e->seconds < step * (double) (steps - e->step - 1) / 4)
+        {
+            e->seconds = -1;
+            e->context.failed = true;
+        }
         if (!flat_elimination_for(e, eliminate_row, e, e->rows))
             return false;
     }

@@ -18,12 +18,13 @@ typedef struct
     flat_series *reciprocal;       /* of each pivot */
     slong *pivots, *step_of;       /* step_of is `size` until a row is eliminated */
     slong step;
+    double seconds; /* that may still be spent, by an estimate that is the same on every machine */
 } flat_elimination;
 
 /* Starts with zeros, at that order, and at a precision of at least prec at which a coefficient is
  * taken to be zero only if it is below 2^-512. */
 void flat_elimination_init(flat_elimination *e, slong size, slong leading, slong rows, slong order,
-                           slong prec);
+                           slong prec, double seconds);
 void flat_elimination_clear(flat_elimination *e);
 
 static inline flat_series *flat_elimination_at(const flat_elimination *e, slong i, slong j)
@@ -35,7 +36,8 @@ static inline flat_series *flat_elimination_at(const flat_elimination *e, slong 
  * False if a series failed or was too short. */
 bool flat_elimination_for(flat_elimination *e, flat_task task, void *context, slong count);
 
-/* Takes that many steps. False as above; no pivot within the order counts as too short. */
+/* Takes that many steps. False as above; no pivot within the order counts as too short. It
+ * fails early, with negative seconds, if those would not last. */
 bool flat_elimination_run(flat_elimination *e, slong steps);
 
 #endif

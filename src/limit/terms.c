@@ -141,6 +141,9 @@ static flat_status try_limit(void *context, slong bits, slong *missing, flat_err
     flat_status status =
         flat_limit_by_tensor(job->res, &tensor, job->kernel, job->points, job->weights, &goal, err);
     if (!tensor)
+        status =
+            flat_limit_by_features(job->res, job->kernel, job->points, job->weights, &goal, err);
+    if (!tensor && status == FLAT_NO_ANSWER)
         status = flat_limit_by_levels(job->res, job->kernel, job->points, job->weights, &goal, err);
     if (!tensor && status == FLAT_NO_ANSWER)
         status = flat_limit_by_pivots(job->res, job->kernel, job->points, job->weights, &goal, err);

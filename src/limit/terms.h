@@ -21,6 +21,12 @@ flat_status flat_limit_by_levels(flat_limit *res, const flat_kernel *kernel,
                                  const flat_points *sites, const fmpq *weights,
                                  const flat_eigen_goal *goal, flat_error *err);
 
+/* The same from the features of features.h. FLAT_NO_ANSWER, with no message, if the kernel has none
+ * or the sites do not tell the first n apart. */
+flat_status flat_limit_by_features(flat_limit *res, const flat_kernel *kernel,
+                                   const flat_points *sites, const fmpq *weights,
+                                   const flat_eigen_goal *goal, flat_error *err);
+
 /* The same from the series of each entry, for any kernel that has them, on few points. */
 flat_status flat_limit_by_pivots(flat_limit *res, const flat_kernel *kernel,
                                  const flat_points *sites, const fmpq *weights,
@@ -31,6 +37,24 @@ flat_status flat_limit_by_pivots(flat_limit *res, const flat_kernel *kernel,
 flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kernel *kernel,
                                  const flat_points *sites, const fmpq *weights,
                                  const flat_eigen_goal *goal, flat_error *err);
+
+/* The limit of L in K = L D L^T, and the leading terms of D. */
+typedef struct
+{
+    arb_mat_t l; /* transposed: a row for each term of D */
+    arb_ptr pivots;
+    fmpq *exponents; /* ascending */
+} flat_columns;
+
+void flat_columns_init(flat_columns *c, slong count, slong n);
+void flat_columns_clear(flat_columns *c);
+
+/* The terms of such a K, in any order. Columns past the n-th must share its exponent. Overwrites l,
+ * and lowers res->rate to the least gap between exponents. FLAT_UNDECIDED: prec is too low, or the
+ * first n columns are dependent. */
+flat_status flat_limit_of_columns(flat_limit *res, flat_columns *c, const fmpq *weights,
+                                  const flat_eigen_goal *goal, slong prec, slong *missing,
+                                  flat_error *err);
 
 /* The order of the error in what depends on the terms up to eps^exponent, as flat_limit's rate. */
 double flat_profile_rate(const flat_profile *profile, double exponent);

@@ -3,30 +3,47 @@
 #include "kernel/expand.h"
 #include "number/support.h"
 
+#define PRECISION_BESIDE_RATIONALS 256
+
 bool flat_wronskian_is_logarithmic(const flat_profile *profile, slong degree)
 {
     return profile->logarithmic && degree == profile->regularity - 1;
 }
 
+/* res += a b, which overwrites a. */
+static void add_product(flat_value *res, flat_value *a, const flat_value *b, slong prec)
+{
+    flat_value_mul(a, a, b, prec);
+    flat_value_add(res, res, a, prec);
+}
+
+/* Balls are much faster than rationals, where they will do. */
+static void settle(flat_value *v, const flat_wronskian *w)
+{
+    if (!w->rational)
+        flat_value_blur(v, w->prec);
+}
+
 /* Adds the sum of radial[j] (sum_i weight_i (x_i - y_i)^2)^j, by the multinomial theorem. */
-static void add_radial(arb_ptr res, const flat_wronskian *w, const flat_node *leaf,
-                       arb_srcptr radial)
+static void add_radial(flat_value *res, const flat_wronskian *w, const flat_node *leaf,
+                       const flat_value *radial)
 {
     slong degree = w->terms.degree, axes = flat_leaf_dim(leaf, w->dim);
-    arb_ptr powers = flat_balls_new(axes * (degree + 1)); /* weight^e / e! */
-    flat_value weight;
-    arb_t term;
+    flat_value *powers = flat_values_new(axes * (degree + 1)); /* weight^e / e! */
+    flat_value weight, term;
     flat_value_init(&weight);
-    arb_init(term);
+    flat_value_init(&term);
     for (slong k = 0; k < axes; k++)
     {
-        arb_ptr row = powers + k * (degree + 1);
+        flat_value *row = powers + k * (degree + 1);
         flat_node_constant(&weight, leaf->weights[leaf->weight_count > 1 ? k : 0], w->prec);
-        arb_one(row);
+        settle(&weight, w);
+        flat_value_set_fraction(row, 1, 1);
+        settle(row, w);
         for (slong e = 1; e <= degree; e++)
         {
-            arb_mul(row + e, row + e - 1, flat_value_blur(&weight, w->prec), w->prec);
-            arb_div_si(row + e, row + e, e, w->prec);
+            flat_value_mul(row + e, row + e - 1, &weight, w->prec);
+            flat_value_scale(row + e, row + e, 1, e, w->prec);
         }
     }
     for (slong index = 0; index < w->terms.count; index++)
@@ -35,98 +52,104 @@ static void add_radial(arb_ptr res, const flat_wronskian *w, const flat_node *le
         slong total = flat_monomial_degree(g, w->terms.dim), seen = 0;
         for (slong k = 0; k < axes; k++)
             seen += g[flat_leaf_axis(leaf, k)];
-        if (seen < total || arb_is_zero(radial + total))
+        if (seen < total || flat_value_is_zero(radial + total))
             continue;
-        arb_fac_ui(term, (ulong) total, w->prec);
+        flat_value_set_fraction(&term, 1, 1);
+        fmpz_fac_ui(fmpq_numref(term.rational), (ulong) total);
         for (slong k = 0; k < axes; k++)
-            arb_mul(term, term, powers + k * (degree + 1) + g[flat_leaf_axis(leaf, k)], w->prec);
-        arb_addmul(res + index, term, radial + total, w->prec);
+            flat_value_mul(&term, &term, powers + k * (degree + 1) + g[flat_leaf_axis(leaf, k)],
+                           w->prec);
+        add_product(res + index, &term, radial + total, w->prec);
     }
-    flat_balls_free(powers, axes * (degree + 1));
+    flat_values_free(powers, axes * (degree + 1));
     flat_value_clear(&weight);
-    arb_clear(term);
+    flat_value_clear(&term);
 }
 
-static bool expand_radial(arb_ptr res, const flat_wronskian *w, const flat_node *leaf)
+static bool expand_radial(flat_value *res, const flat_wronskian *w, const flat_node *leaf)
 {
     slong degree = w->terms.degree;
-    arb_ptr radial = flat_balls_new(degree + 1);
+    flat_value *radial = flat_values_new(degree + 1);
     flat_series series;
     bool expanded = flat_profile_expand(&series, w->profile, leaf, 2 * degree + 1, w->prec);
-    for (const flat_term *term = series.terms; term < series.terms + series.count; term++)
+    for (flat_term *term = series.terms; term < series.terms + series.count; term++)
         if (flat_term_is_smooth(term) && fmpq_cmp_si(term->degree, 2 * degree) <= 0)
-            flat_value_get_ball(radial + fmpz_get_si(fmpq_numref(term->degree)) / 2,
-                                &term->coefficient, w->prec);
+        {
+            settle(&term->coefficient, w);
+            flat_value_set(radial + fmpz_get_si(fmpq_numref(term->degree)) / 2, &term->coefficient);
+        }
     add_radial(res, w, leaf, radial);
     flat_series_clear(&series);
-    flat_balls_free(radial, degree + 1);
+    flat_values_free(radial, degree + 1);
     return expanded;
 }
 
 /* a *= b, which may be a itself. */
-static void multiply(arb_ptr a, arb_srcptr b, const flat_wronskian *w)
+static void multiply(flat_value *a, const flat_value *b, const flat_wronskian *w)
 {
     const flat_monomials *terms = &w->terms;
-    arb_ptr product = flat_balls_new(terms->count);
+    flat_value *product = flat_values_new(terms->count), term;
     int *sum = flat_alloc(terms->dim, sizeof(int));
+    flat_value_init(&term);
     for (slong i = 0; i < terms->count; i++)
     {
         const int *left = flat_monomial_at(terms, i);
         slong room = terms->degree - flat_monomial_degree(left, terms->dim);
-        for (slong j = 0; !arb_is_zero(a + i) && j < flat_monomials_start(terms, room + 1); j++)
+        for (slong j = 0; !flat_value_is_zero(a + i) && j < flat_monomials_start(terms, room + 1);
+             j++)
         {
-            if (arb_is_zero(b + j))
+            if (flat_value_is_zero(b + j))
                 continue;
             for (slong k = 0; k < terms->dim; k++)
                 sum[k] = left[k] + flat_monomial_at(terms, j)[k];
-            arb_addmul(product + flat_monomial_index(terms, sum), a + i, b + j, w->prec);
+            flat_value_set(&term, a + i);
+            add_product(product + flat_monomial_index(terms, sum), &term, b + j, w->prec);
         }
     }
-    _arb_vec_swap(a, product, terms->count);
-    flat_balls_free(product, terms->count);
+    for (slong i = 0; i < terms->count; i++)
+        flat_value_set(a + i, product + i);
+    flat_values_free(product, terms->count);
+    flat_value_clear(&term);
     flint_free(sum);
 }
 
-static bool expand_by_axis(arb_ptr res, const flat_wronskian *w, const flat_node *leaf)
+static bool expand_by_axis(flat_value *res, const flat_wronskian *w, const flat_node *leaf)
 {
     bool expanded = true;
-    arb_one(res);
+    flat_value_set_fraction(res, 1, 1);
     for (slong k = 0, axis; k < flat_leaf_dim(leaf, w->dim); k++)
     {
         flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
-        arb_ptr factor = flat_balls_new(w->terms.count);
+        flat_value *factor = flat_values_new(w->terms.count);
         expanded &= expand_radial(factor, w, &one_axis);
         multiply(res, factor, w);
-        flat_balls_free(factor, w->terms.count);
+        flat_values_free(factor, w->terms.count);
     }
     return expanded;
 }
 
 /* res is zero on entry. */
-static bool expand_node(arb_ptr res, const flat_wronskian *w, const flat_node *node)
+static bool expand_node(flat_value *res, const flat_wronskian *w, const flat_node *node)
 {
     if (node->type == FLAT_RADIAL)
         return node->part_count ? expand_by_axis(res, w, node) : expand_radial(res, w, node);
     if (node->type == FLAT_LINEAR)
     {
         for (slong k = 0; w->terms.degree > 0 && k < flat_leaf_dim(node, w->dim); k++)
-            arb_one(res + 1 + w->dim + flat_leaf_axis(node, k));
+            flat_value_set_fraction(res + 1 + w->dim + flat_leaf_axis(node, k), 1, 1);
         return true;
     }
     if (!node->varies)
     {
-        flat_value value;
-        flat_value_init(&value);
-        flat_node_constant(&value, node, w->prec);
-        flat_value_get_ball(res, &value, w->prec);
-        flat_value_clear(&value);
+        flat_node_constant(res, node, w->prec);
+        settle(res, w);
         return true;
     }
-    arb_ptr left = flat_balls_new(w->terms.count);
+    flat_value *left = flat_values_new(w->terms.count);
     bool expanded = expand_node(left, w, node->left);
     if (node->type == FLAT_POW)
     {
-        arb_one(res);
+        flat_value_set_fraction(res, 1, 1);
         for (ulong power = fmpz_get_ui(fmpq_numref(node->right->number)); power; power >>= 1)
         {
             if (power & 1)
@@ -136,11 +159,11 @@ static bool expand_node(arb_ptr res, const flat_wronskian *w, const flat_node *n
     }
     else
         expanded &= expand_node(res, w, node->right);
-    if (node->type == FLAT_ADD)
-        _arb_vec_add(res, res, left, w->terms.count, w->prec);
+    for (slong i = 0; node->type == FLAT_ADD && i < w->terms.count; i++)
+        flat_value_add(res + i, res + i, left + i, w->prec);
     if (node->type == FLAT_MUL)
         multiply(res, left, w);
-    flat_balls_free(left, w->terms.count);
+    flat_values_free(left, w->terms.count);
     return expanded;
 }
 
@@ -148,10 +171,10 @@ static bool expand_node(arb_ptr res, const flat_wronskian *w, const flat_node *n
 static flat_status add_logarithmic(void *context, const flat_node *leaf, const arb_t coefficient)
 {
     const flat_wronskian *w = context;
-    arb_ptr radial = flat_balls_new(w->terms.degree + 1);
-    arb_neg(radial + w->terms.degree, coefficient);
+    flat_value *radial = flat_values_new(w->terms.degree + 1);
+    arb_neg(flat_value_blur(radial + w->terms.degree, w->prec), coefficient);
     add_radial(w->coefficients, w, leaf, radial);
-    flat_balls_free(radial, w->terms.degree + 1);
+    flat_values_free(radial, w->terms.degree + 1);
     return FLAT_OK;
 }
 
@@ -159,23 +182,24 @@ flat_status flat_wronskian_init(flat_wronskian *w, const flat_profile *profile, 
                                 slong degree, slong prec, flat_error *err)
 {
     bool stationary = flat_kernel_traits(profile->kernel, dim).stationary;
-    *w = (flat_wronskian){.profile = profile, .dim = dim, .prec = prec};
+    *w = (flat_wronskian){profile, dim, prec ? prec : PRECISION_BESIDE_RATIONALS,
+                          prec == FLAT_RATIONAL};
     if (!flat_monomials_init(&w->terms, stationary ? dim : 2 * dim, degree))
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit needs too many monomials of degree %ld",
                          degree);
-    w->coefficients = flat_balls_new(w->terms.count);
+    w->coefficients = flat_values_new(w->terms.count);
     if (!expand_node(w->coefficients, w, profile->kernel->root))
         return FLAT_UNDECIDED;
     if (!flat_wronskian_is_logarithmic(profile, degree))
         return FLAT_OK;
-    slong start = flat_monomials_start(&w->terms, degree);
-    _arb_vec_zero(w->coefficients + start, w->terms.count - start);
-    return flat_profile_visit_rough(profile, add_logarithmic, w, prec);
+    for (slong i = flat_monomials_start(&w->terms, degree); i < w->terms.count; i++)
+        flat_value_set_fraction(w->coefficients + i, 0, 1);
+    return flat_profile_visit_rough(profile, add_logarithmic, w, w->prec);
 }
 
 void flat_wronskian_clear(flat_wronskian *w)
 {
-    flat_balls_free(w->coefficients, w->terms.count);
+    flat_values_free(w->coefficients, w->terms.count);
     flat_monomials_clear(&w->terms);
     w->coefficients = NULL;
 }
@@ -193,33 +217,46 @@ static bool advance(int *k, const int *a, const int *b, slong dim)
 }
 
 /* (x y)^k (x - y)^(2g) holds x^a y^b if a + b = 2g + 2k, times (-1)^|b - k| binom(2g, b - k). */
-void flat_wronskian_entry(arb_t res, const flat_wronskian *w, const int *a, const int *b)
+void flat_wronskian_value(flat_value *res, const flat_wronskian *w, const int *a, const int *b)
 {
     slong dim = w->dim;
-    arb_zero(res);
+    flat_value_set_fraction(res, 0, 1);
     for (slong i = 0; i < dim; i++)
         if ((a[i] + b[i]) % 2)
             return;
     int *g = flat_alloc(2 * dim, sizeof(int)), *k = g + dim;
-    fmpz_t count, binomial;
-    fmpz_init(count);
+    flat_value term;
+    fmpz_t binomial;
+    flat_value_init(&term);
     fmpz_init(binomial);
     do
     {
         for (slong i = 0; i < dim; i++)
             g[i] = (a[i] + b[i]) / 2 - k[i];
-        arb_srcptr coefficient = w->coefficients + flat_monomial_index(&w->terms, g);
-        fmpz_one(count);
-        for (slong i = 0; i < dim && !arb_is_zero(coefficient); i++)
+        const flat_value *coefficient = w->coefficients + flat_monomial_index(&w->terms, g);
+        if (flat_value_is_zero(coefficient))
+            continue;
+        fmpz *count = fmpq_numref(term.rational);
+        flat_value_set_fraction(&term, 1, 1);
+        for (slong i = 0; i < dim; i++)
         {
             fmpz_bin_uiui(binomial, 2 * (ulong) g[i], (ulong) (b[i] - k[i]));
             fmpz_mul(count, count, binomial);
             if ((b[i] - k[i]) % 2)
                 fmpz_neg(count, count);
         }
-        arb_addmul_fmpz(res, coefficient, count, w->prec);
+        add_product(res, &term, coefficient, w->prec);
     } while (w->terms.dim > dim && advance(k, a, b, dim));
     flint_free(g);
-    fmpz_clear(count);
+    flat_value_clear(&term);
     fmpz_clear(binomial);
+}
+
+void flat_wronskian_entry(arb_t res, const flat_wronskian *w, const int *a, const int *b)
+{
+    flat_value value;
+    flat_value_init(&value);
+    flat_wronskian_value(&value, w, a, b);
+    arb_swap(res, flat_value_blur(&value, w->prec));
+    flat_value_clear(&value);
 }

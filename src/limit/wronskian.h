@@ -10,9 +10,13 @@ typedef struct
 {
     const flat_profile *profile;
     slong dim, prec;
+    bool rational; /* values stay exact where they can */
     flat_monomials terms;
-    arb_ptr coefficients;
+    flat_value *coefficients;
 } flat_wronskian;
+
+/* In place of a precision. */
+#define FLAT_RATIONAL 0
 
 /* Serves monomials up to that degree, which must be below the regularity. With a logarithmic rough
  * term t^(2m) log t, the terms of degree 2m are those that log(1/eps) multiplies. Initialises w in
@@ -21,6 +25,7 @@ flat_status flat_wronskian_init(flat_wronskian *w, const flat_profile *profile, 
                                 slong degree, slong prec, flat_error *err);
 void flat_wronskian_clear(flat_wronskian *w);
 
+void flat_wronskian_value(flat_value *res, const flat_wronskian *w, const int *a, const int *b);
 void flat_wronskian_entry(arb_t res, const flat_wronskian *w, const int *a, const int *b);
 
 /* Whether the monomials of this degree carry the factor log(1/eps). They then outweigh their

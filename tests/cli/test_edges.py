@@ -1,6 +1,7 @@
 """Degenerate kernels and points, on the edge of what has an answer."""
 
 import math
+from fractions import Fraction
 
 from program import ProgramTest
 
@@ -43,6 +44,19 @@ class Edges(ProgramTest):
             report = self.report("regress", *data, "--kernel", "cosine+linear", "--p", p)
             limit, near = report["results"]
             self.assertEqual([limit[k] for k in ("mean", "dof")], [near["mean"], near["dof"]])
+
+    def test_sinc_in_space_tends_to_a_fit_of_harmonic_polynomials(self):
+        problems = [("3*sinc", 70, 5, 9), ("sinc", 70, 8, 16), ("sinc", 70, 16, 64)]
+        for kernel, n, p, dof in [*problems, ("sinc", 10, 6, 9), ("sinc+1", 18, 8, 17)]:
+            rows = ";".join(f"{i % 7},{i * i % 11},{i**3 % 13},{i % 4}" for i in range(n))
+            data = ["--points", rows, "--noise-var", 1, "--at", "1,2,9.5;", "--eps", "0,1e-40"]
+            limit, near = self.report("regress", *data, "--kernel", kernel, "--p", p)["results"]
+            self.assertGreaterEqual(float(limit["dof"]), dof)
+            for name in ("mean", "variance", "dof"):
+                self.assertEqual(limit[name], near[name])
+            growth = Fraction(limit["log_likelihood_growth"].split()[0]) * 40 * math.log(10)
+            expected = float(limit["log_likelihood_finite_part"]) + growth
+            self.assertAlmostEqual(float(near["log_likelihood"]), expected, delta=1e-9)
 
     def test_a_formal_variance_diverges_with_its_sign(self):
         data = ["--points", "0,0,1;1,1,3;2,2,2;4,4,1", "--noise-var", 0.3, "--at", "1,0;"]

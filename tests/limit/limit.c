@@ -157,6 +157,12 @@ static const struct
     {"linear", "1,2", "exponents", 0, "2"},
     {"gaussian+1e-30*exponential", "0,1,2", "coefficients", 1, "2.0000e-30"},
     {"on(matern(nu=3/2),1)*on(exponential,2)", "grid(3,2)", "exponents", 5, "4"},
+    /* The harmonic polynomials of degree 6 are 13. */
+    {"sinc", "random(60, dim=3)", "group_sizes", 6, "13"},
+    /* On a plane they are dependent, and the groups are those of two dimensions. */
+    {"sinc", "0,0,0;1,0,0;0,1,0;2,1,0;1,3,0;4,2,0;5,5,0;2,7,0;6,1,0;3,3,0", "group_sizes", 3, "4"},
+    /* Its rationals would grow for minutes. */
+    {"radial(sin(r)/r)", "random(62, dim=3)", "method", 0, "measured"},
     /* The rank of these kernels ends inside a degree, so their limits come from series. */
     {"on(cosine,1)*on(cosine,2)", "1,1;1,2;2,1;2,3;5,1", "group_sizes", 2, "1"},
     /* Minus the squared length of the centred second coordinate. */
@@ -183,9 +189,32 @@ START_TEST(special_limits_have_their_stated_form)
     fixture_clear(&f);
 }
 
+START_TEST(harmonic_polynomials_and_series_give_one_limit)
+{
+    static const char *const kernels[] = {"3*sinc(l=[1,2,3])", "3*radial(sin(r)/r, l=[1,2,3])"};
+    flat_limit limits[2];
+    for (int k = 0; k < 2; k++)
+    {
+        fixture f;
+        fixture_init(&f, kernels[k], "random(19, dim=3)", NULL);
+        flat_limit_init(limits + k);
+        ASSERT_OK(f,
+                  flat_limit_enclose(limits + k, &f.problem, &(flat_eigen_goal){200, 20}, &f.err));
+        fixture_clear(&f);
+    }
+    for (slong i = 0; i < 19; i++)
+    {
+        assert_agree(limits[0].terms.values + i, limits[1].terms.values + i, 190);
+        ck_assert(fmpq_equal(limits[0].exponents + i, limits[1].exponents + i));
+    }
+    flat_limit_clear(limits);
+    flat_limit_clear(limits + 1);
+}
+
 void add_limit_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_limit_matches_small_eps_at_the_predicted_order, 0, rounds(100));
+    tcase_add_test(tests, harmonic_polynomials_and_series_give_one_limit);
     tcase_add_test(tests, the_exponential_kernel_has_its_closed_form);
     tcase_add_loop_test(tests, a_wrong_coefficient_exponent_or_vector_is_refuted, 0, 3);
     tcase_add_loop_test(tests, special_limits_have_their_stated_form, 0, COUNT(answers));
