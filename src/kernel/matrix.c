@@ -87,10 +87,10 @@ static void find_twins(assembly *s)
     flint_free(low);
 }
 
-static void evaluate_row(void *context, slong index)
+static void evaluate_row(void *context, slong i)
 {
     const assembly *s = context;
-    slong n = s->a->count, i = n - 1 - index, prec = s->evaluator.prec;
+    slong n = s->a->count, prec = s->evaluator.prec;
     flat_row row;
     flat_row_init(&row, &s->evaluator, i);
     for (slong j = 0; j < (s->a == s->b ? i + 1 : arb_mat_ncols(s->res)); j++)

@@ -125,7 +125,7 @@ static void multiply_block(void *context, slong index)
 {
     const product_job *job = context;
     const operand *right = job->square ? &job->left : &job->right;
-    slong i = job->left.count - 1 - index / right->count, j = index % right->count;
+    slong i = index / right->count, j = index % right->count;
     const strip *s = job->left.strips + i, *t = right->strips + j;
     slong first = FLINT_MAX(s->first, t->first), length = FLINT_MIN(s->end, t->end) - first;
     flat_fixed a = strip_rows(job, &job->left, i), b = strip_rows(job, right, j);

@@ -94,10 +94,9 @@ static bool solve_pair(const newton *s, slong i, slong j, fmpz_t above, fmpz_t b
     return close && coupling > s->noise;
 }
 
-static void solve_row(void *context, slong index)
+static void solve_row(void *context, slong i)
 {
     const newton *s = context;
-    slong i = s->m - 1 - index;
     fmpz_t above, below;
     fmpz_init(above);
     fmpz_init(below);

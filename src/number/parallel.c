@@ -31,7 +31,7 @@ typedef struct
     void *context;
     slong count;
     slong batch;
-    _Atomic slong next;
+    _Atomic slong claimed, from_back; /* batches */
 } loop;
 
 typedef struct
@@ -48,11 +48,17 @@ typedef struct
 static _Thread_local team *led;
 static _Thread_local bool in_loop;
 
-static void work(loop *l)
+/* The leader starts at the front and the others at the back, so that a row tends to stay in one
+ * core's cache and heap from loop to loop. */
+static void work(loop *l, bool leading)
 {
-    for (slong first; (first = atomic_fetch_add(&l->next, l->batch)) < l->count;)
+    slong batches = (l->count + l->batch - 1) / l->batch;
+    for (slong own = 0; atomic_fetch_add(&l->claimed, 1) < batches; own++)
+    {
+        slong first = l->batch * (leading ? own : batches - 1 - atomic_fetch_add(&l->from_back, 1));
         for (slong i = first; i < FLINT_MIN(first + l->batch, l->count); i++)
             l->task(l->context, i);
+    }
 }
 
 static void serve(void *argument)
@@ -75,7 +81,7 @@ static void serve(void *argument)
         t->inside++;
         loop *l = t->current;
         if (l)
-            work(l);
+            work(l, false);
         t->inside--;
     }
 }
@@ -116,13 +122,13 @@ static void share(void *context)
     team *t = led;
     if (!t)
     {
-        work(context);
+        work(context, true);
         return;
     }
     in_loop = true;
     t->current = context;
     post(t);
-    work(context);
+    work(context, true);
     t->current = NULL;
     while (t->inside > 0)
         sched_yield();
@@ -134,7 +140,7 @@ void flat_parallel_for(flat_task task, void *context, slong count, double nanose
     loop l = {task, context, count, 1 + (slong) (4e3 / (nanoseconds + 1)), 0};
     double least = led ? LEAST_TEAM_NANOSECONDS : LEAST_POOL_NANOSECONDS;
     if (count < 2 || in_loop || nanoseconds * (double) count < least)
-        work(&l);
+        work(&l, true);
     else if (led)
         share(&l);
     else
