@@ -4,10 +4,8 @@
 
 /* Sums of products of two numbers, each within +-2^(its bits - 1), stay below 2^52. */
 #define EXACT_BITS 54
-/* The bounds of docs/certificate.md count on these limits. */
-#define MOST_PRIMES 1023
+/* The bounds of docs/certificate.md count on these limits, and on those of the primes. */
 #define MOST_PIECES 128
-#define MOST_TERMS (1 << 20)
 #define LEAST_PIECE_BITS 128
 /* With these to spare, the products that are left out weigh less than a quarter ulp. */
 #define SPARE_BITS 10
@@ -38,7 +36,8 @@ static flat_layout lay_out(const flat_shape *s, slong levels)
     slong span = s->bits[0] + s->bits[1] - FLINT_MAX(s->shift, 0) +
                  (slong) FLINT_BIT_COUNT((ulong) s->length) + SPARE_BITS;
     slong piece_bits = levels == 1 ? longest : (span + levels - 1) / levels;
-    flat_layout l = {.prime_bits = FLINT_MIN((EXACT_BITS - (slong) FLINT_CLOG2(terms)) / 2, 24),
+    flat_layout l = {.prime_bits = FLINT_MIN((EXACT_BITS - (slong) FLINT_CLOG2(terms)) / 2,
+                                             FLAT_MOST_PRIME_BITS),
                      .sum_bits = (slong) FLINT_BIT_COUNT((ulong) terms),
                      .shift = s->shift,
                      .exact = s->shift <= 0,
@@ -47,7 +46,7 @@ static flat_layout lay_out(const flat_shape *s, slong levels)
     for (int side = 0; side < 2; side++)
         most_bits += FLINT_MIN(s->bits[side], piece_bits + WIDEST_DIGIT);
     slong most_primes = most_bits / (l.prime_bits - 1) + 1;
-    if (most_primes > MOST_PRIMES || terms > MOST_TERMS ||
+    if (most_primes > FLAT_MOST_PRIMES || l.prime_bits <= FLAT_MOST_PRIME_BITS - FLAT_PRIME_SIZES ||
         (levels > 1 && piece_bits < LEAST_PIECE_BITS))
         return l;
 

@@ -11,6 +11,8 @@
 #include "number/support.h"
 
 #define MOST_RESIDUE_BYTES 4e8
+/* With fewer, whole strips would share the work unevenly. */
+#define STRIPS_FOR_A_THREAD 4
 
 /* Some rows of a factor. Only their columns first..end-1 can be nonzero. */
 typedef struct
@@ -156,6 +158,40 @@ static void multiply_block(void *context, slong index)
     fmpz_clear(dot);
 }
 
+static void convert_right(void *context, slong index)
+{
+    const product_job *job = context;
+    convert_strip(context, job->left.count + index);
+}
+
+/* The strip's residues are used while they are in the cache, and the next strip gets their room. */
+static void multiply_strip(void *context, slong i)
+{
+    const product_job *job = context;
+    convert_strip(context, i);
+    for (slong j = 0; j < job->right.count; j++)
+        multiply_block(context, i * job->right.count + j);
+    flint_free(job->left.strips[i].residues);
+    job->left.strips[i].residues = NULL;
+}
+
+static void multiply(product_job *job, double cost)
+{
+    slong rows = job->left.count, strips = rows + job->right.count;
+    slong blocks = rows * (job->square ? rows : job->right.count);
+    double total = cost * (double) (job->c.rows * job->c.columns);
+    double strip_cost = job->moduli.layout.conversion * (double) (job->side * job->left.m.columns);
+    if (job->moduli.count && !job->square && rows >= STRIPS_FOR_A_THREAD * flint_get_num_threads())
+    {
+        flat_parallel_for(convert_right, job, job->right.count, strip_cost);
+        flat_parallel_for(multiply_strip, job, rows, total / (double) rows);
+        return;
+    }
+    if (job->moduli.count)
+        flat_parallel_for(convert_strip, job, strips, strip_cost);
+    flat_parallel_for(multiply_block, job, blocks, total / (double) blocks);
+}
+
 static operand operand_new(flat_fixed m, const int *signs, slong side)
 {
     slong count = (m.rows + side - 1) / side;
@@ -211,8 +247,6 @@ static double plan(product_job *job)
     a->dropped -= layout.padding[0];
     b->dropped -= job->square ? 0 : layout.padding[1];
     flat_moduli_init(&job->moduli, &layout);
-    flat_parallel_for(convert_strip, job, job->left.count + job->right.count,
-                      layout.conversion * entries / (double) (job->left.count + job->right.count));
     return layout.cost;
 }
 
@@ -259,10 +293,8 @@ void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
     flat_parallel_for(survey_strip, &job, job.left.count + job.right.count,
                       6 * (double) (job.side * a.columns));
     double cost = plan(&job);
-    slong blocks = job.left.count * ((c.columns + job.side - 1) / job.side);
     if (cost > 0)
-        flat_parallel_for(multiply_block, &job, blocks,
-                          cost * (double) (c.rows * c.columns) / (double) blocks);
+        multiply(&job, cost);
     flat_moduli_clear(&job.moduli);
     operand_free(&job.left);
     operand_free(&job.right);

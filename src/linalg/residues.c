@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #include <cblas.h>
@@ -69,16 +70,27 @@ static void cut(double *out, const fmpz *x, int sign, slong dropped, slong place
     }
 }
 
+/* Finding them afresh would take a tenth of a small product. */
+static ulong prime_below(slong bits, slong index)
+{
+    static _Thread_local uint16_t distances[FLAT_PRIME_SIZES][FLAT_MOST_PRIMES];
+    uint16_t *known = distances[FLAT_MOST_PRIME_BITS - bits];
+    ulong top = UWORD(1) << bits;
+    for (ulong distance = index ? known[index - 1] + 2U : 3; !known[index]; distance += 2)
+        if (n_is_prime(top - distance))
+            known[index] = (uint16_t) distance;
+    return top - known[index];
+}
+
 static void choose_primes(flat_moduli *m, fmpz_t product, slong prime_bits, slong sum_bits)
 {
-    ulong candidate = (UWORD(1) << prime_bits) - 3;
     m->primes = flat_alloc(sum_bits / (prime_bits - 2) + 2, sizeof(double));
-    for (fmpz_one(product); (slong) fmpz_bits(product) < sum_bits + 3; candidate -= 2)
-        if (n_is_prime(candidate))
-        {
-            fmpz_mul_ui(product, product, candidate);
-            m->primes[m->count++] = (double) candidate;
-        }
+    for (fmpz_one(product); (slong) fmpz_bits(product) < sum_bits + 3; m->count++)
+    {
+        ulong prime = prime_below(prime_bits, m->count);
+        fmpz_mul_ui(product, product, prime);
+        m->primes[m->count] = (double) prime;
+    }
 }
 
 void flat_moduli_init(flat_moduli *m, const flat_layout *layout)
