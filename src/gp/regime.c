@@ -165,6 +165,7 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     slong most =
         o->exact_sites == o->n ? WORD_MAX : (slong) fmax(fmpq_get_d(r->problem->p) / 2, 0) + 2;
     bool spectral = status == FLAT_OK && passes_rough_level(r) && flat_regression_is_tensor(r);
+    regime->tensor = spectral;
     if (status == FLAT_OK && !spectral)
         status = flat_grading_init(&regime->grading, &regime->profile, &o->sites.points, o->at,
                                    o->data->trend, most, err);
@@ -208,7 +209,7 @@ const char *flat_regime_name(const flat_regime *regime, const flat_model *m)
         return "interpolation";
     if (m->process == FLAT_NO_PROCESS)
         return m->basis_count ? "polynomial" : "zero";
-    if (regime->terms.regularity < 0)
+    if (!regime->unseen && !regime->tensor)
     {
         /* Series do not say what is rough, but only a rough group has an order that is not even. */
         const fmpq *order = regime->terms.exponents + m->basis_count + m->max_rank - 1;

@@ -20,6 +20,7 @@ struct flat_regime
     flat_profile profile;
     flat_grading grading;
     flat_limit terms; /* in place of the grading, if the model is spectral */
+    bool tensor;      /* they are those of a rough tensor product on a grid */
     bool interpolates;
     flat_level top; /* the last level that the sites reach */
     int growth;     /* of that level against the noise, if it interpolates: -1, 0 or 1 */

@@ -84,7 +84,7 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
     const flat_regime *regime = job->regime;
     const flat_observations *o = regime->o;
     const fmpq *p = regime->problem->p;
-    bool semidefinite = flat_kernel_traits(regime->problem->kernel, o->at->dim).semidefinite;
+    flat_traits traits = flat_kernel_traits(regime->problem->kernel, o->at->dim);
     bool has_next = !regime->top.rough && (regime->top.degree + 1 < regime->grading.listed ||
                                            regime->top.degree + 1 >= regime->profile.regularity);
     for (slong i = 0; i < o->at->count; i++)
@@ -105,12 +105,16 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
             flat_level_init(&level, &regime->profile, unseen);
             set_order(variance, &level, p);
             arb_indeterminate(variance->coefficient);
-            /* The order alone gives the limit, if the sign is known. */
-            bool known = semidefinite && flat_leading_growth(variance) != 0 &&
+            /* The order alone gives the limit, if the coefficient is known to be positive. */
+            bool known = traits.semidefinite && !traits.thin &&
+                         flat_leading_growth(variance) != 0 &&
                          (!fit->noisy || unseen < fit->model->degree);
             job->laurent[i] = known ? 1 : 2;
             flat_level_clear(&level);
         }
+        else if (!fit->noisy && traits.thin && unseen < WORD_MAX &&
+                 arb_contains_zero(variance->coefficient))
+            job->laurent[i] = 2;
         else if (!fit->noisy)
         {
             set_order(variance, &regime->top, p);

@@ -120,8 +120,8 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
     if (m->process == FLAT_SPECTRAL_PROCESS)
     {
         flat_block_words(block, "model", "%s with %ld free and %ld penalised directions",
-                         regime->terms.regularity < 0 ? "fit on the limiting eigenvectors"
-                                                      : "tensor-product spline",
+                         regime->tensor ? "tensor-product spline"
+                                        : "fit on the limiting eigenvectors",
                          m->basis_count, m->max_rank);
         return FLAT_OK;
     }

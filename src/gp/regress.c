@@ -125,9 +125,10 @@ flat_status flat_regression_fill(void *context, flat_block *block, slong prec,
     if (status == FLAT_UNDECIDED && prec > 2 * flat_digits_to_bits(r->zero_digits) &&
         may_be_singular(r))
         status = FLAT_FAIL(err, FLAT_NO_ANSWER,
-                           "the system is singular, as far as %ld bits can tell; give --noise-var, "
-                           "or choose a positive definite kernel",
-                           prec);
+                           "the system is singular, as far as %ld bits can tell; %s", prec,
+                           r->regime && r->o->exact_sites == 0
+                               ? "no formula for this limit applies, so try a small eps"
+                               : "give --noise-var, or choose a positive definite kernel");
     flat_fit_clear(&fit);
     return status;
 }

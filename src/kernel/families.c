@@ -42,14 +42,16 @@ static flat_traits radial_traits(const flat_node *node, slong dim)
     slong own = flat_leaf_dim(node, dim);
     bool definite = own <= node->family->definite_up_to;
     bool finite = own == 1 && node->family->rank_on_a_line > 0;
-    return (flat_traits){
-        .semidefinite = definite || finite || node->family->semidefinite,
-        .definite = definite && own == dim,
-        .nonsingular = (definite || node->family->nonsingular) && own == dim,
-        .stationary = true,
-        .isotropic = node->weight_count == 1 && own == dim && (dim == 1 || !node->part_count),
-        .spherical = node->family->spherical && own == dim && own == node->family->definite_up_to,
-        .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
+    bool spherical = node->family->spherical && own == node->family->definite_up_to;
+    return (flat_traits){.semidefinite = definite || finite || node->family->semidefinite,
+                         .definite = definite && own == dim,
+                         .nonsingular = (definite || node->family->nonsingular) && own == dim,
+                         .stationary = true,
+                         .isotropic = node->weight_count == 1 && own == dim &&
+                                      (dim == 1 || !node->part_count),
+                         .spherical = spherical,
+                         .thin = spherical || finite,
+                         .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
 }
 
 /* The dimension of the symmetric power. */
@@ -113,6 +115,7 @@ static flat_traits traits_of(const flat_node *node, slong dim)
     both.stationary &= b.stationary;
     both.isotropic &= b.isotropic;
     both.spherical |= b.spherical;
+    both.thin |= b.thin;
     both.composed |= b.composed;
     both.nonsingular = both.definite = both.semidefinite && (a.definite || b.definite);
     if (node->type == FLAT_ADD)

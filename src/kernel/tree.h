@@ -180,7 +180,8 @@ typedef struct
     bool nonsingular; /* on distinct points */
     bool stationary;
     bool isotropic; /* a function of the distance alone */
-    bool spherical; /* some part's spectrum is a sphere, which can make the Wronskian singular */
+    bool spherical; /* some part's spectrum is a sphere */
+    bool thin; /* or is finite, so that the Wronskian can be singular on the monomials it uses */
     bool composed;  /* some part is neither radial nor linear */
     slong max_rank; /* FLAT_ANY_RANK if none is known */
 } flat_traits;

@@ -58,6 +58,23 @@ class Edges(ProgramTest):
             expected = float(limit["log_likelihood_finite_part"]) + growth
             self.assertAlmostEqual(float(near["log_likelihood"]), expected, delta=1e-9)
 
+    def test_a_polynomial_that_the_kernel_lacks_adds_no_variance(self):
+        sphere = "1,0,0,1;-1,0,0,2;0,1,0,0;0,-1,0,3;0,0,1,1;0,0,-1,5;0.6,0.8,0,2;0,0.6,0.8,1"
+        sphere += ";0.8,0,0.6,4;-0.6,0.8,0,0"
+        nine = "-2,-3,3,-5;1,3,4,-2;3,-3,2,3;3,-2,1,4;0,4,-3,-2;3,4,4,-5;3,-2,2,4;3,4,-3,3"
+        nine += ";-3,0,-1,-4"
+        cells = "011 222 122 112 212 021 121 211 210 102 012 200 010 220 101 120 202 100"
+        grid = ";".join(",".join(cell + cell[0]) for cell in cells.split())
+        for rows, at, *options in [
+            (sphere, "0,0,0;", "--p", 5),
+            (nine, "0,0,0;", "--p", 5),
+            (grid, "1,2,0.5;", "--p", 7, "--trend", 0),
+        ]:
+            data = ["--points", rows, "--noise-var", 1, "--at", at, "--eps", "0,1e-40"]
+            report = self.report("regress", *data, "--kernel", "sinc", *options)
+            limit, near = report["results"]
+            self.assertEqual(limit["variance"], near["variance"])
+
     def test_a_formal_variance_diverges_with_its_sign(self):
         data = ["--points", "0,0,1;1,1,3;2,2,2;4,4,1", "--noise-var", 0.3, "--at", "1,0;"]
         result = self.report("regress", *data, "--kernel", "mq^2", "--p", 3, "--eps", 0)
