@@ -5,6 +5,7 @@
 
 #include "kernel/spectrum.h"
 #include "kernel/sweep.h"
+#include "kernel/tree.h"
 #include "limit/convergence.h"
 #include "limit/measure.h"
 #include "number/driver.h"
@@ -12,6 +13,8 @@
 
 #define SWEEP_LENGTH 5
 #define LONGEST_SWEEP 13
+/* From here on a coarse limit costs little beside the full one. */
+#define LEAST_BITS_FOR_A_PREVIEW 300
 
 typedef struct
 {
@@ -111,6 +114,39 @@ static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
                                  &job->goal, err);
 }
 
+static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
+{
+    flat_status status =
+        job->has_limit ? job->source(&job->limit, job->problem, goal, &job->no_limit) : FLAT_OK;
+    job->has_limit &= status == FLAT_OK;
+    if (status == FLAT_OK || status == FLAT_NO_ANSWER)
+        return FLAT_OK;
+    return FLAT_FAIL(err, status, "%s", job->no_limit.message);
+}
+
+static flat_status enclose_limit_or_spectrum(void *context, slong index, flat_error *err)
+{
+    rates_job *job = context;
+    return index ? enclose_spectrum(job, index - 1, err) : find_limit(job, &job->goal, err);
+}
+
+/* The sweep is chosen by the limit's rate. If a coarse limit gives that, the full one can run
+ * beside the spectra. One from series would cost as much again. */
+static flat_status enclose_all(rates_job *job, flat_error *err)
+{
+    const flat_problem *problem = job->problem;
+    flat_traits traits = flat_kernel_traits(problem->kernel, problem->points->dim);
+    bool preview = job->goal.bits >= LEAST_BITS_FOR_A_PREVIEW && problem->eps.count == 0 &&
+                   traits.nonsingular && !traits.composed;
+    flat_status status = find_limit(job, preview ? &(flat_eigen_goal){16, 1} : &job->goal, err);
+    if (status != FLAT_OK)
+        return status;
+    if (!job->spectra)
+        choose_eps(job);
+    return flat_sweep(preview ? enclose_limit_or_spectrum : enclose_spectrum, job,
+                      job->eps.count + preview, problem, err);
+}
+
 static flat_status fill_result(rates_job *job, slong index, slong *missing, flat_error *err)
 {
     flat_block *block = block_of(job, index);
@@ -183,14 +219,9 @@ static flat_status try_rates(void *context, slong bits, slong *missing, flat_err
 {
     rates_job *job = context;
     job->goal.bits = bits;
-    flat_status status = job->has_limit
-                             ? job->source(&job->limit, job->problem, &job->goal, &job->no_limit)
-                             : FLAT_OK;
-    job->has_limit &= status == FLAT_OK;
-    if (status != FLAT_OK && status != FLAT_NO_ANSWER)
-        return FLAT_FAIL(err, status, "%s", job->no_limit.message);
-    if (!job->spectra)
-        choose_eps(job);
+    flat_status status = enclose_all(job, err);
+    if (status != FLAT_OK)
+        return status;
     flat_report_free(job->report);
     flat_block_truncate(&job->companion, 0);
     job->report = flat_report_start("rates", job->problem->p, job->problem,
@@ -199,8 +230,6 @@ static flat_status try_rates(void *context, slong bits, slong *missing, flat_err
         fill_limit(&job->report->limit, &job->limit);
     status = flat_block_prove(&job->report->limit, &(flat_rounding){.digits = job->goal.digits},
                               missing);
-    if (status == FLAT_OK)
-        status = flat_sweep(enclose_spectrum, job, job->eps.count, job->problem, err);
     for (slong i = 0; i < job->eps.count && status == FLAT_OK; i++)
         status = fill_result(job, i, missing, err);
     return status;
