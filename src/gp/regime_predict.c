@@ -97,7 +97,11 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
         arb_swap(variance->coefficient, arb_mat_entry(job->prediction.variance, i, 0));
         if (o->site_at[i] >= 0 || fit->model->features.count)
             continue;
-        if (!regime->unseen)
+        /* A singular Wronskian may give an unseen polynomial no weight. */
+        bool cancels =
+            traits.thin && unseen < WORD_MAX &&
+            (fit->noisy || unseen < fit->model->degree || arb_contains_zero(variance->coefficient));
+        if (!regime->unseen || cancels)
             job->laurent[i] = 2;
         else if (unseen < fit->model->degree || (fit->noisy && unseen < WORD_MAX))
         {
@@ -106,15 +110,11 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
             set_order(variance, &level, p);
             arb_indeterminate(variance->coefficient);
             /* The order alone gives the limit, if the coefficient is known to be positive. */
-            bool known = traits.semidefinite && !traits.thin &&
-                         flat_leading_growth(variance) != 0 &&
+            bool known = traits.semidefinite && flat_leading_growth(variance) != 0 &&
                          (!fit->noisy || unseen < fit->model->degree);
             job->laurent[i] = known ? 1 : 2;
             flat_level_clear(&level);
         }
-        else if (!fit->noisy && traits.thin && unseen < WORD_MAX &&
-                 arb_contains_zero(variance->coefficient))
-            job->laurent[i] = 2;
         else if (!fit->noisy)
         {
             set_order(variance, &regime->top, p);
