@@ -118,7 +118,9 @@ bool flat_balls_factor_in_order(flat_cholesky *c, slong *scale, arb_mat_t k, slo
     return c->rank == n;
 }
 
-bool flat_balls_approx_whitening(arb_mat_t x, slong *scale, arb_mat_t k, slong prec)
+/* Scales k as above, and sets the exact lower triangular x, which may be k, so that x k x^T is near
+ * I. */
+static bool approx_whitening(arb_mat_t x, slong *scale, arb_mat_t k, slong prec)
 {
     slong m = arb_mat_nrows(k);
     flat_fixed l = flat_fixed_new(m, m), inverse = flat_fixed_new(m, m);
@@ -146,7 +148,8 @@ bool flat_balls_approx_whitening(arb_mat_t x, slong *scale, arb_mat_t k, slong p
     return found;
 }
 
-bool flat_balls_near_identity(mag_t distance, arb_mat_t k, slong prec)
+/* Whether distance >= |k - I|, in the Frobenius norm, is at most 1/4. Overwrites k. */
+static bool near_identity(mag_t distance, arb_mat_t k, slong prec)
 {
     for (slong i = 0; i < arb_mat_nrows(k); i++)
         arb_sub_ui(arb_mat_entry(k, i, i), arb_mat_entry(k, i, i), 1, prec);
@@ -165,7 +168,7 @@ bool flat_balls_orthonormalise(arb_mat_t v, slong prec)
     arb_mat_init(columns, arb_mat_ncols(v), m);
     mag_init(distance);
     flat_balls_mul(square, v, v, prec);
-    bool proved = m == 0 || flat_balls_approx_whitening(square, scale, square, prec);
+    bool proved = m == 0 || approx_whitening(square, scale, square, prec);
     if (proved && m > 0)
     {
         for (slong i = 0; i < m; i++)
@@ -174,7 +177,7 @@ bool flat_balls_orthonormalise(arb_mat_t v, slong prec)
         arb_mat_transpose(columns, v);
         flat_balls_mul(v, square, columns, prec);
         flat_balls_mul(square, v, v, prec);
-        proved = flat_balls_near_identity(distance, square, prec);
+        proved = near_identity(distance, square, prec);
         arb_mat_add_error_mag(v, distance);
     }
     flint_free(scale);

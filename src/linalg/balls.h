@@ -19,13 +19,6 @@ void flat_balls_project_out(arb_mat_t k, const arb_mat_t q, slong prec);
  * near 1. Reads and scales the lower triangle. False if a pivot is lost in rounding error. */
 bool flat_balls_factor_in_order(flat_cholesky *c, slong *scale, arb_mat_t k, slong prec);
 
-/* Scales k as above, and sets the exact lower triangular x, which may be k, so that x k x^T is near
- * I, or near diag(+-1) if k is indefinite. */
-bool flat_balls_approx_whitening(arb_mat_t x, slong *scale, arb_mat_t k, slong prec);
-
-/* Whether distance >= |k - I|, in the Frobenius norm, is at most 1/4. Overwrites k. */
-bool flat_balls_near_identity(mag_t distance, arb_mat_t k, slong prec);
-
 /* Replaces v by L^-1 v, for the Cholesky factor L of k. Overwrites k.
  * False if k is not proved positive definite. */
 bool flat_balls_whiten(arb_ptr v, arb_mat_t k, slong prec);

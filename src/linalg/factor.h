@@ -26,8 +26,9 @@ void flat_factor_clear(flat_factor *f);
 /* Initialises f from a finished factorisation, in the order of K's own rows. */
 void flat_factor_init_cholesky(flat_factor *f, const flat_cholesky *c, slong prec);
 
-/* For a factorisation of full rank, sets res >= |F| in T K T^T = G (J + F) G^T. prec needs to cover
- * only the condition of G's scaled columns. */
+/* For a factorisation of full rank, sets res >= |G^-1|^2 c->error, with the Frobenius norm of G^-1.
+ * That bounds F in T K T^T = G (J + F) G^T. prec needs to cover only the condition of G's scaled
+ * columns. */
 void flat_cholesky_relative_error(mag_t res, const flat_cholesky *c, slong prec);
 
 #endif
