@@ -191,12 +191,12 @@ START_TEST(special_limits_have_their_stated_form)
 
 START_TEST(harmonic_polynomials_and_series_give_one_limit)
 {
-    static const char *const kernels[] = {"3*sinc(l=[1,2,3])", "3*radial(sin(r)/r, l=[1,2,3])"};
+    static const char *const spellings[] = {"3*sinc(l=[1,2,3])", "3*radial(sin(r)/r, l=[1,2,3])"};
     flat_limit limits[2];
     for (int k = 0; k < 2; k++)
     {
         fixture f;
-        fixture_init(&f, kernels[k], "random(19, dim=3)", NULL);
+        fixture_init(&f, spellings[k], "random(19, dim=3)", NULL);
         flat_limit_init(limits + k);
         ASSERT_OK(f,
                   flat_limit_enclose(limits + k, &f.problem, &(flat_eigen_goal){200, 20}, &f.err));
