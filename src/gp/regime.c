@@ -259,6 +259,9 @@ double flat_regime_rate(const flat_regime *regime)
                                            : fmin(p, next);
     double rate =
         regime->unseen ? flat_profile_rate(&regime->profile, reached) : regime->terms.rate;
+    /* Away from the sites a rough factor shows, even if its axis has too few of them. */
+    if (regime->tensor)
+        rate = fmin(rate, flat_profile_rate(&regime->profile, INFINITY));
     for (slong index = 0; index < count_levels(regime) && !exact; index++)
     {
         flat_level level;

@@ -75,6 +75,11 @@ class Edges(ProgramTest):
             limit, near = report["results"]
             self.assertEqual(limit["variance"], near["variance"])
 
+    def test_a_rough_factor_sets_the_rate_away_from_a_lone_site(self):
+        options = ["--kernel", "on(radial(exp(-r^1.5)),1)*on(se,2)", "--at", "1,1;", "--p", 5]
+        report = self.report("theorem", "--points", "0,0,1;", *options, "--digits", 35)
+        self.assertEqual(report["predicted_errors"], ["eps^0.5"])
+
     def test_a_formal_variance_diverges_with_its_sign(self):
         data = ["--points", "0,0,1;1,1,3;2,2,2;4,4,1", "--noise-var", 0.3, "--at", "1,0;"]
         result = self.report("regress", *data, "--kernel", "mq^2", "--p", 3, "--eps", 0)

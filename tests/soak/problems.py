@@ -157,6 +157,11 @@ FORMULAS = [
 ]
 
 
+def coincide(x, y):
+    """Up to rounding, since a mirror image such as 1 - 2/7 is not exact."""
+    return mpf(all(mp.almosteq(a, b, mp.ldexp(1, 20 - mp.prec), 0) for a, b in zip(x, y)))
+
+
 def composed(rng, dim, depth=2):
     """A semidefinite kernel from the forms of the language."""
     if depth == 0 or rng.random() < 0.2:
@@ -184,7 +189,7 @@ def composed(rng, dim, depth=2):
 
         return Kernel(f"symmetrize({inner.text}, {c})", mean)
     if draw == 4:
-        return combine(inner, Kernel("white", lambda x, y: mpf(x == y)), False)
+        return combine(inner, Kernel("white", coincide), False)
 
     def sheet(x, y):
         return mp.fprod(min(a * a, b * b) for a, b in zip(x, y))
