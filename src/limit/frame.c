@@ -55,17 +55,10 @@ flat_status flat_frame_init(flat_frame *f, const flat_grading *g, const fmpq *we
         flat_wronskian_init(&f->wronskian, g->profile, g->dim,
                             FLINT_MIN(degree, g->profile->regularity - 1), prec, err);
     arb_mat_t forms;
-    arb_t root;
     arb_mat_init(forms, count, g->n);
-    arb_init(root);
     flat_grading_evaluate(forms, g, 0, prec);
-    for (slong i = 0; weights && i < g->n; i++)
-    {
-        arb_set_fmpq(root, weights + i, prec);
-        arb_sqrt(root, root, prec);
-        for (slong k = 0; k < count; k++)
-            arb_mul(arb_mat_entry(forms, k, i), arb_mat_entry(forms, k, i), root, prec);
-    }
+    if (weights)
+        flat_balls_weigh_columns(forms, weights, prec);
     for (slong k = 0; k < rank; k++)
         _arb_vec_set(arb_mat_entry(f->q, k, 0), arb_mat_entry(forms, g->chosen[k], 0), g->n);
     if (status == FLAT_OK && !flat_balls_orthonormalise(f->q, prec))
@@ -75,7 +68,6 @@ flat_status flat_frame_init(flat_frame *f, const flat_grading *g, const fmpq *we
                           (double) g->n * flat_product_cost(prec) * (double) count /
                               (double) (levels + 1));
     arb_mat_clear(forms);
-    arb_clear(root);
     return status;
 }
 

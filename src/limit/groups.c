@@ -73,16 +73,8 @@ flat_status flat_limit_of_columns(flat_limit *res, flat_columns *c, const fmpq *
 {
     slong count = arb_mat_nrows(c->l), n = arb_mat_ncols(c->l), rank = FLINT_MIN(count, n);
     groups_job job = {res, c, goal, prec};
-    arb_t root;
     arb_mat_init(job.q, rank, n);
-    arb_init(root);
-    for (slong i = 0; i < n; i++)
-    {
-        arb_set_fmpq(root, weights + i, prec);
-        arb_sqrt(root, root, prec);
-        for (slong k = 0; k < count; k++)
-            arb_mul(arb_mat_entry(c->l, k, i), arb_mat_entry(c->l, k, i), root, prec);
-    }
+    flat_balls_weigh_columns(c->l, weights, prec);
     for (slong k = 0; k < rank; k++)
         _arb_vec_set(arb_mat_entry(job.q, k, 0), arb_mat_entry(c->l, k, 0), n);
     flat_status status = flat_balls_orthonormalise(job.q, prec) ? FLAT_OK : FLAT_UNDECIDED;
@@ -99,6 +91,5 @@ flat_status flat_limit_of_columns(flat_limit *res, flat_columns *c, const fmpq *
     res->regularity = -1;
     res->unisolvent = false;
     arb_mat_clear(job.q);
-    arb_clear(root);
     return status;
 }

@@ -138,7 +138,11 @@ static flat_status enclose_all(rates_job *job, flat_error *err)
     flat_traits traits = flat_kernel_traits(problem->kernel, problem->points->dim);
     bool preview = job->goal.bits >= LEAST_BITS_FOR_A_PREVIEW && problem->eps.count == 0 &&
                    traits.nonsingular && !traits.composed;
-    flat_status status = find_limit(job, preview ? &(flat_eigen_goal){16, 1} : &job->goal, err);
+    flat_status status = FLAT_OK;
+    if (!preview)
+        status = find_limit(job, &job->goal, err);
+    else if (!job->spectra)
+        status = find_limit(job, &(flat_eigen_goal){16, 1}, err);
     if (status != FLAT_OK)
         return status;
     if (!job->spectra)

@@ -101,6 +101,20 @@ void flat_balls_mul(arb_mat_t res, const arb_mat_t a, const arb_mat_t b, slong p
         scaled_rows_free(&right);
 }
 
+void flat_balls_weigh_columns(arb_mat_t m, const fmpq *weights, slong prec)
+{
+    arb_t root;
+    arb_init(root);
+    for (slong i = 0; i < arb_mat_ncols(m); i++)
+    {
+        arb_set_fmpq(root, weights + i, prec);
+        arb_sqrt(root, root, prec);
+        for (slong k = 0; k < arb_mat_nrows(m); k++)
+            arb_mul(arb_mat_entry(m, k, i), arb_mat_entry(m, k, i), root, prec);
+    }
+    arb_clear(root);
+}
+
 bool flat_balls_factor_in_order(flat_cholesky *c, slong *scale, arb_mat_t k, slong prec)
 {
     slong n = arb_mat_nrows(k);

@@ -8,6 +8,9 @@
  * res must not be a or b. */
 void flat_balls_mul(arb_mat_t res, const arb_mat_t a, const arb_mat_t b, slong prec);
 
+/* Multiplies each column by the root of its weight. */
+void flat_balls_weigh_columns(arb_mat_t m, const fmpq *weights, slong prec);
+
 /* Replaces the rows of v by enclosures of what Gram-Schmidt makes of them.
  * False if they are not proved independent at this precision. */
 bool flat_balls_orthonormalise(arb_mat_t v, slong prec);
