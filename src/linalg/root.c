@@ -84,8 +84,8 @@ static void substitute(arb_ptr v, mag_t residual, const flat_cholesky *c, slong 
     mag_clear(size);
 }
 
-/* If K = G (I + F) G^T with |F| <= d <= 1/4 in the Frobenius norm, then L = G C with C^-1 within 2
- * d of I. The bound d is |E| times one on |G^-1|^2. */
+/* Let K = G (I + F) G^T with |F| <= d <= 1/4 in the Frobenius norm. Then L = G C, and C^-1 is
+ * within 2 d of I. The bound d is |E| times one on |G^-1|^2. */
 bool flat_balls_whiten(arb_ptr v, arb_mat_t k, slong prec)
 {
     slong n = arb_mat_nrows(k), *scale = flat_alloc(n, sizeof(slong));
