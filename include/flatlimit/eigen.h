@@ -29,6 +29,9 @@ typedef struct
     slong bits;   /* relative accuracy of eigenvalues, absolute accuracy of eigenvectors */
     slong digits; /* sets the tolerance for ties and the bound on what may be zero */
     bool vectors;
+    /* So many eigenvalues are expected not to be zero. Until they have shown, the search goes on to
+     * 4 zero_digits digits below the least that has. */
+    slong rank;
 } flat_eigen_goal;
 
 void flat_eigen_init(flat_eigen *e);

@@ -7,10 +7,13 @@
 #include "design/tune.h"
 #include "kernel/estimate.h"
 #include "limit/profile.h"
+#include "limit/rates.h"
 #include "number/support.h"
 
 /* A kernel that changes on a scale of this many times the extent of the points counts as flat. */
 #define LONG_SCALE 2.0
+/* A limit stands for the fit only if its priced error is within this factor of the fit's. */
+#define MOST_LOSS 2.0
 #define WHOLE_DOF 0.05
 #define MOST_DEGREE 24
 
@@ -19,15 +22,16 @@ typedef struct
     flat_problem problem;
     flat_data data;
     flat_report *best;
-    fmpq_t dof; /* of the best, or 0 if its p says it all */
+    double error; /* to beat */
+    fmpq_t dof;   /* of the best, or 0 if its p says it all */
 } contest;
 
 /* Each degree of freedom must earn its place, at the price of Schwarz's criterion. */
-static double error_of(const flat_report *limit)
+static double priced_error(const flat_block *block)
 {
-    double n = flat_field_approx_value(flat_block_find(&limit->settings, "n"), 0);
-    return flat_field_approx_value(flat_block_find(limit->results, "loo_mse"), 0) *
-           pow(n, flat_field_approx_value(flat_block_find(limit->results, "dof"), 0) / n);
+    double n = (double) flat_block_find(block, "loo_mean")->rows;
+    return flat_field_approx_value(flat_block_find(block, "loo_mse"), 0) *
+           pow(n, flat_field_approx_value(flat_block_find(block, "dof"), 0) / n);
 }
 
 static void enter(contest *c, double dof)
@@ -38,11 +42,14 @@ static void enter(contest *c, double dof)
     fmpq_set_si(target, lround(100 * dof), 100);
     flat_regress(&limit, &c->problem, &c->data,
                  &(flat_regress_options){.loo = true, .dof = dof > 0 ? target : NULL}, NULL);
-    bool better = limit && (!c->best || error_of(limit) < error_of(c->best));
+    bool better = limit && priced_error(limit->results) < c->error;
     flat_report_free(better ? c->best : limit);
     c->best = better ? limit : c->best;
     if (better)
+    {
         fmpq_set(c->dof, target);
+        c->error = priced_error(limit->results);
+    }
     fmpq_clear(target);
 }
 
@@ -93,6 +100,7 @@ static void describe(flat_block *block, flat_report *report, const contest *c, d
         flat_kernel_text(c->problem.kernel), times,
         flat_block_find(limit->results, "model")->text[0], p, scaled ? " --dof " : "",
         scaled ? dof : "");
+    flat_report_explain_doubts(report, limit->results);
     flint_free(dof);
 }
 
@@ -100,7 +108,7 @@ static bool name_limit(flat_block *block, flat_report *report, const flat_proble
                        const flat_data *data, double times)
 {
     const flat_points *points = fitted->points, first = {1, points->dim, points->x};
-    contest c = {.data = *data};
+    contest c = {.data = *data, .error = MOST_LOSS * priced_error(block)};
     flat_profile profile;
     flat_sites sites;
     flat_problem_init(&c.problem, fitted->kernel, points);
@@ -109,7 +117,8 @@ static bool name_limit(flat_block *block, flat_report *report, const flat_proble
     flat_list_append(&c.problem.eps, c.dof);
     c.problem.digits = fitted->digits;
     c.data.at = &first;
-    if (flat_profile_init(&profile, fitted->kernel, sites.points.count, NULL) == FLAT_OK)
+    if (flat_profile_init(&profile, fitted->kernel, points->dim, sites.points.count, NULL) ==
+        FLAT_OK)
         hold_contest(&c, &profile, flat_field_approx_value(flat_block_find(block, "dof"), 0),
                      (double) sites.points.count,
                      data->noise_count > 0 && !fmpq_is_zero(data->noise));
@@ -124,14 +133,48 @@ static bool name_limit(flat_block *block, flat_report *report, const flat_proble
     return named;
 }
 
-/* How many extents of the points it takes the kernel to change; 0 if it has no such scale. */
-static double flatness(const flat_kernel *kernel, const flat_problem *problem)
+/* How many extents of the points it takes the kernel to change along an axis: infinite if it does
+ * not change there, and 0 if it has no such scale. */
+static double flatness_along(const flat_kernel *kernel, const flat_problem *problem, slong axis)
 {
     flat_traits traits = flat_kernel_traits(kernel, problem->points->dim);
-    if (!traits.stationary || traits.composed || !kernel->root->varies)
+    if (!traits.stationary || traits.composed)
         return 0;
-    return exp2(flat_approx_log_flat_eps(kernel, problem->points) -
-                flat_rational_approx_log2(problem->eps.values));
+    double size = flat_approx_log_flat_eps_along(kernel, problem->points, axis);
+    return isnan(size) ? 0 : exp2(size - flat_rational_approx_log2(problem->eps.values));
+}
+
+static double flatness(const flat_kernel *kernel, const flat_problem *problem)
+{
+    double least = INFINITY;
+    for (slong axis = 0; axis < problem->points->dim; axis++)
+        least = fmin(least, flatness_along(kernel, problem, axis));
+    return least;
+}
+
+static bool is_long(double times)
+{
+    return times > LONG_SCALE && isfinite(times);
+}
+
+static void note_long_scales(flat_report *report, const flat_kernel *term,
+                             const flat_problem *problem)
+{
+    double times = flatness(term, problem);
+    if (is_long(times))
+    {
+        flat_report_note(report,
+                         "The term %s has run to a long length scale: it changes over %.3g times "
+                         "the extent of the points, and acts as a polynomial or a spline there.",
+                         term->text, times);
+        return;
+    }
+    for (slong axis = 0; axis < problem->points->dim; axis++)
+        if (is_long(times = flatness_along(term, problem, axis)))
+            flat_report_note(report,
+                             "The term %s has run to a long length scale in coordinate %ld alone: "
+                             "it changes over %.3g times the extent of the points there.",
+                             term->text, axis + 1, times);
 }
 
 void flat_block_flat_choice(flat_block *block, flat_report *report, const flat_problem *problem,
@@ -142,18 +185,13 @@ void flat_block_flat_choice(flat_block *block, flat_report *report, const flat_p
     for (slong t = 0; t < kernel->term_count; t++)
     {
         flat_kernel term = flat_kernel_term(kernel, t);
-        least = term.root->varies ? fmin(least, flatness(&term, problem)) : least;
+        least = fmin(least, flatness(&term, problem));
     }
-    if (least > LONG_SCALE && isfinite(least) && name_limit(block, report, problem, data, least))
+    if (is_long(least) && name_limit(block, report, problem, data, least))
         return;
     for (slong t = 0; t < kernel->term_count; t++)
     {
         flat_kernel term = flat_kernel_term(kernel, t);
-        if (flatness(&term, problem) > LONG_SCALE)
-            flat_report_note(
-                report,
-                "The term %s has run to a long length scale: it changes over %.3g times the "
-                "extent of the points, and acts as a polynomial or a spline there.",
-                term.text, flatness(&term, problem));
+        note_long_scales(report, &term, problem);
     }
 }

@@ -64,6 +64,13 @@ static flat_report *start_report(const flat_problem *problem, const flat_rhythm 
     return report;
 }
 
+static void warn_of_aliases(flat_report *report, const flat_rhythm *r, double period)
+{
+    if (!flat_rhythm_is_resolved(r, period))
+        flat_report_note(report, "The times do not resolve the highest harmonic, so values between "
+                                 "the times, and the ratio, may be far off.");
+}
+
 static void split_column(flat_block *block, const char *name, const flat_field *terms, slong column)
 {
     flat_field *field = flat_block_vector(block, name, FLAT_SIGNIFICANT, "point", terms->rows);
@@ -135,7 +142,9 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
         status = FLAT_FAIL(err, FLAT_NO_ANSWER, "%s", find_obstacle(&r, y));
     if (status == FLAT_OK)
         flat_rhythm_approx_starts(&start, 1, &r);
-    if (status == FLAT_OK && !flat_rhythm_approx_fit(&optimum, &r, &start))
+    const flat_rhythm *best =
+        status == FLAT_OK ? flat_rhythm_approx_fit(&optimum, &r, &start) : NULL;
+    if (status == FLAT_OK && !best)
         status = FLAT_FAIL(err, FLAT_NO_ANSWER,
                            "no model could be scored; allow noise, or use fewer harmonics");
     if (status == FLAT_OK)
@@ -145,12 +154,18 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
         flat_points_init(&values, problem->points->count, 1);
         for (slong i = 0; i < values.count; i++)
             fmpq_set(values.x + i, y + i);
-        flat_ratio_grid_init(&grid, &r, period_of(&r, optimum.theta));
-        report = start_report(problem, &r, 1);
+        flat_ratio_grid_init(&grid, best, period_of(best, optimum.theta));
+        report = start_report(problem, best, 1);
+        warn_of_aliases(report, best, period_of(best, optimum.theta));
+        if (best != &r)
+            flat_report_note(report,
+                             "The times resolve only %ld harmonic%s of a fitted period this short. "
+                             "If you know the period, give it with --period.",
+                             best->harmonics, best->harmonics > 1 ? "s" : "");
         report->shard = (flat_shard){0};
         add_parameters(report->results, &r, optimum.theta,
                        flat_approx_ratio(&grid, y, optimum.theta));
-        status = add_parts(report, problem, &r, &values, at, optimum.theta, err);
+        status = add_parts(report, problem, best, &values, at, optimum.theta, err);
         flat_report_note(
             report, "Not proved: the optimum, and the ratio, which is integrated in doubles. "
                     "The likelihood, means and variances are proved for the kernel and noise as "
@@ -167,7 +182,7 @@ typedef struct
     const flat_problem *problem;
     const flat_time_series *series;
     flat_rhythm r;
-    flat_ratio_grid grid;
+    flat_ratio_grid grids[FLAT_FREE_HARMONICS]; /* of r, and of those with fewer harmonics */
     flat_rhythm_start *starts;
     flat_report *report;
     _Atomic slong done;
@@ -181,11 +196,14 @@ static void screen_series(void *context, slong i)
     const char *fault = job->series->faults[i] ? job->series->faults[i] : find_obstacle(r, y);
     flat_block *block = job->report->results + i;
     flat_optimum optimum;
-    if (!fault && !flat_rhythm_approx_fit(&optimum, r, job->starts + i))
+    const flat_rhythm *best = fault ? NULL : flat_rhythm_approx_fit(&optimum, r, job->starts + i);
+    if (!fault && !best)
         fault = "no model could be scored";
     for (slong k = 0; fault && k < FLAT_RHYTHM_PARAMETERS; k++)
         optimum.theta[k] = optimum.score.value = NAN;
-    double ratio = fault ? NAN : flat_approx_ratio(&job->grid, y, optimum.theta);
+    double ratio =
+        best ? flat_approx_ratio(job->grids + r->harmonics - best->harmonics, y, optimum.theta)
+             : NAN;
     flat_block_words(block, "series", "%s", job->series->names[i]);
     add_parameters(block, r, optimum.theta, ratio);
     add_estimate(block, "noise_var",
@@ -193,9 +211,12 @@ static void screen_series(void *context, slong i)
                  ESTIMATE_DIGITS);
     add_estimate(block, "log_likelihood", -optimum.score.value, ESTIMATE_DIGITS);
     flat_block_words(block, "note", "%s",
-                     fault          ? fault
+                     !best          ? fault
                      : isnan(ratio) ? "the ratio needs some noise"
-                                    : "");
+                     : !r->options->period &&
+                             !flat_rhythm_is_resolved(best, period_of(best, optimum.theta))
+                         ? "the times do not resolve the highest harmonic"
+                         : "");
     if (job->problem->progress)
         job->problem->progress(job->problem->progress_context, ++job->done, job->report->count);
 }
@@ -229,10 +250,17 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
             if (!series->faults[i] && !find_obstacle(&job.r, flat_points_at(&series->values, i)))
                 job.starts[i].y = flat_points_at(&series->values, i);
         flat_rhythm_approx_starts(job.starts, count, &job.r);
-        flat_ratio_grid_init(&job.grid, &job.r,
-                             options->period ? fmpq_get_d(options->period) : 2 * job.r.gap);
+        slong grids = 0;
+        for (const flat_rhythm *r = &job.r; r; r = r->fewer)
+            flat_ratio_grid_init(job.grids + grids++, r,
+                                 options->period ? fmpq_get_d(options->period)
+                                                 : flat_rhythm_least_period(
+                                                       r, options->harmonics ? 1 : r->harmonics));
         flat_parallel_for(screen_series, &job, count, 1e6);
-        flat_ratio_grid_clear(&job.grid);
+        while (grids > 0)
+            flat_ratio_grid_clear(job.grids + --grids);
+        if (options->period)
+            warn_of_aliases(job.report, &job.r, fmpq_get_d(options->period));
         flint_free(job.starts);
         flat_report_note(job.report,
                          "Not proved: a screen is fitted and integrated in doubles. --series "

@@ -10,7 +10,9 @@
 #define LEAST_TIMES 5
 #define LEAST_PHASES 3
 #define MOST_USUAL_HARMONICS 10
-#define FREE_HARMONICS 3
+/* Cycles over the whole span by which a harmonic may miss half the sampling rate, and still be it.
+ */
+#define NYQUIST_SLIP 1e-3
 #define TOLERANCE 1e-3
 
 /* The second start is searched from if its log likelihood is within this of the first's. */
@@ -112,9 +114,39 @@ static flat_status measure_times(flat_rhythm *r, flat_error *err)
     return FLAT_OK;
 }
 
-flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const flat_points *times,
-                             const flat_points *more, const flat_periodicity_options *options,
-                             flat_error *err)
+/* A harmonic is told from its alias if the two drift a whole cycle apart over the span. Nearer to
+ * half the sampling rate, the data barely see its sine, and a fit makes that huge between the
+ * times. */
+double flat_rhythm_least_period(const flat_rhythm *r, slong harmonics)
+{
+    return 2 * (double) harmonics / (1 / r->gap - 1 / r->span) * (1 - 1e-9);
+}
+
+/* At exactly half the sampling rate they do not see the sine at all, which does no harm. */
+static bool resolves(const flat_rhythm *r, slong harmonics, double period)
+{
+    return period >= flat_rhythm_least_period(r, harmonics) ||
+           (r->options->period &&
+            fabs(1 / r->gap - 2 * (double) harmonics / period) * r->span < NYQUIST_SLIP);
+}
+
+bool flat_rhythm_is_resolved(const flat_rhythm *r, double period)
+{
+    return resolves(r, r->harmonics, period);
+}
+
+static slong usual_harmonics(const flat_rhythm *r)
+{
+    slong harmonics = r->options->period ? MOST_USUAL_HARMONICS : FLAT_FREE_HARMONICS;
+    while (r->options->period && harmonics > 1 &&
+           !resolves(r, harmonics, fmpq_get_d(r->options->period)))
+        harmonics--;
+    return harmonics;
+}
+
+static flat_status init_model(flat_rhythm *r, slong harmonics, const flat_kernel *matern,
+                              const flat_points *times, const flat_points *more,
+                              const flat_periodicity_options *options, flat_error *err)
 {
     *r = (flat_rhythm){options, times, {{0, 1}, {0, 1}}, {1, 1}, {0, 1}, {{0, 1}, {0, 1}}};
     flat_status status = check_model(matern, times, options, err);
@@ -130,11 +162,7 @@ flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const fl
         fmpq_set(r->window + k, r->domain + k);
     if (!options->domain && more && more->dim == 1)
         widen_domain(r->domain, more);
-    /* By default, as many as the spacing of the times resolves. */
-    double resolved =
-        options->period ? fmpq_get_d(options->period) / r->gap / 2 + 1e-6 : FREE_HARMONICS;
-    r->harmonics = options->harmonics ? options->harmonics
-                                      : (slong) fmax(fmin(resolved, MOST_USUAL_HARMONICS), 1);
+    r->harmonics = harmonics ? harmonics : usual_harmonics(r);
     r->text = model_text(r, matern->root);
     if (fmpq_cmp(r->domain, r->domain + 1) >= 0)
         return FLAT_FAIL(err, FLAT_INPUT, "the domain [a,b] needs a < b");
@@ -155,8 +183,25 @@ flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const fl
     return FLAT_OK;
 }
 
+flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const flat_points *times,
+                             const flat_points *more, const flat_periodicity_options *options,
+                             flat_error *err)
+{
+    flat_status status = init_model(r, options->harmonics, matern, times, more, options, err);
+    for (; status == FLAT_OK && !options->period && !options->harmonics && r->harmonics > 1;
+         r = r->fewer)
+    {
+        r->fewer = flat_alloc(1, sizeof *r);
+        status = init_model(r->fewer, r->harmonics - 1, matern, times, more, options, err);
+    }
+    return status;
+}
+
 void flat_rhythm_clear(flat_rhythm *r)
 {
+    if (r->fewer)
+        flat_rhythm_clear(r->fewer);
+    flint_free(r->fewer);
     if (r->surface.kernel)
         flat_surface_clear(&r->surface);
     flat_rationals_free(r->noise, r->noise ? r->times->count : 0);
@@ -182,17 +227,21 @@ static void choose_ranges(flat_range *ranges, const flat_rhythm *r, const double
     ranges[at->scale[1]] = (flat_range){r->gap / 2, 10 * r->span};
     if (at->period[0] >= 0)
     {
-        ranges[at->period[0]] = (flat_range){fmax(1 / (1 / period + 1 / r->span), 2 * r->gap),
-                                             1 / fmax(1 / period - 1 / r->span, 1 / r->span)};
+        ranges[at->period[0]] = (flat_range){
+            fmax(1 / (1 / period + 1 / r->span),
+                 flat_rhythm_least_period(r, r->options->harmonics ? 1 : r->harmonics)),
+            1 / fmax(1 / period - 1 / r->span, 1 / r->span)};
         ranges[at->period[1]] = (flat_range){.copy_of = 1 + at->period[0]};
     }
     if (!r->noise)
         ranges[r->surface.count - 1] = (flat_range){1e-5 * spread, 10 * spread};
 }
 
-bool flat_rhythm_approx_fit(flat_optimum *res, const flat_rhythm *r, const flat_rhythm_start *start)
+const flat_rhythm *flat_rhythm_approx_fit(flat_optimum *res, const flat_rhythm *r,
+                                          const flat_rhythm_start *start)
 {
     double spread = flat_approx_spread(&r->surface, start->y, true);
+    const flat_rhythm *best = NULL;
     res->score.value = INFINITY;
     for (int k = 0; k < 2; k++)
     {
@@ -201,10 +250,12 @@ bool flat_rhythm_approx_fit(flat_optimum *res, const flat_rhythm *r, const flat_
         flat_optimum found = {0};
         flat_range ranges[FLAT_RHYTHM_PARAMETERS];
         memcpy(found.theta, start->theta[k], sizeof start->theta[k]);
-        choose_ranges(ranges, r, found.theta, spread);
-        flat_approx_search(&found, &r->surface, start->y, ranges, TOLERANCE, false);
-        if (found.score.value < res->score.value)
-            *res = found;
+        choose_ranges(ranges, start->model[k], found.theta, spread);
+        flat_approx_search(&found, &start->model[k]->surface, start->y, ranges, TOLERANCE, false);
+        if (!(found.score.value < res->score.value))
+            continue;
+        *res = found;
+        best = start->model[k];
     }
-    return isfinite(res->score.value);
+    return best;
 }

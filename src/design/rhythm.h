@@ -12,7 +12,7 @@ typedef struct
     slong variance[2], scale[2], period[2]; /* of the periodic part, and of the other */
 } flat_rhythm_layout;
 
-typedef struct
+typedef struct flat_rhythm
 {
     const flat_periodicity_options *options;
     const flat_points *times;
@@ -25,6 +25,8 @@ typedef struct
     fmpq *noise;
     flat_rhythm_layout at;
     flat_surface surface;
+    struct flat_rhythm
+        *fewer; /* if the period and the harmonics are free: with one harmonic less */
 } flat_rhythm;
 
 /* Initialises r in any case. `more` are further points for the domain to hold, or NULL. */
@@ -33,6 +35,13 @@ flat_status flat_rhythm_init(flat_rhythm *r, const flat_kernel *matern, const fl
                              flat_error *err);
 void flat_rhythm_clear(flat_rhythm *r);
 
+/* The shortest period of which the times resolve that many harmonics. */
+double flat_rhythm_least_period(const flat_rhythm *r, slong harmonics);
+
+/* Whether they resolve all of the model's, at that period. */
+bool flat_rhythm_is_resolved(const flat_rhythm *r, double period);
+
+#define FLAT_FREE_HARMONICS 3
 #define FLAT_RHYTHM_PARAMETERS 7
 
 typedef struct
@@ -40,14 +49,15 @@ typedef struct
     const fmpq *y;                           /* NULL to leave the series out */
     double theta[2][FLAT_RHYTHM_PARAMETERS]; /* the best start with little rhythm, and with much */
     double score[2];
+    const flat_rhythm *model[2];
 } flat_rhythm_start;
 
 /* Finds each series' starts on a grid of models, which are each factored once for all series. */
 void flat_rhythm_approx_starts(flat_rhythm_start *starts, slong count, const flat_rhythm *r);
 
-/* Searches from those starts. False if no model could be scored. */
-bool flat_rhythm_approx_fit(flat_optimum *res, const flat_rhythm *r,
-                            const flat_rhythm_start *start);
+/* Searches from those starts. Returns the model of the best, or NULL if none could be scored. */
+const flat_rhythm *flat_rhythm_approx_fit(flat_optimum *res, const flat_rhythm *r,
+                                          const flat_rhythm_start *start);
 
 /* The times, followed by the grid on which the ratio is taken. */
 typedef struct

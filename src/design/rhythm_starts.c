@@ -120,6 +120,7 @@ static void score_series(void *context, slong series)
         if (!(score < start->score[kind]))
             continue;
         start->score[kind] = score;
+        start->model[kind] = r;
         memcpy(start->theta[kind], job->theta, sizeof job->theta);
         for (int part = 0; part < 2; part++)
             start->theta[kind][r->at.variance[part]] = variance * amplitude(job, model, part);
@@ -184,7 +185,8 @@ void flat_rhythm_approx_starts(flat_rhythm_start *starts, slong count, const fla
         if (starts[series].y)
             flat_surface_approx_data(job.data + series * n, &r->surface, starts[series].y);
     }
-    while (!r->options->period && cycles(job.frequencies) < r->span / r->gap / 2 - 0.1)
+    while (!r->options->period &&
+           r->span / cycles(job.frequencies) >= flat_rhythm_least_period(r, 1))
         job.frequencies++;
     if (!r->options->period)
         flat_parallel_for(find_peaks, &job, count, 50 * (double) (n * job.frequencies));
@@ -193,6 +195,8 @@ void flat_rhythm_approx_starts(flat_rhythm_start *starts, slong count, const fla
         slong series = 0;
         while (series < count && !wants(&job, series))
             series++;
+        while (job.r->fewer && !flat_rhythm_is_resolved(job.r, r->span / cycles(job.frequency)))
+            job.r = job.r->fewer;
         if (series < count)
             try_frequency(&job, count);
     }

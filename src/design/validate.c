@@ -29,7 +29,7 @@ static void fill_standardised(flat_block *block, const names *n, const fmpq *y,
         flat_block_vector(block, n->standardised, FLAT_SIGNIFICANT, n->axis, mean->rows);
     flat_field *coverage = flat_block_scalar(block, n->coverage, FLAT_SIGNIFICANT);
     slong covered = 0, counted = 0;
-    bool decided = true;
+    bool decided = true, known = true;
     arb_t t;
     arb_init(t);
     for (slong i = 0; i < mean->rows; i++)
@@ -37,6 +37,7 @@ static void fill_standardised(flat_block *block, const names *n, const fmpq *y,
         if (mean->text[i] || arb_is_nonpositive(variance->balls + i) ||
             (fill->rounding->accept_zero && arb_contains_zero(variance->balls + i)))
         {
+            known &= mean->text[i] || arb_is_nonpositive(variance->balls + i);
             flat_field_set_absent(z, i);
             continue;
         }
@@ -47,13 +48,13 @@ static void fill_standardised(flat_block *block, const names *n, const fmpq *y,
         arb_mul_ui(t, z->balls + i, 100, fill->prec);
         arb_abs(t, t);
         arb_sub_ui(t, t, 196, fill->prec);
-        decided &= arb_is_nonzero(t) || (fill->rounding->accept_zero && arb_is_finite(t));
+        decided &= arb_is_nonzero(t) != 0;
         covered += !arb_is_positive(t);
         counted++;
     }
     arb_set_si(coverage->balls, covered);
     arb_div_si(coverage->balls, coverage->balls, decided ? counted : 0, fill->prec);
-    if (counted == 0)
+    if (counted == 0 || !known || (!decided && fill->rounding->accept_zero))
         flat_field_set_absent(coverage, 0);
     arb_clear(t);
 }

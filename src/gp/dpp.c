@@ -3,6 +3,7 @@
 #include "kernel/estimate.h"
 #include "kernel/points.h"
 #include "kernel/sweep.h"
+#include "kernel/tree.h"
 #include "limit/rates.h"
 #include "number/support.h"
 
@@ -49,12 +50,17 @@ static flat_status start_mixture(flat_mixture *m, const flat_limit *limit, slong
         return FLAT_FAIL(
             err, FLAT_NO_ANSWER,
             "the kernel is indefinite on these points, so it defines no probabilities");
-    if (size > rank || (size > 0 && !arb_is_positive(e->values + size - 1)))
+    if (size > rank)
         return FLAT_FAIL(
             err, FLAT_NO_ANSWER,
             "the kernel's rank on these points is below %ld, so no subset of that size "
             "can be drawn; lower --size",
             size);
+    if (size > 0 && !arb_is_positive(e->values + size - 1))
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "eigenvalue %ld could not be told from zero, so it is not known whether a "
+                         "subset of that size can be drawn; lower --size",
+                         size);
     while (sure < rank && outgrows(limit, sure, size - 1) > 0)
         sure++;
     for (end = sure; end < rank && outgrows(limit, end, size - 1) == 0;)
@@ -75,7 +81,7 @@ static void add_orders(fmpq_t exponent, slong *logs, const flat_limit *limit, sl
 
 /* det L_Z over the total. In the limit it is 0 unless the two are of the same order. */
 static flat_status subset_probability(arb_t res, const dpp_job *job, const flat_subset *subset,
-                                      const flat_limit *whole, const flat_mixture *m,
+                                      flat_limit *whole, const flat_mixture *m,
                                       const flat_eigen_goal *goal, flat_error *err)
 {
     flat_status status = FLAT_OK;
@@ -90,7 +96,9 @@ static flat_status subset_probability(arb_t res, const dpp_job *job, const flat_
     fmpq_init(exponent);
     if (subset->count > 0)
         status =
-            enclose_terms(&part, job, &points, &(flat_eigen_goal){goal->bits, goal->digits}, err);
+            enclose_terms(&part, job, &points,
+                          &(flat_eigen_goal){goal->bits, goal->digits, false, goal->rank}, err);
+    whole->assumed |= part.assumed;
     flat_mixture_total(res, m);
     arb_inv(res, res, m->prec);
     for (slong i = 0; i < part.terms.n; i++)
@@ -105,7 +113,7 @@ static flat_status subset_probability(arb_t res, const dpp_job *job, const flat_
     return status;
 }
 
-static flat_status fill_mixture(flat_block *block, const dpp_job *job, const flat_limit *limit,
+static flat_status fill_mixture(flat_block *block, const dpp_job *job, flat_limit *limit,
                                 const flat_mixture *m, const flat_eigen_goal *goal, flat_error *err)
 {
     const flat_dpp_options *options = job->options;
@@ -140,7 +148,7 @@ static flat_status fill_dpp(void *context, flat_block *block, slong bits, flat_r
                             slong *missing, flat_error *err)
 {
     const dpp_job *job = context;
-    flat_eigen_goal goal = {bits, rounding->digits, true};
+    flat_eigen_goal goal = {bits, rounding->digits, true, job->options->size};
     flat_limit limit;
     flat_mixture m;
     flat_limit_init(&limit);
@@ -153,8 +161,10 @@ static flat_status fill_dpp(void *context, flat_block *block, slong bits, flat_r
         status = fill_mixture(block, job, &limit, &m, &goal, err);
         flat_mixture_clear(&m);
     }
-    if (limit.assumed)
-        flat_block_words(block, "assumed", "a series coefficient is zero");
+    flat_block_doubts(block, limit.assumed, limit.checked);
+    if (status == FLAT_OK && !arb_is_nonnegative(limit.terms.values + limit.terms.n - 1) &&
+        !flat_kernel_traits(job->problem->kernel, job->problem->points->dim).semidefinite)
+        flat_block_words(block, "definiteness", "undecided");
     flat_limit_clear(&limit);
     return status;
 }
@@ -214,6 +224,6 @@ flat_status flat_dpp(flat_report **res, const flat_problem *problem,
     if (status == FLAT_OK && options->samples)
         flat_block_count(&(*res)->settings, "seed", (slong) options->seed);
     for (slong i = 0; status == FLAT_OK && i < (*res)->count; i++)
-        flat_report_explain_series(*res, flat_block_find((*res)->results + i, "assumed"), 0);
+        flat_report_explain_doubts(*res, (*res)->results + i);
     return status;
 }

@@ -219,8 +219,11 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
     flat_model *m = job->m;
     const fmpq zero = {0, 1};
     slong digits = job->digits + AMPLITUDE_EXTRA_DIGITS;
+    /* A hair more than the wanted degrees of freedom must show. */
+    slong needed =
+        (slong) fmin(fmax(fmpq_get_d(job->dof) + 1, 0), (double) m->o->n) - m->basis_count;
     flat_status status =
-        whitened_spectrum(&job->e, m, &(flat_eigen_goal){bits, job->digits, false},
+        whitened_spectrum(&job->e, m, &(flat_eigen_goal){bits, job->digits, false, needed},
                           flat_zero_digits(job->digits, m->condition_bits, &zero, &zero), err);
     if (status != FLAT_OK)
         return status;
@@ -228,12 +231,21 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
         return FLAT_FAIL(err, FLAT_NO_ANSWER, "--dof needs a positive semidefinite kernel");
     for (job->count = 0; job->count < job->e.n && arb_is_positive(job->e.values + job->count);)
         job->count++;
-    if (fmpq_cmp_si(job->dof, m->basis_count) <= 0 ||
-        fmpq_cmp_si(job->dof, m->basis_count + job->count) >= 0)
+    slong most = m->basis_count + job->count, known = most;
+    for (slong i = 0; i < job->e.n; i++)
+        most += arb_contains_zero(job->e.values + i) && !arb_is_zero(job->e.values + i);
+    most = FLINT_MIN(most, m->o->n);
+    if (fmpq_cmp_si(job->dof, m->basis_count) <= 0 || fmpq_cmp_si(job->dof, most) >= 0)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "no amplitude gives that many degrees of freedom: here they lie strictly "
                          "between %ld and %ld",
-                         m->basis_count, m->basis_count + job->count);
+                         m->basis_count, most);
+    if (fmpq_cmp_si(job->dof, known) >= 0)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "only %ld eigenvalues could be told from zero, so it is not known whether "
+                         "an amplitude gives that many degrees of freedom; ask for fewer",
+                         known);
+
     arb_t root;
     arb_init(root);
     job->prec = bits + 64;

@@ -3,12 +3,15 @@
 #include "gp/laurent.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "kernel/pair_series.h"
 #include "limit/elimination.h"
 #include "number/support.h"
 
 #define MOST_TRIES 4
+/* A variance is looked for this far beyond the last pivot. */
+#define VARIANCE_REACH 4
 
 typedef struct
 {
@@ -17,9 +20,11 @@ typedef struct
     const fmpq *amplitude;
     const int *wanted;
     flat_leading *means, *variances;
+    flat_value *finite_means;
     double seconds;
 
-    slong size; /* sites and trend; the responses follow as further rows */
+    slong size;    /* sites and trend; the responses follow as further rows */
+    double *rates; /* by point */
     flat_pair_expander expander;
     flat_elimination e;
 } solver;
@@ -91,26 +96,36 @@ static void substitute_back(void *context, slong c)
     }
 }
 
-static void take_leading(flat_leading *res, flat_series *series, slong sign,
-                         flat_series_context *context)
+/* The leading term of sign times the series. One that vanishes counts only `with_order`. Lowers
+ * *rate to the order of the next term that is seen. */
+static void take_leading(flat_leading *res, double *rate, flat_series *series, slong sign,
+                         bool with_order, flat_series_context *context)
 {
-    bool found = flat_series_find_leading(series, context) && fmpq_sgn(series->terms->degree) <= 0;
+    bool found = flat_series_find_leading(series, context) &&
+                 (with_order || fmpq_sgn(series->terms->degree) <= 0);
     context->too_short |= !found && fmpq_sgn(series->order) <= 0;
     arb_zero(res->coefficient);
     fmpq_zero(res->order);
     res->logs = found ? series->terms->logs : 0;
-    if (!found)
-        return;
-    flat_value_get_ball(res->coefficient, &series->terms->coefficient, 8 * context->prec);
-    if ((sign < 0) != (res->logs % 2))
-        arb_neg(res->coefficient, res->coefficient);
-    fmpq_set(res->order, series->terms->degree);
+    if (found)
+    {
+        flat_value_get_ball(res->coefficient, &series->terms->coefficient, 8 * context->prec);
+        if ((sign < 0) != (res->logs % 2))
+            arb_neg(res->coefficient, res->coefficient);
+        fmpq_set(res->order, series->terms->degree);
+    }
+    slong next = found;
+    while (next < series->count && !flat_value_sign(&series->terms[next].coefficient))
+        next++;
+    if (next < series->count)
+        *rate = fmin(*rate, flat_rational_gap(series->terms[next].degree, res->order));
 }
 
 /* Overwrites the point's vector. */
-static void find_variance(flat_leading *res, const solver *s, flat_series *vector, const fmpq *x,
-                          flat_series_context *context)
+static void find_variance(const solver *s, slong i, flat_series *vector)
 {
+    const fmpq *x = flat_points_at(s->o->at, i);
+    flat_series_context *context = s->e.contexts + i;
     flat_series variance, scaled;
     flat_value amplitude;
     flat_series_init(&variance, context);
@@ -131,7 +146,7 @@ static void find_variance(flat_leading *res, const solver *s, flat_series *vecto
     flat_series_scale(&variance, &variance, &amplitude, context);
     fmpq_neg(amplitude.rational, s->problem->p);
     flat_series_shift(&variance, amplitude.rational);
-    take_leading(res, &variance, 1, context);
+    take_leading(s->variances + i, s->rates + i, &variance, 1, true, context);
     flat_series_clear(&variance);
     flat_series_clear(&scaled);
     flat_value_clear(&amplitude);
@@ -140,6 +155,7 @@ static void find_variance(flat_leading *res, const solver *s, flat_series *vecto
 static void predict_point(void *context, slong i)
 {
     const solver *s = context;
+    s->rates[i] = INFINITY;
     if (!s->wanted[i])
         return;
     const fmpq *x = flat_points_at(s->o->at, i);
@@ -152,23 +168,32 @@ static void predict_point(void *context, slong i)
         flat_series_init(&negated, s->e.contexts + i);
         for (slong j = 0; j < s->size; j++)
             flat_series_submul(&negated, vector + j, at(s, s->size + c, j), s->e.contexts + i);
-        take_leading(s->means + i * s->o->columns + c, &negated, -1, s->e.contexts + i);
+        slong cell = i * s->o->columns + c;
+        take_leading(s->means + cell, s->rates + i, &negated, -1, false, s->e.contexts + i);
+        flat_value_set_fraction(s->finite_means + cell, 0, 1);
+        if (!arb_is_zero(s->means[cell].coefficient))
+            flat_value_scale(s->finite_means + cell, &negated.terms->coefficient, -1, 1,
+                             s->e.context.prec);
         flat_series_clear(&negated);
     }
     if (s->wanted[i] > 1)
-        find_variance(s->variances + i, s, vector, x, s->e.contexts + i);
+        find_variance(s, i, vector);
     flat_series_free(vector, s->size);
 }
 
-static bool solve(solver *s, slong order, slong prec)
+static bool solve(solver *s, double *rate, slong order, slong prec)
 {
     flat_elimination *e = &s->e;
     flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec, s->seconds);
     flat_pair_expander_init(&s->expander, s->problem->kernel, s->o->sites.points.dim, &e->context);
+    s->rates = flat_alloc(s->o->at->count, sizeof(double));
     bool solved = flat_elimination_for(e, fill_site, s, s->o->n) &&
                   flat_elimination_run(e, s->size) &&
                   flat_elimination_for(e, substitute_back, s, s->o->columns) &&
                   flat_elimination_for(e, predict_point, s, s->o->at->count);
+    for (slong i = 0; solved && i < s->o->at->count; i++)
+        *rate = fmin(*rate, s->rates[i]);
+    flint_free(s->rates);
     flat_pair_expander_clear(&s->expander);
     flat_elimination_clear(e);
     return solved;
@@ -183,7 +208,10 @@ flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observati
                               last_exponent,
                               seconds,
                               flat_leadings_new(o->at->count * o->columns),
-                              flat_leadings_new(o->at->count)};
+                              flat_leadings_new(o->at->count),
+                              flat_values_new(o->at->count * o->columns),
+                              INFINITY,
+                              flat_alloc(o->at->count, sizeof(int))};
     return laurent;
 }
 
@@ -193,6 +221,8 @@ void flat_laurent_free(flat_laurent *laurent)
         return;
     flat_leadings_free(laurent->means, laurent->o->at->count * laurent->o->columns);
     flat_leadings_free(laurent->variances, laurent->o->at->count);
+    flat_values_free(laurent->finite_means, laurent->o->at->count * laurent->o->columns);
+    flint_free(laurent->wanted);
     flint_free(laurent);
 }
 
@@ -203,23 +233,42 @@ static slong least_accuracy(const flat_leading *terms, slong count, slong least)
     return least;
 }
 
+/* The weights are as large as the last pivot is small, and lose that order once more. */
+static slong first_order(const flat_laurent *laurent)
+{
+    double last = fmax(laurent->last_exponent, 0);
+    return (slong) ceil(last + fmax(last, laurent->o->exact_sites ? VARIANCE_REACH : 0)) + 1;
+}
+
+double flat_laurent_work(const flat_laurent *laurent)
+{
+    return pow((double) laurent->o->n, 3) * pow((double) first_order(laurent), 2);
+}
+
 flat_status flat_laurent_predict(flat_laurent *laurent, const int *wanted, const fmpq_t amplitude,
                                  slong prec, flat_error *err)
 {
     const flat_observations *o = laurent->o;
-    if (laurent->accuracy >= prec)
+    if (laurent->accuracy >= prec &&
+        memcmp(laurent->wanted, wanted, (size_t) o->at->count * sizeof(int)) == 0)
         return FLAT_OK;
-    solver s = {laurent->problem, o,
-                amplitude,        wanted,
-                laurent->means,   laurent->variances,
-                laurent->seconds, o->n + o->trend.count};
-    /* The weights are as large as the last pivot is small, and lose that order once more. */
-    slong order = (slong) ceil(2 * fmax(laurent->last_exponent, 0)) + 1;
-    bool affordable = pow((double) o->n, 3) * pow((double) order, 2) <= FLAT_MAX_LAURENT_WORK;
+    memcpy(laurent->wanted, wanted, (size_t) o->at->count * sizeof(int));
+    laurent->accuracy = 0;
+    solver s = {laurent->problem,
+                o,
+                amplitude,
+                wanted,
+                laurent->means,
+                laurent->variances,
+                laurent->finite_means,
+                laurent->seconds,
+                o->n + o->trend.count};
+    slong order = first_order(laurent);
+    bool affordable = flat_laurent_work(laurent) <= FLAT_MAX_LAURENT_WORK;
     for (int tries = 0; affordable && tries < MOST_TRIES && !s.e.context.failed;
          tries++, order += order / 2 + 2)
     {
-        if (solve(&s, order, prec))
+        if (solve(&s, &laurent->rate, order, prec))
         {
             laurent->assumed = s.e.context.assumed;
             laurent->accuracy = least_accuracy(s.means, o->at->count * o->columns,

@@ -6,8 +6,10 @@
 #include <flatlimit/problem.h>
 
 #include "gp/observations.h"
+#include "kernel/value.h"
 
-/* coefficient eps^order log(1/eps)^logs. It is exactly 0 eps^0 if the quantity tends to zero. */
+/* coefficient eps^order log(1/eps)^logs. It is exactly 0 eps^0 if the quantity tends to zero
+ * at an order that is not known. */
 typedef struct
 {
     arb_t coefficient;
@@ -32,13 +34,19 @@ typedef struct
     double seconds;       /* that an elimination may take */
     flat_leading *means;  /* by point and response */
     flat_leading *variances;
-    slong accuracy; /* bits that they are good for */
+    flat_value *finite_means; /* the limits of those that do not diverge, exact if they can be */
+    double rate;              /* the least order of an error that the series showed */
+    int *wanted;              /* what they answer */
+    slong accuracy;           /* bits that they are good for */
     bool assumed;
 } flat_laurent;
 
 flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observations *o,
                                double last_exponent, double seconds);
 void flat_laurent_free(flat_laurent *laurent);
+
+/* The work of that, as sites^3 order^2. */
+double flat_laurent_work(const flat_laurent *laurent);
 
 /* Finds the means at each point whose `wanted` is 1, and the variance too where it is 2.
  * FLAT_LIMIT: too much work. FLAT_NO_ANSWER: the series cannot be divided. */

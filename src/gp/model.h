@@ -59,6 +59,12 @@ static inline bool flat_model_is_zero(const flat_model *m)
     return m->process == FLAT_NO_PROCESS && m->basis_count == 0;
 }
 
+/* Of a polynomial limit. */
+static inline slong flat_model_top_degree(const flat_model *m)
+{
+    return m->degree - (m->process == FLAT_NO_PROCESS || m->basis_count == m->o->n);
+}
+
 /* Finds a limit's pivot at prec bits. FLAT_NO_ANSWER: the kernel's expansion is singular. */
 flat_status flat_model_prepare(flat_model *m, slong prec, flat_error *err);
 

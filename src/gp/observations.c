@@ -76,23 +76,30 @@ static void pool(flat_observations *o, const slong *exact)
     fmpq_clear(share);
 }
 
-slong flat_observations_rank(const flat_observations *o, const flat_monomials *m,
-                             const slong *indices, slong count, slong response)
+/* The exact rank of `count` monomials (the first ones if indices is NULL), with any values. */
+static slong rank_on_sites(const flat_observations *o, const flat_monomials *m,
+                           const slong *indices, slong count, const fmpq *values, slong step)
 {
     fmpq_mat_t v;
-    fmpq_mat_init(v, o->n, count + (response >= 0));
+    fmpq_mat_init(v, o->n, count + (values != NULL));
     for (slong i = 0; i < o->n; i++)
     {
         for (slong k = 0; k < count; k++)
             flat_monomial_value(fmpq_mat_entry(v, i, k),
                                 flat_monomial_at(m, indices ? indices[k] : k),
                                 flat_points_at(&o->sites.points, i), m->dim);
-        if (response >= 0)
-            fmpq_set(fmpq_mat_entry(v, i, count), flat_points_at(&o->mean, i) + response);
+        if (values)
+            fmpq_set(fmpq_mat_entry(v, i, count), values + i * step);
     }
     slong rank = flat_rational_rank(v);
     fmpq_mat_clear(v);
     return rank;
+}
+
+bool flat_observations_span(const flat_observations *o, const flat_monomials *m,
+                            const slong *indices, slong count, const fmpq *values, slong step)
+{
+    return rank_on_sites(o, m, indices, count, values, step) == count;
 }
 
 static flat_status list_trend(flat_observations *o, flat_error *err)
@@ -102,8 +109,7 @@ static flat_status list_trend(flat_observations *o, flat_error *err)
         return FLAT_OK;
     if (flat_monomial_count(dim, degree) > (double) o->n ||
         !flat_monomials_init(&o->trend, dim, degree) ||
-        (dim > 1 &&
-         flat_observations_rank(o, &o->trend, NULL, o->trend.count, -1) < o->trend.count))
+        (dim > 1 && rank_on_sites(o, &o->trend, NULL, o->trend.count, NULL, 0) < o->trend.count))
         return FLAT_FAIL(
             err, FLAT_NO_ANSWER,
             "the %ld distinct points do not determine a polynomial of degree %ld; lower "

@@ -29,10 +29,10 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
                                    const flat_data *data, const flat_points *at, flat_error *err);
 void flat_observations_clear(flat_observations *o);
 
-/* The exact rank, on the sites, of `count` monomials (the first ones if indices is NULL), together
- * with that response's averages unless it is negative. */
-slong flat_observations_rank(const flat_observations *o, const flat_monomials *m,
-                             const slong *indices, slong count, slong response);
+/* Whether values at the sites, `step` apart, are exactly a combination of `count` monomials that
+ * are independent there. */
+bool flat_observations_span(const flat_observations *o, const flat_monomials *m,
+                            const slong *indices, slong count, const fmpq *values, slong step);
 
 /* The weight of a row in its site's average. Merged rows share theirs equally. */
 void flat_observations_share(fmpq_t res, const flat_observations *o, slong row);

@@ -100,6 +100,12 @@ static void choose_model(flat_regression *r)
         flat_regime_noisy_model(&r->model, regime, r->amplitude);
     slong degrees =
         spans || g->cut_short || r->model.degree < g->levels ? r->model.degree : g->listed;
+    /* A kernel whose rank is reached has nothing beyond the last level. */
+    flat_traits traits = flat_kernel_traits(r->problem->kernel, g->dim);
+    slong used = flat_grading_rank(g) >= traits.max_rank + o->trend.count
+                     ? FLINT_MIN(degrees, g->levels)
+                     : degrees;
+    regime->blind = g->first_form[used] > g->first_chosen[used];
     find_unseen(regime, regime->interpolates ? FLINT_MIN(r->model.degree + 1, g->listed) : degrees);
 }
 
@@ -160,7 +166,8 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     regime->o = o;
     fmpq_init(regime->top.exponent);
     flat_limit_init(&regime->terms);
-    flat_status status = flat_profile_init(&regime->profile, r->problem->kernel, o->n, err);
+    flat_status status =
+        flat_profile_init(&regime->profile, r->problem->kernel, o->at->dim, o->n, err);
     /* With noise, levels that vanish against it need not be listed. */
     slong most =
         o->exact_sites == o->n ? WORD_MAX : (slong) fmax(fmpq_get_d(r->problem->p) / 2, 0) + 2;
@@ -169,14 +176,22 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     if (status == FLAT_OK && !spectral)
         status = flat_grading_init(&regime->grading, &regime->profile, &o->sites.points, o->at,
                                    o->data->trend, most, err);
+    if (status == FLAT_OK && !spectral)
+        choose_model(r);
+    if (r->model.process == FLAT_ROUGH_PROCESS && regime->profile.opaque)
+    {
+        flat_model_clear(&r->model);
+        r->model = (flat_model){0};
+        flint_free(regime->unseen);
+        regime->unseen = NULL;
+        spectral = true;
+    }
     spectral |= status == FLAT_NO_ANSWER;
     if (spectral)
         status = flat_regime_choose_spectral(r, err);
     if (status == FLAT_NO_ANSWER)
         return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
                          err ? err->message : "");
-    if (status == FLAT_OK && !spectral)
-        choose_model(r);
     if (status == FLAT_OK && !spectral && is_degenerate(r))
         prefer_spectral(r);
     regime->laurent = flat_laurent_new(
@@ -190,6 +205,18 @@ flat_status flat_regime_choose(flat_regression *r, flat_error *err)
     return status;
 }
 
+void flat_regime_want_polynomial(flat_regime *regime, const flat_model *m)
+{
+    if (!regime->blind || !m->grading || m->process == FLAT_ROUGH_PROCESS)
+        return;
+    /* What an indefinite kernel has beyond the last level can grow, and has no bound on its degree.
+     */
+    const flat_grading *g = m->grading;
+    if (flat_grading_rank(g) == g->n || g->rough_level || g->cut_short ||
+        flat_kernel_traits(regime->problem->kernel, g->dim).semidefinite)
+        regime->polynomial = flat_polynomial_new(regime->laurent, flat_model_top_degree(m));
+}
+
 void flat_regime_free(flat_regime *regime)
 {
     if (!regime)
@@ -199,6 +226,7 @@ void flat_regime_free(flat_regime *regime)
     flat_level_clear(&regime->top);
     flat_limit_clear(&regime->terms);
     flat_laurent_free(regime->laurent);
+    flat_polynomial_free(regime->polynomial);
     flint_free(regime->unseen);
     flint_free(regime);
 }
@@ -214,9 +242,7 @@ const char *flat_regime_name(const flat_regime *regime, const flat_model *m)
         /* Series do not say what is rough, but only a rough group has an order that is not even. */
         const fmpq *order = regime->terms.exponents + m->basis_count + m->max_rank - 1;
         bool rough = !fmpz_is_one(fmpq_denref(order)) || fmpz_is_odd(fmpq_numref(order));
-        if (m->max_rank == 0)
-            return rough ? "interpolation" : "polynomial";
-        return rough ? "spline" : "penalised-polynomial";
+        return rough ? "spline" : m->max_rank ? "penalised-polynomial" : "polynomial";
     }
     return m->process == FLAT_POLYNOMIAL_PROCESS ? "penalised-polynomial" : "spline";
 }
@@ -251,24 +277,28 @@ static slong count_levels(const flat_regime *regime)
 
 double flat_regime_rate(const flat_regime *regime)
 {
-    double p = fmpq_get_d(regime->problem->p), next = fmpq_get_d(regime->top.exponent) + 2;
+    const fmpq *p = regime->problem->p;
     bool exact = regime->o->exact_sites == regime->o->n;
-    double reached = !regime->interpolates ? p
-                     : regime->top.rough   ? INFINITY
-                     : exact               ? next
-                                           : fmin(p, next);
+    fmpq_t next;
+    fmpq_init(next);
+    fmpq_add_si(next, regime->top.exponent, 2);
+    const fmpq *reached = !regime->interpolates            ? p
+                          : regime->top.rough              ? NULL
+                          : exact || fmpq_cmp(next, p) < 0 ? next
+                                                           : p;
     double rate =
         regime->unseen ? flat_profile_rate(&regime->profile, reached) : regime->terms.rate;
+    fmpq_clear(next);
     /* Away from the sites a rough factor shows, even if its axis has too few of them. */
     if (regime->tensor)
-        rate = fmin(rate, flat_profile_rate(&regime->profile, INFINITY));
+        rate = fmin(rate, flat_profile_rate(&regime->profile, NULL));
     for (slong index = 0; index < count_levels(regime) && !exact; index++)
     {
         flat_level level;
         flat_regime_level(&level, regime, index);
-        double distance = fabs(p - fmpq_get_d(level.exponent));
+        double distance = fabs(flat_rational_gap(p, level.exponent));
         rate = distance > 0 ? fmin(rate, distance) : rate;
         flat_level_clear(&level);
     }
-    return rate;
+    return fmin(rate, regime->laurent->rate);
 }

@@ -3,6 +3,7 @@
 #define FLAT_REGIME_H
 
 #include "gp/laurent.h"
+#include "gp/polynomial.h"
 #include "gp/regress.h"
 
 /* A group of the kernel's expansion, of size eps^exponent, times log(1/eps) if `logarithmic`. */
@@ -29,6 +30,11 @@ struct flat_regime
      * there, or WORD_MAX if none is listed. NULL if the model is spectral. */
     slong *unseen;
     flat_laurent *laurent;
+
+    /* Some polynomial that the model leaves out vanishes on the sites, so the model's own
+     * polynomial is the limit there only. The true one comes from series, if it is wanted. */
+    bool blind;
+    flat_polynomial *polynomial;
 };
 
 /* Sets the regression's regime, model and `noisy`. */
@@ -40,6 +46,9 @@ bool flat_regression_is_tensor(const flat_regression *r);
 
 /* Whether the Wronskian formula gives every eigenvalue on the sites. */
 bool flat_regression_has_levels(const flat_regression *r);
+/* Without this, a limit that is blind has no polynomial. */
+void flat_regime_want_polynomial(flat_regime *regime, const flat_model *m);
+
 void flat_regime_free(flat_regime *regime);
 
 /* The level of that degree; past the regularity it is the rough one. */

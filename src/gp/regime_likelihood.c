@@ -29,7 +29,8 @@ static slong logarithmic_rate(fmpq_t res, const flat_regime *regime, const flat_
 /* Whether a response is, exactly, a combination of the first `count` free monomials. */
 static bool is_polynomial(const flat_model *m, slong column, slong count)
 {
-    return flat_observations_rank(m->o, m->monomials, m->basis, count, column) == count;
+    return flat_observations_span(m->o, m->monomials, m->basis, count, m->o->mean.x + column,
+                                  m->o->columns);
 }
 
 /* Without noise, the data's part in a level that vanishes makes the quadratic term outgrow all

@@ -79,6 +79,25 @@ static flat_status predict_by_series(limit_job *job, const flat_fit *fit, flat_e
     return status;
 }
 
+/* An order is that of the variance only if its coefficient is not zero. Sends those that may be to
+ * the series, once more precision is no cure. True if there are any. */
+static bool doubt_orders(limit_job *job)
+{
+    bool any = false;
+    for (slong i = 0; i < job->regime->o->at->count; i++)
+    {
+        arb_srcptr coefficient = job->variances[i].coefficient;
+        if (job->laurent[i] || !flat_leading_growth(job->variances + i) ||
+            job->regime->o->site_at[i] >= 0 ||
+            !(arb_is_zero(coefficient) ||
+              (job->fill->rounding->accept_zero && arb_contains_zero(coefficient))))
+            continue;
+        job->laurent[i] = 2;
+        any = true;
+    }
+    return any;
+}
+
 static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent, bool *any_beyond)
 {
     const flat_regime *regime = job->regime;
@@ -124,6 +143,13 @@ static void assign_points(limit_job *job, const flat_fit *fit, bool *any_laurent
              */
             if (fit->model->basis_count == o->n && o->exact_sites < o->n && regime->growth <= 0)
                 job->beyond[i] = true;
+            /* Only series know a rough part that is opaque. */
+            if (job->beyond[i] && regime->profile.opaque &&
+                regime->top.degree + 1 >= regime->profile.regularity)
+            {
+                job->beyond[i] = false;
+                job->laurent[i] = 2;
+            }
         }
         *any_laurent |= job->laurent[i] > 0;
         *any_beyond |= job->beyond[i];
@@ -211,6 +237,7 @@ flat_status flat_regime_predict(flat_block *block, const flat_regime *regime, co
     assign_points(&job, fit, &any_laurent, &any_beyond);
     if (status == FLAT_OK && any_beyond)
         status = predict_beyond(&job, fit, err);
+    any_laurent |= status == FLAT_OK && doubt_orders(&job);
     if (status == FLAT_OK && any_laurent)
         status = predict_by_series(&job, fit, err);
     fill_terms(block, mean_names, job.means, true, fill);

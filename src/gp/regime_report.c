@@ -1,5 +1,6 @@
 /* The limit in a statistician's terms. */
 #include "gp/regime.h"
+#include "limit/rates.h"
 #include "number/support.h"
 
 static bool has_common_noise(const flat_observations *o)
@@ -8,29 +9,6 @@ static bool has_common_noise(const flat_observations *o)
         if (!fmpq_equal(o->noise + row, o->noise))
             return false;
     return true;
-}
-
-typedef struct
-{
-    arb_ptr sum;
-    const fmpq *order;
-    slong prec;
-} strength_job;
-
-static flat_status add_strength(void *context, const flat_node *leaf, const arb_t coefficient)
-{
-    const strength_job *job = context;
-    flat_value weight;
-    fmpq_t half;
-    flat_value_init(&weight);
-    fmpq_init(half);
-    fmpq_div_2exp(half, job->order, 1);
-    flat_node_constant(&weight, leaf->weights[0], job->prec);
-    flat_value_pow_rational(&weight, &weight, half, job->prec);
-    arb_addmul(job->sum, coefficient, flat_value_blur(&weight, job->prec), job->prec);
-    flat_value_clear(&weight);
-    fmpq_clear(half);
-    return FLAT_OK;
 }
 
 /* F in the Fourier transform F |w|^-(s+d) of t^s, or of t^s log t:
@@ -99,8 +77,10 @@ static flat_status describe_spline(flat_block *block, const flat_regime *regime,
     arb_ptr lambda = flat_block_scalar(block, "lambda", FLAT_SIGNIFICANT)->balls;
     arb_t factor;
     arb_init(factor);
-    flat_status status = flat_profile_visit_rough(
-        profile, add_strength, &(strength_job){lambda, profile->order, prec}, prec);
+    fmpq *axis = flat_rationals_new(dim);
+    fmpq_one(axis);
+    flat_status status = flat_profile_strength(lambda, profile, axis, dim, prec);
+    flat_rationals_free(axis, dim);
     fourier_constant(factor, profile, dim, prec);
     arb_mul(lambda, lambda, factor, prec);
     arb_set_fmpq(factor, fit->model->amplitude, prec);
@@ -125,7 +105,7 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
                          m->basis_count, m->max_rank);
         return FLAT_OK;
     }
-    slong degree = m->degree - (m->process == FLAT_NO_PROCESS || m->basis_count == regime->o->n);
+    slong degree = flat_model_top_degree(m);
     if (flat_model_is_zero(m))
         flat_block_words(block, "model", "the signal vanishes against the noise");
     else if (!fit->noisy)
@@ -151,6 +131,87 @@ static flat_status describe(flat_block *block, const flat_regime *regime, const 
     return FLAT_OK;
 }
 
+static void fill_true_polynomial(flat_block *block, const flat_regime *regime, const flat_fit *fit)
+{
+    const flat_grading *g = &regime->grading;
+    slong count = g->first_form[flat_model_top_degree(fit->model) + 1];
+    arb_mat_t coefficients;
+    arb_mat_init(coefficients, count, regime->o->columns);
+    if (flat_polynomial_enclose(coefficients, regime->polynomial, g->forms, fit->model->amplitude,
+                                fit->prec))
+    {
+        flat_field *names = flat_block_vector(block, "monomials", FLAT_WORDS, "monomial", count);
+        for (slong k = 0; k < count; k++)
+        {
+            char *text = flat_monomial_text(flat_form_exponents(g, k), g->dim);
+            flat_field_set_words(names, k, text);
+            flint_free(text);
+        }
+        flat_field_take(flat_block_responses(block, "coefficients", FLAT_SIGNIFICANT, "monomial",
+                                             count, regime->o),
+                        coefficients);
+    }
+    arb_mat_clear(coefficients);
+}
+
+/* The level that rules the variance at a site when it is left out: the first whose functions can be
+ * 1 there and 0 at the other sites. Returns its degree, or -1 if that is not known. */
+static slong left_out_degree(const flat_regime *regime, const flat_fit *fit, slong site,
+                             const flat_fill *fill)
+{
+    const flat_model *m = fit->model;
+    const flat_grading *g = &regime->grading;
+    if (arb_is_nonzero(fit->precision + site))
+        return regime->top.degree;
+    if (!fill->rounding->accept_zero || !m->grading ||
+        !flat_kernel_traits(regime->problem->kernel, g->dim).semidefinite)
+        return -1;
+    fmpq *unit = flat_rationals_new(g->n);
+    slong degree = m->degree;
+    fmpq_one(unit + site);
+    while (degree > 0 &&
+           flat_observations_span(m->o, m->monomials, m->basis, g->first_chosen[degree], unit, 1))
+        degree--;
+    flat_rationals_free(unit, g->n);
+    return degree < m->degree && degree >= g->trend ? degree : -1;
+}
+
+static void fill_loo_orders(flat_block *block, const flat_regime *regime, const flat_fit *fit,
+                            const flat_fill *fill)
+{
+    const flat_observations *o = regime->o;
+    slong rows = o->sites.rows, *counts = flat_alloc(o->n, sizeof(slong));
+    flat_field *common = flat_block_scalar(block, "loo_variance_order", FLAT_EXACT);
+    flat_field *orders = flat_block_vector(block, "loo_variance_orders", FLAT_EXACT, "row", rows);
+    bool alike = true;
+    fmpq_t order;
+    fmpq_init(order);
+    for (slong row = 0; row < rows; row++)
+        counts[o->sites.of_row[row]]++;
+    for (slong row = 0; row < rows; row++)
+    {
+        slong site = o->sites.of_row[row];
+        bool alone = counts[site] == 1 || (fmpq_is_zero(o->noise + row) &&
+                                           fmpq_cmp_si(o->sites.copies + site, counts[site]) == 0);
+        slong degree = alone ? left_out_degree(regime, fit, site, fill) : -1;
+        alike &= !alone || degree == regime->top.degree;
+        fmpq_sub(order,
+                 degree == regime->top.degree ? regime->top.exponent : &(fmpq){2 * degree, 1},
+                 regime->problem->p);
+        flat_field_set_exponent(orders, row, order);
+        if (degree < 0)
+            flat_field_set_absent(orders, row);
+    }
+    fmpq_sub(order, regime->top.exponent, regime->problem->p);
+    flat_field_set_exponent(common, 0, order);
+    if (alike)
+        flat_block_truncate(block, block->count - 1);
+    else
+        flat_field_set_absent(common, 0);
+    fmpq_clear(order);
+    flint_free(counts);
+}
+
 flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const flat_fit *fit,
                              const flat_fill *fill, flat_error *err)
 {
@@ -161,17 +222,17 @@ flat_status flat_regime_fill(flat_block *block, const flat_regime *regime, const
     flat_block_rows(block, fit,
                     fit->noisy || fit->model->basis_count == fill->o->n ? 0 : regime->growth, fill);
     if (fill->options->loo && !fit->noisy)
-    {
-        fmpq_t order;
-        fmpq_init(order);
-        fmpq_sub(order, regime->top.exponent, regime->problem->p);
-        flat_field_set_exponent(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0,
-                                order);
-        fmpq_clear(order);
-    }
-    if (fit->model->process != FLAT_ROUGH_PROCESS && fit->model->process != FLAT_SPECTRAL_PROCESS)
+        fill_loo_orders(block, regime, fit, fill);
+    bool polynomial =
+        fit->model->process != FLAT_ROUGH_PROCESS && fit->model->process != FLAT_SPECTRAL_PROCESS;
+    if (polynomial && !regime->blind)
         flat_block_polynomial(block, fit);
-    if (regime->profile.assumed || regime->laurent->assumed || regime->terms.assumed)
-        flat_block_words(block, "assumed", "a series coefficient is zero");
+    else if (regime->polynomial)
+        fill_true_polynomial(block, regime, fit);
+    const flat_laurent *lattice = regime->polynomial ? regime->polynomial->laurent : NULL;
+    flat_block_doubts(block,
+                      regime->profile.assumed || regime->laurent->assumed ||
+                          regime->terms.assumed || (lattice && lattice->assumed),
+                      FLINT_MAX(regime->profile.checked, regime->terms.checked));
     return status;
 }

@@ -157,7 +157,7 @@ static flat_status check_rank(const flat_regression *r, flat_error *err)
     slong rank = r->model.max_rank;
     if (o->exact_sites == o->n && rank >= o->n && may_be_singular(r) &&
         !flat_kernel_traits(r->problem->kernel, r->problem->points->dim).nonsingular)
-        rank = flat_kernel_rank(r->problem->kernel, &o->sites.points, r->eps);
+        rank = flat_kernel_rank(NULL, r->problem->kernel, &o->sites.points, r->eps);
     if (rank + o->trend.count >= o->exact_sites)
         return FLAT_OK;
     return FLAT_FAIL(
@@ -241,6 +241,8 @@ static flat_status regress_result(flat_block *block, const void *context, const 
         double rows = (double) job->o->sites.rows, at = (double) job->o->at->count;
         double cells =
             at * (job->options->covariance ? at : 2) + rows * (job->options->smoother ? rows : 2);
+        if (r.regime)
+            flat_regime_want_polynomial(r.regime, &r.model);
         if (job->options->dof)
             flat_block_exact(block, "amplitude", r.amplitude);
         status = flat_block_climb(block, flat_regression_fill, &r, rounding,
@@ -279,7 +281,7 @@ void flat_report_explain_regression(flat_report *report, const flat_block *block
     if (likelihood->text[0] && !*likelihood->text[0] && !flat_block_find(block, "regime"))
         flat_report_note(report, "The kernel is not positive definite on these points, so there is "
                                  "no likelihood, and the variances are formal.");
-    flat_report_explain_series(report, flat_block_find(block, "assumed"), 0);
+    flat_report_explain_doubts(report, block);
     if (flat_block_find(block, "variance_order") || flat_block_find(block, "mean_order"))
         flat_report_note(report, "Where an order is given, that quantity behaves like its "
                                  "coefficient times eps^order as eps -> 0.");
@@ -307,7 +309,14 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     if (status == FLAT_OK)
         flat_report_data(*res, &o);
     for (slong i = 0; status == FLAT_OK && i < (*res)->count; i++)
-        flat_report_explain_regression(*res, (*res)->results + i);
+    {
+        const flat_block *block = (*res)->results + i;
+        flat_report_explain_regression(*res, block);
+        if (flat_block_find(block, "degree") && !flat_block_find(block, "monomials"))
+            flat_report_note(*res, "The points are not unisolvent, and the model describes the fit "
+                                   "at them only. Elsewhere the limit diverges or was not found as "
+                                   "a polynomial; --at gives it at any point.");
+    }
     flat_observations_clear(&o);
     return status;
 }

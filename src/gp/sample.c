@@ -7,6 +7,7 @@
 #include "gp/regress.h"
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
+#include "limit/rates.h"
 #include "linalg/balls.h"
 #include "number/driver.h"
 #include "number/parallel.h"
@@ -179,6 +180,9 @@ static flat_status fill_paths(void *context, flat_block *block, slong prec, flat
             arb_set(paths->balls + cell, flat_block_find(&moments, "mean")->balls + cell / count);
         status = draw_paths(paths, flat_block_find(&moments, "covariance"), job, prec, err);
     }
+    const flat_field *checked = flat_block_find(&moments, "smooth_below");
+    flat_block_doubts(block, flat_block_find(&moments, "assumed"),
+                      checked ? (slong) flat_field_approx_value(checked, 0) : 0);
     flat_block_truncate(&moments, 0);
     return status;
 }
@@ -205,6 +209,7 @@ static flat_status check_semidefinite(flat_block *block, const sample_job *job, 
                            "spectrum gives a witness");
     if (status == FLAT_OK && !arb_is_nonnegative(spectrum.terms.values + all.count - 1))
         flat_block_words(block, "definiteness", "undecided");
+    flat_block_doubts(block, spectrum.assumed, spectrum.checked);
     flat_limit_clear(&spectrum);
     flat_points_clear(&all);
     return status;
@@ -263,9 +268,7 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     {
         flat_block_count(&(*res)->settings, "seed", (slong) options->seed);
         for (slong i = 0; i < (*res)->count; i++)
-            if (flat_block_find((*res)->results + i, "definiteness"))
-                flat_report_note(*res, "Not proved: an eigenvalue that could not be told from zero "
-                                       "is taken not to be negative.");
+            flat_report_explain_doubts(*res, (*res)->results + i);
         if (data)
             flat_report_data(*res, &o);
         else

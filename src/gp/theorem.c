@@ -28,6 +28,7 @@ typedef struct
     flat_problem problem;
     const flat_observations *o;
     void (*alter)(flat_block *limit);
+    const fmpq *near; /* the tolerance */
     double tolerance; /* its decimal logarithm */
     slong bits;
     flat_block limit;
@@ -105,6 +106,7 @@ static flat_verdict judge(flat_error_pair *pair, const study *s)
     flat_verdict verdict = FLAT_CONFIRMED;
     slong last[2];
     flat_sweep_end(last, &s->eps);
+    pair->unknown = false;
     for (int k = 0; k < 4; k++)
     {
         for (int i = 0; i < 2; i++)
@@ -190,10 +192,9 @@ static flat_status try_study(void *context, slong bits, slong *missing, flat_err
     *missing = 0;
     flat_status status = flat_regression_init(&r, &s->problem, s->o, &with_smoother, &zero, err);
     if (status == FLAT_OK)
-    {
-        s->rate = flat_regime_rate(r.regime);
         status = flat_regression_enclose(&s->limit, &r, bits, err);
-    }
+    if (status == FLAT_OK)
+        s->rate = flat_regime_rate(r.regime);
     flat_regression_clear(&r);
     if (status != FLAT_OK)
         return status;
@@ -223,12 +224,22 @@ static void set_eps(flat_field *field, slong row, const study *s, slong index)
         flat_field_set_absent(field, row);
 }
 
+static bool is_near(const study *s, slong index)
+{
+    arb_t tolerance;
+    arb_init(tolerance);
+    arb_set_fmpq(tolerance, s->near, s->bits);
+    bool near = arb_le(flat_block_find(s->results + index, "error")->balls, tolerance);
+    arb_clear(tolerance);
+    return near;
+}
+
 static flat_verdict summarise(flat_field **columns, slong row, const study *s)
 {
     flat_error_pair pair;
     flat_verdict verdict = judge(&pair, s);
     slong near = s->eps.count, failing = 0;
-    while (near > 0 && !(log_of(s, near - 1, "error") > s->tolerance))
+    while (near > 0 && is_near(s, near - 1))
         near--;
     while (failing < s->eps.count && !doubles_fail(s, failing))
         failing++;
@@ -306,8 +317,11 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
     flat_observations o;
     char *design = flat_format("halton(%d, dim=%ld)", 15, problem->points->dim);
     flat_points_fill_box(&between, design, problem->points);
-    study s = {
-        .problem = *problem, .o = &o, .alter = alter, .tolerance = flat_approx_decades(tolerance)};
+    study s = {.problem = *problem,
+               .o = &o,
+               .alter = alter,
+               .near = tolerance,
+               .tolerance = flat_approx_decades(tolerance)};
     s.problem.digits = FLINT_MAX(problem->digits, (slong) fmax(4 - s.tolerance, FINAL_DECADES + 2));
     flat_report *report = flat_report_start("theorem", NULL, problem, &(flat_list){0});
     status = flat_observations_init(&o, problem, data, data->at ? data->at : &between, err);

@@ -22,17 +22,19 @@ static flat_status check_formula(const flat_node *node, slong dim, bool bare, fl
     return status == FLAT_OK ? check_formula(node->right, dim, bare, err) : status;
 }
 
+/* ends[2] is the gap from x to the end that it is not proved to be within. */
 static flat_status outside(const fmpq_t x, flat_value *ends, flat_error *err)
 {
     char *texts[3] = {flat_number_text(x)};
     for (int k = 0; k < 2; k++)
         texts[k + 1] = ends[k].exact ? flat_number_text(ends[k].rational)
                                      : arb_get_str(ends[k].ball, 12, ARB_STR_NO_RADIUS);
-    flat_error_set(
-        err,
-        "the point %.60s is outside the domain [%.60s, %.60s] of a periodic or aperiodic "
-        "part, which is valid only there; widen the domain",
-        texts[0], texts[1], texts[2]);
+    flat_error_set(err,
+                   "the point %.60s %s the domain [%.60s, %.60s] of a periodic or aperiodic part, "
+                   "which is valid only there; widen the domain",
+                   texts[0],
+                   flat_value_sign(ends + 2) ? "is outside" : "cannot be told from an end of",
+                   texts[1], texts[2]);
     for (int k = 0; k < 3; k++)
         flint_free(texts[k]);
     return FLAT_INPUT;
@@ -54,7 +56,7 @@ static flat_status check_domain(const flat_node *part, const flat_points *points
         flat_value_set_rational(gap, x);
         fmpq_neg(gap->rational, gap->rational);
         flat_value_add(gap, gap, ends + i % 2, DOMAIN_BITS);
-        if (flat_value_sign(gap) == (i % 2 ? -1 : 1))
+        if (flat_value_sign(gap) != (i % 2 ? 1 : -1) && !flat_value_is_zero(gap))
             status = outside(x, ends, err);
     }
     flat_values_free(ends, 3);

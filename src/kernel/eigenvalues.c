@@ -69,10 +69,10 @@ static bool source_factor(flat_factor *res, void *context, slong prec)
     return found;
 }
 
-static slong source_rank(void *context)
+static slong source_rank(bool *exact, void *context)
 {
     const flat_weighted_kernel *k = context;
-    return flat_kernel_rank(k->kernel, k->sites, k->eps);
+    return flat_kernel_rank(exact, k->kernel, k->sites, k->eps);
 }
 
 flat_status flat_weighted_spectrum(flat_eigen *e, const flat_weighted_kernel *k,
@@ -84,7 +84,7 @@ flat_status flat_weighted_spectrum(flat_eigen *e, const flat_weighted_kernel *k,
     const flat_given *given = k->kernel->root->given;
     if (given && given->matrix.count == k->sites->count)
     {
-        traits.max_rank = flat_kernel_rank(k->kernel, k->sites, k->eps);
+        traits.max_rank = flat_kernel_rank(NULL, k->kernel, k->sites, k->eps);
         traits.nonsingular = true;
     }
     source s = {*k, flat_approx_condition_bits(k->kernel, k->sites, k->eps)};
@@ -158,6 +158,9 @@ flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, 
     /* The basis of the eigenspace at zero is made of all the other vectors, and loses some bits. */
     bool repeats = goal->vectors && sites.points.count < sites.rows;
     status = flat_climb(try_enclosure, &job, FLINT_MAX(goal->bits, 2) + (repeats ? 32 : 0), 0, err);
+    if (status == FLAT_OK &&
+        !flat_kernel_traits(problem->kernel, problem->points->dim).semidefinite)
+        flat_eigen_mix_zeros(res);
     flat_sites_clear(&sites);
     return status;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "kernel/evaluate.h"
-#include "kernel/expand.h"
+#include "kernel/pair_series.h"
 #include "kernel/points.h"
 #include "linalg/fixed.h"
 #include "number/support.h"
@@ -23,19 +23,18 @@ typedef struct
     double rough;                    /* of its coefficient */
 } outline;
 
-static outline outline_of(const flat_kernel *kernel)
+static const flat_series_context outline_context = {
+    .order = 2 * SAMPLED_DEGREE + 1, .prec = 256, .may_assume = true};
+
+/* Clears the series. */
+static outline outline_from(flat_series *series, bool expanded)
 {
     outline shape = {.order = INFINITY};
-    flat_series_context context = {
-        .order = 2 * SAMPLED_DEGREE + 1, .prec = 256, .may_assume = true};
-    flat_series series;
-    flat_series_init(&series, &context);
     for (int j = 0; j <= SAMPLED_DEGREE; j++)
         shape.even[j] = -INFINITY;
-    bool expanded = flat_node_expand(&series, kernel->root, false, &context);
-    for (slong i = 0; expanded && i < series.count; i++)
+    for (slong i = 0; expanded && i < series->count; i++)
     {
-        flat_term *term = series.terms + i;
+        flat_term *term = series->terms + i;
         double degree = fmpq_get_d(term->degree);
         if (!flat_value_sign(&term->coefficient) || degree < 0 || degree > 2 * SAMPLED_DEGREE)
             continue;
@@ -48,8 +47,16 @@ static outline outline_of(const flat_kernel *kernel)
             shape.rough = size;
         }
     }
-    flat_series_clear(&series);
+    flat_series_clear(series);
     return shape;
+}
+
+static outline outline_of(const flat_kernel *kernel)
+{
+    flat_series_context context = outline_context;
+    flat_series series;
+    flat_series_init(&series, &context);
+    return outline_from(&series, flat_node_expand(&series, kernel->root, false, &context));
 }
 
 /* log |f_2j| / j is close to linear in log j. */
@@ -189,9 +196,9 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
     return bits > 0 ? (slong) fmin(1.01 * bits + 12, 1e15) : 0;
 }
 
-double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *points)
+/* Of the rate at which the kernel changes, per unit of distance. */
+static double log_rate(outline shape)
 {
-    outline shape = outline_of(kernel);
     double rate = -INFINITY, first = INFINITY, size = 0;
     for (int j = 0; j <= 4; j++)
         if (isfinite(shape.even[j]) && isinf(first))
@@ -203,12 +210,35 @@ double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *po
             rate = fmax(rate, (shape.even[j] - size) / (2 * j - first));
     if (isfinite(shape.order) && shape.order > first)
         rate = fmax(rate, (shape.rough - size) / (shape.order - first));
+    return rate;
+}
+
+double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *points)
+{
+    double rate = log_rate(outline_of(kernel));
     fmpq_t extent;
     fmpq_init(extent);
     flat_points_extent(extent, points);
     double reach = fmpq_is_zero(extent) ? 0 : flat_rational_approx_log2(extent);
     fmpq_clear(extent);
     return -(isfinite(rate) ? rate : 0) - reach;
+}
+
+double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_points *points,
+                                      slong axis)
+{
+    flat_series_context context = outline_context;
+    flat_pair_expander expander;
+    flat_series series;
+    fmpq *origin = flat_rationals_new(2 * points->dim), *lag = origin + points->dim;
+    flat_points_side(lag + axis, points, axis);
+    flat_pair_expander_init(&expander, kernel, points->dim, &context);
+    flat_series_init(&series, &context);
+    flat_pair_expand(&series, &expander, origin, lag, &context);
+    flat_pair_expander_clear(&expander);
+    flat_rationals_free(origin, 2 * points->dim);
+    double rate = log_rate(outline_from(&series, true));
+    return context.failed ? NAN : -rate;
 }
 
 double flat_approx_log_variance(const flat_kernel *kernel)

@@ -11,6 +11,11 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
 /* About log2 of the eps below which the kernel is flat across the points. */
 double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *points);
 
+/* The same along one axis of a stationary kernel, with each term's own scale there. Infinite if the
+ * kernel does not change along it, and NaN if it has no series. */
+double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_points *points,
+                                      slong axis);
+
 /* About log2 |k(0, 0)|. */
 double flat_approx_log_variance(const flat_kernel *kernel);
 

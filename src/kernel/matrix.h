@@ -12,8 +12,10 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 /* 2^61 - 1, for hashing and for a quick proof of full rank. */
 #define FLAT_WORD_PRIME UWORD(2305843009213693951)
 
-/* The rank of the kernel's matrix if its entries are rational, and else a bound on it. */
-slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps);
+/* The rank of the kernel's matrix if its entries are rational, and else a bound on it. *exact says
+ * which, unless it is NULL. */
+slong flat_kernel_rank(bool *exact, const flat_kernel *kernel, const flat_points *points,
+                       const fmpq_t eps);
 
 /* That bound: from the points that each term cannot tell apart. With no eps it holds at
  * every small one. */

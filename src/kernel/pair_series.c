@@ -31,9 +31,8 @@ void flat_pair_expander_clear(flat_pair_expander *e)
     flat_program_clear(&e->program);
 }
 
-/* x.y, or the squared distance in the leaf's length scales. */
-static void leaf_argument(flat_value *res, const flat_node *leaf, slong dim, const fmpq *x,
-                          const fmpq *y, slong prec)
+void flat_leaf_argument(flat_value *res, const flat_node *leaf, slong dim, const fmpq *x,
+                        const fmpq *y, slong prec)
 {
     flat_value term, weight;
     flat_value_init(&term);
@@ -140,7 +139,7 @@ static void expand(flat_series *res, const flat_pair_expander *e, const flat_nod
     if (!node->varies)
         flat_node_constant(&value, node, context->prec);
     else if (node->type == FLAT_RADIAL || node->type == FLAT_LINEAR)
-        leaf_argument(&value, node, e->dim, x, y, context->prec);
+        flat_leaf_argument(&value, node, e->dim, x, y, context->prec);
     else
     {
         expand(res, e, node->left, x, y, context);

@@ -20,6 +20,10 @@ void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, s
                              flat_series_context *context);
 void flat_pair_expander_clear(flat_pair_expander *e);
 
+/* Adds x.y for a linear leaf, and for a radial one the squared distance in its length scales. */
+void flat_leaf_argument(flat_value *res, const flat_node *leaf, slong dim, const fmpq *x,
+                        const fmpq *y, slong prec);
+
 /* True if the value is proved to be zero at every small eps. */
 bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
                       flat_series_context *context);

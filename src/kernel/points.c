@@ -68,6 +68,13 @@ static void axis_range(const fmpq **least, const fmpq **most, const flat_points 
     }
 }
 
+void flat_points_side(fmpq_t res, const flat_points *points, slong axis)
+{
+    const fmpq *least, *most;
+    axis_range(&least, &most, points, axis);
+    fmpq_sub(res, most, least);
+}
+
 void flat_points_extent(fmpq_t res, const flat_points *points)
 {
     fmpq_t side;
@@ -75,9 +82,7 @@ void flat_points_extent(fmpq_t res, const flat_points *points)
     fmpq_zero(res);
     for (slong k = 0; k < points->dim; k++)
     {
-        const fmpq *least, *most;
-        axis_range(&least, &most, points, k);
-        fmpq_sub(side, most, least);
+        flat_points_side(side, points, k);
         if (fmpq_cmp(side, res) > 0)
             fmpq_set(res, side);
     }

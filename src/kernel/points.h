@@ -7,7 +7,8 @@
 /* Writes the coordinates of a, then of b unless it is NULL, as integer multiples of unit. */
 void flat_points_to_integers(fmpz *res, fmpq_t unit, const flat_points *a, const flat_points *b);
 
-/* The longest side of the box around the points. */
+/* One side of the box around the points, and the longest. */
+void flat_points_side(fmpq_t res, const flat_points *points, slong axis);
 void flat_points_extent(fmpq_t res, const flat_points *points);
 
 /* Replaces res by a valid design on the unit cube, stretched over the box around the points. */

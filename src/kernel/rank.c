@@ -139,7 +139,8 @@ slong flat_kernel_class_rank(const flat_kernel *kernel, const flat_points *point
     return rank;
 }
 
-slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, const fmpq_t eps)
+slong flat_kernel_rank(bool *exact, const flat_kernel *kernel, const flat_points *points,
+                       const fmpq_t eps)
 {
     flat_program program;
     flat_evaluator e;
@@ -148,5 +149,7 @@ slong flat_kernel_rank(const flat_kernel *kernel, const flat_points *points, con
     slong rank = rank_of_rationals(&e, points->count);
     flat_evaluator_clear(&e);
     flat_program_clear(&program);
+    if (exact)
+        *exact = rank >= 0;
     return rank < 0 ? flat_kernel_class_rank(kernel, points, eps) : rank;
 }

@@ -216,6 +216,19 @@ static bool get_polynomial(fmpq_poly_t res, const flat_series *s)
     return length > 0;
 }
 
+/* How many of 0, 1, .., most - 1 lie below x. */
+static slong count_below(const fmpq_t x, slong most)
+{
+    if (fmpq_sgn(x) <= 0 || fmpq_cmp_si(x, most) >= 0)
+        return fmpq_sgn(x) <= 0 ? 0 : most;
+    fmpz_t count;
+    fmpz_init(count);
+    fmpz_cdiv_q(count, fmpq_numref(x), fmpq_denref(x));
+    slong found = fmpz_get_si(count);
+    fmpz_clear(count);
+    return found;
+}
+
 /* Over common denominators a product takes one gcd for each term, and not one for each pair of
  * terms. False if the series are not long, even and rational. */
 static bool add_rational_product(flat_series *res, const flat_series *a, const flat_series *b,
@@ -233,8 +246,12 @@ static bool add_rational_product(flat_series *res, const flat_series *a, const f
     {
         fmpq_add(factor.degree, a->terms->degree, b->terms->degree);
         flat_value_set_fraction(&factor.coefficient, sign, 1);
-        double room = (fmpq_get_d(res->order) - fmpq_get_d(factor.degree)) / 2 + 1;
-        fmpq_poly_mullow(left, left, right, (slong) FLINT_MAX(room, 0));
+        fmpq_t room;
+        fmpq_init(room);
+        fmpq_sub(room, res->order, factor.degree);
+        fmpq_div_2exp(room, room, 1);
+        fmpq_poly_mullow(left, left, right, count_below(room, left->length + right->length));
+        fmpq_clear(room);
         flat_series product = {flat_alloc(left->length, sizeof(flat_term)), left->length};
         for (slong i = 0; i < product.count; i++)
         {
@@ -304,10 +321,10 @@ slong flat_series_powers_needed(const flat_series *v, flat_series_context *conte
     fmpq_t ratio;
     fmpq_init(ratio);
     fmpq_div(ratio, v->order, v->terms->degree);
-    slong count = fmpq_cmp_ui(ratio, MOST_POWERS) < 0 ? (slong) fmpq_get_d(ratio) + 2 : 0;
+    slong count = count_below(ratio, MOST_POWERS);
     fmpq_clear(ratio);
-    context->failed |= count == 0;
-    return FLINT_MAX(count, 1);
+    context->failed |= count == MOST_POWERS;
+    return count == MOST_POWERS ? 1 : FLINT_MAX(count, 1);
 }
 
 void flat_series_compose(flat_series *res, const flat_value *taylor, slong count,

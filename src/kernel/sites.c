@@ -121,3 +121,30 @@ void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec)
     flat_eigen_clear(e);
     *e = full;
 }
+
+void flat_eigen_mix_zeros(flat_eigen *e)
+{
+    slong first = 0, undecided = 0, zeros = 0;
+    mag_t bound, size;
+    mag_init(bound);
+    mag_init(size);
+    for (slong i = 0; i < e->n; i++)
+    {
+        first += arb_is_positive(e->values + i) != 0;
+        zeros += arb_is_zero(e->values + i) != 0;
+        if (arb_is_zero(e->values + i) || !arb_contains_zero(e->values + i))
+            continue;
+        undecided++;
+        arb_get_mag(size, e->values + i);
+        mag_max(bound, bound, size);
+    }
+    /* At most `undecided` of these are positive and as many negative, which leaves the middle. */
+    for (slong k = 0; zeros > 0 && k < undecided + zeros; k++)
+    {
+        arb_zero(e->values + first + k);
+        if (k < undecided || k >= zeros)
+            arb_add_error_mag(e->values + first + k, bound);
+    }
+    mag_clear(bound);
+    mag_clear(size);
+}

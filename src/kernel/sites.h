@@ -25,4 +25,8 @@ slong flat_sites_find(const flat_sites *sites, const fmpq *x);
  * exact zero more for each repeat. */
 void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec);
 
+/* That puts the exact zeros below the eigenvalues of undecided sign, which is right only for a
+ * semidefinite matrix. This makes the places right for any. */
+void flat_eigen_mix_zeros(flat_eigen *e);
+
 #endif

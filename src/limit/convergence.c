@@ -63,6 +63,8 @@ double flat_observed_order(const flat_error_pair *pair, double rate)
 flat_verdict flat_judge(const flat_error_pair *pair, double rate, bool own_sweep)
 {
     bool falls = flat_observed_order(pair, rate) >= LEAST_SHARE_OF_ORDER * (rate > 0 ? rate : 1);
+    if (pair->unknown)
+        return FLAT_INCONCLUSIVE;
     if (isnan(pair->error[1]) || (falls && pair->error[1] < log10(LARGEST_CONFIRMED_ERROR)))
         return FLAT_CONFIRMED;
     return own_sweep && !falls ? FLAT_REFUTED : FLAT_INCONCLUSIVE;

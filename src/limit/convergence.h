@@ -29,6 +29,7 @@ typedef enum
 typedef struct
 {
     double eps[2], error[2]; /* the smaller eps second */
+    bool unknown;            /* one of the errors has no value */
 } flat_error_pair;
 
 /* The order that the pair shows, in the sense of the rate; NaN if an error is too small to see. */

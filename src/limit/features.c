@@ -80,7 +80,7 @@ bool flat_features_init(flat_features *f, const flat_kernel *kernel, slong dim, 
     if (!traits.spherical || !traits.semidefinite)
         return false;
     flat_profile profile;
-    bool found = flat_profile_init(&profile, kernel, n, NULL) == FLAT_OK && !profile.rough;
+    bool found = flat_profile_init(&profile, kernel, dim, n, NULL) == FLAT_OK && !profile.rough;
     bool singular = false;
     f->list = flat_alloc(MOST_MONOMIALS, sizeof(flat_feature));
     for (slong degree = 0; found && f->count < n; degree++)

@@ -135,16 +135,6 @@ static bool forms_have_run_out(const flat_grading *g)
     return true;
 }
 
-static bool is_unisolvent(const flat_grading *g)
-{
-    slong rank = flat_grading_rank(g), last = rank < g->n ? g->listed : g->levels;
-    slong room = g->rough_level ? g->n : rank;
-    for (slong degree = 1; degree <= last; degree++)
-        if (g->first_chosen[degree] < FLINT_MIN(g->first_form[degree], room))
-            return false;
-    return true;
-}
-
 flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
                               const flat_points *sites, const flat_points *at, slong trend,
                               slong most_degree, flat_error *err)
@@ -181,7 +171,7 @@ flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
             return FLAT_FAIL(err, FLAT_NO_ANSWER,
                              "the kernel's polynomials do not tell all the sites apart");
     }
-    g->unisolvent = is_unisolvent(g);
+
     return FLAT_OK;
 }
 

@@ -28,7 +28,7 @@ typedef struct
 
     bool rough_level; /* directions remain, and the kernel's rough part decides them */
     bool cut_short;
-    bool unisolvent; /* each degree has as many chosen forms as there is room for */
+
 } flat_grading;
 
 /* Lists forms until they span all functions on the sites, the regularity is reached or the kernel

@@ -83,8 +83,8 @@ flat_status flat_limit_of_columns(flat_limit *res, flat_columns *c, const fmpq *
     {
         while (end < count && fmpq_equal(c->exponents + end, c->exponents + first))
             end++;
-        double gap = end < count ? fmpq_get_d(c->exponents + end) - fmpq_get_d(c->exponents + first)
-                                 : INFINITY;
+        double gap =
+            end < count ? flat_rational_gap(c->exponents + end, c->exponents + first) : INFINITY;
         res->rate = fmin(res->rate, gap);
         status = gap > 0 ? solve_group(&job, first, end, missing, err) : FLAT_NO_ANSWER;
     }

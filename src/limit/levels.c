@@ -181,16 +181,6 @@ static flat_status try_levels(void *context, slong prec, slong *missing, flat_er
     return status;
 }
 
-double flat_profile_rate(const flat_profile *profile, double exponent)
-{
-    if (!profile->rough)
-        return 2;
-    double s = fmpq_get_d(profile->order), r = (double) profile->regularity;
-    if (exponent < s)
-        return fmin(2, s - exponent);
-    return fmin(fmin(s - 2 * r + 2, 2 * r - s), profile->next_order - s);
-}
-
 slong flat_limit_start_precision(const flat_grading *g, slong levels, const flat_points *sites,
                                  bool rough, slong bits)
 {
@@ -213,10 +203,10 @@ flat_status flat_limit_by_levels(flat_limit *res, const flat_kernel *kernel,
     slong n = sites->count;
     flat_profile profile;
     flat_grading g = {0};
-    flat_status status = flat_profile_init(&profile, kernel, n, err);
+    flat_status status = flat_profile_init(&profile, kernel, sites->dim, n, err);
     if (status == FLAT_OK)
         status = flat_grading_init(&g, &profile, sites, NULL, 0, WORD_MAX, err);
-    if (status != FLAT_OK)
+    if (status != FLAT_OK || (g.rough_level && profile.opaque))
     {
         status = FLAT_NO_ANSWER;
         goto cleanup;
@@ -239,9 +229,8 @@ flat_status flat_limit_by_levels(flat_limit *res, const flat_kernel *kernel,
     flint_free(job.statuses);
     flint_free(job.missing);
 
-    res->regularity = profile.rough ? profile.regularity : 0;
-    res->unisolvent = g.unisolvent;
-    res->rate = flat_profile_rate(&profile, g.rough_level ? INFINITY : 2 * (double) (g.levels - 1));
+    flat_limit_label(res, profile.opaque ? -1 : profile.rough ? profile.regularity : 0, sites, &g);
+    res->rate = flat_profile_rate(&profile, g.rough_level ? NULL : &(fmpq){2 * (g.levels - 1), 1});
     res->assumed = profile.assumed;
     res->checked = profile.checked;
 cleanup:

@@ -46,7 +46,9 @@ static void measure_values(flat_block *block, const flat_limit *limit, const fla
                            const fmpq_t eps, slong prec)
 {
     flat_field *scaled = flat_block_vector(block, "scaled", FLAT_SIGNIFICANT, "eigenvalue", e->n);
-    arb_ptr worst = flat_block_scalar(block, "error", FLAT_DEVIATION)->balls;
+    flat_field *error = flat_block_scalar(block, "error", FLAT_DEVIATION);
+    arb_ptr worst = error->balls;
+    bool measured = true;
     arb_t logarithm, factor;
     arb_init(logarithm);
     arb_init(factor);
@@ -60,7 +62,8 @@ static void measure_values(flat_block *block, const flat_limit *limit, const fla
         if (vanishes || arb_contains_zero(e->values + i) || (limit->logs[i] && fmpq_is_one(eps)))
         {
             flat_field_set_absent(scaled, i);
-            arb_set_si(factor, !vanishes || !arb_contains_zero(e->values + i));
+            arb_zero(factor);
+            measured &= vanishes && arb_contains_zero(e->values + i);
         }
         else
         {
@@ -74,6 +77,8 @@ static void measure_values(flat_block *block, const flat_limit *limit, const fla
         }
         arb_max(worst, worst, factor, prec);
     }
+    if (!measured)
+        flat_field_set_absent(error, 0);
     arb_clear(logarithm);
     arb_clear(factor);
 }

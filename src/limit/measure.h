@@ -9,7 +9,8 @@ void flat_measure_slopes(flat_block *block, const flat_eigen *here, const fmpq_t
                          const flat_eigen *other, const fmpq_t other_eps, slong prec);
 
 /* Appends "scaled" (lambda over its order), "error" (the largest relative distance of those from
- * their coefficients) and, with vectors, "angles" and "angle" (their sines, and the largest). */
+ * their coefficients, absent unless all have one) and, with vectors, "angles" and "angle" (their
+ * sines, and the largest). */
 void flat_measure_limit(flat_block *block, const flat_limit *limit, const flat_eigen *e,
                         const fmpq_t eps, slong prec);
 

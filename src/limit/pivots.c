@@ -57,6 +57,7 @@ static slong bound_rank(const pivots_job *job)
 static bool take_limit(arb_mat_t l, double *rate, pivots_job *job)
 {
     const flat_elimination *e = &job->e;
+    const fmpq zero = {0, 1};
     for (slong step = 0; step < job->rank; step++)
         for (slong i = 0, k = e->pivots[step]; i < e->size; i++)
         {
@@ -64,13 +65,13 @@ static bool take_limit(arb_mat_t l, double *rate, pivots_job *job)
                 continue;
             const flat_series *s = flat_elimination_at(e, i, k);
             const flat_term *next = s->terms, *end = s->terms + s->count;
-            double base = i == k ? fmpq_get_d(s->terms->degree) : 0;
+            const fmpq *base = i == k ? s->terms->degree : &zero;
             if (i == k)
                 arb_one(arb_mat_entry(l, step, i));
             else if (next < end && fmpq_is_zero(next->degree) && !next->logs)
                 flat_value_get_ball(arb_mat_entry(l, step, i), &next->coefficient, e->context.prec);
             next += i == k || !arb_is_zero(arb_mat_entry(l, step, i));
-            double gap = fmpq_get_d(next < end ? next->degree : s->order) - base;
+            double gap = flat_rational_gap(next < end ? next->degree : s->order, base);
             job->e.context.too_short |= gap <= 0 && next == end;
             job->e.context.failed |= gap <= 0 && next < end;
             *rate = fmin(*rate, gap);

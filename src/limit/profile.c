@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-#include "kernel/expand.h"
+#include "kernel/pair_series.h"
 #include "number/support.h"
 
 /* A coefficient is taken to be zero only if it cannot be told from zero at this precision. */
 #define ZERO_PRECISION 2048
 #define LEAST_CHECKED_ORDER 100
+#define MOST_SHIFT 1000000
 
 /* The first term from `start` on that is no even power and cannot be taken as zero, or NULL. */
 static const flat_term *next_rough(const flat_series *series, const flat_term *start, bool *assumed)
@@ -23,19 +24,26 @@ static const flat_term *next_rough(const flat_series *series, const flat_term *s
     return NULL;
 }
 
-static void take_rough_term(flat_profile *p, const flat_term *term)
+/* A rough term of a leaf, whose order the linear factors around it raise by `shift`. */
+static void take_rough_term(flat_profile *p, const flat_term *term, slong shift)
 {
-    int order = p->rough ? fmpq_cmp(term->degree, p->order) : -1;
-    if (order != 0 && p->rough)
-        p->next_order = fmin(p->next_order, fmpq_get_d(order < 0 ? p->order : term->degree));
-    if (order >= 0)
-        return;
-    p->rough = true;
-    p->logarithmic = term->logs > 0;
-    p->regularity = (slong) (fmpq_get_d(term->degree) / 2) + 2;
-    fmpq_set(p->order, term->degree);
-    while (fmpq_cmp_si(p->order, 2 * (p->regularity - 1)) < 0)
-        p->regularity--;
+    fmpq_t order;
+    fmpq_init(order);
+    fmpq_add_si(order, term->degree, shift);
+    int place = p->rough ? fmpq_cmp(order, p->order) : -1;
+    if (!p->rough)
+        fmpq_add_si(p->next_order, order, 2);
+    else if (place != 0 && fmpq_cmp(place < 0 ? p->order : order, p->next_order) < 0)
+        fmpq_set(p->next_order, place < 0 ? p->order : order);
+    if (place <= 0)
+        p->opaque = shift > 0 || (place == 0 && p->opaque);
+    if (place < 0)
+    {
+        p->rough = true;
+        p->logarithmic = term->logs > 0;
+        fmpq_set(p->order, order);
+    }
+    fmpq_clear(order);
 }
 
 static bool is_covered(const flat_term *term)
@@ -44,7 +52,8 @@ static bool is_covered(const flat_term *term)
     return fmpq_sgn(term->degree) > 0 && term->logs == even && flat_value_sign(&term->coefficient);
 }
 
-static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong reach, flat_error *err)
+static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong shift, slong reach,
+                             flat_error *err)
 {
     flat_series_context context = {.order = 8, .prec = ZERO_PRECISION, .may_assume = true};
     flat_series series;
@@ -69,8 +78,9 @@ static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong reach
     else if (term)
     {
         const flat_term *next = next_rough(&series, term + 1, &unused);
-        take_rough_term(p, term);
-        p->next_order = fmin(p->next_order, next ? fmpq_get_d(next->degree) : INFINITY);
+        take_rough_term(p, term, shift);
+        if (next && !fmpq_equal(next->degree, term->degree))
+            take_rough_term(p, next, shift);
     }
     else if (series.parity != FLAT_EVEN)
         p->checked = reach;
@@ -78,29 +88,116 @@ static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong reach
     return status;
 }
 
-static flat_status read_node(flat_profile *p, const flat_node *node, slong reach, flat_error *err)
+/* The power of eps that the linear factors of a kernel give it. */
+static slong linear_order(const flat_node *node)
 {
-    if (!node || !node->varies)
-        return FLAT_OK;
-    if (node->type == FLAT_RADIAL)
-        return read_leaf(p, node, reach, err);
-    flat_status status = read_node(p, node->left, reach, err);
-    return status == FLAT_OK ? read_node(p, node->right, reach, err) : status;
+    if (!node->varies || node->type >= FLAT_RADIAL)
+        return node->type == FLAT_LINEAR ? 2 : 0;
+    slong left = linear_order(node->left), right = linear_order(node->right);
+    if (node->type == FLAT_POW)
+        return FLINT_MIN(left * fmpz_get_si(fmpq_numref(node->right->number)), MOST_SHIFT);
+    return node->type == FLAT_MUL ? left + right : FLINT_MIN(left, right);
 }
 
-flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong degree,
+static flat_status read_node(flat_profile *p, const flat_node *node, slong shift, slong reach,
+                             flat_error *err)
+{
+    if (!node->varies || node->type == FLAT_LINEAR)
+        return FLAT_OK;
+    if (node->type == FLAT_RADIAL)
+        return read_leaf(p, node, shift, reach, err);
+    if (node->type == FLAT_POW)
+        return fmpq_is_zero(node->right->number)
+                   ? FLAT_OK
+                   : read_node(p, node->left, shift + linear_order(node) - linear_order(node->left),
+                               reach, err);
+    bool product = node->type == FLAT_MUL;
+    flat_status status =
+        read_node(p, node->left, shift + (product ? linear_order(node->right) : 0), reach, err);
+    return status == FLAT_OK
+               ? read_node(p, node->right, shift + (product ? linear_order(node->left) : 0), reach,
+                           err)
+               : status;
+}
+
+/* Degree j comes before the rough part if 2j < s, and with it if that has a known logarithm. */
+static void set_regularity(flat_profile *p)
+{
+    p->logarithmic &= !p->opaque;
+    p->regularity = p->rough ? FLINT_MAX((slong) (fmpq_get_d(p->order) / 2) - 1, 0) : WORD_MAX;
+    while (p->rough && fmpq_cmp_si(p->order, 2 * p->regularity) >= !p->logarithmic)
+        p->regularity++;
+}
+
+static flat_status read_root(flat_profile *p, const flat_node *root, slong reach, flat_error *err)
+{
+    p->root = root;
+    p->rough = p->opaque = p->logarithmic = p->assumed = false;
+    p->checked = 0;
+    flat_status status = read_node(p, root, 0, reach, err);
+    set_regularity(p);
+    return status;
+}
+
+/* One direction proves it. An unlucky one only sends the limit a slower way. */
+static bool has_rough_part(const flat_profile *p, slong dim)
+{
+    bool proved = false;
+    fmpq *direction = flat_rationals_new(dim);
+    arb_t strength;
+    arb_init(strength);
+    for (slong k = 0; k < dim; k++)
+        fmpq_set_si(direction + k, 97, 101 + 37 * (ulong) k);
+    for (slong prec = 128; !proved && prec <= ZERO_PRECISION; prec *= 16)
+        proved = flat_profile_strength(strength, p, direction, dim, prec) == FLAT_OK &&
+                 arb_is_nonzero(strength);
+    arb_clear(strength);
+    flat_rationals_free(direction, dim);
+    return proved;
+}
+
+flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong dim, slong degree,
                               flat_error *err)
 {
-    *p = (flat_profile){.kernel = kernel, .regularity = WORD_MAX, .next_order = INFINITY};
+    flat_traits traits = flat_kernel_traits(kernel, dim);
+    slong reach = FLINT_MAX(2 * degree + 3, LEAST_CHECKED_ORDER);
+    *p = (flat_profile){.kernel = kernel,
+                        .regularity = WORD_MAX,
+                        .unit = {FLAT_NUMBER, .number = {{1, 1}}},
+                        .unit_weight = &p->unit};
+    p->whole = (flat_node){FLAT_RADIAL, .varies = true, .left = kernel->root,
+                           .weights = &p->unit_weight, .weight_count = 1};
     fmpq_init(p->order);
-    if (flat_kernel_traits(kernel, 1).composed)
+    fmpq_init(p->next_order);
+    if (traits.composed)
         return FLAT_FAIL(err, FLAT_NO_ANSWER, "the kernel is not made of radial and linear terms");
-    return read_node(p, kernel->root, FLINT_MAX(2 * degree + 3, LEAST_CHECKED_ORDER), err);
+    flat_status status = read_root(p, kernel->root, reach, err);
+    if (status != FLAT_OK || !p->rough || p->opaque || kernel->root->type == FLAT_RADIAL ||
+        has_rough_part(p, dim))
+        return status;
+    if (traits.isotropic && read_root(p, &p->whole, reach, NULL) == FLAT_OK)
+        return FLAT_OK;
+    status = read_root(p, kernel->root, reach, err);
+    p->opaque = true;
+    set_regularity(p);
+    return status;
 }
 
 void flat_profile_clear(flat_profile *p)
 {
     fmpq_clear(p->order);
+    fmpq_clear(p->next_order);
+}
+
+double flat_profile_rate(const flat_profile *p, const fmpq *exponent)
+{
+    if (!p->rough)
+        return 2;
+    if (exponent && fmpq_cmp(exponent, p->order) < 0)
+        return fmin(2, flat_rational_gap(p->order, exponent));
+    const fmpq below = {2 * p->regularity - 2, 1}, above = {2 * p->regularity, 1};
+    return fmin(fmin(flat_rational_gap(p->order, &below), flat_rational_gap(&above, p->order)),
+                flat_rational_gap(p->next_order, p->order));
 }
 
 bool flat_profile_expand(flat_series *res, const flat_profile *p, const flat_node *leaf,
@@ -197,9 +294,40 @@ flat_status flat_profile_visit_rough(const flat_profile *p, flat_rough_visitor v
     arb_t one;
     arb_init(one);
     arb_one(one);
-    descend(&w, p->kernel->root, one);
+    descend(&w, p->root, one);
     arb_clear(one);
     return w.status;
+}
+
+typedef struct
+{
+    arb_ptr sum;
+    const flat_profile *p;
+    const fmpq *direction;
+    slong dim, prec;
+} strength_job;
+
+static flat_status add_strength(void *context, const flat_node *leaf, const arb_t coefficient)
+{
+    const strength_job *job = context;
+    fmpq *origin = flat_rationals_new(job->dim + 1), *half = origin + job->dim;
+    flat_value square;
+    flat_value_init(&square);
+    fmpq_div_2exp(half, job->p->order, 1);
+    flat_leaf_argument(&square, leaf, job->dim, job->direction, origin, job->prec);
+    flat_value_pow_rational(&square, &square, half, job->prec);
+    arb_addmul(job->sum, coefficient, flat_value_blur(&square, job->prec), job->prec);
+    flat_value_clear(&square);
+    flat_rationals_free(origin, job->dim + 1);
+    return FLAT_OK;
+}
+
+flat_status flat_profile_strength(arb_t res, const flat_profile *p, const fmpq *direction,
+                                  slong dim, slong prec)
+{
+    arb_zero(res);
+    return flat_profile_visit_rough(p, add_strength, &(strength_job){res, p, direction, dim, prec},
+                                    prec);
 }
 
 typedef struct

@@ -1,5 +1,6 @@
 /* How smooth a kernel is at 0. Each radial term is an even power series up to a first rough term
- * c u^s or c u^s log u; the kernel's rough part is the sum of those with the least s. */
+ * c u^s or c u^s log u; the kernel's rough part is the sum of those with the least s, provided that
+ * they do not cancel and no factor of theirs vanishes at 0. */
 #ifndef FLAT_PROFILE_H
 #define FLAT_PROFILE_H
 
@@ -9,18 +10,24 @@
 typedef struct
 {
     const flat_kernel *kernel;
+    const flat_node *root; /* the kernel's, or `whole` */
     bool rough;
+    bool opaque;  /* the rough part is no such sum, and s and r are only lower bounds */
     fmpq_t order; /* s */
     bool logarithmic;
-    slong regularity;  /* r = floor(s/2) + 1, or WORD_MAX */
-    double next_order; /* of the next term that is not an even power */
+    slong regularity;  /* r: the degrees below it come before the rough part. WORD_MAX if smooth */
+    fmpq_t next_order; /* of the next term that is not an even power, or s + 2 if that is less */
     slong checked;     /* if not 0, smoothness is known below this order only */
     bool assumed;      /* a coefficient was taken to be zero without proof */
+
+    /* An isotropic kernel as one radial term of unit scale, in which rough terms have cancelled. */
+    flat_node whole, unit;
+    const flat_node *unit_weight;
 } flat_profile;
 
 /* Looks at least as far as the monomials of that degree need. Initialises p in any case.
  * FLAT_NO_ANSWER: a term has no expansion of this kind. */
-flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong degree,
+flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong dim, slong degree,
                               flat_error *err);
 void flat_profile_clear(flat_profile *p);
 
@@ -34,6 +41,14 @@ typedef flat_status (*flat_rough_visitor)(void *context, const flat_node *leaf,
                                           const arb_t coefficient);
 flat_status flat_profile_visit_rough(const flat_profile *p, flat_rough_visitor visit, void *context,
                                      slong prec);
+
+/* The coefficient of t^s, or of t^s log t, in the kernel at the lag t times `direction`. */
+flat_status flat_profile_strength(arb_t res, const flat_profile *p, const fmpq *direction,
+                                  slong dim, slong prec);
+
+/* The order of the error in what depends on the terms up to eps^exponent, or on all if that is
+ * NULL, as flat_limit's rate. */
+double flat_profile_rate(const flat_profile *p, const fmpq *exponent);
 
 /* The rough part at all pairs, or as the column of its diagonal if b is NULL. */
 flat_status flat_profile_rough_matrix(arb_mat_t res, const flat_profile *p, const flat_points *a,

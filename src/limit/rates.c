@@ -8,6 +8,7 @@
 #include "kernel/tree.h"
 #include "limit/convergence.h"
 #include "limit/measure.h"
+#include "limit/terms.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -24,6 +25,7 @@ typedef struct
     flat_report *report;
     flat_limit limit;
     bool has_limit;
+    slong rank;          /* of the limit */
     flat_error no_limit; /* why not */
     flat_list eps;       /* a lone eps has a companion at the end, which the report leaves out */
     slong shown, room;
@@ -110,8 +112,10 @@ static void choose_eps(rates_job *job)
 static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
 {
     rates_job *job = context;
-    return flat_spectrum_enclose(job->spectra + index, job->problem, job->eps.values + index,
-                                 &job->goal, err);
+    flat_eigen_goal goal = job->goal;
+    goal.rank = job->rank;
+    return flat_spectrum_enclose(job->spectra + index, job->problem, job->eps.values + index, &goal,
+                                 err);
 }
 
 static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
@@ -145,6 +149,9 @@ static flat_status enclose_all(rates_job *job, flat_error *err)
         status = find_limit(job, &(flat_eigen_goal){16, 1}, err);
     if (status != FLAT_OK)
         return status;
+    job->rank = 0;
+    for (slong i = 0; job->has_limit && i < job->limit.terms.n; i++)
+        job->rank += !arb_is_zero(job->limit.terms.values + i);
     if (!job->spectra)
         choose_eps(job);
     return flat_sweep(preview ? enclose_limit_or_spectrum : enclose_spectrum, job,
@@ -172,14 +179,22 @@ static flat_status fill_result(rates_job *job, slong index, slong *missing, flat
     return status == FLAT_OK ? flat_block_prove(block, &rounding, missing) : status;
 }
 
+/* From the largest order down. Positive terms come in that order, and negative ones in reverse. */
 static void fill_group_sizes(flat_block *block, const flat_limit *limit)
 {
-    slong n = limit->terms.n, count = 0, *sizes = flat_alloc(n, sizeof(slong));
-    for (slong i = 0; i < n && !arb_is_zero(limit->terms.values + i); i++)
+    slong top = 0, bottom = limit->terms.n - 1, count = 0, last = -1;
+    slong *sizes = flat_alloc(limit->terms.n, sizeof(slong));
+    while (top <= bottom)
     {
-        count += i == 0 || !fmpq_equal(limit->exponents + i, limit->exponents + i - 1) ||
-                 limit->logs[i] != limit->logs[i - 1];
+        bool above = arb_is_positive(limit->terms.values + top),
+             below = arb_is_negative(limit->terms.values + bottom);
+        if (!above && !below)
+            break;
+        slong next =
+            above && (!below || flat_limit_compare(limit, top, bottom) <= 0) ? top++ : bottom--;
+        count += last < 0 || flat_limit_compare(limit, last, next) != 0;
         sizes[count - 1]++;
+        last = next;
     }
     flat_field *field = flat_block_vector(block, "group_sizes", FLAT_COUNT, "order", count);
     for (slong i = 0; i < count; i++)
@@ -217,6 +232,7 @@ static void fill_limit(flat_block *block, const flat_limit *limit)
                  limit->terms.values, n);
     if (limit->terms.group)
         flat_block_eigenvectors(block, &limit->terms);
+    flat_block_doubts(block, limit->assumed, limit->checked);
 }
 
 static flat_status try_rates(void *context, slong bits, slong *missing, flat_error *err)
@@ -244,6 +260,7 @@ static flat_verdict judge(rates_job *job)
     flat_block *summary = &job->report->summary;
     flat_verdict verdict = FLAT_CONFIRMED;
     double rate = job->limit.rate;
+    bool unknown = false;
     slong last[2];
     flat_sweep_end(last, &job->eps);
     char *text = flat_rate_text(rate);
@@ -251,15 +268,18 @@ static flat_verdict judge(rates_job *job)
     flint_free(text);
     for (int angles = 0; angles <= job->goal.vectors; angles++)
     {
-        flat_error_pair pair;
+        flat_error_pair pair = {0};
         for (int k = 0; k < 2; k++)
         {
             pair.eps[k] = flat_approx_decades(job->eps.values + last[k]);
-            pair.error[k] = flat_field_approx_log10(
-                flat_block_find(block_of(job, last[k]), angles ? "angle" : "error"), 0);
+            const flat_field *error =
+                flat_block_find(block_of(job, last[k]), angles ? "angle" : "error");
+            pair.error[k] = flat_field_approx_log10(error, 0);
+            pair.unknown |= !*error->text[0];
         }
         flat_verdict found = flat_judge(&pair, rate, job->problem->eps.count == 0);
         verdict = FLINT_MAX(verdict, found);
+        unknown |= pair.unknown;
         flat_field_set_unproved(
             flat_block_scalar(summary, angles ? "observed_angle_order" : "observed_order",
                               FLAT_UNPROVED),
@@ -267,7 +287,12 @@ static flat_verdict judge(rates_job *job)
     }
     flat_block_words(summary, "verdict", "%s", flat_verdict_text(verdict));
     job->report->failed = verdict != FLAT_CONFIRMED;
-    flat_report_explain_verdict(job->report, verdict);
+    if (unknown)
+        flat_report_note(job->report,
+                         "An error is left empty where an eigenvalue could not be told from zero, "
+                         "or its order vanishes at that eps. Use other values of eps.");
+    else
+        flat_report_explain_verdict(job->report, verdict);
     return verdict;
 }
 
@@ -288,6 +313,8 @@ static void report_measured(rates_job *job)
         double slope = flat_field_approx_value(slopes, i);
         fmpq_set_si(rounded, isfinite(slope) ? (slong) round(100 * slope) : 0, 100);
         flat_field_set_exponent(exponents, i, isfinite(slope) ? rounded : NULL);
+        if (!isfinite(slope) && !arb_is_zero(job->spectra[last[1]].values + i))
+            flat_field_set_absent(exponents, i);
     }
     fmpq_clear(rounded);
     flat_block_words(&report->summary, "verdict", "none");
@@ -316,6 +343,24 @@ void flat_report_explain_series(flat_report *report, bool assumed, slong checked
                          "Not proved: the kernel's formula is taken to be smooth. Its series has "
                          "only even powers below order %ld, which is all that the limit uses.",
                          checked);
+}
+
+void flat_block_doubts(flat_block *block, bool assumed, slong checked)
+{
+    if (assumed && !flat_block_find(block, "assumed"))
+        flat_block_words(block, "assumed", "a series coefficient is zero");
+    if (checked && !flat_block_find(block, "smooth_below"))
+        flat_block_count(block, "smooth_below", checked);
+}
+
+void flat_report_explain_doubts(flat_report *report, const flat_block *block)
+{
+    const flat_field *checked = flat_block_find(block, "smooth_below");
+    flat_report_explain_series(report, flat_block_find(block, "assumed"),
+                               checked ? (slong) flat_field_approx_value(checked, 0) : 0);
+    if (flat_block_find(block, "definiteness"))
+        flat_report_note(report, "Not proved: an eigenvalue that could not be told from zero is "
+                                 "taken not to be negative.");
 }
 
 flat_status flat_rates_against(flat_report **res, const flat_problem *problem,

@@ -172,10 +172,7 @@ flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kern
     if (goal && *applies && status == FLAT_OK)
     {
         multiply_limits(res, sides, goal);
-        /* A grid with m values on an axis is no longer unisolvent from degree m on. */
-        slong least = FLINT_MIN(sides[0].limit.terms.n, sides[1].limit.terms.n);
-        res->unisolvent = res->regularity > 0 && res->regularity <= least &&
-                          sides[0].limit.unisolvent && sides[1].limit.unisolvent;
+        flat_limit_label(res, res->regularity, sites, NULL);
     }
     for (int s = 0; s < 2; s++)
     {

@@ -37,8 +37,7 @@ typedef struct
     slong index;
 } place;
 
-/* Negative if term i is of a larger order of magnitude than term j. */
-static int compare_orders(const flat_limit *limit, slong i, slong j)
+int flat_limit_compare(const flat_limit *limit, slong i, slong j)
 {
     int order = fmpq_cmp(limit->exponents + i, limit->exponents + j);
     return order ? order : (limit->logs[i] < limit->logs[j]) - (limit->logs[i] > limit->logs[j]);
@@ -51,7 +50,7 @@ static int descending(const void *left, const void *right)
     const arf_struct *y = arb_midref(a->limit->terms.values + b->index);
     int order = arf_sgn(y) - arf_sgn(x);
     if (!order)
-        order = arf_sgn(x) * compare_orders(a->limit, a->index, b->index);
+        order = arf_sgn(x) * flat_limit_compare(a->limit, a->index, b->index);
     if (!order)
         order = arf_cmp(y, x);
     return order ? order : (a->index > b->index) - (a->index < b->index);
@@ -77,7 +76,7 @@ static void sort_terms(flat_limit *limit, slong prec)
         arb_set(sorted.terms.values + i, limit->terms.values + from);
         for (slong j = 0; j < n; j++)
             if (j != from && arb_overlaps(limit->terms.values + from, limit->terms.values + j) &&
-                !arb_is_zero(limit->terms.values + from) && !compare_orders(limit, from, j))
+                !arb_is_zero(limit->terms.values + from) && !flat_limit_compare(limit, from, j))
                 arb_union(sorted.terms.values + i, sorted.terms.values + i, limit->terms.values + j,
                           prec);
         fmpq_set(sorted.exponents + i, limit->exponents + from);
@@ -98,7 +97,7 @@ static bool group_terms(flat_limit *limit, slong digits)
     int tied = 0;
     for (slong i = 1; e->group && i < e->n && tied >= 0; i++)
     {
-        bool comparable = arb_is_zero(e->values + i) || !compare_orders(limit, i - 1, i);
+        bool comparable = arb_is_zero(e->values + i) || !flat_limit_compare(limit, i - 1, i);
         tied = comparable ? flat_eigen_tied(e->values + i - 1, e->values + i, digits) : 0;
         e->group[i] = tied ? e->group[i - 1] : i;
     }

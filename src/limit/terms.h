@@ -10,6 +10,9 @@
 /* Replaces the limit's terms by n zeros. */
 void flat_limit_reset(flat_limit *limit, slong n, bool vectors);
 
+/* Negative if term i is of a larger order of magnitude than term j. */
+int flat_limit_compare(const flat_limit *limit, slong i, slong j);
+
 /* The terms for W^(1/2) K(eps) W^(1/2), in order and grouped, with vectors as flat_eigen_solve
  * leaves them. Fails as flat_limit_enclose does. */
 flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
@@ -56,8 +59,10 @@ flat_status flat_limit_of_columns(flat_limit *res, flat_columns *c, const fmpq *
                                   const flat_eigen_goal *goal, slong prec, slong *missing,
                                   flat_error *err);
 
-/* The order of the error in what depends on the terms up to eps^exponent, as flat_limit's rate. */
-double flat_profile_rate(const flat_profile *profile, double exponent);
+/* Sets the limit's regularity, and whether the sites are unisolvent for the degrees in use: those
+ * of the grading, or all below the regularity if it is NULL. */
+void flat_limit_label(flat_limit *res, slong regularity, const flat_points *sites,
+                      const flat_grading *g);
 
 /* A precision at which the limit's linear algebra is likely to reach `bits`. */
 slong flat_limit_start_precision(const flat_grading *g, slong levels, const flat_points *sites,

@@ -188,7 +188,7 @@ flat_status flat_wronskian_init(flat_wronskian *w, const flat_profile *profile, 
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit needs too many monomials of degree %ld",
                          degree);
     w->coefficients = flat_values_new(w->terms.count);
-    if (!expand_node(w->coefficients, w, profile->kernel->root))
+    if (!expand_node(w->coefficients, w, profile->root))
         return FLAT_UNDECIDED;
     if (!flat_wronskian_is_logarithmic(profile, degree))
         return FLAT_OK;

@@ -9,6 +9,9 @@
 #define FACTOR_MATRICES 3
 #define ROTATION_MATRICES 12
 
+/* An expected eigenvalue is followed this many times further than one that may be zero. */
+#define PATIENCE 4
+
 /* In the order they are tried. A shift makes L well conditioned, at the price of the grading. */
 typedef enum
 {
@@ -25,8 +28,9 @@ typedef struct
     route route;
     slong max_rank;
     bool rank_asked;
-    slong prec;  /* of the factor */
-    slong extra; /* bits beyond that for the factorisation */
+    slong zero_bits; /* what is below 2^-zero_bits may be left undecided; 0 if nothing may */
+    slong prec;      /* of the factor */
+    slong extra;     /* bits beyond that for the factorisation */
     arb_t shift;
     flat_factor factor;
 } solver;
@@ -61,26 +65,32 @@ slong flat_eigen_group_end(const flat_eigen *e, slong first)
     return end;
 }
 
-static slong zero_bits(const solver *s)
-{
-    return flat_digits_to_bits(s->problem->zero_digits) + 1;
-}
-
 static bool counts_as_zero(const solver *s, const mag_t size)
 {
-    return s->problem->zero_digits > 0 && mag_cmp_2exp_si(size, -zero_bits(s)) <= 0;
+    return s->zero_bits > 0 && mag_cmp_2exp_si(size, -s->zero_bits) <= 0;
 }
 
-/* True if this lowered the bound. */
+/* Sets how far to look for the next eigenvalue, once `found` have shown, down to about 2^least. */
+static void set_zero_bits(solver *s, slong found, slong least)
+{
+    slong usual = flat_digits_to_bits(s->problem->zero_digits) + 1;
+    if (s->zero_bits > 0)
+        s->zero_bits = found < s->goal->rank ? PATIENCE * usual + FLINT_MAX(-least, 0) : usual;
+}
+
+/* True if this told something new. */
 static bool ask_rank(solver *s)
 {
     slong before = s->max_rank;
+    bool exact = false;
     if (!s->rank_asked && s->problem->find_rank)
     {
-        slong found = s->problem->find_rank(s->problem->context);
+        slong found = s->problem->find_rank(&exact, s->problem->context);
         s->max_rank = FLINT_MIN(before, found);
     }
     s->rank_asked = true;
+    if (exact)
+        s->zero_bits = 0;
     return s->max_rank < before;
 }
 
@@ -103,16 +113,20 @@ static void add_shift(solver *s, arb_mat_t k, slong prec)
 static flat_status judge_factorisation(solver *s, const flat_cholesky *c, slong prec,
                                        slong *missing)
 {
-    slong error = flat_mag_exponent(c->error), shortfall = 0;
+    slong error = flat_mag_exponent(c->error), shortfall = 0, least = 0;
     for (slong k = 0; k < c->rank; k++)
+    {
         shortfall = FLINT_MAX(shortfall, error + s->prec - 2 * flat_cholesky_scale(c, k));
-    bool complete = c->rank >= s->max_rank || (counts_as_zero(s, c->error) && prec >= zero_bits(s));
+        least = FLINT_MIN(least, 2 * flat_cholesky_scale(c, k));
+    }
+    set_zero_bits(s, c->rank, least);
+    bool complete = c->rank >= s->max_rank || (counts_as_zero(s, c->error) && prec >= s->zero_bits);
     if (complete && shortfall <= 0)
         return FLAT_OK;
     if (ask_rank(s) || complete)
         *missing = c->rank > s->max_rank ? 1 : FLINT_MAX(shortfall, 1);
-    else if (s->problem->zero_digits > 0)
-        *missing = FLINT_MIN(prec, FLINT_MAX(error + zero_bits(s), zero_bits(s) - prec) + 32);
+    else if (s->zero_bits > 0)
+        *missing = FLINT_MIN(prec, FLINT_MAX(error + s->zero_bits, s->zero_bits - prec) + 32);
     return FLAT_UNDECIDED;
 }
 
@@ -308,6 +322,8 @@ flat_status flat_eigen_solve(flat_eigen *e, const flat_symmetric *problem,
                 .goal = goal,
                 .e = e,
                 .max_rank = FLINT_MIN(problem->max_rank, n),
+                .zero_bits =
+                    problem->zero_digits ? flat_digits_to_bits(problem->zero_digits) + 1 : 0,
                 .extra = problem->condition_bits + 2 * log_n + 8};
     arb_init(s.shift);
     /* Eigenvectors lose the bits of the relative gaps, which are about 1/n^2 at their closest. */

@@ -19,8 +19,9 @@ typedef struct
     /* Optional: a faster way to initialise a factor good to prec bits. False declines. */
     bool (*factor)(flat_factor *res, void *context, slong prec);
 
-    /* Optional: a proved upper bound on the rank, asked for only if the matrix looks singular. */
-    slong (*find_rank)(void *context);
+    /* Optional: a proved upper bound on the rank, and whether it is the rank. Asked for only if the
+     * matrix looks singular. */
+    slong (*find_rank)(bool *exact, void *context);
 
     slong max_rank;       /* a proved upper bound known in advance */
     slong condition_bits; /* a guess at log2 of the condition number */

@@ -1,6 +1,7 @@
 #include "number/support.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -145,6 +146,16 @@ double flat_rational_approx_log2(const fmpq_t x)
     double numerator = fmpz_get_d_2exp(&above, fmpq_numref(x));
     double denominator = fmpz_get_d_2exp(&below, fmpq_denref(x));
     return log2(fabs(numerator) / denominator) + (double) (above - below);
+}
+
+double flat_rational_gap(const fmpq_t a, const fmpq_t b)
+{
+    fmpq_t gap;
+    fmpq_init(gap);
+    fmpq_sub(gap, a, b);
+    double size = fmpq_sgn(gap) * fmax(fabs(fmpq_get_d(gap)), DBL_MIN);
+    fmpq_clear(gap);
+    return size;
 }
 
 void flat_power_of_ten(fmpq_t res, slong exponent)

@@ -42,6 +42,9 @@ slong flat_ball_exponent(const arb_t x);
 double flat_ball_approx_log2(const arb_t x);
 double flat_rational_approx_log2(const fmpq_t x);
 
+/* a - b as a double, which is zero only if they are equal. */
+double flat_rational_gap(const fmpq_t a, const fmpq_t b);
+
 /* res = 10^exponent. */
 void flat_power_of_ten(fmpq_t res, slong exponent);
 

@@ -5,6 +5,7 @@
 #include <flatlimit/rates.h>
 
 #include "kernel/sweep.h"
+#include "limit/rates.h"
 #include "number/support.h"
 #include "reference/reference.h"
 
@@ -24,7 +25,10 @@ const flat_quantity flat_quantities[] = {
     {KEYS("mean"), FLAT_POSTERIOR, 1,
      "the posterior mean at the points `at`; at eps = 0 its limit"},
     {KEYS("variance"), FLAT_POSTERIOR, 1, "the posterior variance of f there, without the noise"},
-    {KEYS("log_likelihood"), FLAT_POSTERIOR, 0, "the log density of y under N(0, K + noise)"},
+    {KEYS("log_likelihood"), FLAT_POSTERIOR, 0,
+     "the log density of y under N(0, K + noise). With a trend it is that under N(V b, K + noise), "
+     "integrated over the coefficients b of the monomials V; noise-free repeats of a row count "
+     "once"},
     {NULL}};
 
 flat_status flat_quantities_parse(unsigned *res, const char *text, flat_error *err)
@@ -80,6 +84,9 @@ static void copy_group(flat_block *block, const flat_report *report, unsigned gr
     for (int k = 0; k < 3; k++)
         if (flat_block_find(from, words[k]))
             flat_block_copy(block, words[k], flat_block_find(from, words[k]));
+    const flat_field *checked = flat_block_find(from, "smooth_below");
+    flat_block_doubts(block, flat_block_find(from, "assumed"),
+                      checked ? (slong) flat_field_approx_value(checked, 0) : 0);
     if (group == FLAT_VALUES)
     {
         const flat_field *matrix = flat_block_find(from, "matrix");

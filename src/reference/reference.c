@@ -9,6 +9,7 @@
 
 #include "gp/regress.h"
 #include "kernel/tree.h"
+#include "limit/rates.h"
 #include "number/support.h"
 
 #define LEAST_DIGITS 20
@@ -174,6 +175,8 @@ static void describe(flat_report *report, const reference_job *job, const char *
     for (const flat_quantity *q = flat_quantities; q->name; q++)
         if (q->group & job->groups)
             flat_report_note(report, "%s: %s.", q->name, q->meaning);
+    for (slong i = 0; i < report->count; i++)
+        flat_report_explain_doubts(report, report->results + i);
     flint_free(glossary);
     flint_free(command);
 }

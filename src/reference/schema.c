@@ -32,6 +32,8 @@ static json_t *result_schema(void)
     json_t *p = json_object();
     add(p, "eps", defined("input", 0), "0 stands for the limit");
     add(p, "regime", typed("string"), "the kind of model that a posterior's limit is");
+    add(p, "assumed", typed("string"), "what the limit takes for granted without proof");
+    add(p, "smooth_below", typed("integer"), "the kernel is proved smooth below this order only");
     add(p, "exponents", nested(typed("string"), 1),
         "exact fractions, or inf for an eigenvalue that is always 0");
     add(p, "log_powers", nested(typed("integer"), 1),

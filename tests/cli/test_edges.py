@@ -8,7 +8,7 @@ from program import ProgramTest
 
 class Edges(ProgramTest):
     def test_sample_labels_a_sign_that_it_assumes(self):
-        report = self.report("sample", "1,2,3", "--kernel", "linear-1e-1000*white")
+        report = self.report("sample", "1,2,3", "--kernel", "linear-1e-1000*pi*white")
         self.assertIn("Not proved", report["notes"][0])
 
     def test_the_terms_of_a_constant_add_up(self):
