@@ -4,6 +4,7 @@
 
 #include "design/rhythm.h"
 #include "gp/regress.h"
+#include "kernel/fingerprint.h"
 #include "number/parallel.h"
 #include "number/support.h"
 
@@ -245,6 +246,7 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
     if (status == FLAT_OK)
     {
         job.report = start_report(&timed, &job.r, count);
+        flat_shard_add_series(&job.report->shard, all);
         job.starts = flat_alloc(count, sizeof(flat_rhythm_start));
         for (slong i = 0; i < count; i++)
             if (!series->faults[i] && !find_obstacle(&job.r, flat_points_at(&series->values, i)))

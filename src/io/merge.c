@@ -110,6 +110,7 @@ static bool same_run(const json_t *a, const json_t *b)
 {
     const json_t *layout = about(a, "settings");
     bool same = json_equal(about(a, "job"), about(b, "job")) &&
+                json_equal(layout, about(b, "settings")) &&
                 json_equal(about(a, "count"), about(b, "count")) &&
                 json_equal(json_object_get(a, "command"), json_object_get(b, "command"));
     for (size_t f = 0; same && f < json_array_size(layout); f++)

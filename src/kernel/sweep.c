@@ -4,6 +4,7 @@
 
 #include <flatlimit/runtime.h>
 
+#include "kernel/fingerprint.h"
 #include "kernel/sites.h"
 #include "kernel/tree.h"
 #include "number/driver.h"
@@ -80,6 +81,7 @@ flat_report *flat_report_start(const char *command, const fmpq *p, const flat_pr
 {
     flat_report *report = flat_report_new(command, eps->count);
     report->shard = problem->shard;
+    flat_shard_add_kernel(&report->shard, problem->kernel);
     flat_block_words(&report->settings, "kernel", "%s", flat_kernel_text(problem->kernel));
     flat_block_count(&report->settings, "n", problem->points->count);
     flat_block_count(&report->settings, "dimension", problem->points->dim);

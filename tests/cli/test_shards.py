@@ -55,6 +55,27 @@ class Shards(ProgramTest):
                     self.assertEqual(merged.stdout, self.call(*options, "--format", form).stdout)
             self.call("merge", *parts, "--plot", "merged.svg")
 
+    def test_shards_of_other_data_are_not_joined(self):
+        rhythms = (DATA / "rhythms.csv").read_text()
+        screen = ["periodicity", "in.csv", "--rows", "--period", "24"]
+        regress = ["regress", "--kernel", "se", "--eps", "1,2"]
+        for options, text, old, new in [
+            (screen, rhythms, "8.005", "8.006"),
+            (screen, rhythms, "drift1", "other"),
+            (screen, rhythms, "8.005", "NA"),
+            (["spectrum", "in.csv", "--matrix"], "2,1\n1,3\n", "3", "4"),
+            ([*regress, "in.csv"], "0,1\n1,3\n", "3", "4"),
+            ([*regress, "in.csv", "--noise-column", "3"], "0,1,1\n1,2,3\n", "3", "4"),
+            ([*regress, *DATA_OPTIONS, "--at", "in.csv"], "1\n3\n", "3", "4"),
+            (["sample", *regress[1:], *DATA_OPTIONS, "--at", "in.csv"], "1\n3\n", "3", "4"),
+            (["theorem", "--kernel", "se", *DATA_OPTIONS, "--at", "in.csv"], "1\n3\n", "3", "4"),
+        ]:
+            with self.subTest([*options, new]):
+                for index, content in enumerate([text, text.replace(old, new)], 1):
+                    (self.folder / "in.csv").write_text(content)
+                    self.call(*options, "--shard", f"{index}/2", "--output", f"{index}.json")
+                self.assert_refused("another run", "merge", "1.json", "2.json")
+
     def test_merge_wants_each_shard_of_one_run_once(self):
         parts = self.shards(RUNS[0], 2)
         self.call(*RUNS[0], "--digits", 5, "--shard", "1/2", "--output", "other.json")
