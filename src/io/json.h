@@ -9,8 +9,9 @@
 /* Of all members but "checksum", whatever their order and spacing. */
 json_t *flat_json_checksum(const json_t *root);
 
-/* Parses the text of the file of that name. NaN and Infinity, as Python writes them, become
- * strings. FLAT_INPUT: it is no JSON, with the line. *res is NULL on failure. */
+/* Parses the text of the file of that name. Numbers become strings, so that they keep all
+ * their digits, and so do NaN and Infinity as Python writes them. FLAT_INPUT: it is no JSON, with
+ * the line. *res is NULL on failure. */
 flat_status flat_json_parse(json_t **res, const char *text, const char *name, flat_error *err);
 
 /* The same for a file of ours that has a checksum. `kind` says what was expected, for messages.

@@ -1,19 +1,28 @@
+#include <ctype.h>
 #include <string.h>
 
 #include "io/file.h"
 #include "io/json.h"
 #include "number/support.h"
 
-static char *quote_specials(const char *text)
+/* Of the number that starts the text, or 0. Whoever reads it judges its form. */
+static size_t number_length(const char *text)
 {
-    static const char *const specials[] = {"NaN", "Infinity", "-Infinity"};
-    char *quoted = flat_alloc(2 * (slong) strlen(text) + 1, 1), *out = quoted;
+    const char *size = text + (*text == '-');
+    if (strncmp(size, "Infinity", strlen("Infinity")) == 0)
+        return (size_t) (size - text) + strlen("Infinity");
+    if (strncmp(text, "NaN", strlen("NaN")) == 0)
+        return strlen("NaN");
+    return isdigit((unsigned char) *size) ? strspn(text, "0123456789+-.eE") : 0;
+}
+
+/* Jansson would round them to doubles. */
+static char *quote_numbers(const char *text)
+{
+    char *quoted = flat_alloc(3 * (slong) strlen(text) + 1, 1), *out = quoted;
     for (bool in_string = false; *text;)
     {
-        size_t length = 0;
-        for (int k = 0; k < 3 && !in_string; k++)
-            length =
-                strncmp(text, specials[k], strlen(specials[k])) == 0 ? strlen(specials[k]) : length;
+        size_t length = in_string ? 0 : number_length(text);
         if (length > 0)
             out += snprintf(out, length + 3, "\"%.*s\"", (int) length, text);
         else
@@ -28,11 +37,10 @@ static char *quote_specials(const char *text)
     return quoted;
 }
 
-static flat_status parse(json_t **res, const char *text, size_t flags, const char *name,
-                         flat_error *err)
+static flat_status parse(json_t **res, const char *text, const char *name, flat_error *err)
 {
     json_error_t fault;
-    *res = json_loads(text, flags | JSON_REJECT_DUPLICATES, &fault);
+    *res = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
     if (*res)
         return FLAT_OK;
     bool cut = json_error_code(&fault) == json_error_premature_end_of_input;
@@ -42,8 +50,8 @@ static flat_status parse(json_t **res, const char *text, size_t flags, const cha
 
 flat_status flat_json_parse(json_t **res, const char *text, const char *name, flat_error *err)
 {
-    char *quoted = quote_specials(text);
-    flat_status status = parse(res, quoted, JSON_DECODE_INT_AS_REAL, name, err);
+    char *quoted = quote_numbers(text);
+    flat_status status = parse(res, quoted, name, err);
     flint_free(quoted);
     return status;
 }
@@ -74,7 +82,7 @@ static flat_status check_seal(const json_t *root, const char *name, const char *
 flat_status flat_json_parse_sealed(json_t **res, const char *text, const char *name,
                                    const char *kind, flat_error *err)
 {
-    flat_status status = parse(res, text, 0, name, err);
+    flat_status status = parse(res, text, name, err);
     if (status == FLAT_OK && (status = check_seal(*res, name, kind, err)) != FLAT_OK)
     {
         json_decref(*res);

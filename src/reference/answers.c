@@ -41,10 +41,8 @@ static size_t expected(const reader *r, size_t result, const flat_quantity *q)
 static flat_status find_result(size_t *res, const reader *r, const json_t *eps)
 {
     fmpq *given = flat_rationals_new(3), *gap = given + 1, *least = given + 2;
-    bool read = json_is_real(eps)
-                    ? flat_number_from_double(given, json_real_value(eps), NULL) == FLAT_OK
-                    : json_is_string(eps) &&
-                          flat_parse_cell(given, json_string_value(eps), true, NULL) == FLAT_OK;
+    bool read = json_is_string(eps) &&
+                flat_parse_cell(given, json_string_value(eps), true, NULL) == FLAT_OK;
     bool found = false;
     fmpq_div_2exp(least, given, 17);
     for (slong i = 0; read && i < r->f->problem.eps.count; i++)

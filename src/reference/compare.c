@@ -89,10 +89,7 @@ static bool read_answer(arb_t res, const json_t *value, slong prec)
 {
     const char *text = json_is_null(value) ? "nan" : json_string_value(value);
     if (!text)
-    {
-        arb_set_d(res, json_real_value(value));
-        return json_is_real(value);
-    }
+        return false;
     const char *word = text + (*text == '-' || *text == '+');
     fmpq_t exact;
     fmpq_init(exact);
