@@ -22,6 +22,10 @@ flat_status flat_report_write(FILE *stream, const flat_report *report, flat_form
 flat_status flat_report_save(const char *path, const flat_report *report, flat_format_kind format,
                              flat_error *err);
 
+/* Whether writing to one name would replace the other's file, be it through a link or another
+ * spelling. The file need not exist yet. False for devices, pipes and folders. */
+bool flat_same_file(const char *one, const char *other);
+
 /* Joins the JSON files of all shards of a run, in any order. In each text format the result is what
  * the single run writes. Its balls are those of the printed digits. On failure *res is NULL.
  * FLAT_INPUT: a shard is missing, repeated, damaged or of another run. */
@@ -41,7 +45,8 @@ typedef struct
 } flat_plot_options;
 
 /* Draws the report into an .svg, .png or .pdf file by running gnuplot, and leaves the data in
- * PATH.dat and the script in PATH.gp. FLAT_INPUT: another file type, or no such view.
+ * PATH.dat and the script in PATH.gp. Each keeps its old content unless the new is complete.
+ * FLAT_INPUT: another file type, or no such view.
  * FLAT_SYSTEM: a file could not be written, or gnuplot is missing or failed. */
 flat_status flat_report_plot(const char *path, const flat_report *report,
                              const flat_plot_options *options, flat_error *err);

@@ -81,6 +81,9 @@ void flat_figure_clear(flat_figure *figure);
 /* gnuplot's terminal for the file's extension, or NULL. */
 const char *flat_figure_terminal(const char *path);
 
+/* Draws the picture at path from the script beside it. */
+flat_status flat_gnuplot_run(const char *path, flat_error *err);
+
 flat_status flat_figure_draw(const flat_figure *figure, const char *path, flat_error *err);
 
 #endif

@@ -35,7 +35,8 @@ static void replace_draft(char *old, char *new)
         expected = old;
 }
 
-char *flat_file_draft(const char *path)
+/* A name beside path to write to first, or path itself if that is a device, pipe or link. */
+static char *start_draft(const char *path)
 {
     struct stat facts;
     if (lstat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
@@ -50,7 +51,8 @@ static flat_status cannot_write(const char *path, flat_error *err)
     return FLAT_FAIL(err, FLAT_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 }
 
-flat_status flat_file_settle(char *draft, const char *path, flat_status status, flat_error *err)
+/* Puts a finished draft in place, or removes a failed one. Frees its name. */
+static flat_status settle_draft(char *draft, const char *path, flat_status status, flat_error *err)
 {
     if (strcmp(draft, path) != 0)
     {
@@ -72,7 +74,7 @@ flat_status flat_file_write(const char *path, void (*write)(FILE *, const void *
     bool replaces =
         stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && strncmp(path, "/dev/", 5) != 0;
     char *target = replaces ? realpath(path, NULL) : NULL;
-    char *draft = flat_file_draft(target ? target : path);
+    char *draft = start_draft(target ? target : path);
     FILE *stream = fopen(draft, "w");
     bool written = stream;
     if (stream)
@@ -83,8 +85,8 @@ flat_status flat_file_write(const char *path, void (*write)(FILE *, const void *
         written = !ferror(stream);
         written &= fclose(stream) == 0;
     }
-    flat_status status = flat_file_settle(draft, target ? target : path,
-                                          written ? FLAT_OK : cannot_write(path, err), err);
+    flat_status status = settle_draft(draft, target ? target : path,
+                                      written ? FLAT_OK : cannot_write(path, err), err);
     free(target);
     return status;
 }

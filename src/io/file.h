@@ -13,11 +13,8 @@ const char *flat_file_name(const char *path);
  */
 flat_status flat_file_read(char **res, const char *path, const char *encoding, flat_error *err);
 
-/* A name beside path to write to first, or path itself if that is a device, pipe or link. */
-char *flat_file_draft(const char *path);
-
-/* Puts a finished draft in place, or removes a failed one. Frees its name. */
-flat_status flat_file_settle(char *draft, const char *path, flat_status status, flat_error *err);
+/* The path without its folder. */
+const char *flat_file_base(const char *path);
 
 flat_status flat_file_write(const char *path, void (*write)(FILE *, const void *),
                             const void *context, flat_error *err);

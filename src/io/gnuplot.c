@@ -1,24 +1,11 @@
-/* Writes a figure's data and script, and runs gnuplot on them. */
-#include <errno.h>
+/* Writes a figure's data and script for gnuplot. */
 #include <math.h>
-#include <spawn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/wait.h>
 
 #include "io/figure.h"
 #include "io/file.h"
 #include "number/support.h"
-
-#define COMMAND_NOT_FOUND 127
-
-/* Where the build put gnuplot, if the system has none. */
-#ifndef FLAT_TOOLS
-#define FLAT_TOOLS "/usr/bin"
-#endif
-
-extern char **environ;
 
 typedef struct
 {
@@ -229,49 +216,15 @@ static void write_script(FILE *stream, const void *context)
     fputs("\nunset multiplot\n", stream);
 }
 
-/* The names reach the shell as arguments, never as script. */
-static flat_status run_gnuplot(const char *path, const char *name, flat_error *err)
-{
-    char *draft = flat_file_draft(path), *setting = NULL;
-    char *folder = flat_format("%s%.*s", *path == '/' ? "" : "./", (int) (name - path), path);
-    char *script = flat_format("./%s.gp", name);
-    size_t size;
-    FILE *stream = open_memstream(&setting, &size);
-    write_quoted(stream, "picture = './'.", draft + (name - path), "");
-    fclose(stream);
-    char
-        shell[] = "sh",
-        flag[] = "-c", tools[] = FLAT_TOOLS,
-        line[] =
-            "cd \"$1\" && PATH=$PATH:$4 LC_ALL=C.UTF-8 exec gnuplot -d -e \"$2\" \"$3\" </dev/null";
-    char *arguments[] = {shell, flag, line, shell, folder, setting, script, tools, NULL};
-    pid_t child;
-    int outcome = -1;
-    if (posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ) == 0)
-        while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
-            ;
-    flat_status status = FLAT_OK;
-    if (outcome != 0)
-        status = FLAT_FAIL(err, FLAT_SYSTEM, "%s; the script %s.gp and its data are kept",
-                           WIFEXITED(outcome) && WEXITSTATUS(outcome) == COMMAND_NOT_FOUND
-                               ? "gnuplot is not installed, and plots need it"
-                               : "gnuplot failed",
-                           path);
-    free(setting);
-    flint_free(folder);
-    flint_free(script);
-    return flat_file_settle(draft, path, status, err);
-}
-
 flat_status flat_figure_draw(const flat_figure *figure, const char *path, flat_error *err)
 {
-    drawing d = {figure, strrchr(path, '/') ? strrchr(path, '/') + 1 : path};
+    drawing d = {figure, flat_file_base(path)};
     char *data = flat_format("%s.dat", path), *script = flat_format("%s.gp", path);
     flat_status status = flat_file_write(data, write_data, &d, err);
     if (status == FLAT_OK)
         status = flat_file_write(script, write_script, &d, err);
     if (status == FLAT_OK)
-        status = run_gnuplot(path, d.name, err);
+        status = flat_gnuplot_run(path, err);
     flint_free(data);
     flint_free(script);
     return status;
