@@ -27,15 +27,25 @@ bool flat_table_column_is_numeric(const flat_table *table, slong column);
 /* Whether it came from a list with no semicolon, which does not say where a point ends. */
 bool flat_table_is_plain_list(const flat_table *table);
 
+/* Whether it came from a named design, whose columns are all coordinates. */
+bool flat_table_is_design(const flat_table *table);
+
 /* Finds the columns of a list such as "times,3": names, in any case, or numbers from 1.
  * `columns` has room for all the table's. FLAT_INPUT: one is unknown, ambiguous or repeated. */
 flat_status flat_table_find(slong *columns, slong *count, const flat_table *table,
                             const char *names, flat_error *err);
 
+/* Finds the `count` columns that have the names of the model's `wanted` ones. If the two tables
+ * share no name, *named is false and `columns` is left alone. FLAT_INPUT: they share only some. */
+flat_status flat_table_match(slong *columns, bool *named, const flat_table *table,
+                             const flat_table *model, const slong *wanted, slong count,
+                             flat_error *err);
+
 /* Replaces the initialised res by those columns, a point for each row. Rows where one of them
- * equals `missing` (as text or as a number; NULL for none) are left out. If `rows` is not NULL it
- * receives each kept row's number from 1, and has room for flat_table_rows of them.
- * FLAT_INPUT: a cell is no number, with its line; or no row is left. */
+ * equals a line of `missing` (as text or as a number), such as "NA\n-999", are left out; NULL
+ * leaves out none. If `rows` is not NULL it receives each kept row's number from 1, and has room
+ * for flat_table_rows of them. FLAT_INPUT: a cell is no number or may be a date, with its line; the
+ * first row may be a header, or the last a total; or no row is left. */
 flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *table,
                                const slong *columns, slong count, const char *missing,
                                flat_error *err);
@@ -57,8 +67,9 @@ typedef struct
 
 /* Initialises res, in any case, from a table with a series in each row. The header holds the times,
  * perhaps within the same letters ("ZT4", "4h"), and the first column the names. An empty cell, NA
- * and its like, or `missing` (which may be NULL) is a fault of its series alone.
- * FLAT_INPUT: a heading is no time, or a cell is damaged. */
+ * and its like, or a line of `missing` (which may be NULL) is a fault of its series alone.
+ * FLAT_INPUT: a heading is no time, or may be an identifier, a date or a replicate's number; or a
+ * cell is damaged. */
 flat_status flat_table_series(flat_time_series *res, const flat_table *table, const char *missing,
                               flat_error *err);
 void flat_time_series_clear(flat_time_series *series);

@@ -90,6 +90,7 @@ typedef struct
     const char *value[OPTION_COUNT];
     const char *kernels[CLI_MOST_KERNELS]; /* each that was given */
     slong kernel_count;
+    char *missing; /* each --missing on a line, as the library takes them */
 } cli_arguments;
 
 /* The input, read and checked. */
@@ -132,9 +133,10 @@ extern const cli_command cli_fit, cli_sample, cli_periodicity, cli_reference, cl
 /* Up to a NULL. */
 extern const cli_command *const cli_commands[];
 
-/* res->files is to be released with free, in any case. */
+/* res is to be cleared in any case. */
 flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, char **argv,
                       flat_error *err);
+void cli_arguments_clear(cli_arguments *arguments);
 bool cli_takes(const cli_command *command, cli_option option);
 
 void cli_print_overview(FILE *stream);
@@ -153,6 +155,11 @@ flat_status cli_number(fmpq_t res, const cli_arguments *arguments, cli_option op
 
 flat_status cli_seed(ulong *res, const cli_arguments *arguments, flat_error *err);
 
+/* FLAT_INPUT if a file that the run would write is an input, is written twice or is not writable.
+ */
+flat_status cli_check_targets(const cli_command *command, const cli_arguments *arguments,
+                              flat_error *err);
+
 /* Input can be cleared after any failure. */
 flat_status cli_input_read(cli_input *input, const cli_command *command,
                            const cli_arguments *arguments, flat_error *err);
@@ -162,7 +169,7 @@ void cli_input_clear(cli_input *input);
 void cli_take_columns(flat_points *res, const flat_points *all, slong first, slong count);
 
 /* Reads the option's table: by the names of the first `count` columns in use of the data if it has
- * them, and else all its columns of numbers. */
+ * any of the data's names, and else by position. */
 flat_status cli_read_like_data(flat_points *res, const cli_input *input, cli_option option,
                                slong count, flat_error *err);
 
@@ -187,6 +194,8 @@ flat_status cli_data_cover(cli_data *d, const cli_input *input, flat_error *err)
 
 /* Whether the picture is of that view, which is also its default if is_default. */
 bool cli_plots(const cli_arguments *arguments, const char *view, bool is_default);
+
+const char *cli_reference_name(const cli_arguments *arguments);
 
 flat_spectrum_options cli_spectrum_options(const cli_arguments *arguments);
 

@@ -1,22 +1,26 @@
 /* From the arguments to the data of a regression. */
+#include <string.h>
+
 #include "cli.h"
 
-static slong choose_columns(slong *columns, const flat_table *table, const cli_input *input,
-                            slong wanted)
+/* By name if the table has names of the data. Else a test is laid out like the data if it is as
+ * wide. */
+static flat_status choose_columns(slong *columns, slong *count, const flat_table *table,
+                                  const cli_input *input, cli_option option, flat_error *err)
 {
-    slong count = 0, found;
-    for (; count < wanted && count < flat_table_columns(table); count++)
-    {
-        const char *name = flat_table_column_name(input->table, input->columns[count]);
-        if (flat_table_find(columns + count, &found, table, name, NULL) != FLAT_OK || found != 1)
-            break;
-    }
-    if (count == wanted && wanted > 0)
-        return count;
-    for (slong k = count = 0; k < flat_table_columns(table); k++)
-        if (flat_table_column_is_numeric(table, k) || flat_table_columns(table) == 1)
-            columns[count++] = k;
-    return count;
+    bool named;
+    slong width = flat_table_columns(table);
+    flat_status status =
+        flat_table_match(columns, &named, table, input->table, input->columns, *count, err);
+    if (status != FLAT_OK || named)
+        return status;
+    if (option == OPTION_TEST && width == flat_table_columns(input->table))
+        memcpy(columns, input->columns, (size_t) *count * sizeof(slong));
+    else
+        for (slong k = *count = 0; k < width; k++)
+            if (flat_table_column_is_numeric(table, k) || width == 1)
+                columns[(*count)++] = k;
+    return FLAT_OK;
 }
 
 /* Rows that are to be predicted are never skipped, but those of a test may be. */
@@ -28,14 +32,12 @@ flat_status cli_read_like_data(flat_points *res, const cli_input *input, cli_opt
     flat_status status = flat_table_open(&table, value[option], value[OPTION_ENCODING], err);
     if (status != FLAT_OK)
         return cli_blame(option, status, err);
-    slong *columns = flint_calloc(2 * (size_t) flat_table_columns(table) + 1, sizeof(slong));
-    slong found = choose_columns(columns, table, input, count);
-    bool positional = option == OPTION_TEST &&
-                      flat_table_columns(table) == flat_table_columns(input->table) &&
-                      !flat_table_has_header(table);
-    status = flat_table_extract(res, NULL, table, positional ? input->columns : columns,
-                                positional ? count : found,
-                                option == OPTION_TEST ? value[OPTION_MISSING] : NULL, err);
+    slong *columns = flint_calloc((size_t) (flat_table_columns(table) + count), sizeof(slong));
+    slong found = count;
+    status = choose_columns(columns, &found, table, input, option, err);
+    if (status == FLAT_OK)
+        status = flat_table_extract(res, NULL, table, columns, found,
+                                    option == OPTION_TEST ? value[OPTION_MISSING] : NULL, err);
     if (status == FLAT_OK && res->count < flat_table_rows(table))
         fprintf(stderr, "flatlimit: skipped %ld of %ld test rows for a missing value\n",
                 flat_table_rows(table) - res->count, flat_table_rows(table));

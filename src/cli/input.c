@@ -52,6 +52,10 @@ static flat_status choose_columns(cli_input *input, slong counts[3], bool has_y,
             find_named(lists[k] = input->columns + k * width, counts + k, input, named[k], err);
     if (status != FLAT_OK)
         return status;
+    if (has_y && counts[1] == 0 && flat_table_is_design(input->table))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "a design has points and no y; give a file or a list with y, or make one "
+                         "coordinate y by its number, as in --y 2");
     choose_defaults(lists, counts, input, has_y);
     if (counts[0] == 0 || (has_y && counts[1] == 0))
         return FLAT_FAIL(err, FLAT_INPUT,

@@ -11,7 +11,8 @@ const cli_option_entry cli_options[OPTION_COUNT] = {
     [OPTION_POINTS] = {"points", "LIST", "in place of DATA: 0,1,2 or '0,0;1,0', or a design", true},
     [OPTION_X] = {"x", "COLS", "the coordinates, by name or by number from 1", true},
     [OPTION_Y] = {"y", "COLS", "the observed values (default: the last column)"},
-    [OPTION_MISSING] = {"missing", "V", "skip rows where a column in use is V", true},
+    [OPTION_MISSING] = {"missing", "V", "skip rows where a column in use is V; may be repeated",
+                        true},
     [OPTION_ENCODING] = {"encoding", "NAME", "of the files read (default UTF-8)", true},
     [OPTION_KERNEL] = {"kernel", "EXPR", "such as gaussian or '2*matern(nu=5/2, l=0.3)'", true},
     [OPTION_EPS] = {"eps", "LIST", "1e-2,1e-4, or 1:1e-12:25 for 25 log-spaced values", true},
@@ -74,6 +75,38 @@ flat_status cli_blame(cli_option option, flat_status status, flat_error *err)
     return status;
 }
 
+static void add_missing(cli_arguments *res, const char *text)
+{
+    size_t length = res->missing ? strlen(res->missing) + 1 : 0;
+    res->missing = flint_realloc(res->missing, length + strlen(text) + 1);
+    if (length > 0)
+        res->missing[length - 1] = '\n';
+    memcpy(res->missing + length, text, strlen(text) + 1);
+    res->value[OPTION_MISSING] = res->missing;
+}
+
+static flat_status take_value(cli_arguments *res, const cli_command *command, cli_option option,
+                              const char *text, flat_error *err)
+{
+    const char *earlier = res->value[option], *form = cli_options[option].argument;
+    bool ranked = option == OPTION_KERNEL && command->many_kernels;
+    if (ranked && res->kernel_count == CLI_MOST_KERNELS)
+        return FLAT_FAIL(err, FLAT_LIMIT, "the limit is %d kernels", CLI_MOST_KERNELS);
+    if (ranked)
+        res->kernels[res->kernel_count++] = text;
+    if (option == OPTION_MISSING)
+        add_missing(res, text);
+    else if (ranked || !earlier || strcmp(earlier, text) == 0)
+        res->value[option] = text;
+    else
+        return FLAT_FAIL(err, FLAT_INPUT, "--%s is given twice, as \"%.60s\" and \"%.60s\"; %s",
+                         cli_options[option].name, earlier, text,
+                         option == OPTION_EPS || strcmp(form, "COLS") == 0
+                             ? "keep one, or join them in one list"
+                             : "keep one");
+    return FLAT_OK;
+}
+
 static flat_status take_option(cli_arguments *res, const cli_command *command, int found,
                                const char *word, flat_error *err)
 {
@@ -89,12 +122,8 @@ static flat_status take_option(cli_arguments *res, const cli_command *command, i
     else if (option < 0 || !cli_takes(command, option))
         return FLAT_FAIL(err, FLAT_INPUT, "%s has no option %.60s; see flatlimit %s --help",
                          command->name, word, command->name);
-    else if (option == OPTION_KERNEL && res->kernel_count == CLI_MOST_KERNELS)
-        return FLAT_FAIL(err, FLAT_LIMIT, "the limit is %d kernels", CLI_MOST_KERNELS);
     else
-        res->value[option] = optarg ? optarg : "";
-    if (option == OPTION_KERNEL)
-        res->kernels[res->kernel_count++] = optarg;
+        return take_value(res, command, option, optarg ? optarg : "", err);
     return FLAT_OK;
 }
 
@@ -123,6 +152,12 @@ flat_status cli_parse(cli_arguments *res, const cli_command *command, int argc, 
     if (command->writes_doubles)
         res->value[OPTION_AS_DOUBLE] = "";
     return status;
+}
+
+void cli_arguments_clear(cli_arguments *arguments)
+{
+    free(arguments->files);
+    flint_free(arguments->missing);
 }
 
 flat_status cli_number(fmpq_t res, const cli_arguments *arguments, cli_option option,

@@ -47,11 +47,19 @@ static flat_status run_rows(flat_report **res, const cli_input *input, cli_data 
     flat_status status = flat_table_series(&series, input->table, value[OPTION_MISSING], err);
     if (status == FLAT_OK && value[OPTION_AS_DOUBLE])
         status = flat_points_round_to_double(&series.values, err);
-    slong row = 0;
-    while (name && row < series.values.count && strcmp(series.names[row], name) != 0)
-        row++;
+    slong row = series.values.count, matches = 0;
+    for (slong i = 0; name && i < series.values.count; i++)
+        if (strcmp(series.names[i], name) == 0)
+        {
+            row = i;
+            matches++;
+        }
     if (status == FLAT_OK && !name)
         status = flat_periodicity_screen(res, &input->problem, &series, options, err);
+    else if (status == FLAT_OK && matches > 1)
+        status = FLAT_FAIL(err, FLAT_INPUT,
+                           "--series: %ld rows have the name \"%.60s\"; rename all but one",
+                           matches, name);
     else if (status == FLAT_OK && (row == series.values.count || series.faults[row]))
         status = FLAT_FAIL(err, FLAT_INPUT, "--series: \"%.60s\": %s", name,
                            row < series.values.count ? series.faults[row] : "no row has this name");

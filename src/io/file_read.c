@@ -46,6 +46,8 @@ static flat_status decode(char **text, size_t *length, const char *path, const c
     size_t left = *length, room = 4 * *length;
     char *decoded = flat_alloc((slong) room + 1, 1), *in = *text, *out = decoded;
     bool whole = iconv(converter, &in, &left, &out, &room) != (size_t) -1;
+    /* An encoding with combining marks holds back its last letter. */
+    whole = whole && iconv(converter, NULL, NULL, &out, &room) != (size_t) -1;
     iconv_close(converter);
     flint_free(*text);
     *text = decoded;

@@ -38,6 +38,8 @@ static void take_survey(survey *s)
 {
     const flat_line *lines = s->table->lines, *end = lines + s->table->count;
     slong widest = 0;
+    flint_free(s->numeric);
+    *s = (survey){.table = s->table};
     for (const flat_line *line = lines; line < end; line++)
         widest = FLINT_MAX(widest, line->count);
     slong *tally = flat_alloc(widest + 1, sizeof(slong)), *hits = flat_alloc(widest, sizeof(slong));
@@ -63,9 +65,8 @@ static bool is_numbered_header(const survey *s, const flat_line *line)
     for (slong cell = 0; cell < line->count; cell++)
     {
         quoted &= line->cells[cell].quoted;
-        counts &= cell == 0 ||
-                  (strspn(line->cells[cell].text, "0123456789") == strlen(line->cells[cell].text) &&
-                   strtol(line->cells[cell].text, NULL, 10) == cell - 1);
+        counts &= cell == 0 || (flat_is_digits(line->cells[cell].text) &&
+                                strtol(line->cells[cell].text, NULL, 10) == cell - 1);
     }
     if (line == s->model)
         return false;
@@ -107,6 +108,59 @@ static slong find_first_row(const survey *s)
     return FLINT_MAX(first, 0);
 }
 
+static void take_as_label(flat_line *line)
+{
+    char *label = flat_format("%s%s", line->mark, line->cells->text);
+    flint_free(line->cells->text);
+    line->cells->text = label;
+    line->comment = false;
+}
+
+/* With no other numbers in the file, the marks cannot be those of comments. */
+static void take_all_marks_as_labels(flat_table *table)
+{
+    for (flat_line *line = table->lines; line < table->lines + table->count; line++)
+        for (slong cell = 1; *line->mark && line->comment && cell < line->count; cell++)
+            if (cell_is_numeric(line, cell))
+                take_as_label(line);
+}
+
+/* In a column of labels #3 is one more, but #b could as well be the row b, commented out. */
+static flat_status judge_marked_rows(const survey *s, flat_error *err)
+{
+    flat_table *table = s->table;
+    slong first = find_first_row(s), start = first, numbers, words;
+    while (start > 0 && table->lines[start - 1].comment)
+        start--;
+    for (slong i = start; !s->numeric[0] && i < table->count; i++)
+    {
+        flat_line *line = table->lines + i;
+        bool fits = line->count == s->width || (i > first && table->separator != ' ');
+        match_columns(s, line, &numbers, &words);
+        if (!line->comment || !*line->mark || !fits || numbers == 0 || words > 0)
+            continue;
+        if (line->mark[1] || !flat_is_digits(line->cells->text))
+            return FLAT_FAIL(err, FLAT_INPUT,
+                             "%s:%ld: \"%s%.60s\" may be a row's label or start a comment; put a "
+                             "label in quotes, or start a comment with ##",
+                             table->source, line->number, line->mark, line->cells->text);
+        take_as_label(line);
+    }
+    return FLAT_OK;
+}
+
+static flat_status survey_rows(survey *s, flat_error *err)
+{
+    take_survey(s);
+    flat_status status = FLAT_OK;
+    if (s->model)
+        status = judge_marked_rows(s, err);
+    else
+        take_all_marks_as_labels(s->table);
+    take_survey(s);
+    return status;
+}
+
 static bool first_column_counts_up(const flat_table *table)
 {
     long before = -1;
@@ -121,10 +175,31 @@ static bool first_column_counts_up(const flat_table *table)
     return true;
 }
 
+/* Whether the rows would have as few cells as the line, if numbers in them were joined. Quoted row
+ * names show a program that writes no such numbers. */
+static bool may_split_numbers(const survey *s, const flat_line *line)
+{
+    const flat_table *table = s->table;
+    bool may = line->count > 1 && line->count < s->width && count_numeric(line) == 0 &&
+               !s->model->cells->quoted;
+    for (slong i = 0; may && i < table->row_count; i++)
+    {
+        const flat_line *row = table->lines + table->rows[i];
+        may = flat_line_may_split_numbers(row, table->separator, row->count - line->count);
+    }
+    return may;
+}
+
 /* R leaves out the header of the row names, which a title or decimal commas can look like. */
 static flat_status judge_short_header(const survey *s, const flat_line *line, flat_error *err)
 {
     flat_table *table = s->table;
+    /* In "x,y," it is the last column that has no name. */
+    if (line->count > 1 && table->separator != ' ' && line->padded_count >= s->model->padded_count)
+    {
+        table->header_count = 1;
+        return FLAT_OK;
+    }
     if (s->model->cells->quoted || !s->numeric[0] ||
         (s->width > 2 && first_column_counts_up(table)))
     {
@@ -177,6 +252,13 @@ static flat_status find_header(const survey *s, flat_error *err)
         table->header_skipped = table->skipped;
         return FLAT_OK;
     }
+    if (last >= 0 && may_split_numbers(s, table->lines + last))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "%s:%ld: this line has %ld cells and the rows below %ld, so thousands "
+                         "separators or decimal commas may have split their numbers; write numbers "
+                         "without those, name every column, or start a title with #",
+                         table->source, table->lines[last].number, table->lines[last].count,
+                         s->width);
     if (last >= 0 && table->lines[last].count == s->width - 1)
         return judge_short_header(s, table->lines + last, err);
     /* NumPy writes its header as a comment. */
@@ -214,12 +296,11 @@ static flat_status check_widths(const survey *s, flat_error *err)
 flat_status flat_table_find_layout(flat_table *table, flat_error *err)
 {
     survey s = {.table = table};
-    flat_status status = FLAT_OK;
-    take_survey(&s);
+    flat_status status = survey_rows(&s, err);
     if (!s.model)
         status = FLAT_FAIL(err, FLAT_INPUT, "%s holds no numbers; expected a table of them",
                            table->source);
-    else
+    else if (status == FLAT_OK)
     {
         table->rows = flat_alloc(table->count, sizeof(slong));
         for (slong i = find_first_row(&s); i < table->count; i++)

@@ -34,8 +34,8 @@ flat_status flat_table_parse(flat_table **res, char *text, const char *name, fla
 {
     flat_table *table = flat_alloc(1, sizeof *table);
     table->source = flat_format("%s", name);
-    flat_table_split(table, text);
-    return finish(res, table, flat_table_find_layout(table, err));
+    flat_status status = flat_table_split(table, text, err);
+    return finish(res, table, status == FLAT_OK ? flat_table_find_layout(table, err) : status);
 }
 
 static flat_status read_file(flat_table **res, const char *path, const char *encoding,
@@ -62,6 +62,7 @@ static flat_status read_design(flat_table *table, const char *text, flat_error *
 {
     flat_points points = {0};
     table->source = flat_format("%s", text);
+    table->design = true;
     flat_status status = flat_points_design(&points, text, err);
     for (slong i = 0; status == FLAT_OK && i < points.count; i++)
     {

@@ -1,26 +1,10 @@
 /* A table in which each row is a named series, and the header holds the times. */
-#include <ctype.h>
 #include <string.h>
 
 #include <flatlimit/number.h>
 
 #include "io/table.h"
 #include "number/support.h"
-
-/* The number in a heading such as "4", "X4", "ZT4" or "4 h", and what stands around it. */
-static bool read_time(fmpq_t res, char **pattern, const char *text)
-{
-    size_t start = 0, end = strlen(text);
-    while (isalpha((unsigned char) text[start]) || text[start] == '_' || text[start] == ' ')
-        start++;
-    while (end > start && (isalpha((unsigned char) text[end - 1]) || text[end - 1] == ' '))
-        end--;
-    char *number = flat_trimmed(text + start, end - start);
-    bool found = flat_parse_cell(res, number, true, NULL) == FLAT_OK;
-    flint_free(number);
-    *pattern = flat_format("%.*s#%s", (int) start, text, text + end);
-    return found;
-}
 
 typedef struct
 {
@@ -35,44 +19,53 @@ static bool holds_numbers(const series_layout *l, slong column)
 {
     for (slong row = l->first_row; row < l->table->row_count; row++)
     {
-        const char *text =
-            flat_line_text(l->table->lines + l->table->rows[row], column + l->table->skipped);
+        const char *text = flat_table_text(l->table, row, column);
         if (flat_looks_numeric(text, strlen(text)))
             return true;
     }
     return false;
 }
 
+static bool same_letters(const flat_heading *a, const flat_heading *b)
+{
+    return strcmp(a->before, b->before) == 0 && strcmp(a->after, b->after) == 0;
+}
+
 /* Columns of words beside the names, such as descriptions, are passed over. */
 static flat_status read_times(flat_list *times, series_layout *l, flat_error *err)
 {
     flat_status status = FLAT_OK;
-    char *first = NULL, *pattern;
+    flat_heading *headings = flat_alloc(l->table->columns, sizeof(flat_heading));
+    flat_error cause;
     fmpq_t time;
     fmpq_init(time);
     for (slong column = 0; column < l->table->columns && status == FLAT_OK; column++)
     {
         const char *text = flat_line_text(l->header, column + l->table->skipped - l->shift);
-        bool found = read_time(time, &pattern, text), numeric = holds_numbers(l, column);
-        if (found && (numeric || strcmp(pattern, "#") == 0) &&
-            (!first || strcmp(first, pattern) == 0))
+        flat_heading *heading = headings + l->count;
+        bool found = flat_heading_read(heading, time, text), numeric = holds_numbers(l, column);
+        if (found && (numeric || (!*heading->before && !*heading->after)) &&
+            same_letters(heading, headings))
         {
             flat_list_append(times, time);
             l->columns[l->count++] = column;
-            first = first ? first : flat_format("%s", pattern);
+            continue;
         }
-        else if (numeric && column + l->table->skipped > 0)
-            status = FLAT_FAIL(
-                err, FLAT_INPUT,
-                "%s:%ld: the heading \"%.60s\" is not a time%s%.60s%s; the header "
-                "must hold the times, as in gene,0,4,8",
-                l->table->source, l->header->number, text, first ? " like \"" : "",
-                first ? flat_line_text(l->header, l->columns[0] + l->table->skipped - l->shift)
-                      : "",
-                first ? "\"" : "");
-        flint_free(pattern);
+        if (numeric && column + l->table->skipped > 0)
+            status = FLAT_FAIL(&cause, FLAT_INPUT,
+                               "the heading \"%.60s\" is not a time%s%.60s%s; the header "
+                               "must hold the times, as in gene,0,4,8",
+                               text, l->count ? " like \"" : "", l->count ? headings->text : "",
+                               l->count ? "\"" : "");
+        flat_heading_clear(heading);
     }
-    flint_free(first);
+    if (status == FLAT_OK && l->count > 0)
+        status = flat_headings_check(headings, times->values, l->count, &cause);
+    if (status != FLAT_OK)
+        flat_error_set(err, "%s:%ld: %s", l->table->source, l->header->number, cause.message);
+    for (slong k = 0; k < l->count; k++)
+        flat_heading_clear(headings + k);
+    flint_free(headings);
     fmpq_clear(time);
     return status;
 }

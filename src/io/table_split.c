@@ -9,8 +9,9 @@
 
 bool flat_is_missing_mark(const char *text, size_t length)
 {
-    static const char *const marks[] = {"na",      "nan",   "inf",   "infinity", "n/a",  "#n/a",
-                                        "#div/0!", "#num!", "#ref!", "#value!",  "null", "#name?"};
+    static const char *const marks[] = {"na",   "nan",     "inf",    "infinity", "n/a",
+                                        "#n/a", "#div/0!", "#num!",  "#ref!",    "#value!",
+                                        "null", "#name?",  "#null!", "#spill!",  "#calc!"};
     for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
         if (strlen(marks[i]) == length && strncasecmp(text, marks[i], length) == 0)
             return true;
@@ -30,6 +31,11 @@ bool flat_looks_numeric(const char *text, size_t length)
     for (size_t i = 0; i < length; i++)
         letters += isalpha((unsigned char) text[i]) != 0;
     return letters <= 1 || strncasecmp(text, "0x", 2) == 0;
+}
+
+bool flat_is_digits(const char *text)
+{
+    return *text && !text[strspn(text, FLAT_DIGITS)];
 }
 
 const char *flat_line_text(const flat_line *line, slong cell)
@@ -52,15 +58,15 @@ void flat_line_add_cell(flat_line *line, char *text, bool quoted)
 /* Moves past the quoted text at *cursor, and returns it with doubled or escaped quotes undone. */
 static char *take_quoted(const char **cursor)
 {
-    const char *c = *cursor + 1;
-    char *raw = flat_alloc((slong) strlen(c) + 1, 1);
+    const char *end = *cursor + flat_quoted_length(*cursor);
+    char *raw = flat_alloc(end - *cursor, 1);
     size_t length = 0;
-    for (; *c && (*c != '"' || c[1] == '"'); c++)
+    for (const char *c = *cursor + 1; c < end; c++)
     {
-        c += c[1] == '"' && (*c == '"' || (*c == '\\' && !strchr(BLANKS ",;", c[2])));
+        c += flat_escapes_quote(c);
         raw[length++] = *c;
     }
-    *cursor = c + (*c == '"');
+    *cursor = end + (*end == '"');
     char *text = flat_trimmed(raw, length);
     flint_free(raw);
     return text;
@@ -84,6 +90,7 @@ static void split_line(flat_line *line, const char *text, char separator)
             flint_free(quoted);
         more = *text;
     }
+    line->padded_count = line->count;
     while (line->count > 0 && !*line->cells[line->count - 1].text)
         flint_free(line->cells[--line->count].text);
 }
@@ -126,60 +133,45 @@ static char suggested_separator(const char *text)
     return comma && (loose_comma || !blank) ? ',' : blank ? ' ' : 0;
 }
 
-/* Returns the line without its comment mark, or without a comment at its end. */
-static char *strip_comment(char *line, bool *comment)
-{
-    char *start = line + strspn(line, BLANKS);
-    *comment =
-        (*start == '#' || *start == '%') && !flat_is_missing_mark(start, strcspn(start, " \t,;"));
-    if (*comment)
-        return start + strspn(start, "#%");
-    bool quoted = false;
-    for (char *c = start; *c; c++)
-    {
-        quoted ^= *c == '"';
-        if (!quoted && isblank((unsigned char) *c) && c[1] == '#' && (c[2] == ' ' || !c[2]))
-        {
-            *c = '\0';
-            break;
-        }
-    }
-    return line;
-}
-
-void flat_table_split(flat_table *table, char *text)
+/* Lines that may be comments have a say only if no other has one. */
+static char choose_separator(const flat_table *table, char *const *texts)
 {
     static const char separators[] = " ,\t;";
-    slong votes[sizeof separators] = {0}, count = 0, best = 0;
-    char **texts = NULL;
-    for (slong number = 1; *text; number++)
-    {
-        char *line = text;
-        text += strcspn(text, "\r\n");
-        size_t ending = *text ? 1 + (text[0] == '\r' && text[1] == '\n') : 0;
-        *text = '\0';
-        text += ending;
-        flat_table_add_line(table, number);
-        texts = flat_grow(texts, count, sizeof(char *));
-        texts[count] = strip_comment(line, &table->lines[count].comment);
-        if (!table->lines[count].comment)
-            votes[strchr(separators, suggested_separator(texts[count])) - separators]++;
-        count++;
-    }
+    slong votes[sizeof separators] = {0}, cast = 0, best = 0;
+    for (int marked = 0; marked < 2 && cast == 0; marked++)
+        for (slong i = 0; i < table->count; i++)
+            if (marked ? *table->lines[i].mark : !table->lines[i].comment)
+            {
+                char separator = suggested_separator(texts[i]);
+                votes[strchr(separators, separator) - separators]++;
+                const char *cell = texts[i] + strspn(texts[i], BLANKS "\"");
+                cast += separator || flat_looks_numeric(cell, strlen(cell));
+            }
     for (slong k = 1; separators[k]; k++)
         best = votes[k] > 0 && votes[k] >= votes[best] ? k : best;
     /* Blanks and tabs may be mixed, as long as neither has to be told from the other. */
-    table->separator =
-        separators[separators[best] == '\t' && 4 * votes[0] > votes[best] ? 0 : best];
+    return separators[separators[best] == '\t' && 4 * votes[0] > votes[best] ? 0 : best];
+}
+
+flat_status flat_table_split(flat_table *table, char *text, flat_error *err)
+{
+    char **texts = NULL;
+    flat_status status = flat_table_cut_lines(&texts, table, text, err);
+    slong count = status == FLAT_OK ? table->count : 0;
+    if (count > 0)
+        table->separator = choose_separator(table, texts);
     table->count = 0;
     for (slong i = 0; i < count; i++)
     {
         flat_line line = table->lines[i];
         split_line(&line, texts[i], table->separator);
+        if (table->separator == ' ' && line.mark[1])
+            *line.mark = '\0';
         if (line.count > 0)
             table->lines[table->count++] = line;
         else
             flint_free(line.cells);
     }
     flint_free(texts);
+    return status;
 }
