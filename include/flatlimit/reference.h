@@ -48,4 +48,8 @@ typedef struct
 flat_status flat_check(flat_report **res, const char *reference, const char *answers,
                        const flat_check_options *options, flat_error *err);
 
+/* Whether path is a NAME.json in the folder `reference`, or a file of such a NAME in either
+ * folder. A report of the check should not be saved there. */
+bool flat_check_holds(const char *reference, const char *answers, const char *path);
+
 #endif

@@ -1,9 +1,5 @@
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli.h"
 
@@ -21,34 +17,6 @@ static flat_status choose_format(flat_format_kind *res, const char *name, flat_e
     return FLAT_FAIL(err, FLAT_INPUT, "--format: \"%.60s\" is not table, csv or json", name);
 }
 
-static bool same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* So that a slip costs neither the data nor a long run. */
-static flat_status check_target(const cli_arguments *arguments, cli_option option, flat_error *err)
-{
-    const char *path = arguments->value[option];
-    if (!path)
-        return FLAT_OK;
-    flat_status status = FLAT_OK;
-    char *copy = strdup(path);
-    bool given = false;
-    for (slong i = 0; i < arguments->file_count; i++)
-        given |= same_file(path, arguments->files[i]);
-    if (given || same_file(path, arguments->value[OPTION_POINTS]) ||
-        same_file(path, arguments->value[OPTION_AT]) ||
-        same_file(path, arguments->value[OPTION_TEST]))
-        status = FLAT_FAIL(err, FLAT_INPUT, "%s is an input; choose another name", path);
-    else if (access(path, W_OK) != 0 && (errno != ENOENT || access(dirname(copy), W_OK) != 0))
-        status = FLAT_FAIL(err, FLAT_INPUT, "cannot write %s: %s", path, strerror(errno));
-    free(copy);
-    return cli_blame(option, status, err);
-}
-
 static flat_status check_output(flat_format_kind *format, const cli_command *command,
                                 const cli_arguments *arguments, flat_error *err)
 {
@@ -57,9 +25,7 @@ static flat_status check_output(flat_format_kind *format, const cli_command *com
     if (value[OPTION_SHARD] && !value[OPTION_FORMAT] && !command->writes_doubles)
         *format = FLAT_JSON;
     if (status == FLAT_OK)
-        status = check_target(arguments, OPTION_OUTPUT, err);
-    if (status == FLAT_OK)
-        status = check_target(arguments, OPTION_PLOT, err);
+        status = cli_check_targets(command, arguments, err);
     if (status == FLAT_OK && value[OPTION_PLOT] && command == &cli_merge)
         return FLAT_OK;
     if (status == FLAT_OK && value[OPTION_PLOT])
@@ -144,7 +110,7 @@ static int run_command(const cli_command *command, int argc, char **argv)
         cli_print_help(command);
     else if (status == FLAT_OK)
         status = run(&failed, command, &arguments, &err);
-    free(arguments.files);
+    cli_arguments_clear(&arguments);
     if (status == FLAT_OK && failed)
         fprintf(stderr, "flatlimit: %s; see the verdict\n",
                 command->failure ? command->failure : "the limit is not confirmed");

@@ -4,6 +4,11 @@
 
 #define SUITE_DIGITS 30
 
+const char *cli_reference_name(const cli_arguments *arguments)
+{
+    return arguments->value[OPTION_NAME] ? arguments->value[OPTION_NAME] : "problem";
+}
+
 static bool names_a_file(const char *output)
 {
     const char *extension = output ? strrchr(output, '.') : NULL;
@@ -47,7 +52,7 @@ static flat_status run_own(flat_report **res, const cli_input *input, flat_error
                            flat_quantities_parse(&quantities, value[OPTION_QUANTITIES], err), err);
     if (status == FLAT_OK)
         status = flat_reference(&report, &input->problem, &d.data, quantities,
-                                value[OPTION_NAME] ? value[OPTION_NAME] : "problem", err);
+                                cli_reference_name(input->arguments), err);
     if (status == FLAT_OK)
         status = !names_a_file(output) ? flat_reference_save(output, report, err)
                  : output && strcmp(output, "-") != 0

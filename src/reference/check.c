@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <flatlimit/output.h>
+
 #include "io/file.h"
 #include "kernel/sweep.h"
 #include "number/support.h"
@@ -46,13 +48,17 @@ static flat_status check_file(const check_job *job, const char *reference, const
 }
 
 /* NAME.json, NAME.csv and the like answer NAME.json. */
+static char *reference_for(const char *folder, const char *answers)
+{
+    const char *name = flat_file_base(answers), *end = strrchr(name, '.');
+    return flat_format("%s/%.*s.json", folder, (int) (end ? end - name : (slong) strlen(name)),
+                       name);
+}
+
 static flat_status check_named(const check_job *job, const char *folder, const char *answers,
                                bool must, flat_error *err)
 {
-    const char *name = strrchr(answers, '/') ? strrchr(answers, '/') + 1 : answers,
-               *end = strrchr(name, '.');
-    char *reference =
-        flat_format("%s/%.*s.json", folder, (int) (end ? end - name : (slong) strlen(name)), name);
+    char *reference = reference_for(folder, answers);
     flat_status status = FLAT_OK;
     if (must || access(reference, F_OK) == 0)
         status = check_file(job, reference, answers, err);
@@ -94,6 +100,29 @@ static flat_status check_folder(const check_job *job, const char *folder, const 
         return FLAT_FAIL(err, FLAT_INPUT, "no file in %s has the name of one in %s", answers,
                          folder);
     return status;
+}
+
+/* Whether path is a file in the folder that shares its NAME with a reference file. */
+static bool folder_holds(const char *folder, const char *references, const char *path)
+{
+    DIR *stream = opendir(folder);
+    bool held = false;
+    for (const struct dirent *entry; stream && !held && (entry = readdir(stream));)
+    {
+        char *own = flat_format("%s/%s", folder, entry->d_name);
+        char *reference = reference_for(references, own);
+        held = flat_same_file(own, path) && access(reference, F_OK) == 0;
+        flint_free(own);
+        flint_free(reference);
+    }
+    if (stream)
+        closedir(stream);
+    return held;
+}
+
+bool flat_check_holds(const char *reference, const char *answers, const char *path)
+{
+    return folder_holds(reference, reference, path) || folder_holds(answers, reference, path);
 }
 
 static void summarise(flat_report *report, const json_t *lines)

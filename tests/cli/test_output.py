@@ -5,12 +5,13 @@ import io
 import os
 import pty
 import re
+import resource
 import subprocess
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from program import BUILD, DATA, ROOT, ProgramTest
+from program import BUILD, DATA, ROOT, ProgramTest, amended
 
 TOOLS = Path(os.environ.get("DEPS", ROOT / ".deps")) / "tools" / "bin"
 MOTORCYCLE = [DATA / "mcycle.csv", "--noise-var", "500"]
@@ -73,9 +74,53 @@ class Output(ProgramTest):
     def test_a_failed_run_keeps_earlier_output_and_the_input(self):
         kept = self.folder / "kept.txt"
         kept.write_text("0\n1\n")
-        self.assert_refused("finite", *SMALL, "--kernel", "radial(log(r))", "--output", kept)
+        self.assert_refused(
+            "finite", *amended(SMALL, ["--kernel", "radial(log(r))"]), "--output", kept
+        )
         self.assert_refused("is an input", "gram", kept, "--kernel", "se", "--output", kept)
         self.assertEqual(kept.read_text(), "0\n1\n")
+
+    def test_no_input_is_overwritten(self):
+        for name, target in [
+            ("p.svg.dat", "--plot=p.svg"),
+            ("p.svg.gp", "--plot=./p.svg"),
+            ("in.csv", "--output=in.csv"),
+        ]:
+            kept = self.folder / name
+            kept.write_text("0\n1\n")
+            self.assert_refused("is an input", "gram", name, "--kernel", "se", target)
+            with kept.open() as stream:
+                command = [BUILD / "flatlimit", "gram", "-", "--kernel", "se", target]
+                done = subprocess.run(command, stdin=stream, cwd=self.folder, capture_output=True)
+            self.assertIn(b"is an input", done.stderr)
+            self.assertEqual(kept.read_text(), "0\n1\n")
+        (self.folder / "problem.json").write_text("0\n1\n")
+        self.assert_refused("is an input", "reference", "problem.json", "--kernel=se", "--output=.")
+
+    def test_picture_and_output_are_two_files(self):
+        (self.folder / "here").symlink_to(".")
+        (self.folder / "link").symlink_to("p.svg")
+        names = ["p.svg", "./p.svg", self.folder / "p.svg", "here/p.svg", "link"]
+        for _ in ("before the picture exists", "and after"):
+            for name in [*names, "p.svg.dat", "here/p.svg.gp"]:
+                self.assert_refused("output goes too", *SMALL, "--plot", "p.svg", "--output", name)
+            self.call(*SMALL, "--plot", "p.svg", "--output", "p.txt")
+        with (self.folder / "p.svg").open("a") as stream:
+            command = [BUILD / "flatlimit", *SMALL, "--plot", "p.svg"]
+            done = subprocess.run(command, stdout=stream, stderr=subprocess.PIPE, cwd=self.folder)
+        self.assertIn(b"output goes too", done.stderr)
+
+    def test_a_picture_that_cannot_be_written_whole_leaves_the_old_one(self):
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+        for name in ("p.svg", "p.png", "p.pdf"):
+            self.call(*SMALL, "--plot", name)
+            whole = (self.folder / name).read_bytes()
+            done = self.call(*SMALL, "--plot", name, status=2, preexec_fn=limit_files)
+            self.assertIn(f"cannot write {name}: ", done.stderr)
+            self.assertEqual((self.folder / name).read_bytes(), whole)
+        self.assertEqual(list(self.folder.glob("*.part")), [])
 
     def test_every_command_draws_and_keeps_data_and_script(self):
         signatures = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}
@@ -89,7 +134,7 @@ class Output(ProgramTest):
             with self.subTest([command, *view]):
                 extension = list(signatures)[i % 3]
                 picture = self.folder / f"{i}.{extension}"
-                done = self.call(command, *COMMANDS[command], "--plot", picture, *view)
+                done = self.call(command, *amended(COMMANDS[command], view), "--plot", picture)
                 self.assertEqual(done.stderr, "")
                 picture.unlink()
                 subprocess.run(["gnuplot", f"{picture.name}.gp"], cwd=self.folder, check=True)

@@ -7,9 +7,10 @@ import shlex
 import subprocess
 import sys
 import unittest
+from decimal import Decimal
 from fractions import Fraction
 
-from program import BUILD, ROOT, ProgramTest
+from program import BUILD, ROOT, ProgramTest, amended
 
 ROWS = "0,1;0.25,3;0.5,2;0.875,5;1.25,4"
 POSTERIOR = ["--points", ROWS, "--at", "0.125,0.7,1", "--eps", "4,1,0.25"]
@@ -98,9 +99,33 @@ class Check(ProgramTest):
             with self.subTest(finding):
                 self.reference(*POSTERIOR, "--kernel", kernel)
                 other = self.report(
-                    "regress", *POSTERIOR, "--kernel", kernel, *changes, "--as-double"
+                    "regress", *POSTERIOR, *amended(["--kernel", kernel], changes), "--as-double"
                 )
                 self.assertIn(finding, " ".join(self.check(other, status=1)["notes"]))
+
+    def test_bare_numbers_keep_their_digits(self):
+        options = ["--kernel", "se", "--eps", "1e-60", "--digits", 40, "--quantities", "spectrum"]
+        values = self.reference("--points", "0,1,2,3", *options)["results"][0]["eigenvalues"]
+        values = [f"{Decimal(value):.29e}" for value in values]
+        self.assertLess(Decimal(values[-1]), Decimal("1e-330"))
+        report = self.check(f"[{', '.join(values)}]", "--tolerance", "1e-29")
+        self.assertEqual(report["worst_digits"], self.check(values)["worst_digits"])
+        self.assert_refused("answer 2", "check", "own.json", "-", stdin="[4, 1.2.3, 0, 0]")
+
+    def test_the_report_replaces_no_answer_and_no_reference(self):
+        self.call("reference", *POSTERIOR, "--kernel", "se", "--output", "suite", "--name", "a")
+        (self.folder / "answers").mkdir()
+        self.call(
+            "regress", *POSTERIOR, "--kernel", "se", "--format=json", "--output=answers/a.json"
+        )
+        (self.folder / "link.svg").symlink_to("answers/a.json")
+        for target in ("--output=answers/a.json", "--output=./suite/a.json", "--plot=link.svg"):
+            self.assert_refused("is an input", "check", "suite", "answers", target)
+        self.assert_refused(
+            "is an input", "check", "suite", "answers/a.json", "--output=suite/a.json"
+        )
+        for _ in range(2):
+            self.call("check", "suite", "answers", "--output", "answers/report.txt")
 
     def test_a_jitter_shows_in_eigenvalues_in_any_order(self):
         file = self.reference("equispaced(5)", "--kernel", "se")
