@@ -36,16 +36,19 @@ LINK = $(CC) $(SANITIZERS) $(LDFLAGS)
 ifeq ($(shell uname),Darwin)
 SHARED_FLAGS = -Wl,-install_name,$(PREFIX)/lib/$(SONAME)
 else
-SHARED_FLAGS = -Wl,-soname,$(SONAME) -Wl,--exclude-libs,ALL
+# The library stays loaded after dlclose, since its workers and ending threads run its code.
+SHARED_FLAGS = -Wl,-soname,$(SONAME) -Wl,--exclude-libs,ALL -Wl,-z,nodelete
 endif
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI_SOURCES = $(wildcard src/cli/*.c)
 LIBRARY_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c))
 FUZZ_SOURCES = $(wildcard tests/fuzz/*.c)
-TEST_SOURCES = $(filter-out $(FUZZ_SOURCES),$(wildcard tests/*.c tests/*/*.c))
+HOST_SOURCES = $(wildcard tests/host/*.c)
+TEST_SOURCES = $(filter-out $(FUZZ_SOURCES) $(HOST_SOURCES),$(wildcard tests/*.c tests/*/*.c))
 EXPERIMENT_SOURCES = $(wildcard experiments/*/*.c)
-C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(EXPERIMENT_SOURCES)
+C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(HOST_SOURCES) \
+    $(EXPERIMENT_SOURCES)
 C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h tests/*.h experiments/*/*.cpp)
 SHELL_FILES = .ci/run $(filter-out %.toml %.mk,$(wildcard scripts/*)) $(wildcard experiments/*.sh experiments/*/*.sh tests/*/*.sh)
 PROGRAM = $(BUILD)/flatlimit
@@ -85,6 +88,10 @@ $(call objects,$(LIBRARY_SOURCES)): INCLUDES = -Isrc -fPIC -fvisibility=hidden -
     -include src/exports.h -DFLAT_TOOLS='"$(DEPS)/tools/bin"'
 $(call objects,$(TEST_SOURCES) $(FUZZ_SOURCES)): INCLUDES = -Isrc -Itests $(test_CFLAGS)
 
+# CPU affinity and dlsym's special handles are not in POSIX.
+GNU_SOURCES = src/cli/process.c src/number/blas.c src/number/pool.c $(HOST_SOURCES)
+$(call objects,$(GNU_SOURCES)) $(addprefix tidy/,$(GNU_SOURCES)): LANGUAGE += -D_GNU_SOURCE
+
 $(BUILD)/%.o: %.c $(BUILD)/library.mk
 	@mkdir -p $(@D)
 	@echo "cc $<"
@@ -108,13 +115,22 @@ $(BUILD)/check: $(call objects,$(TEST_SOURCES)) $(LIBRARY)
 $(BUILD)/example: $(BUILD)/experiments/api/example.o $(LIBRARY)
 	@$(LINK) $^ -o $@ $(library_LIBS)
 
+HOSTS = $(addprefix $(BUILD)/tests/host/,host nulls)
+$(HOSTS): %: %.o $(LIBRARY)
+	@$(LINK) $^ -o $@ $(library_LIBS)
+
+$(BUILD)/tests/host/no_threads.so: tests/host/no_threads.c $(BUILD)/library.mk
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC $< -o $@
+
 $(BUILD)/flint_peer: $(BUILD)/experiments/bench/flint_peer.o $(LIBRARY)
 	@$(LINK) $^ -o $@ $(library_LIBS)
 
 $(BUILD)/eigen_peer: experiments/bench/eigen_peer.cpp $(BUILD)/bench.mk
 	$(CXX) -O3 -DNDEBUG $(bench_CFLAGS) $< -o $@ $(bench_LIBS) -lmpfr -lgmp
 
-test: $(PROGRAM) $(SHARED) $(BUILD)/check $(BUILD)/example need-plot
+test: $(PROGRAM) $(SHARED) $(BUILD)/check $(BUILD)/example $(HOSTS) \
+    $(BUILD)/tests/host/no_threads.so need-plot
 	$(BUILD)/check
 	FLAT_BUILD=$(BUILD) FLAT_SANITIZE=$(SANITIZE) python3 -B -m unittest discover -s tests/cli
 

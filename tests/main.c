@@ -45,7 +45,7 @@ int main(void)
         groups[i].add(tests);
         suite_add_tcase(suite, tests);
     }
-    /* A forked child would have no threads in the pool, and would hide leaks. */
+    /* A forked child would hide leaks. */
     SRunner *runner = srunner_create(suite);
     srunner_set_fork_status(runner, CK_NOFORK);
     printf("FLAT_SEED=%ld\n", setting("FLAT_SEED"));

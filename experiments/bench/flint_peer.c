@@ -3,6 +3,7 @@
  * For `solve` the last column is y. Prints the bits of accuracy that the answer has. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <flatlimit/flatlimit.h>
 
@@ -93,6 +94,7 @@ int main(int argc, char **argv)
     arb_mat_init(k, x.count, x.count);
     arb_init(variance);
     flat_threads_set(0);
+    flint_set_num_threads((int) sysconf(_SC_NPROCESSORS_ONLN));
     flat_kernel_matrix(k, kernel, &x, &x, eps, NULL, prec, NULL);
     arb_set_fmpq(variance, noise, prec);
     for (slong i = 0; i < x.count; i++)

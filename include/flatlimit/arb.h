@@ -24,4 +24,6 @@
 #include <arb_mat.h>
 #endif
 
+#include <flatlimit/linkage.h>
+
 #endif

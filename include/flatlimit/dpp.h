@@ -5,6 +5,8 @@
 #include <flatlimit/problem.h>
 #include <flatlimit/report.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 #define FLAT_MAX_SAMPLES 1000000
 
 typedef struct
@@ -28,5 +30,7 @@ typedef struct
  * FLAT_NO_ANSWER: L is indefinite, its rank is below the size, or its limit has no formula. */
 flat_status flat_dpp(flat_report **res, const flat_problem *problem,
                      const flat_dpp_options *options, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <flatlimit/arb.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 typedef struct
 {
     slong n;
@@ -36,5 +38,7 @@ typedef struct
 
 void flat_eigen_init(flat_eigen *e);
 void flat_eigen_clear(flat_eigen *e);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <flatlimit/regress.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 #define FLAT_MAX_RESTARTS 1000
 
 typedef struct
@@ -28,5 +30,7 @@ typedef struct
  * FLAT_NO_ANSWER: a kernel is not positive definite at any start, or y leaves nothing to fit. */
 flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, const flat_data *data,
                              const flat_fit_options *options, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -3,12 +3,6 @@
 #define FLATLIMIT_H
 
 #include <flatlimit/arb.h>
-
-#ifdef __cplusplus
-extern "C"
-{
-#endif
-
 #include <flatlimit/dpp.h>
 #include <flatlimit/eigen.h>
 #include <flatlimit/fit.h>
@@ -28,9 +22,5 @@ extern "C"
 #include <flatlimit/spectrum.h>
 #include <flatlimit/status.h>
 #include <flatlimit/table.h>
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

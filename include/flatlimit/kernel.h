@@ -4,6 +4,8 @@
 
 #include <flatlimit/points.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 #define FLAT_MAX_NESTING 100
 #define FLAT_MAX_OPERATIONS 2000 /* in one expression */
 #define FLAT_MAX_NU 1000
@@ -54,5 +56,7 @@ flat_status flat_kernel_matrix(arb_mat_t res, const flat_kernel *kernel, const f
 /* The same for the one column of values factor k(eps a_i, eps a_i). */
 flat_status flat_kernel_diagonal(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
                                  const fmpq_t eps, arb_srcptr factor, slong prec, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -5,6 +5,8 @@
 #include <flatlimit/arb.h>
 #include <flatlimit/status.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 /* Reads 0.1 (as 1/10), -2.5e-30, 1D-3, 1/3 or 0x1.8p-3 exactly. Blanks around it are allowed.
  * FLAT_INPUT: not a number; nan and inf are none. FLAT_LIMIT: exponent past FLAT_MAX_EXPONENT. */
 flat_status flat_number_parse(fmpq_t res, const char *text, flat_error *err);
@@ -49,5 +51,7 @@ void flat_list_append(flat_list *list, const fmpq_t x);
  * between the ends are rounded to 6 significant digits, and are then exact.
  * FLAT_INPUT: a bad item. FLAT_LIMIT: more than FLAT_MAX_SWEEP values. */
 flat_status flat_list_parse(flat_list *list, const char *text, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

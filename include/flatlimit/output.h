@@ -5,6 +5,8 @@
 #include <flatlimit/report.h>
 #include <flatlimit/status.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 #define FLAT_JSON_FORMAT 1
 
 typedef enum
@@ -54,5 +56,7 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
 /* The FLAT_INPUT failures of flat_report_plot, to be had before a long computation. */
 flat_status flat_plot_check(const char *path, const char *command, const char *view,
                             flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -5,6 +5,8 @@
 #include <flatlimit/regress.h>
 #include <flatlimit/table.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 /* Each may be zero or NULL for the default. */
 typedef struct
 {
@@ -28,5 +30,7 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
 flat_status flat_periodicity_screen(flat_report **res, const flat_problem *problem,
                                     const flat_time_series *series,
                                     const flat_periodicity_options *options, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -5,6 +5,8 @@
 #include <flatlimit/arb.h>
 #include <flatlimit/status.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 typedef struct
 {
     slong count, dim;
@@ -35,5 +37,7 @@ flat_status flat_points_from_doubles(flat_points *points, const double *x, slong
 
 /* Rounds every coordinate to the nearest double. FLAT_INPUT: one overflows. */
 flat_status flat_points_round_to_double(flat_points *points, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

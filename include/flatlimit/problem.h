@@ -6,6 +6,8 @@
 #include <flatlimit/number.h>
 #include <flatlimit/report.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 #define FLAT_MAX_P 10000 /* in magnitude */
 
 typedef struct
@@ -28,5 +30,7 @@ typedef struct
 /* Starts with no eps, p = 0 and 20 digits. */
 void flat_problem_init(flat_problem *problem, const flat_kernel *kernel, const flat_points *points);
 void flat_problem_clear(flat_problem *problem);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <flatlimit/spectrum.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 /* As eps -> 0, the i-th largest eigenvalue of K(eps) is
  *     terms.values[i] eps^exponents[i] log(1/eps)^logs[i] (1 + o(1)),
  * and its eigenvector tends to row i of terms.vectors, or into the span of i's group.
@@ -36,5 +38,7 @@ flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
  * exponents, and says so. Fails as flat_spectrum does. */
 flat_status flat_rates(flat_report **res, const flat_problem *problem,
                        const flat_spectrum_options *options, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

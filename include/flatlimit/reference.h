@@ -5,6 +5,8 @@
 
 #include <flatlimit/regress.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 /* What a reference file holds, as a sum of these. */
 enum
 {
@@ -51,5 +53,7 @@ flat_status flat_check(flat_report **res, const char *reference, const char *ans
 /* Whether path is a NAME.json in the folder `reference`, or a file of such a NAME in either
  * folder. A report of the check should not be saved there. */
 bool flat_check_holds(const char *reference, const char *answers, const char *path);
+
+FLAT_END_DECLARATIONS
 
 #endif

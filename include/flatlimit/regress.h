@@ -6,6 +6,8 @@
 #include <flatlimit/problem.h>
 #include <flatlimit/report.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 /* The most work, as sites^3 order^2, for a limit in Laurent series: about a 15 x 15 grid. */
 #define FLAT_MAX_LAURENT_WORK 2e11
 
@@ -56,5 +58,7 @@ flat_status flat_points_cover(flat_points *res, const flat_points *points, flat_
 /* The same with `side` points along each axis. */
 flat_status flat_points_cover_by(flat_points *res, const flat_points *points, slong side,
                                  flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <flatlimit/arb.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 typedef enum
 {
     FLAT_SIGNIFICANT, /* proved, to the significant digits asked for */
@@ -74,5 +76,7 @@ const flat_field *flat_block_find(const flat_block *block, const char *name);
  * Both are NaN for a cell with no value; the logarithm also where zero is not excluded. */
 double flat_field_approx_value(const flat_field *field, slong cell);
 double flat_field_approx_log10(const flat_field *field, slong cell);
+
+FLAT_END_DECLARATIONS
 
 #endif

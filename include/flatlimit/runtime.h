@@ -6,6 +6,8 @@
 
 #include <flatlimit/arb.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 #define FLAT_VERSION "0.2.0"
 
 /* Input past these limits is refused with FLAT_LIMIT. */
@@ -17,18 +19,22 @@
 #define FLAT_MAX_THREADS 1024
 #define FLAT_MAX_PRECISION 4194304 /* bits of working precision */
 
-/* Makes calls from this thread use `count` threads of FLINT's pool, or every core if count is 0,
- * and keeps OpenBLAS on one thread beneath them. Results do not depend on the count, which a
- * tight cap on the address space lowers. * Call it while no computation is running. */
+/* Makes calls from this thread use `count` threads, or if count is 0 one for each core that it may
+ * run on. Results do not depend on the count. It is lower where threads cannot be made, or under a
+ * tight cap on the address space. A forked child keeps it. The threads are the library's own:
+ * FLINT's pool and the program's BLAS keep their settings. */
 void flat_threads_set(slong count);
 
 /* Whether ulimit -v or -d is in force. A program should then start with OPENBLAS_NUM_THREADS=1. */
 bool flat_addresses_are_capped(void);
 
-/* Releases the calling thread's caches. For a thread of the caller's that is about to end. */
+/* Releases the calling thread's caches now. Its end does so in any case. */
 void flat_thread_cleanup(void);
 
-/* Stops the pool and releases FLINT's caches, so that leak checkers stay quiet. */
+/* Stops the library's threads and releases FLINT's caches, so that leak checkers stay quiet. Call
+ * it while no computation is running. */
 void flat_cleanup(void);
+
+FLAT_END_DECLARATIONS
 
 #endif

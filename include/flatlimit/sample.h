@@ -4,6 +4,8 @@
 
 #include <flatlimit/regress.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 typedef struct
 {
     slong samples;
@@ -18,5 +20,7 @@ typedef struct
  * On failure *res is NULL. */
 flat_status flat_sample(flat_report **res, const flat_problem *problem, const flat_data *data,
                         const flat_sample_options *options, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -7,6 +7,8 @@
 
 #include <flatlimit/status.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 /* The n eigenvalues of k(eps x_i, eps x_j), descending. Those below the doubles' range are 0. */
 flat_status flat_simple_eigenvalues(double *res, const char *kernel, const double *x, int n,
                                     int dim, double eps, flat_error *err);
@@ -28,13 +30,16 @@ flat_status flat_simple_spectrum(char **res, const char *kernel, const char *poi
                                  const char *eps, int digits, flat_error *err);
 void flat_simple_free(char *text);
 
-/* The first and the third with every argument by reference, as R's .C passes them. *status receives
- * the result, and the string `message` as much of any cause as it is long. */
+/* The first and the third with every argument by reference, as R's .C passes them. x and at are
+ * R's matrices: a row for each point, stored column by column. *status receives the result, and the
+ * string `message` as much of any cause as it is long. */
 void flat_r_eigenvalues(double *res, char *const *kernel, const double *x, const int *n,
                         const int *dim, const double *eps, int *status, char **message);
 void flat_r_posterior(double *mean, double *variance, char *const *kernel, const double *x,
                       const double *y, const int *n, const int *dim, const double *eps,
                       const double *noise_var, const double *at, const int *m, int *status,
                       char **message);
+
+FLAT_END_DECLARATIONS
 
 #endif

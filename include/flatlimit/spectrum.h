@@ -10,6 +10,8 @@
 #include <flatlimit/problem.h>
 #include <flatlimit/report.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 typedef struct
 {
     bool vectors;
@@ -40,5 +42,7 @@ flat_status flat_eigenvalues_mpfr(mpfr_t *res, const flat_kernel *kernel, const 
                                   const fmpq_t eps, flat_error *err);
 flat_status flat_eigenvalues_double(double *res, const flat_kernel *kernel,
                                     const flat_points *points, const fmpq_t eps, flat_error *err);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -2,10 +2,14 @@
 #ifndef FLATLIMIT_STATUS_H
 #define FLATLIMIT_STATUS_H
 
+#include <flatlimit/linkage.h>
+
+FLAT_BEGIN_DECLARATIONS
+
 typedef enum
 {
     FLAT_OK = 0,
-    FLAT_INPUT,     /* the input is wrong */
+    FLAT_INPUT,     /* the input is wrong, or NULL where the header does not allow that */
     FLAT_LIMIT,     /* the input is past a stated limit */
     FLAT_NO_ANSWER, /* no answer exists, as for a singular system */
     FLAT_UNDECIDED, /* the answer was not proved at the precision in use */
@@ -23,5 +27,7 @@ void flat_error_set(flat_error *err, const char *format, ...) __attribute__((for
 
 /* Sets the message and yields status: return FLAT_FAIL(err, FLAT_INPUT, "..."); */
 #define FLAT_FAIL(err, status, ...) (flat_error_set(err, __VA_ARGS__), (status))
+
+FLAT_END_DECLARATIONS
 
 #endif

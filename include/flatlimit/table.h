@@ -4,6 +4,8 @@
 
 #include <flatlimit/points.h>
 
+FLAT_BEGIN_DECLARATIONS
+
 typedef struct flat_table flat_table;
 
 /* Opens a file, "-" for standard input, a list such as "0,1,2" or "0,0;1,0", or a named design.
@@ -73,5 +75,7 @@ typedef struct
 flat_status flat_table_series(flat_time_series *res, const flat_table *table, const char *missing,
                               flat_error *err);
 void flat_time_series_clear(flat_time_series *series);
+
+FLAT_END_DECLARATIONS
 
 #endif

@@ -1,4 +1,5 @@
-/* How the process ends when it cannot finish. */
+/* How the process starts, and how it ends when it cannot finish. */
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,8 +59,38 @@ static void *reallocate_limbs(void *memory, size_t old_size, size_t size)
     return reallocate(memory, size);
 }
 
-/* OpenBLAS maps a buffer for every core as it loads, and hangs if a cap forbids that. Only the
- * environment can stop it. */
+static bool loaded_on_one_core;
+
+#if defined(__linux__) && defined(__GLIBC__)
+static cpu_set_t allowed_cores;
+
+/* As it loads, OpenBLAS starts a worker for each core that it may use, and ends the process if it
+ * cannot. We never use them, and they would spin on the cores that our own threads need. This runs
+ * before any library's constructor, when the environment cannot be changed yet. */
+static void hide_cores(void)
+{
+    cpu_set_t current;
+    int core = sched_getcpu();
+    if (core < 0 || sched_getaffinity(0, sizeof allowed_cores, &allowed_cores) != 0)
+        return;
+    CPU_ZERO(&current);
+    CPU_SET(core, &current);
+    loaded_on_one_core = sched_setaffinity(0, sizeof current, &current) == 0;
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*before_loading)(void) = hide_cores;
+
+static void reveal_cores(void)
+{
+    sched_setaffinity(0, sizeof allowed_cores, &allowed_cores);
+}
+#else
+static void reveal_cores(void)
+{
+}
+#endif
+
+/* OpenBLAS maps a buffer for each of its workers, and hangs if a cap forbids that. */
 static void restart_under_a_cap(char **argv)
 {
     const char *workers = getenv("OPENBLAS_NUM_THREADS");
@@ -72,7 +103,10 @@ static void restart_under_a_cap(char **argv)
 void cli_guard_process(char **argv)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
-    restart_under_a_cap(argv);
+    if (loaded_on_one_core)
+        reveal_cores();
+    else
+        restart_under_a_cap(argv);
 #ifdef __GLIBC__
     /* Returning each large buffer to the system costs more than many a computation. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);

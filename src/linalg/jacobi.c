@@ -3,10 +3,8 @@
  * and LAPACK's eigensolvers would lose the small eigenvalues. */
 #include <math.h>
 
-#include <cblas.h>
-#include <lapacke.h>
-
 #include "linalg/rotation.h"
+#include "number/blas.h"
 #include "number/parallel.h"
 #include "number/support.h"
 
@@ -34,9 +32,9 @@ static double power_of_two(slong exponent)
 static void normalise(column *c, int n)
 {
     int shift;
-    cblas_dscal(n, c->stretch, c->x, 1);
-    c->square = pow(frexp(cblas_dnrm2(n, c->x, 1), &shift), 2);
-    cblas_dscal(n, ldexp(1, -shift), c->x, 1);
+    flat_dscal(n, c->stretch, c->x, 1);
+    c->square = pow(frexp(flat_dnrm2(n, c->x, 1), &shift), 2);
+    flat_dscal(n, ldexp(1, -shift), c->x, 1);
     c->stretch = 1;
     c->exponent += shift;
 }
@@ -44,7 +42,7 @@ static void normalise(column *c, int n)
 /* Makes two columns orthogonal by two shears, and returns the cosine that they had. */
 static double rotate(column *big, column *small, int n)
 {
-    double dot = cblas_ddot(n, big->x, 1, small->x, 1);
+    double dot = flat_ddot(n, big->x, 1, small->x, 1);
     double cosine = fabs(dot) / sqrt(big->square * small->square);
     if (!(cosine > LEAST_COSINE))
         return cosine;
@@ -56,19 +54,19 @@ static double rotate(column *big, column *small, int n)
     double cos2 = 1 / (1 + same * shear * shear * ratio2);
     double back = -same * shear * ratio2 * cos2;
 
-    cblas_daxpy(n, shear, big->x, 1, small->x, 1);
+    flat_daxpy(n, shear, big->x, 1, small->x, 1);
     double before = small->square;
     small->square = (small->square + shear * dot) / cos2;
     if (small->square < 0.25 * before)
-        small->square = cblas_ddot(n, small->x, 1, small->x, 1);
+        small->square = flat_ddot(n, small->x, 1, small->x, 1);
     small->stretch *= sqrt(cos2);
     if (fabs(back) > 1e-30)
     {
-        cblas_daxpy(n, back, small->x, 1, big->x, 1);
+        flat_daxpy(n, back, small->x, 1, big->x, 1);
         before = big->square;
         big->square = (big->square - same * shear * ratio2 * dot) * cos2;
         if (big->square < 0.25 * before)
-            big->square = cblas_ddot(n, big->x, 1, big->x, 1);
+            big->square = flat_ddot(n, big->x, 1, big->x, 1);
         big->stretch /= sqrt(cos2);
     }
     return cosine;
@@ -137,10 +135,10 @@ bool flat_rotation_approx_start(flat_rotation *r, const flat_factor *f)
     bool found = orthogonalise(columns, m, n);
     if (found)
     {
-        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, m, m, n, 1, l, n, q, n, 0, projections,
-                    m);
-        found = LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', n, m, m, l, n, q, n) == 0 &&
-                cblas_dasum(n * m, q, 1) < 1e12;
+        flat_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, m, m, n, 1, l, n, q, n, 0, projections,
+                   m);
+        found = flat_dgels(LAPACK_COL_MAJOR, 'N', n, m, m, l, n, q, n) == 0 &&
+                flat_dasum(n * m, q, 1) < 1e12;
     }
     if (found)
     {

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include <cblas.h>
-
 #include "linalg/residues.h"
+#include "number/blas.h"
 #include "number/parallel.h"
+#include "number/pool.h"
 #include "number/support.h"
 
 #define MOST_RESIDUE_BYTES 4e8
@@ -111,11 +111,11 @@ static void multiply_residues(flat_fixed c, const flat_moduli *m, const strip *s
         for (slong j = FLINT_MAX(low + 1 - s->pieces, 0); j < t->pieces; j++)
         {
             slong i = FLINT_MAX(low - j, 0);
-            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) ((s->pieces - i) * c.rows),
-                        (int) c.columns, (int) length, 1, piece_at(s, c.rows, p, i, first),
-                        (int) (s->end - s->first), piece_at(t, c.columns, p, j, first),
-                        (int) (t->end - t->first), 1, sums + p * step + (i + j - low) * entries,
-                        (int) c.columns);
+            flat_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) ((s->pieces - i) * c.rows),
+                       (int) c.columns, (int) length, 1, piece_at(s, c.rows, p, i, first),
+                       (int) (s->end - s->first), piece_at(t, c.columns, p, j, first),
+                       (int) (t->end - t->first), 1, sums + p * step + (i + j - low) * entries,
+                       (int) c.columns);
         }
     }
     flat_residues_get(c, m, sums, count, how);
@@ -181,7 +181,7 @@ static void multiply(product_job *job, double cost)
     slong blocks = rows * (job->square ? rows : job->right.count);
     double total = cost * (double) (job->c.rows * job->c.columns);
     double strip_cost = job->moduli.layout.conversion * (double) (job->side * job->left.m.columns);
-    if (job->moduli.count && !job->square && rows >= STRIPS_FOR_A_THREAD * flint_get_num_threads())
+    if (job->moduli.count && !job->square && rows >= STRIPS_FOR_A_THREAD * flat_thread_count())
     {
         flat_parallel_for(convert_right, job, job->right.count, strip_cost);
         flat_parallel_for(multiply_strip, job, rows, total / (double) rows);

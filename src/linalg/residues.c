@@ -5,9 +5,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#include <cblas.h>
 #include <flint/ulong_extras.h>
 
+#include "number/blas.h"
 #include "number/support.h"
 
 #if FLT_EVAL_METHOD != 0 || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
@@ -144,8 +144,8 @@ slong flat_moduli_pieces(const flat_moduli *m, slong bits)
 static void reduce_pieces(double *res, slong step, const flat_moduli *m, const double *digits,
                           slong stride, slong places, slong batch)
 {
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) m->count, (int) batch, (int) places,
-                1, m->powers, (int) m->layout.places, digits, (int) stride, 0, res, (int) step);
+    flat_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int) m->count, (int) batch, (int) places,
+               1, m->powers, (int) m->layout.places, digits, (int) stride, 0, res, (int) step);
     for (slong p = 0; p < m->count; p++)
     {
         double *row = res + p * step, prime = m->primes[p], reciprocal = m->reciprocals[p];
@@ -237,10 +237,10 @@ static void add_sums(double *digits, slong places, slong place, const flat_modul
     if (skipped >= m->out_places)
         return;
     find_multipliers(sums, m, step, batch);
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int) batch,
-                (int) (m->out_places - skipped), (int) m->count + 1, 1, sums, (int) step,
-                m->cofactors + skipped, (int) m->out_places, 1, digits + place + skipped,
-                (int) places);
+    flat_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int) batch,
+               (int) (m->out_places - skipped), (int) m->count + 1, 1, sums, (int) step,
+               m->cofactors + skipped, (int) m->out_places, 1, digits + place + skipped,
+               (int) places);
 }
 
 void flat_residues_get(flat_fixed c, const flat_moduli *m, double *sums, slong count,

@@ -3,11 +3,13 @@
 
 #include <flatlimit/number.h>
 
+#include "number/call.h"
 #include "number/exact.h"
 #include "number/support.h"
 
 flat_status flat_number_from_double(fmpq_t res, double x, flat_error *err)
 {
+    FLAT_ENTER(err, res);
     if (!isfinite(x))
         return FLAT_FAIL(err, FLAT_INPUT, "a number is NaN or infinite");
     arf_t value;
@@ -20,6 +22,7 @@ flat_status flat_number_from_double(fmpq_t res, double x, flat_error *err)
 
 flat_status flat_number_round_to_double(fmpq_t res, const fmpq_t x, flat_error *err)
 {
+    FLAT_ENTER(err, res, x);
     /* Rounding to odd first keeps the second rounding right, for subnormals too. */
     mpfr_t wide;
     mpfr_init2(wide, 128);
@@ -135,6 +138,7 @@ static bool round_ball(arf_t res, const arb_t x, slong bits)
 
 bool flat_ball_round_to_double(double *res, const arb_t x)
 {
+    FLAT_CALL;
     arf_t rounded;
     arf_init(rounded);
     bool decided = round_ball(rounded, x, 0);
@@ -146,6 +150,7 @@ bool flat_ball_round_to_double(double *res, const arb_t x)
 
 bool flat_ball_round_to_mpfr(mpfr_t res, const arb_t x)
 {
+    FLAT_CALL;
     arf_t rounded;
     arf_init(rounded);
     bool decided = round_ball(rounded, x, mpfr_get_prec(res));

@@ -6,6 +6,7 @@
 #include <flatlimit/number.h>
 #include <flatlimit/runtime.h>
 
+#include "number/call.h"
 #include "number/exact.h"
 #include "number/support.h"
 
@@ -68,6 +69,7 @@ static const char *skip_blanks(const char *text)
 
 flat_status flat_number_parse(fmpq_t res, const char *text, flat_error *err)
 {
+    FLAT_ENTER(err, res, text);
     static const char typeset_minus[] = "\xE2\x88\x92";
     const char *cursor = skip_blanks(text);
     bool typeset = strncmp(cursor, typeset_minus, 3) == 0, negative = typeset || *cursor == '-';
@@ -125,6 +127,7 @@ char *flat_number_layout(const fmpz_t mantissa, const fmpz_t exponent, slong pos
 
 char *flat_number_text(const fmpq_t x)
 {
+    FLAT_CALL;
     fmpz_t rest, factor, mantissa, exponent;
     char *text;
     fmpz_init(rest);

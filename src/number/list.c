@@ -4,6 +4,7 @@
 #include <flatlimit/number.h>
 #include <flatlimit/runtime.h>
 
+#include "number/call.h"
 #include "number/support.h"
 
 #define SWEEP_DIGITS 6
@@ -23,6 +24,7 @@ void flat_list_clear(flat_list *list)
 
 void flat_list_append(flat_list *list, const fmpq_t x)
 {
+    FLAT_CALL;
     list->values = flat_grow(list->values, list->count, sizeof(fmpq));
     fmpq_init(list->values + list->count);
     fmpq_set(list->values + list->count++, x);
@@ -119,5 +121,6 @@ static flat_status append_item(flat_list *list, const char *text, flat_error *er
 
 flat_status flat_list_parse(flat_list *list, const char *text, flat_error *err)
 {
+    FLAT_ENTER(err, list, text);
     return append_split(list, text, ",", append_item, err);
 }

@@ -1,20 +1,13 @@
 #include "number/parallel.h"
 
-#include <dlfcn.h>
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
-#include <cblas.h>
-#include <flint/thread_pool.h>
-#include <flint/thread_support.h>
-
-#include <flatlimit/runtime.h>
-
-#include "number/room.h"
+#include "number/call.h"
+#include "number/pool.h"
 
 /* Shorter loops lose more by moving their data between cores, or by waking the pool, than they
  * gain. */
@@ -22,8 +15,6 @@
 #define LEAST_POOL_NANOSECONDS 150e3
 /* An idle member looks for the next loop this often, which is under a millisecond, then sleeps. */
 #define LOOKS_BEFORE_SLEEP 1500
-/* Every build of OpenBLAS can hold this many. */
-#define MOST_BLAS_BUFFERS 48
 
 typedef struct
 {
@@ -63,6 +54,7 @@ static void work(loop *l, bool leading)
 
 static void serve(void *argument)
 {
+    FLAT_CALL;
     team *t = argument;
     /* A thread inherits its creator's rounding, and exact products need this one. */
     fesetround(FE_TONEAREST);
@@ -99,20 +91,15 @@ static void post(team *t)
 void flat_parallel_team(void (*lead)(void *context), void *context)
 {
     team t = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
-    thread_pool_handle *members = NULL;
-    slong count = led ? 0 : flint_request_threads(&members, flint_get_num_threads());
-    for (slong i = 0; i < count; i++)
-        thread_pool_wake(global_thread_pool, members[i], 0, serve, &t);
-    if (count > 0)
+    flat_worker *members = led ? NULL : flat_pool_start(serve, &t);
+    if (members)
         led = &t;
     lead(context);
-    if (count > 0)
+    if (members)
         led = NULL;
     t.ended = true;
     post(&t);
-    for (slong i = 0; i < count; i++)
-        thread_pool_wait(global_thread_pool, members[i]);
-    flint_give_back_threads(members, count);
+    flat_pool_finish(members);
     pthread_mutex_destroy(&t.lock);
     pthread_cond_destroy(&t.posted);
 }
@@ -151,57 +138,4 @@ double flat_product_cost(slong bits)
 {
     double limbs = (double) bits / FLINT_BITS + 1;
     return 20 + (limbs < 32 ? 0.4 * limbs * limbs : 1.6 * pow(limbs, 1.6));
-}
-
-typedef union
-{
-    void *address;
-    int (*stop)(void);
-    void *(*take)(int);
-    void (*give)(void *);
-} blas_entry;
-
-static blas_entry find_in_blas(const char *name)
-{
-    void *program = dlopen(NULL, RTLD_LAZY);
-    blas_entry entry = {dlsym(program, name)};
-    dlclose(program);
-    return entry;
-}
-
-/* OpenBLAS maps a buffer for each concurrent call, and tries for ever if that fails. */
-static void reserve_blas_buffers(slong count)
-{
-    blas_entry first = find_in_blas("blas_memory_alloc"), last = find_in_blas("blas_memory_free");
-    if (count == 0 || !first.address || !last.address)
-        return;
-    void *buffer = first.take(0);
-    reserve_blas_buffers(count - 1);
-    last.give(buffer);
-}
-
-void flat_threads_set(slong count)
-{
-    if (count <= 0)
-        count = FLINT_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-    openblas_set_num_threads(1);
-    /* A threaded OpenBLAS starts workers as it loads. They spin for tens of milliseconds, on the
-     * cores that our own threads need. */
-    blas_entry workers = find_in_blas("blas_thread_shutdown_");
-    if (workers.address)
-        workers.stop();
-    count = FLINT_MIN(count, flat_room_for_threads());
-    if (flat_addresses_are_capped())
-        reserve_blas_buffers(count = FLINT_MIN(count, MOST_BLAS_BUFFERS));
-    flint_set_num_threads((int) FLINT_MAX(count, 1));
-}
-
-void flat_thread_cleanup(void)
-{
-    flint_cleanup();
-}
-
-void flat_cleanup(void)
-{
-    flint_cleanup_master();
 }

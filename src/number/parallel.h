@@ -1,4 +1,4 @@
-/* The one way to use FLINT's thread pool. */
+/* The one way to share work among threads. */
 #ifndef FLAT_PARALLEL_H
 #define FLAT_PARALLEL_H
 

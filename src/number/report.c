@@ -3,6 +3,7 @@
 
 #include <flatlimit/number.h>
 
+#include "number/call.h"
 #include "number/fill.h"
 #include "number/support.h"
 
@@ -222,6 +223,7 @@ void flat_field_set_unproved(flat_field *field, slong cell, double x, int digits
 
 double flat_field_approx_value(const flat_field *field, slong cell)
 {
+    FLAT_CALL;
     if (field->kind == FLAT_SIGNIFICANT && arb_is_finite(field->balls + cell) &&
         arb_contains_zero(field->balls + cell))
         return 0;
@@ -230,6 +232,7 @@ double flat_field_approx_value(const flat_field *field, slong cell)
 
 double flat_field_approx_log10(const flat_field *field, slong cell)
 {
+    FLAT_CALL;
     const char *text = field->text[cell];
     if (arb_contains_zero(field->balls + cell) || (text && strncmp(text, "0e", 2) == 0))
         return NAN;

@@ -8,6 +8,7 @@
 
 #include <flatlimit/runtime.h>
 
+#include "number/pool.h"
 #include "number/support.h"
 
 #define BYTES_AROUND_A_NUMBER 64
@@ -81,7 +82,7 @@ flat_status flat_check_room(slong prec, double numbers, flat_error *err)
                          "this needs %ld bits of precision and the limit is %d; %s", prec,
                          FLAT_MAX_PRECISION, remedy);
     double bytes = numbers * ((double) prec / 8 + BYTES_AROUND_A_NUMBER);
-    double mapped = PROGRAM_ADDRESSES + THREAD_ADDRESSES * flint_get_num_threads();
+    double mapped = PROGRAM_ADDRESSES + THREAD_ADDRESSES * (double) flat_thread_count();
     double room = address_cap() - mapped;
     if (room <= 0)
         return FLAT_FAIL(err, FLAT_LIMIT,

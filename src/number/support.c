@@ -8,10 +8,13 @@
 #include <flatlimit/report.h>
 #include <flatlimit/status.h>
 
+#include "number/call.h"
+
 void flat_error_set(flat_error *err, const char *format, ...)
 {
     if (!err)
         return;
+    FLAT_CALL;
     /* The old message may be among the arguments. */
     flat_error fresh;
     va_list arguments;
@@ -35,6 +38,7 @@ void *flat_grow(void *items, slong count, size_t size)
 
 char *flat_vformat(const char *format, va_list arguments)
 {
+    FLAT_CALL;
     va_list again;
     va_copy(again, arguments);
     int length = vsnprintf(NULL, 0, format, again);
@@ -81,6 +85,7 @@ arb_ptr flat_balls_new(slong count)
 
 void flat_balls_free(arb_ptr balls, slong count)
 {
+    FLAT_CALL;
     if (balls)
         _arb_vec_clear(balls, FLINT_MAX(count, 1));
 }

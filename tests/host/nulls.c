@@ -1,0 +1,175 @@
+/* Calls each public function that returns a status with NULL for each pointer that it needs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include <flatlimit/flatlimit.h>
+
+/* Makes the call once for each P in it, with that one NULL. */
+#define TRY(call)                                                                                  \
+    for (hole = 0, seen = 1; hole < seen; hole++)                                                  \
+    judge((start(), call), #call)
+
+static int hole, seen, failures;
+static flat_error err;
+static flat_report *made;
+
+static flat_kernel *kernel;
+static flat_table *table;
+static flat_report *report;
+static flat_points x, y;
+static flat_problem problem;
+static fmpq one = {1, 1};
+
+static void *P(const void *pointer)
+{
+    return seen++ == hole ? NULL : (void *) pointer;
+}
+
+/* A place for a new report, which a failure must set to NULL. */
+static flat_report **new_report(void)
+{
+    flat_report **place = P(&made);
+    if (place)
+        made = report;
+    return place;
+}
+
+static void start(void)
+{
+    seen = 0;
+    made = NULL;
+    err.message[0] = '\0';
+}
+
+static void judge(flat_status status, const char *call)
+{
+    if (status == FLAT_INPUT && err.message[0] && !made)
+        return;
+    fprintf(stderr, "%s with pointer %d NULL: status %d, \"%s\"\n", call, hole, status,
+            err.message);
+    failures++;
+}
+
+/* Pointers within the arguments. */
+static const flat_problem *problem_of(const flat_kernel *k, const flat_points *points)
+{
+    static flat_problem copy;
+    copy = problem;
+    copy.kernel = k;
+    copy.points = points;
+    return P(&copy);
+}
+
+#define PROBLEM problem_of(P(kernel), P(&x))
+#define DATA P(&(flat_data){P(&y), P(&one), 1})
+
+static void try_input(void)
+{
+    fmpq number = {0, 1};
+    flat_list list = {0};
+    flat_points points = {0};
+    flat_kernel *parsed;
+    flat_table *opened;
+    flat_time_series series;
+    slong column = 0, count;
+    unsigned quantities;
+    TRY(flat_number_parse(P(&number), P("1"), &err));
+    TRY(flat_number_round_to_double(P(&number), P(&one), &err));
+    TRY(flat_number_from_double(P(&number), 1, &err));
+    TRY(flat_list_parse(P(&list), P("1"), &err));
+    TRY(flat_points_design(P(&points), P("grid(2)"), &err));
+    TRY(flat_points_from_doubles(P(&points), P(&(double){1}), 1, 1, &err));
+    TRY(flat_points_round_to_double(P(&x), &err));
+    TRY(flat_points_read(P(&points), P("1"), &err));
+    TRY(flat_points_parse(P(&points), P("1"), &err));
+    TRY(flat_points_cover(P(&points), P(&x), &err));
+    TRY(flat_points_cover_by(P(&points), P(&x), 3, &err));
+    TRY(flat_kernel_parse(P(&parsed), P("se"), false, &err));
+    TRY(flat_kernel_from_matrix(P(&parsed), P(&points), P(&x), &err));
+    TRY(flat_table_open(P(&opened), P("1"), NULL, &err));
+    TRY(flat_table_find(P(&column), P(&count), P(table), P("1"), &err));
+    TRY(flat_table_extract(P(&points), NULL, P(table), P(&column), 1, NULL, &err));
+    TRY(flat_table_series(P(&series), P(table), NULL, &err));
+    TRY(flat_quantities_parse(P(&quantities), P("matrix"), &err));
+}
+
+static void try_enclosures(void)
+{
+    arb_mat_t k;
+    flat_eigen eigen;
+    flat_limit limit;
+    flat_eigen_goal goal = {60, 15};
+    mpfr_t number;
+    double d[8] = {0};
+    char *text;
+    arb_mat_init(k, x.count, x.count);
+    flat_eigen_init(&eigen);
+    flat_limit_init(&limit);
+    TRY(flat_kernel_matrix(P(k), P(kernel), P(&x), P(&x), P(&one), NULL, 64, &err));
+    TRY(flat_kernel_diagonal(P(k), P(kernel), P(&x), P(&one), NULL, 64, &err));
+    TRY(flat_spectrum_enclose(P(&eigen), PROBLEM, P(&one), P(&goal), &err));
+    TRY(flat_limit_enclose(P(&limit), PROBLEM, P(&goal), &err));
+    TRY(flat_eigenvalues_arb(P(arb_mat_entry(k, 0, 0)), P(kernel), P(&x), P(&one), 64, &err));
+    TRY(flat_eigenvalues_mpfr(P(number), P(kernel), P(&x), P(&one), &err));
+    TRY(flat_eigenvalues_double(P(d), P(kernel), P(&x), P(&one), &err));
+    TRY(flat_simple_eigenvalues(P(d), P("se"), P(d), 1, 1, 1, &err));
+    TRY(flat_simple_matrix_eigenvalues(P(d), P(d), 1, &err));
+    TRY(flat_simple_posterior(P(d), P(d), P("se"), P(d), P(d), 1, 1, 1, 1, P(d), 1, &err));
+    TRY(flat_simple_spectrum(P(&text), P("se"), P("1"), P("1"), 9, &err));
+    arb_mat_clear(k);
+    flat_eigen_clear(&eigen);
+    flat_limit_clear(&limit);
+}
+
+static void try_commands(void)
+{
+    flat_spectrum_options spectrum = {0};
+    flat_periodicity_options rhythm = {0};
+    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){NULL}};
+    TRY(flat_gram(new_report(), PROBLEM, &err));
+    TRY(flat_spectrum(new_report(), PROBLEM, P(&spectrum), &err));
+    TRY(flat_rates(new_report(), PROBLEM, P(&spectrum), &err));
+    TRY(flat_regress(new_report(), PROBLEM, DATA, P(&(flat_regress_options){0}), &err));
+    TRY(flat_theorem(new_report(), PROBLEM, DATA, P(&(flat_list){&one, 1}), NULL, &err));
+    TRY(flat_sample(new_report(), PROBLEM, NULL, P(&(flat_sample_options){1}), &err));
+    TRY(flat_dpp(new_report(), PROBLEM,
+                 P(&(flat_dpp_options){0, P(&(flat_subset){P(&(slong){0}), 1}), 1}), &err));
+    TRY(flat_fit_kernels(new_report(), problem_of(NULL, P(&x)), DATA,
+                         P(&(flat_fit_options){P((const char *[]){P("~1*se")}), 1}), &err));
+    TRY(flat_periodicity(new_report(), PROBLEM, P(y.x), NULL, P(&rhythm), &err));
+    TRY(flat_periodicity_screen(new_report(), problem_of(P(kernel), NULL), P(&series), P(&rhythm),
+                                &err));
+    TRY(flat_reference(new_report(), PROBLEM, DATA, FLAT_POSTERIOR, P("a"), &err));
+}
+
+static void try_files(void)
+{
+    TRY(flat_report_write(P(stdout), P(report), FLAT_JSON, &err));
+    TRY(flat_report_save(P("a.json"), P(report), FLAT_JSON, &err));
+    TRY(flat_report_merge(new_report(), P((const char *[]){P("a.json")}), 1, &err));
+    TRY(flat_report_plot(P("a.svg"), P(report), P(&(flat_plot_options){0}), &err));
+    TRY(flat_plot_check(P("a.svg"), P("spectrum"), NULL, &err));
+    TRY(flat_reference_save(P("a"), NULL, &err));
+    TRY(flat_reference_suite(new_report(), P("a"), 20, P(&(flat_shard){0}), &err));
+    TRY(flat_check(new_report(), P("a"), P("b"), P(&(flat_check_options){0}), &err));
+}
+
+int main(void)
+{
+    if (flat_kernel_parse(&kernel, "matern(nu=3/2)", false, NULL) ||
+        flat_points_parse(&x, "0,1,2,3,4,5,6,7", NULL) ||
+        flat_points_parse(&y, "1,3,2,5,1,4,2,6", NULL) ||
+        flat_table_open(&table, "1,2;3,4", NULL, NULL))
+        return EXIT_FAILURE;
+    flat_problem_init(&problem, kernel, &x);
+    if (flat_spectrum(&report, &problem, &(flat_spectrum_options){0}, NULL))
+        return EXIT_FAILURE;
+    try_input();
+    try_enclosures();
+    try_commands();
+    try_files();
+    flat_gram(&made, NULL, &err);
+    puts(err.message);
+    flat_cleanup();
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
