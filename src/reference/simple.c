@@ -3,12 +3,14 @@
 
 #include <flatlimit/flatlimit.h>
 
+#include "number/call.h"
 #include "number/support.h"
 #include "reference/reference.h"
 
 flat_status flat_simple_eigenvalues(double *res, const char *kernel, const double *x, int n,
                                     int dim, double eps, flat_error *err)
 {
+    FLAT_ENTER(err, res, kernel, x);
     flat_kernel *parsed;
     flat_points points = {0}, scale = {0};
     flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
@@ -27,6 +29,7 @@ flat_status flat_simple_eigenvalues(double *res, const char *kernel, const doubl
 flat_status flat_simple_matrix_eigenvalues(double *res, const double *matrix, int n,
                                            flat_error *err)
 {
+    FLAT_ENTER(err, res, matrix);
     flat_kernel *kernel = NULL;
     flat_points points = {0};
     flat_status status = flat_points_from_doubles(&points, matrix, n, n, err);
@@ -43,6 +46,7 @@ flat_status flat_simple_posterior(double *mean, double *variance, const char *ke
                                   const double *x, const double *y, int n, int dim, double eps,
                                   double noise_var, const double *at, int m, flat_error *err)
 {
+    FLAT_ENTER(err, mean, variance, kernel, x, y, at);
     const struct
     {
         const double *values;
@@ -77,12 +81,12 @@ flat_status flat_simple_posterior(double *mean, double *variance, const char *ke
 flat_status flat_simple_spectrum(char **res, const char *kernel, const char *points,
                                  const char *eps, int digits, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, kernel, points, eps);
     flat_kernel *parsed;
     flat_points sites = {0};
     flat_problem problem;
     flat_report *report = NULL;
     size_t size;
-    *res = NULL;
     flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
     flat_problem_init(&problem, parsed, &sites);
     problem.digits = digits;
@@ -110,17 +114,55 @@ void flat_simple_free(char *text)
     free(text);
 }
 
-static int tell(char *message, flat_status status, const flat_error *err)
+static void tell(int *res, char **message, flat_status status, const flat_error *err)
 {
-    snprintf(message, strlen(message) + 1, "%s", status == FLAT_OK ? "" : err->message);
-    return (int) status;
+    if (res)
+        *res = (int) status;
+    if (message && *message)
+        snprintf(*message, strlen(*message) + 1, "%s", status == FLAT_OK ? "" : err->message);
+}
+
+/* A copy of R's matrix, point by point. Sizes that will be refused are not read. */
+static double *by_points(const double *matrix, slong count, slong dim)
+{
+    if (FLINT_MIN(count, dim) < 1 || FLINT_MAX(count, dim) > FLAT_MAX_POINTS)
+        count = dim = 0;
+    double *points = flat_alloc(count * dim, sizeof(double));
+    for (slong i = 0; i < count; i++)
+        for (slong k = 0; k < dim; k++)
+            points[i * dim + k] = matrix[k * count + i];
+    return points;
+}
+
+static flat_status r_eigenvalues(double *res, char *const *kernel, const double *x, const int *n,
+                                 const int *dim, const double *eps, flat_error *err)
+{
+    FLAT_ENTER(err, kernel, x, n, dim, eps);
+    double *points = by_points(x, *n, *dim);
+    flat_status status = flat_simple_eigenvalues(res, *kernel, points, *n, *dim, *eps, err);
+    flint_free(points);
+    return status;
 }
 
 void flat_r_eigenvalues(double *res, char *const *kernel, const double *x, const int *n,
                         const int *dim, const double *eps, int *status, char **message)
 {
     flat_error err;
-    *status = tell(*message, flat_simple_eigenvalues(res, *kernel, x, *n, *dim, *eps, &err), &err);
+    tell(status, message, r_eigenvalues(res, kernel, x, n, dim, eps, &err), &err);
+}
+
+static flat_status r_posterior(double *mean, double *variance, char *const *kernel, const double *x,
+                               const double *y, const int *n, const int *dim, const double *eps,
+                               const double *noise_var, const double *at, const int *m,
+                               flat_error *err)
+{
+    FLAT_ENTER(err, kernel, x, n, dim, eps, noise_var, at, m);
+    double *points = by_points(x, *n, *dim), *targets = by_points(at, *m, *dim);
+    flat_status status = flat_simple_posterior(mean, variance, *kernel, points, y, *n, *dim, *eps,
+                                               *noise_var, targets, *m, err);
+    flint_free(points);
+    flint_free(targets);
+    return status;
 }
 
 void flat_r_posterior(double *mean, double *variance, char *const *kernel, const double *x,
@@ -129,8 +171,6 @@ void flat_r_posterior(double *mean, double *variance, char *const *kernel, const
                       char **message)
 {
     flat_error err;
-    *status = tell(*message,
-                   flat_simple_posterior(mean, variance, *kernel, x, y, *n, *dim, *eps, *noise_var,
-                                         at, *m, &err),
-                   &err);
+    tell(status, message,
+         r_posterior(mean, variance, kernel, x, y, n, dim, eps, noise_var, at, m, &err), &err);
 }

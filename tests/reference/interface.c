@@ -94,6 +94,30 @@ START_TEST(doubles_underflow_gradually_and_bad_arrays_are_refused)
 }
 END_TEST
 
+START_TEST(r_passes_its_matrices_column_by_column)
+{
+    double x[] = {0, 1, 2, 5, 7, 3}, at[] = {1, 2, 4, 6}, y[] = {1, 4, 2}, eps = 0.25, noise = 0.5;
+    double x_by_columns[] = {0, 2, 7, 1, 5, 3}, at_by_columns[] = {1, 4, 2, 6};
+    double expected[7], found[7];
+    char name[] = "se(l=[1,3])", room[] = "  ", *kernel = name, *message = room;
+    int n = 3, m = 2, dim = 2, status;
+    ck_assert_int_eq(flat_simple_eigenvalues(expected, name, x, n, dim, eps, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_simple_posterior(expected + 3, expected + 5, name, x, y, n, dim, eps,
+                                           noise, at, m, NULL),
+                     FLAT_OK);
+    flat_r_eigenvalues(found, &kernel, x_by_columns, &n, &dim, &eps, &status, &message);
+    ck_assert_int_eq(status, FLAT_OK);
+    flat_r_posterior(found + 3, found + 5, &kernel, x_by_columns, y, &n, &dim, &eps, &noise,
+                     at_by_columns, &m, &status, &message);
+    ck_assert_int_eq(status, FLAT_OK);
+    ck_assert_mem_eq(found, expected, sizeof found);
+    flat_r_eigenvalues(found, &kernel, x_by_columns, &(int){-1}, &dim, &eps, &status, &message);
+    ck_assert_int_eq(status, FLAT_INPUT);
+    flat_r_eigenvalues(found, &kernel, x_by_columns, NULL, &dim, &eps, &status, NULL);
+    ck_assert_int_eq(status, FLAT_INPUT);
+}
+END_TEST
+
 #define CALLERS 4
 #define POINTS 40
 
@@ -147,5 +171,6 @@ void add_interface_tests(TCase *tests)
     tcase_add_test(tests, a_callback_gives_the_digits_of_the_named_kernel);
     tcase_add_loop_test(tests, eigenvalues_are_correctly_rounded_ties_included, 0, rounds(20));
     tcase_add_test(tests, doubles_underflow_gradually_and_bad_arrays_are_refused);
+    tcase_add_test(tests, r_passes_its_matrices_column_by_column);
     tcase_add_test(tests, threads_of_the_caller_get_the_same_answers_at_once);
 }
