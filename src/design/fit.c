@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "design/tune.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/parallel.h"
 #include "number/support.h"
@@ -292,6 +293,9 @@ static void fit_all(void *context)
 flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, const flat_data *data,
                              const flat_fit_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, data, options);
+    FLAT_REQUIRE(err, options->kernels);
+    FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
     fmpq one = {1, 1};
     fit_job job = {*problem, data, options, .err = err};
     *res = NULL;

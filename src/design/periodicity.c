@@ -5,6 +5,7 @@
 #include "design/rhythm.h"
 #include "gp/regress.h"
 #include "kernel/fingerprint.h"
+#include "number/call.h"
 #include "number/parallel.h"
 #include "number/support.h"
 
@@ -132,6 +133,7 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
                              const flat_points *at, const flat_periodicity_options *options,
                              flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, y, options);
     flat_rhythm r;
     flat_rhythm_start start = {.y = y};
     flat_optimum optimum;
@@ -226,6 +228,7 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
                                     const flat_time_series *all,
                                     const flat_periodicity_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, all, options);
     flat_status status = flat_shard_check(&problem->shard, err);
     *res = NULL;
     if (status != FLAT_OK)

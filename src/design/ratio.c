@@ -3,11 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include <cblas.h>
-#include <lapacke.h>
-
 #include "design/rhythm.h"
 #include "kernel/points.h"
+#include "number/blas.h"
 #include "number/support.h"
 
 #define LEAST_GRID 24
@@ -55,16 +53,16 @@ double flat_approx_mean_quotient(double *moments, slong m)
     double *values = flat_alloc(m * (m + 5), sizeof(double)), *along = values + m,
            *lengths = along + m;
     double *pull = lengths + m, *rest = pull + m, *turned = rest + m, trace = 0, total = 0, sum = 0;
-    bool solved = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', size, vectors, stride, values) == 0;
+    bool solved = flat_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', size, vectors, stride, values) == 0;
     /* Row i is the covariance of g with f's i-th principal component. */
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, size, size, size, 1, vectors, stride,
-                joint + m * stride, stride, 0, turned, size);
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, size, size, 1, vectors, stride, mean + m, 1, 0, along,
-                1);
+    flat_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, size, size, size, 1, vectors, stride,
+               joint + m * stride, stride, 0, turned, size);
+    flat_dgemv(CblasRowMajor, CblasNoTrans, size, size, 1, vectors, stride, mean + m, 1, 0, along,
+               1);
     for (slong i = 0; i < m; i++)
     {
         values[i] = fmax(values[i], 0);
-        lengths[i] = cblas_ddot(size, turned + i * m, 1, turned + i * m, 1);
+        lengths[i] = flat_ddot(size, turned + i * m, 1, turned + i * m, 1);
         trace += joint[i * stride + i];
         total += values[i] + along[i] * along[i];
     }
@@ -83,8 +81,8 @@ double flat_approx_mean_quotient(double *moments, slong m)
         if (weight * total < 1e-10 && t * total > 1)
             break;
         memcpy(rest, mean, (size_t) m * sizeof(double));
-        cblas_dgemv(CblasRowMajor, CblasTrans, size, size, -1, turned, size, pull, 1, 1, rest, 1);
-        sum += STEP * weight * (fmax(square, 0) + cblas_ddot(size, rest, 1, rest, 1));
+        flat_dgemv(CblasRowMajor, CblasTrans, size, size, -1, turned, size, pull, 1, 1, rest, 1);
+        sum += STEP * weight * (fmax(square, 0) + flat_ddot(size, rest, 1, rest, 1));
     }
     flint_free(values);
     return solved ? sum : NAN;
@@ -159,12 +157,12 @@ double flat_approx_ratio(const flat_ratio_grid *g, const fmpq *y, const double *
         int rows = 2 * (int) m, columns = (int) n;
         fill_prior(cross, joint, k, n, m);
         flat_surface_approx_data(data, s, y);
-        cblas_dsymm(CblasRowMajor, CblasRight, CblasLower, rows, columns, 1, p, columns, cross,
-                    columns, 0, weights, columns);
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, rows, columns, 1, weights, columns, data, 1, 0,
-                    moments, 1);
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, rows, columns, -1, weights,
-                    columns, cross, columns, 1, joint, rows);
+        flat_dsymm(CblasRowMajor, CblasRight, CblasLower, rows, columns, 1, p, columns, cross,
+                   columns, 0, weights, columns);
+        flat_dgemv(CblasRowMajor, CblasNoTrans, rows, columns, 1, weights, columns, data, 1, 0,
+                   moments, 1);
+        flat_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, rows, columns, -1, weights,
+                   columns, cross, columns, 1, joint, rows);
         ratio = flat_approx_mean_quotient(moments, m);
     }
     flint_free(k[0]);

@@ -3,9 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include <cblas.h>
-
 #include "design/rhythm.h"
+#include "number/blas.h"
 #include "number/parallel.h"
 #include "number/support.h"
 
@@ -113,7 +112,7 @@ static void score_series(void *context, slong series)
         const double *p = job->inverses + model * n * n;
         double form = 0;
         for (slong i = 0; i < n; i++)
-            form += y[i] * (2 * cblas_ddot((int) i, p + i * n, 1, y, 1) + p[i * n + i] * y[i]);
+            form += y[i] * (2 * flat_ddot((int) i, p + i * n, 1, y, 1) + p[i * n + i] * y[i]);
         double variance = form / (double) (n - 1);
         double score = ((double) (n - 1) * log(variance) + job->logdets[model]) / 2;
         int kind = shares[model % SHARES] >= 0.5;

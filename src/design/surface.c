@@ -3,9 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include <cblas.h>
-#include <lapacke.h>
-
+#include "number/blas.h"
 #include "number/support.h"
 
 /* The error in a log likelihood up to which doubles are used. */
@@ -70,17 +68,17 @@ void flat_surface_approx_data(double *res, const flat_surface *s, const fmpq *y)
 bool flat_surface_approx_invert(double *k, double *logdet, const flat_surface *s)
 {
     int n = (int) s->n;
-    bool definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
+    bool definite = flat_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
     *logdet = 0;
     for (slong i = 0; definite && i < n; i++)
         *logdet += 2 * log(k[i * n + i]);
-    definite = definite && LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
+    definite = definite && flat_dpotri_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
     double *image = flat_alloc(n, sizeof(double));
     for (const double *v = s->basis; definite && v < s->basis + s->monomials.count * n; v += n)
     {
-        cblas_dsymv(CblasRowMajor, CblasLower, n, 1, k, n, v, 1, 0, image, 1);
-        double pivot = cblas_ddot(n, v, 1, image, 1);
-        cblas_dsyr(CblasRowMajor, CblasLower, n, -1 / pivot, image, 1, k, n);
+        flat_dsymv(CblasRowMajor, CblasLower, n, 1, k, n, v, 1, 0, image, 1);
+        double pivot = flat_ddot(n, v, 1, image, 1);
+        flat_dsyr(CblasRowMajor, CblasLower, n, -1 / pivot, image, 1, k, n);
         *logdet += log(pivot);
     }
     flint_free(image);
@@ -109,10 +107,10 @@ static void weigh_errors(double *p, const double *a, slong n, double factor)
             scaled[j * n + i] = root * p[FLINT_MAX(i, j) * n + FLINT_MIN(i, j)];
     }
     int size = (int) n;
-    cblas_dsymv(CblasRowMajor, CblasLower, size, 1, p, size, v, 1, 0, u, 1);
-    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, size, 2 * factor, scaled, size, 0, p,
-                size);
-    cblas_dsyr2(CblasRowMajor, CblasLower, size, -factor, u, 1, a, 1, p, size);
+    flat_dsymv(CblasRowMajor, CblasLower, size, 1, p, size, v, 1, 0, u, 1);
+    flat_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, size, 2 * factor, scaled, size, 0, p,
+               size);
+    flat_dsyr2(CblasRowMajor, CblasLower, size, -factor, u, 1, a, 1, p, size);
     for (slong i = 0; i < n; i++)
         p[i * n + i] /= 2;
     flint_free(scaled);
@@ -127,7 +125,7 @@ static void find_gradient(double *gradient, const flat_surface *s, const double 
     flat_approx_state_init(&state, s->plans + 1, theta);
     flat_approx_gradient(gradient, &state, weights, count);
     flat_approx_state_clear(&state);
-    cblas_dscal((int) count, s->amplitude, gradient, 1);
+    flat_dscal((int) count, s->amplitude, gradient, 1);
     if (s->noise)
         return;
     gradient[count] = 0;
@@ -162,7 +160,7 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_surfa
     double largest = assemble(p, s, theta), logdet, trace = 0, squares = 0, standardised = 0;
     bool good = flat_surface_approx_invert(p, &logdet, s);
     flat_surface_approx_data(data, s, y);
-    cblas_dsymv(CblasRowMajor, CblasLower, (int) n, 1, p, (int) n, data, 1, 0, a, 1);
+    flat_dsymv(CblasRowMajor, CblasLower, (int) n, 1, p, (int) n, data, 1, 0, a, 1);
     for (slong i = 0; i < n; i++)
     {
         double error = a[i] / p[i * n + i];
@@ -170,13 +168,13 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_surfa
         squares += error * error;
         standardised += error * a[i];
     }
-    double quadratic = cblas_ddot((int) n, data, 1, a, 1);
+    double quadratic = flat_ddot((int) n, data, 1, a, 1);
     score->value = s->loo ? (double) n / 2 * log(squares / (double) n)
                           : (quadratic + logdet + (double) freedom * log(2 * M_PI)) / 2;
     score->scale = s->loo ? standardised / (double) n : quadratic / (double) freedom;
     /* Far from the optimum the value is large, and its error may be too. */
     double error = DBL_EPSILON * largest *
-                   (trace + cblas_ddot((int) n, a, 1, a, 1) / fmax(score->scale, 1e-300));
+                   (trace + flat_ddot((int) n, a, 1, a, 1) / fmax(score->scale, 1e-300));
     good = good && isfinite(score->value) && error < DOUBLES_TOLERANCE;
     if (good && gradient)
     {
@@ -185,7 +183,7 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_surfa
         else
             weigh_likelihood(p, a, n);
         find_gradient(gradient, s, p, theta);
-        good = isfinite(cblas_dasum((int) s->count, gradient, 1));
+        good = isfinite(flat_dasum((int) s->count, gradient, 1));
     }
     flint_free(p);
     flint_free(data);

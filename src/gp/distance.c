@@ -3,9 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include <lapacke.h>
-
 #include "kernel/matrix.h"
+#include "number/blas.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -207,9 +206,9 @@ static bool solve_in_doubles(double *m, double *y, const flat_regression *r)
             y[c * size + i] = fmpq_get_d(flat_points_at(&o->mean, i) + c);
     }
     if (size == o->n && flat_kernel_traits(r->problem->kernel, o->sites.points.dim).semidefinite)
-        return LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', size, columns, m, size, y, size) == 0;
+        return flat_dposv(LAPACK_COL_MAJOR, 'L', size, columns, m, size, y, size) == 0;
     lapack_int *pivots = flat_alloc(size, sizeof(lapack_int));
-    bool solved = LAPACKE_dgesv(LAPACK_COL_MAJOR, size, columns, m, size, pivots, y, size) == 0;
+    bool solved = flat_dgesv(LAPACK_COL_MAJOR, size, columns, m, size, pivots, y, size) == 0;
     flint_free(pivots);
     return solved;
 }

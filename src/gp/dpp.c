@@ -5,6 +5,7 @@
 #include "kernel/sweep.h"
 #include "kernel/tree.h"
 #include "limit/rates.h"
+#include "number/call.h"
 #include "number/support.h"
 
 typedef struct
@@ -186,6 +187,7 @@ static flat_status dpp_result(flat_block *block, const void *context, const fmpq
 
 static flat_status check_options(const flat_dpp_options *options, slong n, flat_error *err)
 {
+    FLAT_REQUIRE_ITEMS(err, options->subsets, options->subset_count);
     if (options->size < 0 || options->size > n)
         return FLAT_FAIL(err, FLAT_INPUT, "the size must be between 1 and the %ld points", n);
     if (options->samples < 0 || options->samples > FLAT_MAX_SAMPLES)
@@ -193,6 +195,7 @@ static flat_status check_options(const flat_dpp_options *options, slong n, flat_
     for (slong k = 0; k < options->subset_count; k++)
     {
         const flat_subset *subset = options->subsets + k;
+        FLAT_REQUIRE_ITEMS(err, subset->rows, subset->count);
         for (slong i = 0; i < subset->count; i++)
         {
             bool fits = subset->rows[i] >= 0 && subset->rows[i] < n;
@@ -211,6 +214,7 @@ static flat_status check_options(const flat_dpp_options *options, slong n, flat_
 flat_status flat_dpp(flat_report **res, const flat_problem *problem,
                      const flat_dpp_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, options);
     *res = NULL;
     flat_status status = flat_problem_check(problem, true, err);
     if (status == FLAT_OK)

@@ -2,6 +2,7 @@
 
 #include "kernel/matrix.h"
 #include "kernel/tree.h"
+#include "number/call.h"
 #include "number/support.h"
 
 static slong row_number(const flat_data *data, slong row)
@@ -12,6 +13,7 @@ static slong row_number(const flat_data *data, slong row)
 static flat_status check_data(const flat_problem *problem, const flat_data *data,
                               const flat_points *at, flat_error *err)
 {
+    FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
     slong rows = problem->points->count;
     if (!data->y || data->y->count != rows || data->y->dim < 1 || data->trend < 0 ||
         (data->noise_count != rows && data->noise_count != 1 && data->noise_count != 0))

@@ -11,6 +11,7 @@
 #include "kernel/matrix.h"
 #include "limit/rates.h"
 #include "linalg/balls.h"
+#include "number/call.h"
 #include "number/support.h"
 
 flat_field *flat_block_likelihood(flat_block *block, const char *name, const flat_fit *fit,
@@ -297,6 +298,7 @@ static double count_cells(const flat_observations *o, const flat_regress_options
 flat_status flat_regress(flat_report **res, const flat_problem *problem, const flat_data *data,
                          const flat_regress_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, data, options);
     *res = NULL;
     flat_status status = flat_problem_check(problem, true, err);
     if (status != FLAT_OK)
@@ -323,12 +325,14 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
 
 flat_status flat_points_cover(flat_points *res, const flat_points *points, flat_error *err)
 {
+    FLAT_ENTER(err, res, points);
     return flat_points_cover_by(res, points, points->dim == 1 ? 201 : 41, err);
 }
 
 flat_status flat_points_cover_by(flat_points *res, const flat_points *points, slong side,
                                  flat_error *err)
 {
+    FLAT_ENTER(err, res, points);
     if (points->dim > 2 || points->dim < 1 || points->count < 1 || side < 1 ||
         pow((double) side, (double) points->dim) > FLAT_MAX_POINTS)
         return FLAT_FAIL(err, FLAT_INPUT, "a fit can be drawn over one or two coordinates only");

@@ -9,6 +9,7 @@
 #include "kernel/matrix.h"
 #include "limit/rates.h"
 #include "linalg/balls.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/parallel.h"
 #include "number/support.h"
@@ -247,6 +248,7 @@ static flat_status sample_result(flat_block *block, const void *context, const f
 flat_status flat_sample(flat_report **res, const flat_problem *problem, const flat_data *data,
                         const flat_sample_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, options);
     *res = NULL;
     flat_status status = flat_problem_check(problem, data, err);
     if (status == FLAT_OK && (options->samples < 1 || options->samples > FLAT_MAX_SAMPLES))

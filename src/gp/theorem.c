@@ -6,6 +6,7 @@
 #include "gp/distance.h"
 #include "gp/regime.h"
 #include "limit/convergence.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -347,5 +348,6 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
 flat_status flat_theorem(flat_report **res, const flat_problem *problem, const flat_data *data,
                          const flat_list *p, const fmpq *tolerance, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, data, p);
     return flat_theorem_against(res, problem, data, p, tolerance, NULL, err);
 }

@@ -3,6 +3,7 @@
 
 #include "io/json.h"
 #include "kernel/sweep.h"
+#include "number/call.h"
 #include "number/support.h"
 
 /* Enough for a picture, which is all that the balls serve here. */
@@ -149,6 +150,7 @@ static flat_status load_shards(json_t *shards, const char *const *paths, slong c
     const json_t *first = NULL;
     for (slong i = 0; i < count && status == FLAT_OK; i++)
     {
+        FLAT_REQUIRE(err, paths[i]);
         json_t *shard;
         status = flat_json_load_sealed(&shard, paths[i], "shard in JSON", err);
         first = i ? first : shard;
@@ -171,6 +173,7 @@ static void release(void *source)
 flat_status flat_report_merge(flat_report **res, const char *const *paths, slong count,
                               flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, paths);
     flat_report *report = flat_report_new("", 0);
     json_t *shards = report->source = json_array();
     report->release = release;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "io/views.h"
+#include "number/call.h"
 #include "number/support.h"
 
 /* A command's first view is its default. */
@@ -68,6 +69,7 @@ static flat_view *find_view(const char *command, const char *name)
 flat_status flat_plot_check(const char *path, const char *command, const char *view,
                             flat_error *err)
 {
+    FLAT_ENTER(err, path, command);
     for (const char *c = path; *c; c++)
         if ((unsigned char) *c < ' ')
             return FLAT_FAIL(err, FLAT_INPUT, "a plot's file name cannot hold control characters");
@@ -89,6 +91,7 @@ flat_status flat_plot_check(const char *path, const char *command, const char *v
 flat_status flat_report_plot(const char *path, const flat_report *report,
                              const flat_plot_options *options, flat_error *err)
 {
+    FLAT_ENTER(err, path, report, options);
     flat_status status = flat_plot_check(path, report->command, options->view, err);
     if (status == FLAT_OK && report->count == 0)
         status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");

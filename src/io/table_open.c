@@ -6,6 +6,7 @@
 
 #include "io/file.h"
 #include "io/table.h"
+#include "number/call.h"
 #include "number/support.h"
 
 static void name_columns(flat_table *table)
@@ -119,6 +120,7 @@ static flat_status open_source(flat_table **res, const char *source, bool may_be
 flat_status flat_table_open(flat_table **res, const char *source, const char *encoding,
                             flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, source);
     return open_source(res, source, true, encoding, err);
 }
 
@@ -140,11 +142,13 @@ static flat_status read_points(flat_points *res, const char *source, bool may_be
 
 flat_status flat_points_read(flat_points *res, const char *source, flat_error *err)
 {
+    FLAT_ENTER(err, res, source);
     return read_points(res, source, true, err);
 }
 
 flat_status flat_points_parse(flat_points *res, const char *text, flat_error *err)
 {
+    FLAT_ENTER(err, res, text);
     return read_points(res, text, false, err);
 }
 

@@ -4,6 +4,7 @@
 #include <flatlimit/number.h>
 
 #include "io/table.h"
+#include "number/call.h"
 #include "number/support.h"
 
 typedef struct
@@ -73,6 +74,9 @@ static flat_status read_times(flat_list *times, series_layout *l, flat_error *er
 flat_status flat_table_series(flat_time_series *res, const flat_table *table, const char *missing,
                               flat_error *err)
 {
+    FLAT_ENTER(err, res);
+    *res = (flat_time_series){0};
+    FLAT_REQUIRE(err, table);
     /* A header of bare numbers looks like one more row. */
     series_layout l = {.table = table,
                        .header = table->lines +
@@ -82,7 +86,6 @@ flat_status flat_table_series(flat_time_series *res, const flat_table *table, co
                        .columns = flat_alloc(table->columns, sizeof(slong))};
     slong count = table->row_count - l.first_row;
     flat_list times = {0};
-    *res = (flat_time_series){0};
     flat_status status = read_times(&times, &l, err);
     if (status == FLAT_OK && (count == 0 || l.count == 0))
         status = FLAT_FAIL(err, FLAT_INPUT, "%s needs a header of times and a row for each series",

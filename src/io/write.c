@@ -3,6 +3,7 @@
 
 #include "io/file.h"
 #include "io/writers.h"
+#include "number/call.h"
 #include "number/support.h"
 
 typedef struct
@@ -36,6 +37,7 @@ static void write_report(FILE *stream, const void *context)
 flat_status flat_report_write(FILE *stream, const flat_report *report, flat_format_kind format,
                               flat_error *err)
 {
+    FLAT_ENTER(err, stream, report);
     write_report(stream, &(write_job){report, format});
     if (fflush(stream) != 0 || ferror(stream))
         return FLAT_FAIL(err, FLAT_SYSTEM, "cannot write the result: %s", strerror(errno));
@@ -45,5 +47,6 @@ flat_status flat_report_write(FILE *stream, const flat_report *report, flat_form
 flat_status flat_report_save(const char *path, const flat_report *report, flat_format_kind format,
                              flat_error *err)
 {
+    FLAT_ENTER(err, path, report);
     return flat_file_write(path, write_report, &(write_job){report, format}, err);
 }

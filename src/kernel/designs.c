@@ -8,6 +8,7 @@
 #include <flatlimit/points.h>
 #include <flatlimit/runtime.h>
 
+#include "number/call.h"
 #include "number/support.h"
 
 #define CHEBYSHEV_DECIMALS 20
@@ -168,6 +169,7 @@ static flat_status build(flat_points *points, const design *chosen, arguments *g
 
 flat_status flat_points_design(flat_points *points, const char *text, flat_error *err)
 {
+    FLAT_ENTER(err, points, text);
     size_t length = strcspn(text, "(");
     char *name = flat_trimmed(text, length);
     const design *chosen = NULL;

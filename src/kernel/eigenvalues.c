@@ -6,6 +6,7 @@
 #include "kernel/sweep.h"
 #include "kernel/tree.h"
 #include "linalg/eigensolver.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -143,6 +144,7 @@ static flat_status try_enclosure(void *context, slong bits, slong *missing, flat
 flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
                                   const flat_eigen_goal *goal, flat_error *err)
 {
+    FLAT_ENTER(err, res, problem, eps, goal);
     flat_problem single = *problem;
     fmpq value = *eps;
     single.eps = (flat_list){&value, 1};

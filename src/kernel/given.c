@@ -1,6 +1,7 @@
 /* Kernels that the caller supplies: a function, or a matrix whose points are its row numbers. */
 #include "kernel/points.h"
 #include "kernel/tree.h"
+#include "number/call.h"
 #include "number/support.h"
 
 static flat_kernel *given_kernel(const char *name, flat_given given)
@@ -75,6 +76,7 @@ static flat_status check_symmetric(const flat_points *matrix, flat_error *err)
 flat_status flat_kernel_from_matrix(flat_kernel **res, flat_points *points,
                                     const flat_points *matrix, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, points, matrix);
     flat_status status = check_symmetric(matrix, err);
     slong n = matrix->count;
     *res = NULL;

@@ -3,6 +3,7 @@
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
 #include "kernel/sweep.h"
+#include "number/call.h"
 
 typedef struct
 {
@@ -44,6 +45,7 @@ static flat_status gram_result(flat_block *block, const void *context, const fmp
 
 flat_status flat_gram(flat_report **res, const flat_problem *problem, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem);
     flat_status status = flat_problem_check(problem, false, err);
     *res = NULL;
     if (status != FLAT_OK)

@@ -5,6 +5,7 @@
 #include <flatlimit/number.h>
 
 #include "kernel/evaluate.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/parallel.h"
 #include "number/support.h"
@@ -182,12 +183,14 @@ flat_status flat_kernel_matrix(arb_mat_t res, const flat_kernel *kernel, const f
                                const flat_points *b, const fmpq_t eps, arb_srcptr factor,
                                slong prec, flat_error *err)
 {
+    FLAT_ENTER(err, res, kernel, a, b, eps);
     return assemble(res, kernel, a, b, eps, factor, prec, err);
 }
 
 flat_status flat_kernel_diagonal(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
                                  const fmpq_t eps, arb_srcptr factor, slong prec, flat_error *err)
 {
+    FLAT_ENTER(err, res, kernel, a, eps);
     return assemble(res, kernel, a, NULL, eps, factor, prec, err);
 }
 

@@ -6,6 +6,7 @@
 #include <flatlimit/runtime.h>
 
 #include "kernel/parser.h"
+#include "number/call.h"
 #include "number/exact.h"
 #include "number/support.h"
 
@@ -296,12 +297,14 @@ static flat_status parse_kernel(flat_kernel **res, const char *text, flat_parser
 
 flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, text);
     return parse_kernel(res, text, (flat_parser){.as_double = as_double, .err = err});
 }
 
 flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
                                    flat_error *err)
 {
+    FLAT_REQUIRE(err, text);
     return parse_kernel(res, text,
                         (flat_parser){.as_double = as_double, .allow_free = true, .err = err});
 }

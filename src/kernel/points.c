@@ -3,6 +3,7 @@
 #include <flatlimit/number.h>
 #include <flatlimit/runtime.h>
 
+#include "number/call.h"
 #include "number/support.h"
 
 void flat_points_init(flat_points *points, slong count, slong dim)
@@ -19,6 +20,7 @@ void flat_points_clear(flat_points *points)
 flat_status flat_points_from_doubles(flat_points *points, const double *x, slong count, slong dim,
                                      flat_error *err)
 {
+    FLAT_ENTER(err, points, x);
     if (!x || count < 1 || dim < 1 || count > FLAT_MAX_POINTS || dim > FLAT_MAX_POINTS)
         return FLAT_FAIL(err, FLAT_INPUT, "an array needs from 1 to %d rows and columns",
                          FLAT_MAX_POINTS);
@@ -32,6 +34,7 @@ flat_status flat_points_from_doubles(flat_points *points, const double *x, slong
 
 flat_status flat_points_round_to_double(flat_points *points, flat_error *err)
 {
+    FLAT_ENTER(err, points);
     flat_status status = FLAT_OK;
     for (slong i = 0; i < points->count * points->dim && status == FLAT_OK; i++)
         status = flat_number_round_to_double(points->x + i, points->x + i, err);

@@ -1,6 +1,7 @@
 /* Eigenvalues as balls, MPFR numbers or doubles. */
 #include <flatlimit/spectrum.h>
 
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -9,6 +10,7 @@
 flat_status flat_eigenvalues_arb(arb_ptr res, const flat_kernel *kernel, const flat_points *points,
                                  const fmpq_t eps, slong bits, flat_error *err)
 {
+    FLAT_ENTER(err, res, kernel, points, eps);
     flat_problem problem;
     flat_eigen e;
     flat_problem_init(&problem, kernel, points);
@@ -54,6 +56,7 @@ static flat_status try_rounding(void *context, slong bits, slong *missing, flat_
 flat_status flat_eigenvalues_mpfr(mpfr_t *res, const flat_kernel *kernel, const flat_points *points,
                                   const fmpq_t eps, flat_error *err)
 {
+    FLAT_ENTER(err, res, kernel, points, eps);
     slong bits = 2;
     for (slong i = 0; points && i < points->count; i++)
         bits = FLINT_MAX(bits, mpfr_get_prec(res[i]));
@@ -64,6 +67,7 @@ flat_status flat_eigenvalues_mpfr(mpfr_t *res, const flat_kernel *kernel, const 
 flat_status flat_eigenvalues_double(double *res, const flat_kernel *kernel,
                                     const flat_points *points, const fmpq_t eps, flat_error *err)
 {
+    FLAT_ENTER(err, res, kernel, points, eps);
     return flat_climb(try_rounding, &(rounding_job){NULL, res, kernel, points, eps},
                       53 + GUARD_BITS, 0, err);
 }

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-#include <lapacke.h>
-
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
 #include "kernel/sweep.h"
+#include "number/blas.h"
+#include "number/call.h"
 #include "number/support.h"
 
 typedef struct
@@ -59,7 +59,7 @@ flat_status flat_block_compare_double(flat_block *block, const flat_problem *pro
     bool solved = status == FLAT_OK;
     for (slong i = 0; i < n * n; i++)
         solved &= isfinite(k[i]) != 0;
-    solved = solved && !LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', (int) n, k, (int) n, ascending);
+    solved = solved && !flat_dsyev(LAPACK_COL_MAJOR, 'N', 'L', (int) n, k, (int) n, ascending);
     flat_field *values =
         flat_block_vector(block, "double_eigenvalues", FLAT_UNPROVED, "eigenvalue", n);
     flat_field *digits = flat_block_vector(block, "double_digits", FLAT_UNPROVED, "eigenvalue", n);
@@ -246,6 +246,7 @@ static flat_status spectrum_result(flat_block *block, const void *context, const
 flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
                           const flat_spectrum_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, options);
     flat_status status = flat_problem_check(problem, false, err);
     *res = NULL;
     if (status != FLAT_OK)

@@ -9,6 +9,7 @@
 #include "kernel/tree.h"
 #include "number/driver.h"
 #include "number/parallel.h"
+#include "number/pool.h"
 #include "number/support.h"
 
 /* Larger problems keep the cores busy on one eps, and several at once would multiply memory. */
@@ -142,7 +143,7 @@ flat_status flat_sweep(flat_step step, void *context, slong count, const flat_pr
     if (problem->progress)
         problem->progress(problem->progress_context, 0, count);
     /* Steps that would leave most threads idle are shared from within, where that pays. */
-    slong n = problem->points->count, threads = flint_get_num_threads(), rest = count % threads;
+    slong n = problem->points->count, threads = flat_thread_count(), rest = count % threads;
     bool divisible = n >= 100 || n * n * problem->digits > 1e5;
     job.first = n > MOST_POINTS_SIDE_BY_SIDE ? count : divisible && 2 * rest <= threads ? rest : 0;
     for (slong i = 0; i < job.first; i++)

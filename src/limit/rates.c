@@ -9,6 +9,7 @@
 #include "limit/convergence.h"
 #include "limit/measure.h"
 #include "limit/terms.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -416,5 +417,6 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
 flat_status flat_rates(flat_report **res, const flat_problem *problem,
                        const flat_spectrum_options *options, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, problem, options);
     return flat_rates_against(res, problem, options, flat_limit_enclose, err);
 }

@@ -6,6 +6,7 @@
 #include "kernel/spectrum.h"
 #include "kernel/sweep.h"
 #include "linalg/eigensolver.h"
+#include "number/call.h"
 #include "number/driver.h"
 #include "number/support.h"
 
@@ -171,6 +172,7 @@ flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
 flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
                                const flat_eigen_goal *goal, flat_error *err)
 {
+    FLAT_ENTER(err, res, problem, goal);
     flat_problem bare = *problem;
     bare.eps.count = 0;
     bare.digits = goal->digits;

@@ -10,6 +10,7 @@
 
 #include "io/file.h"
 #include "kernel/sweep.h"
+#include "number/call.h"
 #include "number/support.h"
 #include "reference/reference.h"
 
@@ -150,6 +151,7 @@ static void summarise(flat_report *report, const json_t *lines)
 flat_status flat_check(flat_report **res, const char *reference, const char *answers,
                        const flat_check_options *given, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, reference, answers, given);
     const fmpq usual = {1, 100000000};
     flat_check_options completed = *given, *options = &completed;
     completed.tolerance = given->tolerance ? given->tolerance : &usual;

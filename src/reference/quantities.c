@@ -6,6 +6,7 @@
 
 #include "kernel/sweep.h"
 #include "limit/rates.h"
+#include "number/call.h"
 #include "number/support.h"
 #include "reference/reference.h"
 
@@ -33,6 +34,7 @@ const flat_quantity flat_quantities[] = {
 
 flat_status flat_quantities_parse(unsigned *res, const char *text, flat_error *err)
 {
+    FLAT_ENTER(err, res, text);
     static const char *const names[] = {"values", "matrix", "spectrum", "posterior"};
     for (*res = 0;; text++)
     {

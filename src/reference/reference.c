@@ -10,6 +10,7 @@
 #include "gp/regress.h"
 #include "kernel/tree.h"
 #include "limit/rates.h"
+#include "number/call.h"
 #include "number/support.h"
 
 #define LEAST_DIGITS 20
@@ -139,6 +140,7 @@ static flat_status check_input(const flat_problem *problem, const flat_data *dat
 {
     const flat_points *points = problem->points;
     bool observed = groups & FLAT_POSTERIOR;
+    FLAT_REQUIRE_ITEMS(err, data->noise, observed ? data->noise_count : 0);
     if (!*name || strchr(".-", *name) || name[strspn(name, NAME_LETTERS)] ||
         strcmp(name, "reference.schema") == 0)
         return FLAT_FAIL(err, FLAT_INPUT,
@@ -184,6 +186,7 @@ static void describe(flat_report *report, const reference_job *job, const char *
 flat_status flat_reference(flat_report **res, const flat_problem *given, const flat_data *observed,
                            unsigned quantities, const char *name, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, given, name);
     flat_problem problem = *given;
     flat_data data = observed ? *observed : (flat_data){0};
     flat_kernel *kernel = NULL;
@@ -222,6 +225,7 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
 
 flat_status flat_reference_save(const char *folder, const flat_report *report, flat_error *err)
 {
+    FLAT_ENTER(err, folder);
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return FLAT_FAIL(err, FLAT_SYSTEM, "cannot make the folder %s: %s", folder,
                          strerror(errno));

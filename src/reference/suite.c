@@ -5,6 +5,7 @@
 #include <flatlimit/table.h>
 
 #include "kernel/sweep.h"
+#include "number/call.h"
 #include "number/support.h"
 #include "reference/reference.h"
 
@@ -145,6 +146,7 @@ static flat_status save_problem(flat_block *line, slong index, const char *folde
 flat_status flat_reference_suite(flat_report **res, const char *folder, slong digits,
                                  const flat_shard *shard, flat_error *err)
 {
+    FLAT_ENTER_MAKING(err, res, folder, shard);
     flat_report *report = flat_report_new("suite", 0);
     flat_status status = flat_shard_check(shard, err);
     if (status == FLAT_OK)
