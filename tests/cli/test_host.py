@@ -43,7 +43,9 @@ class OnOneBlas:
         super().setUp()
         pattern = f"usr/lib/*/openblas-{self.build}/libopenblas.so.0"
         found = [path.parent for root in BLAS_ROOTS for path in root.glob(pattern)]
-        self.blas = {"LD_LIBRARY_PATH": str(found[0])} if found else {}
+        # conda's OpenBLAS holds LAPACKE too, so Debian's cannot stand in for it.
+        swappable = found and "-rpath" not in (BUILD / "library.mk").read_text()
+        self.blas = {"LD_LIBRARY_PATH": str(found[0])} if swappable else {}
         if self.host("name_blas", **self.blas) != self.build:
             self.skipTest(f"the {self.build} build of OpenBLAS cannot be loaded")
 
