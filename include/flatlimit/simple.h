@@ -18,7 +18,8 @@ flat_status flat_simple_matrix_eigenvalues(double *res, const double *matrix, in
                                            flat_error *err);
 
 /* The posterior mean and variance of f at m points, given n observations y with that noise
- * variance. eps = 0 is the flat limit. A value that does not exist is NaN. */
+ * variance. eps = 0 is the flat limit. A value that does not exist is NaN. On success the message
+ * is empty, or says that the limit rests on something that was not proved. */
 flat_status flat_simple_posterior(double *mean, double *variance, const char *kernel,
                                   const double *x, const double *y, int n, int dim, double eps,
                                   double noise_var, const double *at, int m, flat_error *err);

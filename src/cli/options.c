@@ -89,6 +89,8 @@ static flat_status take_value(cli_arguments *res, const cli_command *command, cl
                               const char *text, flat_error *err)
 {
     const char *earlier = res->value[option], *form = cli_options[option].argument;
+    /* A later setting wins, as usual. But two selections of data read as if both were meant. */
+    bool selects = form && (strcmp(form, "COLS") == 0 || strcmp(form, "ROWS") == 0);
     bool ranked = option == OPTION_KERNEL && command->many_kernels;
     if (ranked && res->kernel_count == CLI_MOST_KERNELS)
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit is %d kernels", CLI_MOST_KERNELS);
@@ -96,14 +98,13 @@ static flat_status take_value(cli_arguments *res, const cli_command *command, cl
         res->kernels[res->kernel_count++] = text;
     if (option == OPTION_MISSING)
         add_missing(res, text);
-    else if (ranked || !earlier || strcmp(earlier, text) == 0)
+    else if (!selects || !earlier || strcmp(earlier, text) == 0)
         res->value[option] = text;
     else
-        return FLAT_FAIL(err, FLAT_INPUT, "--%s is given twice, as \"%.60s\" and \"%.60s\"; %s",
-                         cli_options[option].name, earlier, text,
-                         option == OPTION_EPS || strcmp(form, "COLS") == 0
-                             ? "keep one, or join them in one list"
-                             : "keep one");
+        return FLAT_FAIL(
+            err, FLAT_INPUT,
+            "--%s is given twice, as \"%.60s\" and \"%.60s\"; keep one, or join them in one list",
+            cli_options[option].name, earlier, text);
     return FLAT_OK;
 }
 

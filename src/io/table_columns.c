@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "io/table.h"
+#include "number/call.h"
 #include "number/support.h"
 
 slong flat_table_columns(const flat_table *table)
@@ -96,6 +97,7 @@ static flat_status find_column(slong *found, const flat_table *table, const char
 flat_status flat_table_find(slong *columns, slong *count, const flat_table *table,
                             const char *names, flat_error *err)
 {
+    FLAT_ENTER(err, columns, count, table, names);
     /* A name may itself hold a comma. */
     *count = 1;
     if (find_column(columns, table, names, NULL) == FLAT_OK)
@@ -140,6 +142,7 @@ flat_status flat_table_match(slong *columns, bool *named, const flat_table *tabl
                              const flat_table *model, const slong *wanted, slong count,
                              flat_error *err)
 {
+    FLAT_ENTER(err, columns, named, table, model, wanted);
     const char *shared = table->header_count && count ? shared_name(table, model) : NULL;
     bool same = same_header(table, model);
     *named = shared != NULL;

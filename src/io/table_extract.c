@@ -5,6 +5,7 @@
 #include <flatlimit/number.h>
 
 #include "io/table.h"
+#include "number/call.h"
 #include "number/support.h"
 
 /* Such as 1,234 or 1.234, which could be a thousand and more. */
@@ -222,6 +223,7 @@ flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *
                                const slong *columns, slong count, const char *missing,
                                flat_error *err)
 {
+    FLAT_ENTER(err, res, table, columns);
     for (slong k = 0; k < count; k++)
         if (columns[k] < 0 || columns[k] >= table->columns)
             return FLAT_FAIL(err, FLAT_INPUT, "%s has no column %ld", table->source,

@@ -70,6 +70,13 @@ flat_status flat_simple_posterior(double *mean, double *variance, const char *ke
         mean[i] = flat_cell_double(flat_block_find(&values, "mean"), i, NULL);
         variance[i] = flat_cell_double(flat_block_find(&values, "variance"), i, NULL);
     }
+    if (status == FLAT_OK)
+        flat_error_set(err, "%s",
+                       flat_block_find(&values, "assumed") ||
+                               flat_block_find(&values, "smooth_below")
+                           ? "Not proved: the limit rests on a property of the kernel's series "
+                             "that was assumed."
+                           : "");
     flat_block_truncate(&values, 0);
     flat_problem_clear(&problem);
     flat_kernel_free(parsed);

@@ -12,13 +12,6 @@ BUILD = Path(os.environ.get("FLAT_BUILD", ROOT / "build")).resolve()
 DATA = ROOT / "experiments" / "data"
 
 
-def amended(arguments, changes):
-    """The arguments, with the changes in place of the options of the same names."""
-    replaced = {i for i, word in enumerate(arguments) if str(word)[:2] == "--" and word in changes}
-    kept = [word for i, word in enumerate(arguments) if not replaced & {i, i - 1}]
-    return [*kept, *changes]
-
-
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from program import DATA, ProgramTest, amended
+from program import DATA, ProgramTest
 
 REGRESS = ["regress", "-", "--kernel", "se", "--noise-var", "1", "--at", "1"]
 POINTS, VALUES = [["0.5"], ["1.25"], ["2"]], ["1.5", "-3", "2.25"]
@@ -221,9 +221,8 @@ class Input(ProgramTest):
         marks = ["--missing", "NA", "--missing", "", "--missing=-9"]
         report = self.report(*REGRESS, *marks, stdin=SAME_TABLE["plain"] + "\n3,\n4,na\n5,-9.0\n")
         self.assertEqual((report["points"], report["y"]), (POINTS, VALUES))
-        self.assert_refused('--eps is given twice, as "1" and "2"', *GRAM, "--eps=1", "--eps=2")
-        self.assert_refused("--kernel is given twice", *GRAM, "--kernel", "iq")
-        self.call(*GRAM, "--kernel", "se")
+        self.assert_refused('--x is given twice, as "1" and "2"', *GRAM, "--x=1", "--x=2")
+        self.assertEqual(self.report(*GRAM, "--kernel", "iq", stdin="1")["kernel"], "iq")
 
     def test_the_last_letter_of_a_file_is_decoded(self):
         text = "0,1\n1,2e".encode("windows-1258")
@@ -237,7 +236,7 @@ class Input(ProgramTest):
     def test_bad_options_are_refused_by_name(self):
         for options, pattern in BAD_OPTIONS:
             with self.subTest(options):
-                self.assert_refused(pattern, *amended(GRAM, options))
+                self.assert_refused(pattern, *GRAM, *options)
 
     def test_a_matrix_past_the_exponent_range_is_refused(self):
         kernel = "radial(exp(1e16)*exp(-r^2))"

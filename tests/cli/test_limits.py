@@ -8,7 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
-from program import BUILD, ProgramTest, amended
+from program import BUILD, ProgramTest
 
 SMALL = ["spectrum", "--points", "0,1,2", "--kernel", "gaussian"]
 SLOW = ["spectrum", "random(300)", "--kernel", "exponential", "--eps", "1:1e-9:2000"]
@@ -32,7 +32,7 @@ class Limits(ProgramTest):
             ("bits", ["--points", "random(30, dim=2)", "--eps", "1e-100000"]),
         ]:
             with self.subTest(options[0]):
-                self.assert_refused(pattern, *amended(SMALL, options))
+                self.assert_refused(pattern, *SMALL, *options)
 
     def test_what_cannot_fit_is_refused_with_an_estimate(self):
         (self.folder / "big.csv").write_text("".join(f"{i},{i % 7}\n" for i in range(90000)))

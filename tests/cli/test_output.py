@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from program import BUILD, DATA, ROOT, ProgramTest, amended
+from program import BUILD, DATA, ROOT, ProgramTest
 
 TOOLS = Path(os.environ.get("DEPS", ROOT / ".deps")) / "tools" / "bin"
 MOTORCYCLE = [DATA / "mcycle.csv", "--noise-var", "500"]
@@ -74,9 +74,7 @@ class Output(ProgramTest):
     def test_a_failed_run_keeps_earlier_output_and_the_input(self):
         kept = self.folder / "kept.txt"
         kept.write_text("0\n1\n")
-        self.assert_refused(
-            "finite", *amended(SMALL, ["--kernel", "radial(log(r))"]), "--output", kept
-        )
+        self.assert_refused("finite", *SMALL, "--kernel", "radial(log(r))", "--output", kept)
         self.assert_refused("is an input", "gram", kept, "--kernel", "se", "--output", kept)
         self.assertEqual(kept.read_text(), "0\n1\n")
 
@@ -134,7 +132,7 @@ class Output(ProgramTest):
             with self.subTest([command, *view]):
                 extension = list(signatures)[i % 3]
                 picture = self.folder / f"{i}.{extension}"
-                done = self.call(command, *amended(COMMANDS[command], view), "--plot", picture)
+                done = self.call(command, *COMMANDS[command], *view, "--plot", picture)
                 self.assertEqual(done.stderr, "")
                 picture.unlink()
                 subprocess.run(["gnuplot", f"{picture.name}.gp"], cwd=self.folder, check=True)

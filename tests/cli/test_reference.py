@@ -10,7 +10,7 @@ import unittest
 from decimal import Decimal
 from fractions import Fraction
 
-from program import BUILD, ROOT, ProgramTest, amended
+from program import BUILD, ROOT, ProgramTest
 
 ROWS = "0,1;0.25,3;0.5,2;0.875,5;1.25,4"
 POSTERIOR = ["--points", ROWS, "--at", "0.125,0.7,1", "--eps", "4,1,0.25"]
@@ -99,7 +99,7 @@ class Check(ProgramTest):
             with self.subTest(finding):
                 self.reference(*POSTERIOR, "--kernel", kernel)
                 other = self.report(
-                    "regress", *POSTERIOR, *amended(["--kernel", kernel], changes), "--as-double"
+                    "regress", *POSTERIOR, "--kernel", kernel, *changes, "--as-double"
                 )
                 self.assertIn(finding, " ".join(self.check(other, status=1)["notes"]))
 

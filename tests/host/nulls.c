@@ -87,6 +87,7 @@ static void try_input(void)
     TRY(flat_kernel_parse(P(&parsed), P("se"), false, &err));
     TRY(flat_kernel_from_matrix(P(&parsed), P(&points), P(&x), &err));
     TRY(flat_table_open(P(&opened), P("1"), NULL, &err));
+    TRY(flat_table_match(P(&column), P(&(bool){false}), P(table), P(table), P(&column), 1, &err));
     TRY(flat_table_find(P(&column), P(&count), P(table), P("1"), &err));
     TRY(flat_table_extract(P(&points), NULL, P(table), P(&column), 1, NULL, &err));
     TRY(flat_table_series(P(&series), P(table), NULL, &err));
