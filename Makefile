@@ -42,14 +42,14 @@ endif
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI_SOURCES = $(wildcard src/cli/*.c)
-LIBRARY_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c))
+LIBRARY_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 FUZZ_SOURCES = $(wildcard tests/fuzz/*.c)
 HOST_SOURCES = $(wildcard tests/host/*.c)
 TEST_SOURCES = $(filter-out $(FUZZ_SOURCES) $(HOST_SOURCES),$(wildcard tests/*.c tests/*/*.c))
 EXPERIMENT_SOURCES = $(wildcard experiments/*/*.c)
 C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(HOST_SOURCES) \
     $(EXPERIMENT_SOURCES)
-C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h tests/*.h experiments/*/*.cpp)
+C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h src/*/*/*.h tests/*.h experiments/*/*.cpp)
 SHELL_FILES = .ci/run $(filter-out %.toml %.mk,$(wildcard scripts/*)) $(wildcard experiments/*.sh experiments/*/*.sh tests/*/*.sh)
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a
@@ -89,7 +89,7 @@ $(call objects,$(LIBRARY_SOURCES)): INCLUDES = -Isrc -fPIC -fvisibility=hidden -
 $(call objects,$(TEST_SOURCES) $(FUZZ_SOURCES)): INCLUDES = -Isrc -Itests $(test_CFLAGS)
 
 # CPU affinity and dlsym's special handles are not in POSIX.
-GNU_SOURCES = src/cli/process.c src/number/blas.c src/number/pool.c $(HOST_SOURCES)
+GNU_SOURCES = src/cli/process.c src/core/blas.c src/core/pool.c $(HOST_SOURCES)
 $(call objects,$(GNU_SOURCES)) $(addprefix tidy/,$(GNU_SOURCES)): LANGUAGE += -D_GNU_SOURCE
 
 $(BUILD)/%.o: %.c $(BUILD)/library.mk

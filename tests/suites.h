@@ -8,7 +8,7 @@
 
 #include <flatlimit/flatlimit.h>
 
-#include "number/support.h"
+#include "core/support.h"
 
 void add_number_tests(TCase *tests);
 void add_product_tests(TCase *tests);

@@ -3,6 +3,7 @@
 #define FLATLIMIT_H
 
 #include <flatlimit/arb.h>
+#include <flatlimit/array.h>
 #include <flatlimit/dpp.h>
 #include <flatlimit/eigen.h>
 #include <flatlimit/fit.h>

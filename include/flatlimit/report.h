@@ -2,7 +2,7 @@
 #ifndef FLATLIMIT_REPORT_H
 #define FLATLIMIT_REPORT_H
 
-#include <flatlimit/arb.h>
+#include <flatlimit/array.h>
 
 FLAT_BEGIN_DECLARATIONS
 
@@ -25,15 +25,18 @@ typedef struct
     const char *row_axis; /* what a row stands for: "eigenvalue", "point", "row", .. */
     const char *column_axis;
     slong rows, columns;
-    arb_ptr balls; /* the enclosure of each numeric cell */
-    char **text;   /* each cell as printed; the empty string where it has no value */
-    bool nonzero;  /* each cell is exactly zero or known not to be, so none is left at 0e-N */
+    arb_ptr balls;      /* the enclosure of each numeric cell */
+    char **text;        /* each cell as printed; the empty string where it has no value */
+    bool nonzero;       /* each cell is exactly zero or known not to be, so none is left at 0e-N */
+    flat_state *states; /* of each cell as printed. Words that are present count as enclosed */
 } flat_field;
 
 typedef struct
 {
     flat_field **fields;
     slong count;
+    char **notes; /* those that its fields call for; the report has them too */
+    slong note_count;
 } flat_block;
 
 #define FLAT_MAX_SHARDS 100000

@@ -11,9 +11,10 @@ typedef enum
     FLAT_OK = 0,
     FLAT_INPUT,     /* the input is wrong, or NULL where the header does not allow that */
     FLAT_LIMIT,     /* the input is past a stated limit */
-    FLAT_NO_ANSWER, /* no answer exists, as for a singular system */
-    FLAT_UNDECIDED, /* the answer was not proved at the precision in use */
-    FLAT_SYSTEM     /* a file or another program failed */
+    FLAT_NO_ANSWER, /* no answer exists, as for a singular system, or no formula for a limit does */
+    FLAT_UNDECIDED, /* one attempt did not prove the answer; a higher precision may */
+    FLAT_SYSTEM,    /* a file or another program failed */
+    FLAT_EXHAUSTED  /* no precision that is worth trying or that fits proved the answer */
 } flat_status;
 
 /* The place, the cause and a remedy. Every function accepts NULL for it. */

@@ -117,7 +117,7 @@ static int run_command(const cli_command *command, int argc, char **argv)
     if (status == FLAT_OK)
         return failed ? EXIT_VERDICT : EXIT_SUCCESS;
     fprintf(stderr, "flatlimit: %s\n", err.message);
-    return status == FLAT_NO_ANSWER || status == FLAT_UNDECIDED ? EXIT_NO_ANSWER : EXIT_USAGE;
+    return status == FLAT_NO_ANSWER || status == FLAT_EXHAUSTED ? EXIT_NO_ANSWER : EXIT_USAGE;
 }
 
 int main(int argc, char **argv)

@@ -1,9 +1,9 @@
 /* The posterior of parts of a sum. With c a part's covariance with the sites, followed by the
  * monomials if the trend counts with it, its mean is c^T M^-1 y and its variance falls by
  * c^T M^-1 c. */
+#include "core/parallel.h"
+#include "core/support.h"
 #include "gp/regress.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 typedef struct
 {

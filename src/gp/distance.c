@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/blas.h"
+#include "core/driver.h"
+#include "core/support.h"
 #include "kernel/matrix.h"
-#include "number/blas.h"
-#include "number/driver.h"
-#include "number/support.h"
 
 static const struct
 {

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
+#include "commands/sweep.h"
+#include "core/driver.h"
+#include "core/support.h"
 #include "kernel/estimate.h"
-#include "kernel/spectrum.h"
-#include "kernel/sweep.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
-#include "number/driver.h"
-#include "number/support.h"
+#include "spectrum/eigenvalues.h"
 
 #define AMPLITUDE_EXTRA_DIGITS 10
 

@@ -4,7 +4,7 @@
 #define FLAT_FILTER_H
 
 #include "gp/model.h"
-#include "number/fill.h"
+#include "report/fill.h"
 
 /* Appends "filter": the eigenvalues of the smoother, one for each row, descending. */
 flat_status flat_block_filter(flat_block *block, flat_model *m, bool noisy,

@@ -1,7 +1,7 @@
 #include "gp/fit.h"
 
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
 
 void flat_fit_init(flat_fit *fit, flat_model *model, bool noisy)
 {

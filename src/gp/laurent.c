@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/support.h"
 #include "kernel/pair_series.h"
-#include "limit/elimination.h"
-#include "number/support.h"
+#include "series/elimination.h"
 
 #define MOST_TRIES 4
 /* A variance is looked for this far beyond the last pivot. */

@@ -6,7 +6,7 @@
 #include <flatlimit/problem.h>
 
 #include "gp/observations.h"
-#include "kernel/value.h"
+#include "number/value.h"
 
 /* coefficient eps^order log(1/eps)^logs. It is exactly 0 eps^0 if the quantity tends to zero
  * at an order that is not known. */

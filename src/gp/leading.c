@@ -1,5 +1,5 @@
+#include "core/support.h"
 #include "gp/laurent.h"
-#include "number/support.h"
 
 flat_leading *flat_leadings_new(slong count)
 {

@@ -1,11 +1,11 @@
 #include "gp/model.h"
 
+#include "core/support.h"
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
 #include "limit/frame.h"
 #include "limit/terms.h"
 #include "linalg/balls.h"
-#include "number/support.h"
 
 static void init_common(flat_model *m, const flat_observations *o, flat_process process,
                         const fmpq_t amplitude, slong basis_count)

@@ -1,9 +1,9 @@
 #include "gp/observations.h"
 
+#include "core/call.h"
+#include "core/support.h"
 #include "kernel/matrix.h"
-#include "kernel/tree.h"
-#include "number/call.h"
-#include "number/support.h"
+#include "kernel/syntax/tree.h"
 
 static slong row_number(const flat_data *data, slong row)
 {

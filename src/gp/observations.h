@@ -4,8 +4,8 @@
 
 #include <flatlimit/regress.h>
 
-#include "kernel/sites.h"
-#include "limit/monomials.h"
+#include "points/monomials.h"
+#include "points/sites.h"
 
 typedef struct
 {

@@ -2,7 +2,7 @@
 
 #include <flint/fmpq_mat.h>
 
-#include "number/support.h"
+#include "core/support.h"
 
 /* Nobody asked for the polynomial by name, so it must not hold up the predictions. */
 #define MOST_MONOMIALS 200

@@ -1,8 +1,8 @@
 /* Posterior moments from a fit. At site g the vector of covariances is M e_g - T_g e_g, so each
  * moment there is a form in e_g, which the fit has already. */
+#include "core/parallel.h"
+#include "core/support.h"
 #include "gp/fit.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 void flat_prediction_init(flat_prediction *p, const flat_observations *o, bool covariance)
 {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/support.h"
 #include "limit/terms.h"
-#include "number/support.h"
 
 /* Off grids and curves, the size of a problem does not tell how long its rationals grow. */
 #define SECONDS_ON_SCATTERED_SITES 20

@@ -1,6 +1,6 @@
 /* The limit of the log likelihood, and how fast it diverges. */
+#include "core/support.h"
 #include "gp/regime.h"
-#include "number/support.h"
 
 /* Half the sum of p - e over the eigenvalues eps^(e-p) that the noise does not drown. Returns how
  * many of them have a logarithm too. */

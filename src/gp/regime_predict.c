@@ -3,8 +3,8 @@
  *   below the model's degree, the model says nothing, and Laurent series give the mean;
  *   past the last level of a polynomial interpolant, the variance comes from the next level;
  *   otherwise the model's own fit gives both. */
+#include "core/support.h"
 #include "gp/regime.h"
-#include "number/support.h"
 
 typedef struct
 {

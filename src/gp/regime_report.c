@@ -1,7 +1,7 @@
 /* The limit in a statistician's terms. */
+#include "commands/rates.h"
+#include "core/support.h"
 #include "gp/regime.h"
-#include "limit/rates.h"
-#include "number/support.h"
 
 static bool has_common_noise(const flat_observations *o)
 {

@@ -5,14 +5,14 @@
 
 #include <flatlimit/runtime.h>
 
+#include "commands/rates.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "gp/filter.h"
 #include "gp/regime.h"
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
-#include "limit/rates.h"
 #include "linalg/balls.h"
-#include "number/call.h"
-#include "number/support.h"
 
 flat_field *flat_block_likelihood(flat_block *block, const char *name, const flat_fit *fit,
                                   bool quadratic)

@@ -2,8 +2,8 @@
 #ifndef FLAT_GP_REGRESS_H
 #define FLAT_GP_REGRESS_H
 
+#include "commands/sweep.h"
 #include "gp/fit.h"
-#include "kernel/sweep.h"
 
 /* What the fields are filled from. A fit that stands for a limit may be off by a power of eps. */
 typedef struct

@@ -1,7 +1,7 @@
 /* From a fit of the sites to the results for each row. A row with noise s and share a in its site
  * has the weight (y - site average) / s + a alpha, and the precision (1 - a) / s + a^2 P_gg. */
+#include "core/support.h"
 #include "gp/regress.h"
-#include "number/support.h"
 
 flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind kind,
                                  const char *axis, slong rows, const flat_observations *o)

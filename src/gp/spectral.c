@@ -1,10 +1,10 @@
 /* The limit of a kernel whose groups no polynomials describe, such as a rough tensor product or a
  * warp. The limiting eigenvectors stand in for them on the sites, and Laurent series give the rest.
  */
+#include "core/support.h"
 #include "gp/regime.h"
 #include "limit/terms.h"
 #include "linalg/balls.h"
-#include "number/support.h"
 
 /* The exponent that stands for an eigenvalue which is zero at every eps, beyond p. */
 #define FAR_BEYOND 1000

@@ -5,11 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernel/evaluate.h"
+#include "core/support.h"
 #include "kernel/pair_series.h"
-#include "kernel/points.h"
+#include "kernel/program/evaluate.h"
 #include "linalg/fixed.h"
-#include "number/support.h"
+#include "points/points.h"
 
 /* Higher Taylor coefficients are extrapolated. */
 #define SAMPLED_DEGREE 16
@@ -245,11 +245,4 @@ double flat_approx_log_variance(const flat_kernel *kernel)
 {
     double size = outline_of(kernel).even[0];
     return isfinite(size) ? size : 0;
-}
-
-slong flat_zero_digits(slong digits, slong condition_bits, const fmpq_t eps, const fmpq_t p)
-{
-    double decades = fmpq_is_zero(eps) ? 0 : fabs(flat_rational_approx_log2(eps)) * log10(2.0);
-    double reach = 0.45 * (double) condition_bits + (4 + 2 * fabs(fmpq_get_d(p))) * decades;
-    return 100 * (slong) fmin(ceil((300 + 2 * (double) digits + reach) / 100), 1e12);
 }

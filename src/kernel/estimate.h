@@ -4,6 +4,8 @@
 
 #include <flatlimit/kernel.h>
 
+#include "core/policy.h"
+
 /* About log2 of the condition number of the kernel's matrix on distinct points. */
 slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *sites,
                                  const fmpq_t eps);
@@ -18,8 +20,5 @@ double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_poin
 
 /* About log2 |k(0, 0)|. */
 double flat_approx_log_variance(const flat_kernel *kernel);
-
-/* The N of 0e-N: how far a quantity that may be zero is followed before giving up on it. */
-slong flat_zero_digits(slong digits, slong condition_bits, const fmpq_t eps, const fmpq_t p);
 
 #endif

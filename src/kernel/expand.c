@@ -1,6 +1,6 @@
 #include "kernel/expand.h"
 
-#include "kernel/matern.h"
+#include "kernel/families/matern.h"
 
 /* How much higher an order is tried where divisions and cancellation use orders up. */
 #define MOST_EXTRA_ORDER 256

@@ -4,8 +4,8 @@
 #ifndef FLAT_EXPAND_H
 #define FLAT_EXPAND_H
 
-#include "kernel/series.h"
-#include "kernel/tree.h"
+#include "kernel/syntax/tree.h"
+#include "series/series.h"
 
 /* Replaces the initialised res by the expansion of a kernel, or of a formula with r = t, up to at
  * least context->order. False if there is none or none was proved. With `exact` off the

@@ -4,11 +4,11 @@
 
 #include <flatlimit/number.h>
 
-#include "kernel/evaluate.h"
-#include "number/call.h"
-#include "number/driver.h"
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/call.h"
+#include "core/driver.h"
+#include "core/parallel.h"
+#include "core/support.h"
+#include "kernel/program/evaluate.h"
 
 #define GUARD_BITS 6
 /* A value that is still not finite at this precision, beyond the size of the input, is undefined.

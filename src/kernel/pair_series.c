@@ -1,6 +1,6 @@
 #include "kernel/pair_series.h"
 
-#include "number/support.h"
+#include "core/support.h"
 
 void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, slong dim,
                              flat_series_context *context)

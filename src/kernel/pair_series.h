@@ -3,7 +3,7 @@
 #define FLAT_PAIR_SERIES_H
 
 #include "kernel/expand.h"
-#include "kernel/program.h"
+#include "kernel/program/program.h"
 
 /* The series of each radial term's formula, which all pairs share and which keeps even terms
  * rational; or the program of a kernel that has other terms. */

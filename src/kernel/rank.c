@@ -2,11 +2,11 @@
 #include <flint/fmpz_mat.h>
 #include <flint/nmod_mat.h>
 
-#include "kernel/evaluate.h"
+#include "core/support.h"
 #include "kernel/matrix.h"
 #include "kernel/pair_series.h"
-#include "kernel/sites.h"
-#include "number/support.h"
+#include "kernel/program/evaluate.h"
+#include "points/sites.h"
 
 slong flat_rational_rank(const fmpq_mat_t m)
 {

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "core/support.h"
 #include "kernel/estimate.h"
-#include "number/fill.h"
-#include "number/support.h"
+#include "report/fill.h"
 
 #define MOST_DECADES_A_STEP 200
 /* An order that is measured at a finite eps, or against a logarithm, falls a little short. */

@@ -1,7 +1,7 @@
 #include "limit/features.h"
 
+#include "core/support.h"
 #include "linalg/balls.h"
-#include "number/support.h"
 
 #define MOST_MONOMIALS 6000
 

@@ -1,9 +1,9 @@
 #include "limit/frame.h"
 
+#include "core/parallel.h"
+#include "core/support.h"
 #include "linalg/balls.h"
 #include "linalg/solver.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 static slong forms_of(const flat_grading *g, slong degree)
 {

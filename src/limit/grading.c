@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "kernel/points.h"
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
+#include "points/points.h"
 
 #define MOST_FORMS 6000
 

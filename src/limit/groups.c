@@ -3,10 +3,10 @@
  * times its part of D, times that block's transpose. */
 #include <math.h>
 
+#include "core/support.h"
 #include "limit/terms.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
-#include "number/support.h"
 
 void flat_columns_init(flat_columns *c, slong count, slong n)
 {

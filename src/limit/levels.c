@@ -1,15 +1,15 @@
 /* One group of eigenvalues for each degree, and one for the rough part. */
 #include <math.h>
 
+#include "core/driver.h"
+#include "core/parallel.h"
+#include "core/support.h"
 #include "kernel/estimate.h"
-#include "kernel/spectrum.h"
 #include "limit/frame.h"
 #include "limit/terms.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
-#include "number/driver.h"
-#include "number/parallel.h"
-#include "number/support.h"
+#include "spectrum/eigenvalues.h"
 
 typedef struct
 {

@@ -1,10 +1,10 @@
 #include "limit/measure.h"
 
+#include "core/parallel.h"
+#include "core/support.h"
 #include "kernel/matrix.h"
 #include "linalg/eigensolver.h"
-#include "number/fill.h"
-#include "number/parallel.h"
-#include "number/support.h"
+#include "report/fill.h"
 
 typedef struct
 {

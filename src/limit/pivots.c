@@ -2,12 +2,12 @@
  * unit triangular matrix and the pivots fall in groups of one order. */
 #include <math.h>
 
+#include "core/driver.h"
+#include "core/support.h"
 #include "kernel/matrix.h"
 #include "kernel/pair_series.h"
-#include "limit/elimination.h"
 #include "limit/terms.h"
-#include "number/driver.h"
-#include "number/support.h"
+#include "series/elimination.h"
 
 #define FIRST_ORDER 3
 

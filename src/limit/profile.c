@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/support.h"
 #include "kernel/pair_series.h"
-#include "number/support.h"
 
 /* A coefficient is taken to be zero only if it cannot be told from zero at this precision. */
 #define ZERO_PRECISION 2048

@@ -4,8 +4,8 @@
 #ifndef FLAT_PROFILE_H
 #define FLAT_PROFILE_H
 
-#include "kernel/series.h"
-#include "kernel/tree.h"
+#include "kernel/syntax/tree.h"
+#include "series/series.h"
 
 typedef struct
 {

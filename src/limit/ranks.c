@@ -5,8 +5,8 @@
 #include <flint/nmod_vec.h>
 #include <flint/ulong_extras.h>
 
+#include "core/support.h"
 #include "limit/grading.h"
-#include "number/support.h"
 
 /* Rows in echelon form. */
 typedef struct

@@ -1,8 +1,8 @@
 /* The limit of a kernel that has features, on sites that tell them apart. */
+#include "core/driver.h"
+#include "core/support.h"
 #include "limit/features.h"
 #include "limit/terms.h"
-#include "number/driver.h"
-#include "number/support.h"
 
 typedef struct
 {

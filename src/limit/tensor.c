@@ -3,8 +3,8 @@
  */
 #include <math.h>
 
+#include "core/support.h"
 #include "limit/terms.h"
-#include "number/support.h"
 
 static void mark_axes(bool *axes, const flat_node *node, slong dim)
 {

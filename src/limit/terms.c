@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "kernel/spectrum.h"
-#include "kernel/sweep.h"
+#include "core/call.h"
+#include "core/driver.h"
+#include "core/support.h"
+#include "kernel/problem.h"
 #include "linalg/eigensolver.h"
-#include "number/call.h"
-#include "number/driver.h"
-#include "number/support.h"
+#include "spectrum/eigenvalues.h"
 
 void flat_limit_init(flat_limit *limit)
 {

@@ -4,8 +4,8 @@
 
 #include <flatlimit/rates.h>
 
-#include "kernel/sites.h"
 #include "limit/grading.h"
+#include "points/sites.h"
 
 /* Replaces the limit's terms by n zeros. */
 void flat_limit_reset(flat_limit *limit, slong n, bool vectors);

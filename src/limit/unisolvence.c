@@ -2,7 +2,7 @@
  * their number allows. That is a property of the sites, whichever monomials the kernel uses. */
 #include "limit/terms.h"
 
-#include "number/support.h"
+#include "core/support.h"
 
 static slong full_rank(const flat_points *sites, slong degree)
 {

@@ -1,7 +1,7 @@
 #include "limit/wronskian.h"
 
+#include "core/support.h"
 #include "kernel/expand.h"
-#include "number/support.h"
 
 #define PRECISION_BESIDE_RATIONALS 256
 

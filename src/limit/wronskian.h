@@ -2,8 +2,8 @@
 #ifndef FLAT_WRONSKIAN_H
 #define FLAT_WRONSKIAN_H
 
-#include "limit/monomials.h"
 #include "limit/profile.h"
+#include "points/monomials.h"
 
 /* The kernel as a polynomial in the (x_i - y_i)^2, and in the x_i y_i unless it is stationary. */
 typedef struct

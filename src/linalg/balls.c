@@ -1,7 +1,7 @@
 #include "linalg/balls.h"
 
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
 
 /* Row i of a ball matrix is (row i of `fixed`) 2^unit[i], to within ulps[i] in each entry. */
 typedef struct

@@ -1,8 +1,8 @@
 /* The reproducible basis of an eigenspace: the Cholesky factor of its projector, which does not
  * depend on the basis that the solver happened to find. */
+#include "core/parallel.h"
+#include "core/support.h"
 #include "linalg/eigensolver.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 typedef enum
 {

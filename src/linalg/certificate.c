@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "number/support.h"
+#include "core/support.h"
 
 void flat_certificate_init(flat_certificate *c, slong n)
 {

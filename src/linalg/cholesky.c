@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
 
 /* A pivot within this many bits of the rounding error is noise. */
 #define NOISE_BITS 40

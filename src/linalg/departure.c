@@ -1,6 +1,6 @@
 /* How far a rotation is from exact: the phi and delta of docs/certificate.md. */
+#include "core/parallel.h"
 #include "linalg/certificate.h"
-#include "number/parallel.h"
 
 /* A computed product Z^T J Z that should be diagonal: C = diag(diagonal), or its own diagonal if
  * that is NULL. Only its lower triangle is stored. */

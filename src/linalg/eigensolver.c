@@ -1,9 +1,9 @@
 #include "linalg/eigensolver.h"
 
+#include "core/driver.h"
+#include "core/parallel.h"
+#include "core/support.h"
 #include "linalg/certificate.h"
-#include "number/driver.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 /* Matrices of the working precision that are alive at once, at most. */
 #define FACTOR_MATRICES 3
@@ -348,7 +348,7 @@ static flat_status copy_balls(arb_mat_t res, void *context, slong prec, flat_err
     bool exhausted = given->wanted > given->accuracy;
     given->wanted = prec;
     if (exhausted)
-        return FLAT_NO_ANSWER;
+        return FLAT_EXHAUSTED;
     arb_mat_set(res, given->k);
     return FLAT_OK;
 }
@@ -378,7 +378,7 @@ flat_status flat_eigen_solve_balls(flat_eigen *e, const arb_mat_t k, slong max_r
     if (top == FLAT_HUGE_EXPONENT || given.accuracy < goal->bits)
         return FLAT_UNDECIDED;
     flat_status status = flat_eigen_solve(e, &problem, goal, err);
-    if (status != FLAT_NO_ANSWER)
+    if (status != FLAT_EXHAUSTED)
         return status;
     *missing = FLINT_MAX(given.wanted - given.accuracy, 0) + 32;
     return FLAT_UNDECIDED;

@@ -1,6 +1,6 @@
 #include "linalg/factor.h"
 
-#include "number/support.h"
+#include "core/support.h"
 
 void flat_factor_init(flat_factor *f, slong n, slong rank, slong prec)
 {

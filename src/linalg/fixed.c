@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
 
 #define SHORT_LIMBS 24
 

@@ -1,7 +1,7 @@
 /* Images of vectors under a solver's triangular inverse, and the bilinear forms made of them. */
+#include "core/parallel.h"
+#include "core/support.h"
 #include "linalg/solver.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 typedef struct
 {

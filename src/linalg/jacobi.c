@@ -3,10 +3,10 @@
  * and LAPACK's eigensolvers would lose the small eigenvalues. */
 #include <math.h>
 
+#include "core/blas.h"
+#include "core/parallel.h"
+#include "core/support.h"
 #include "linalg/rotation.h"
-#include "number/blas.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 #define MOST_SWEEPS 60
 #define START_BITS 60

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/blas.h"
+#include "core/parallel.h"
+#include "core/pool.h"
+#include "core/support.h"
 #include "linalg/residues.h"
-#include "number/blas.h"
-#include "number/parallel.h"
-#include "number/pool.h"
-#include "number/support.h"
 
 #define MOST_RESIDUE_BYTES 4e8
 /* With fewer, whole strips would share the work unevenly. */

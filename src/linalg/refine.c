@@ -2,9 +2,9 @@
  * columns and signs). Each step W <- W (I + X) doubles the correct bits. */
 #include <string.h>
 
+#include "core/parallel.h"
+#include "core/support.h"
 #include "linalg/rotation.h"
-#include "number/parallel.h"
-#include "number/support.h"
 
 #define START_ACCURACY 44
 /* Newton's step divides by the relative gap, so closer eigenvalues are separated as a cluster. */

@@ -7,8 +7,8 @@
 
 #include <flint/ulong_extras.h>
 
-#include "number/blas.h"
-#include "number/support.h"
+#include "core/blas.h"
+#include "core/support.h"
 
 #if FLT_EVAL_METHOD != 0 || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
 #error "exact products need doubles that round as IEEE 754 says"

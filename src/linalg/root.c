@@ -1,8 +1,8 @@
 /* Two square roots of a covariance matrix. docs/certificate.md proves their bounds. */
+#include "core/support.h"
 #include "linalg/balls.h"
 #include "linalg/factor.h"
 #include "linalg/rotation.h"
-#include "number/support.h"
 
 /* Sets the exact h so that h h^T is about the root of the factored matrix: an eigenvector with the
  * eigenvalue s^2 makes a column of length sqrt(s). Negative pivots are rounding errors. */

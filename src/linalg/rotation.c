@@ -1,8 +1,8 @@
 /* The rotation as data, and the three products that both refinement and certificate read. */
 #include "linalg/rotation.h"
 
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
 
 void flat_rotation_init(flat_rotation *r, const flat_factor *f)
 {

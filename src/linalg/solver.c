@@ -1,7 +1,7 @@
 #include "linalg/solver.h"
 
-#include "number/parallel.h"
-#include "number/support.h"
+#include "core/parallel.h"
+#include "core/support.h"
 
 void flat_solver_init(flat_solver *s)
 {

@@ -1,7 +1,7 @@
 /* The inverse of a triangular matrix by recursive substitution, whose residual is known a priori.
  */
+#include "core/parallel.h"
 #include "linalg/fixed.h"
-#include "number/parallel.h"
 
 #define SUBSTITUTION_ROWS 8
 

@@ -3,9 +3,9 @@
 
 #include <flatlimit/number.h>
 
-#include "number/call.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "number/exact.h"
-#include "number/support.h"
 
 flat_status flat_number_from_double(fmpq_t res, double x, flat_error *err)
 {
@@ -138,7 +138,7 @@ static bool round_ball(arf_t res, const arb_t x, slong bits)
 
 bool flat_ball_round_to_double(double *res, const arb_t x)
 {
-    FLAT_CALL;
+    FLAT_BEGIN_CALL;
     arf_t rounded;
     arf_init(rounded);
     bool decided = round_ball(rounded, x, 0);
@@ -150,7 +150,7 @@ bool flat_ball_round_to_double(double *res, const arb_t x)
 
 bool flat_ball_round_to_mpfr(mpfr_t res, const arb_t x)
 {
-    FLAT_CALL;
+    FLAT_BEGIN_CALL;
     arf_t rounded;
     arf_init(rounded);
     bool decided = round_ball(rounded, x, mpfr_get_prec(res));

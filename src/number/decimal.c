@@ -5,9 +5,9 @@
 
 #include <flatlimit/number.h>
 
-#include "number/call.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "number/exact.h"
-#include "number/support.h"
 
 /* Rounds the fixed-point number x in place. Within 2^-tie of a half, the even neighbour wins. */
 static void round_fixed(fmpz_t x, slong fraction_bits, slong tie)
@@ -90,7 +90,7 @@ static void shift_decimal(arb_t z, const arb_t x, const fmpz_t power, slong digi
 
 char *flat_decimal_significant(const arb_t x, slong digits)
 {
-    FLAT_CALL;
+    FLAT_BEGIN_CALL;
     if (arb_is_zero(x))
         return flat_format("0");
     if (arf_is_inf(arb_midref(x)) && mag_is_zero(arb_radref(x)))
@@ -156,7 +156,7 @@ static char *layout_places(const fmpz_t scaled, slong places)
 
 char *flat_decimal_places(const arb_t x, slong digits)
 {
-    FLAT_CALL;
+    FLAT_BEGIN_CALL;
     if (!arb_is_finite(x))
         return NULL;
     fmpz_t scaled;

@@ -6,9 +6,9 @@
 #include <flatlimit/number.h>
 #include <flatlimit/runtime.h>
 
-#include "number/call.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "number/exact.h"
-#include "number/support.h"
 
 static bool is_digit(char c, int base)
 {
@@ -127,7 +127,7 @@ char *flat_number_layout(const fmpz_t mantissa, const fmpz_t exponent, slong pos
 
 char *flat_number_text(const fmpq_t x)
 {
-    FLAT_CALL;
+    FLAT_BEGIN_CALL;
     fmpz_t rest, factor, mantissa, exponent;
     char *text;
     fmpz_init(rest);

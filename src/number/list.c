@@ -4,8 +4,8 @@
 #include <flatlimit/number.h>
 #include <flatlimit/runtime.h>
 
-#include "number/call.h"
-#include "number/support.h"
+#include "core/call.h"
+#include "core/support.h"
 
 #define SWEEP_DIGITS 6
 
@@ -24,7 +24,7 @@ void flat_list_clear(flat_list *list)
 
 void flat_list_append(flat_list *list, const fmpq_t x)
 {
-    FLAT_CALL;
+    FLAT_BEGIN_CALL;
     list->values = flat_grow(list->values, list->count, sizeof(fmpq));
     fmpq_init(list->values + list->count);
     fmpq_set(list->values + list->count++, x);

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/table.h"
-#include "number/support.h"
+#include "core/support.h"
 #include "reference/reference.h"
+#include "table/table.h"
 
 typedef struct
 {

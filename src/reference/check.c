@@ -8,10 +8,10 @@
 
 #include <flatlimit/output.h>
 
-#include "io/file.h"
-#include "kernel/sweep.h"
-#include "number/call.h"
-#include "number/support.h"
+#include "commands/sweep.h"
+#include "core/call.h"
+#include "core/support.h"
+#include "files/file.h"
 #include "reference/reference.h"
 
 typedef struct

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/table.h"
-#include "number/support.h"
+#include "core/support.h"
 #include "reference/reference.h"
+#include "table/table.h"
 
 #define ROUNDOFF (DBL_EPSILON / 2)
 

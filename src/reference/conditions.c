@@ -2,9 +2,9 @@
  * when the entries of K + noise move by the largest of them, over the size of that move. A stable
  * code in doubles errs by about this times 2^-53. Kernel values move with their argument instead.
  */
+#include "core/support.h"
 #include "gp/regress.h"
 #include "kernel/matrix.h"
-#include "number/support.h"
 #include "reference/reference.h"
 
 #define DIGITS 3

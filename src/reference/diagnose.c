@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernel/tree.h"
-#include "number/support.h"
+#include "core/support.h"
+#include "kernel/syntax/tree.h"
 #include "reference/reference.h"
 
 #define MOST_PROBES 3

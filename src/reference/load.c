@@ -1,8 +1,8 @@
 /* From a reference file back to its problem. */
 #include <string.h>
 
-#include "kernel/sweep.h"
-#include "number/support.h"
+#include "commands/sweep.h"
+#include "core/support.h"
 #include "reference/reference.h"
 
 static void flatten(json_t *res, json_t *value)

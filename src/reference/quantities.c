@@ -4,10 +4,10 @@
 
 #include <flatlimit/rates.h>
 
-#include "kernel/sweep.h"
-#include "limit/rates.h"
-#include "number/call.h"
-#include "number/support.h"
+#include "commands/rates.h"
+#include "commands/sweep.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "reference/reference.h"
 
 /* Enough to round any ball to a double, a tie included. */

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "commands/rates.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "gp/regress.h"
-#include "kernel/tree.h"
-#include "limit/rates.h"
-#include "number/call.h"
-#include "number/support.h"
+#include "kernel/syntax/tree.h"
 
 #define LEAST_DIGITS 20
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"

@@ -4,8 +4,8 @@
 
 #include <flatlimit/reference.h>
 
-#include "io/json.h"
-#include "number/fill.h"
+#include "report/fill.h"
+#include "report/json.h"
 
 #define FLAT_SCHEMA_NAME "reference.schema.json"
 

@@ -1,6 +1,6 @@
 /* The JSON Schema of a reference file. */
-#include "io/file.h"
-#include "number/support.h"
+#include "core/support.h"
+#include "files/file.h"
 #include "reference/reference.h"
 
 #define DECIMAL "-?[0-9]+(\\.[0-9]+)?(e-?[0-9]+)?"

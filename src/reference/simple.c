@@ -3,8 +3,8 @@
 
 #include <flatlimit/flatlimit.h>
 
-#include "number/call.h"
-#include "number/support.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "reference/reference.h"
 
 flat_status flat_simple_eigenvalues(double *res, const char *kernel, const double *x, int n,

@@ -4,9 +4,9 @@
 
 #include <flatlimit/table.h>
 
-#include "kernel/sweep.h"
-#include "number/call.h"
-#include "number/support.h"
+#include "commands/sweep.h"
+#include "core/call.h"
+#include "core/support.h"
 #include "reference/reference.h"
 
 #define GRID_BITS 10

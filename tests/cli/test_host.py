@@ -101,7 +101,9 @@ class OpenmpBlas(OnOneBlas, HostTest):
 class Hosts(HostTest):
     def test_every_blas_call_goes_through_one_header(self):
         direct = re.compile(r"\b(cblas|LAPACKE?)_d\w+\(")
-        files = [path.name for path in ROOT.glob("src/*/*.[ch]") if direct.search(path.read_text())]
+        files = [
+            path.name for path in ROOT.glob("src/**/*.[ch]") if direct.search(path.read_text())
+        ]
         self.assertEqual(files, ["blas.h"])
 
     def test_the_default_thread_count_follows_affinity(self):

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/table.h"
-#include "kernel/tree.h"
-#include "number/support.h"
+#include "core/support.h"
+#include "kernel/syntax/tree.h"
 #include "reference/reference.h"
+#include "table/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

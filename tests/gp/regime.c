@@ -1,5 +1,5 @@
 /* The limits of regression, against constructions that know nothing of kernels. */
-#include "gp/theorem.h"
+#include "commands/theorem.h"
 #include "suites.h"
 
 static const flat_block *solve_limit(fixture *f, const char *regime)

@@ -1,4 +1,4 @@
-#include "limit/rates.h"
+#include "commands/rates.h"
 #include "suites.h"
 
 static const char *const kernels[] = {"gaussian",

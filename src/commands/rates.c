@@ -1,0 +1,422 @@
+/* The report of the rates command. */
+#include "commands/rates.h"
+
+#include <math.h>
+
+#include "commands/spectrum.h"
+#include "commands/sweep.h"
+#include "core/call.h"
+#include "core/driver.h"
+#include "core/support.h"
+#include "kernel/syntax/tree.h"
+#include "limit/convergence.h"
+#include "limit/measure.h"
+#include "limit/terms.h"
+
+#define SWEEP_LENGTH 5
+#define LONGEST_SWEEP 13
+/* From here on a coarse limit costs little beside the full one. */
+#define LEAST_BITS_FOR_A_PREVIEW 300
+
+typedef struct
+{
+    const flat_problem *problem;
+    const flat_spectrum_options *options;
+    flat_limit_source source;
+    flat_report *report;
+    flat_limit limit;
+    bool has_limit;
+    slong rank;          /* of the limit */
+    flat_error no_limit; /* why not */
+    flat_list eps;       /* a lone eps has a companion at the end, which the report leaves out */
+    slong shown, room;
+    slong share[2]; /* the first of a shard's own eps, and the end of them */
+    flat_block companion;
+    flat_eigen *spectra;
+    flat_eigen_goal goal;
+} rates_job;
+
+/* The nearest earlier eps that differs, or else the nearest later one. */
+static slong neighbour(const flat_list *eps, slong index)
+{
+    slong other = index;
+    while (other >= 0 && fmpq_equal(eps->values + other, eps->values + index))
+        other--;
+    if (other >= 0)
+        return other;
+    for (other = index; fmpq_equal(eps->values + other, eps->values + index);)
+        other++;
+    return other;
+}
+
+/* Thins the sweep to a shard's share, the two smallest eps for the verdict, and the neighbours that
+ * give all these their slopes. */
+static void keep_share(rates_job *job)
+{
+    slong first = flat_shard_start(&job->problem->shard, job->shown, false), last[2], kept = 0;
+    slong end = flat_shard_start(&job->problem->shard, job->shown, true), shown = job->shown;
+    bool *needed = flat_alloc(job->eps.count, sizeof(bool));
+    flat_sweep_end(last, &job->eps);
+    for (slong i = 0; i < job->eps.count; i++)
+        if ((i >= first && i < end) || i == last[0] || i == last[1])
+            needed[i] = needed[neighbour(&job->eps, i)] = true;
+    job->share[0] = job->share[1] = job->shown = 0;
+    for (slong i = 0; i < job->eps.count; i++)
+        if (needed[i])
+        {
+            fmpq_swap(job->eps.values + kept++, job->eps.values + i);
+            job->share[0] += i < first;
+            job->share[1] += i < end;
+            job->shown += i < shown;
+        }
+    while (job->eps.count > kept)
+        fmpq_clear(job->eps.values + --job->eps.count);
+    flint_free(needed);
+}
+
+static void drop_others(rates_job *job)
+{
+    flat_report *report = job->report;
+    for (slong i = 0; i < report->count; i++)
+        if (i < job->share[0] || i >= job->share[1])
+            flat_block_truncate(report->results + i, 0);
+        else
+            report->results[i - job->share[0]] = report->results[i];
+    report->count = job->share[1] - job->share[0];
+}
+
+static flat_block *block_of(rates_job *job, slong index)
+{
+    return index < job->shown ? job->report->results + index : &job->companion;
+}
+
+static void choose_eps(rates_job *job)
+{
+    const flat_list *given = &job->problem->eps;
+    for (slong i = 0; i < given->count; i++)
+        if (!fmpq_is_zero(given->values + i))
+            flat_list_append(&job->eps, given->values + i);
+    if (given->count == 0 || (job->eps.count == 0 && !job->has_limit))
+        flat_sweep_choose(&job->eps, job->problem, job->has_limit ? job->limit.rate : 1,
+                          SWEEP_LENGTH);
+    job->shown = job->eps.count;
+    if (job->shown > 0)
+        flat_sweep_add_companion(&job->eps);
+    if (job->shown > 0 && job->problem->shard.count)
+        keep_share(job);
+    job->room = FLINT_MAX(job->eps.count, LONGEST_SWEEP);
+    job->spectra = flat_alloc(job->room, sizeof(flat_eigen));
+    for (slong i = 0; i < job->room; i++)
+        flat_eigen_init(job->spectra + i);
+}
+
+static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
+{
+    rates_job *job = context;
+    flat_eigen_goal goal = job->goal;
+    goal.rank = job->rank;
+    return flat_spectrum_enclose(job->spectra + index, job->problem, job->eps.values + index, &goal,
+                                 err);
+}
+
+static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
+{
+    flat_status status =
+        job->has_limit ? job->source(&job->limit, job->problem, goal, &job->no_limit) : FLAT_OK;
+    job->has_limit &= status == FLAT_OK;
+    if (status == FLAT_OK || status == FLAT_NO_ANSWER)
+        return FLAT_OK;
+    return FLAT_FAIL(err, status, "%s", job->no_limit.message);
+}
+
+static flat_status enclose_limit_or_spectrum(void *context, slong index, flat_error *err)
+{
+    rates_job *job = context;
+    return index ? enclose_spectrum(job, index - 1, err) : find_limit(job, &job->goal, err);
+}
+
+/* The sweep is chosen by the limit's rate. If a coarse limit gives that, the full one can run
+ * beside the spectra. One from series would cost as much again. */
+static flat_status enclose_all(rates_job *job, flat_error *err)
+{
+    const flat_problem *problem = job->problem;
+    flat_traits traits = flat_kernel_traits(problem->kernel, problem->points->dim);
+    bool preview = job->goal.bits >= LEAST_BITS_FOR_A_PREVIEW && problem->eps.count == 0 &&
+                   traits.nonsingular && !traits.composed;
+    flat_status status = FLAT_OK;
+    if (!preview)
+        status = find_limit(job, &job->goal, err);
+    else if (!job->spectra)
+        status = find_limit(job, &(flat_eigen_goal){16, 1}, err);
+    if (status != FLAT_OK)
+        return status;
+    job->rank = 0;
+    for (slong i = 0; job->has_limit && i < job->limit.terms.n; i++)
+        job->rank += !arb_is_zero(job->limit.terms.values + i);
+    if (!job->spectra)
+        choose_eps(job);
+    return flat_sweep(preview ? enclose_limit_or_spectrum : enclose_spectrum, job,
+                      job->eps.count + preview, problem, err);
+}
+
+static flat_status fill_result(rates_job *job, slong index, slong *missing, flat_error *err)
+{
+    flat_block *block = block_of(job, index);
+    const flat_eigen *e = job->spectra + index;
+    const fmpq *eps = job->eps.values + index;
+    slong other = neighbour(&job->eps, index), prec = job->goal.bits + 64;
+    flat_status status = FLAT_OK;
+    _arb_vec_set(
+        flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", e->n)->balls,
+        e->values, e->n);
+    flat_measure_slopes(block, e, eps, job->spectra + other, job->eps.values + other, prec);
+    if (job->has_limit)
+        flat_measure_limit(block, &job->limit, e, eps, prec);
+    if (job->options->compare_double && index < job->shown)
+        status = flat_block_compare_double(block, job->problem, eps, e, err);
+    if (job->goal.vectors)
+        flat_block_eigenvectors(block, e);
+    flat_rounding rounding = {job->problem->digits, e->zero_digits, e->zero_digits > 0};
+    return status == FLAT_OK ? flat_block_prove(block, &rounding, missing) : status;
+}
+
+/* From the largest order down. Positive terms come in that order, and negative ones in reverse. */
+static void fill_group_sizes(flat_block *block, const flat_limit *limit)
+{
+    slong top = 0, bottom = limit->terms.n - 1, count = 0, last = -1;
+    slong *sizes = flat_alloc(limit->terms.n, sizeof(slong));
+    while (top <= bottom)
+    {
+        bool above = arb_is_positive(limit->terms.values + top),
+             below = arb_is_negative(limit->terms.values + bottom);
+        if (!above && !below)
+            break;
+        slong next =
+            above && (!below || flat_limit_compare(limit, top, bottom) <= 0) ? top++ : bottom--;
+        count += last < 0 || flat_limit_compare(limit, last, next) != 0;
+        sizes[count - 1]++;
+        last = next;
+    }
+    flat_field *field = flat_block_vector(block, "group_sizes", FLAT_COUNT, "order", count);
+    for (slong i = 0; i < count; i++)
+        flat_field_set_count(field, i, sizes[i]);
+    flint_free(sizes);
+}
+
+static void fill_limit(flat_block *block, const flat_limit *limit)
+{
+    slong n = limit->terms.n;
+    bool logarithmic = false;
+    fmpq regularity = {limit->regularity, 1};
+    flat_block_words(block, "method", "computed");
+    flat_field_set_exponent(flat_block_scalar(block, "regularity", FLAT_EXACT), 0,
+                            limit->regularity ? &regularity : NULL);
+    if (limit->regularity < 0)
+        flat_field_set_absent(block->fields[block->count - 1], 0);
+    flat_block_words(block, "sites", "%s",
+                     limit->regularity < 0 ? ""
+                     : limit->unisolvent   ? "unisolvent"
+                                           : "not unisolvent");
+    fill_group_sizes(block, limit);
+    flat_field *exponents = flat_block_vector(block, "exponents", FLAT_EXACT, "eigenvalue", n);
+    for (slong i = 0; i < n; i++)
+    {
+        flat_field_set_exponent(exponents, i,
+                                arb_is_zero(limit->terms.values + i) ? NULL : limit->exponents + i);
+        logarithmic |= limit->logs[i] > 0;
+    }
+    flat_field *logs =
+        logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : NULL;
+    for (slong i = 0; logs && i < n; i++)
+        flat_field_set_count(logs, i, limit->logs[i]);
+    _arb_vec_set(flat_block_vector(block, "coefficients", FLAT_SIGNIFICANT, "eigenvalue", n)->balls,
+                 limit->terms.values, n);
+    if (limit->terms.group)
+        flat_block_eigenvectors(block, &limit->terms);
+    flat_block_doubts(block, limit->assumed, limit->checked);
+}
+
+static flat_status try_rates(void *context, slong bits, slong *missing, flat_error *err)
+{
+    rates_job *job = context;
+    job->goal.bits = bits;
+    flat_status status = enclose_all(job, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_report_free(job->report);
+    flat_block_truncate(&job->companion, 0);
+    job->report = flat_report_start("rates", job->problem->p, job->problem,
+                                    &(flat_list){job->eps.values, job->shown});
+    if (job->has_limit)
+        fill_limit(&job->report->limit, &job->limit);
+    status = flat_block_prove(&job->report->limit, &(flat_rounding){.digits = job->goal.digits},
+                              missing);
+    for (slong i = 0; i < job->eps.count && status == FLAT_OK; i++)
+        status = fill_result(job, i, missing, err);
+    return status;
+}
+
+static flat_verdict judge(rates_job *job)
+{
+    flat_block *summary = &job->report->summary;
+    flat_verdict verdict = FLAT_CONFIRMED;
+    double rate = job->limit.rate;
+    bool unknown = false;
+    slong last[2];
+    flat_sweep_end(last, &job->eps);
+    char *text = flat_rate_text(rate);
+    flat_block_words(summary, "predicted_error", "%s", text);
+    flint_free(text);
+    for (int angles = 0; angles <= job->goal.vectors; angles++)
+    {
+        flat_error_pair pair = {0};
+        for (int k = 0; k < 2; k++)
+        {
+            pair.eps[k] = flat_approx_decades(job->eps.values + last[k]);
+            const flat_field *error =
+                flat_block_find(block_of(job, last[k]), angles ? "angle" : "error");
+            pair.error[k] = flat_field_approx_log10(error, 0);
+            pair.unknown |= !*error->text[0];
+        }
+        flat_verdict found = flat_judge(&pair, rate, job->problem->eps.count == 0);
+        verdict = FLINT_MAX(verdict, found);
+        unknown |= pair.unknown;
+        flat_field_set_unproved(
+            flat_block_scalar(summary, angles ? "observed_angle_order" : "observed_order",
+                              FLAT_UNPROVED),
+            0, flat_observed_order(&pair, rate), 3);
+    }
+    flat_block_words(summary, "verdict", "%s", flat_verdict_text(verdict));
+    job->report->failed = verdict != FLAT_CONFIRMED;
+    if (unknown)
+        flat_report_note(job->report,
+                         "An error is left empty where an eigenvalue could not be told from zero, "
+                         "or its order vanishes at that eps. Use other values of eps.");
+    else
+        flat_report_explain_verdict(job->report, verdict);
+    return verdict;
+}
+
+/* The slopes at the smallest eps, to the nearest hundredth. */
+static void report_measured(rates_job *job)
+{
+    flat_report *report = job->report;
+    slong last[2];
+    flat_sweep_end(last, &job->eps);
+    const flat_field *slopes = flat_block_find(block_of(job, last[1]), "slopes");
+    fmpq_t rounded;
+    fmpq_init(rounded);
+    flat_block_words(&report->limit, "method", "measured");
+    flat_field *exponents =
+        flat_block_vector(&report->limit, "exponents", FLAT_UNPROVED, "eigenvalue", slopes->rows);
+    for (slong i = 0; i < slopes->rows; i++)
+    {
+        double slope = flat_field_approx_value(slopes, i);
+        fmpq_set_si(rounded, isfinite(slope) ? (slong) round(100 * slope) : 0, 100);
+        flat_field_set_exponent(exponents, i, isfinite(slope) ? rounded : NULL);
+        if (!isfinite(slope) && !arb_is_zero(job->spectra[last[1]].values + i))
+            flat_field_set_absent(exponents, i);
+    }
+    fmpq_clear(rounded);
+    flat_block_words(&report->summary, "verdict", "none");
+    flat_report_note(
+        report,
+        "Not proved: the exponents are measured, as the slopes at the smallest eps. No "
+        "formula for the limit applies: %s.",
+        job->no_limit.message);
+}
+
+/* A term with a small weight can hide the limit for many more decades. */
+static void deepen(rates_job *job)
+{
+    flat_sweep_extend(&job->eps, job->limit.rate, WORD(4) << (job->eps.count - SWEEP_LENGTH));
+    flat_sweep_extend(&job->eps, job->limit.rate, 1);
+    job->shown = job->eps.count;
+}
+
+void flat_report_explain_series(flat_report *report, bool assumed, slong checked)
+{
+    if (assumed)
+        flat_report_note(report, "Not proved: a coefficient in the series of the kernel's formula "
+                                 "could not be told from zero, and was taken to be zero.");
+    if (checked)
+        flat_report_note(report,
+                         "Not proved: the kernel's formula is taken to be smooth. Its series has "
+                         "only even powers below order %ld, which is all that the limit uses.",
+                         checked);
+}
+
+void flat_block_doubts(flat_block *block, bool assumed, slong checked)
+{
+    if (assumed && !flat_block_find(block, "assumed"))
+        flat_block_words(block, "assumed", "a series coefficient is zero");
+    if (checked && !flat_block_find(block, "smooth_below"))
+        flat_block_count(block, "smooth_below", checked);
+}
+
+void flat_report_explain_doubts(flat_report *report, const flat_block *block)
+{
+    const flat_field *checked = flat_block_find(block, "smooth_below");
+    flat_report_explain_series(report, flat_block_find(block, "assumed"),
+                               checked ? (slong) flat_field_approx_value(checked, 0) : 0);
+    if (flat_block_find(block, "definiteness"))
+        flat_report_note(report, "Not proved: an eigenvalue that could not be told from zero is "
+                                 "taken not to be negative.");
+}
+
+flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
+                               const flat_spectrum_options *options, flat_limit_source source,
+                               flat_error *err)
+{
+    *res = NULL;
+    flat_status status = flat_problem_check(problem, true, err);
+    bool swept = false;
+    for (slong i = 0; i < problem->eps.count; i++)
+        swept |= !fmpq_is_zero(problem->eps.values + i);
+    if (status == FLAT_OK && problem->shard.count && !swept)
+        status = FLAT_FAIL(err, FLAT_INPUT, "rates can share out only a sweep that --eps gives");
+    if (status != FLAT_OK)
+        return status;
+    rates_job job = {.problem = problem,
+                     .options = options,
+                     .source = source,
+                     .has_limit = true,
+                     .goal = {0, problem->digits, options->vectors}};
+    double n = (double) problem->points->count, sweep = (double) problem->eps.count + SWEEP_LENGTH;
+    double cells = sweep * n * (options->vectors ? n : 4);
+    /* Deviations down to 10^-digits carry three digits of their own. */
+    slong digits = FLINT_MAX(problem->digits + 3, options->compare_double ? 24 : 0);
+    flat_limit_init(&job.limit);
+    while ((status = flat_climb(try_rates, &job, flat_rounding_bits(digits, cells), 3 * cells,
+                                err)) == FLAT_OK &&
+           job.has_limit && job.shown > 0 && judge(&job) != FLAT_CONFIRMED &&
+           problem->eps.count == 0 && job.eps.count < LONGEST_SWEEP)
+        deepen(&job);
+    if (status == FLAT_OK)
+    {
+        job.report->brief = job.shown > problem->eps.count;
+        if (!job.has_limit)
+            report_measured(&job);
+        if (problem->shard.count)
+            drop_others(&job);
+        flat_report_explain_spectra(job.report);
+        if (job.has_limit)
+            flat_report_explain_series(job.report, job.limit.assumed, job.limit.checked);
+        if (flat_block_find(&job.report->limit, "log_powers"))
+            flat_report_note(job.report, "Each order is eps^exponent times log(1/eps)^log_power.");
+    }
+    for (slong i = 0; i < job.room; i++)
+        flat_eigen_clear(job.spectra + i);
+    flint_free(job.spectra);
+    flat_block_truncate(&job.companion, 0);
+    flat_list_clear(&job.eps);
+    flat_limit_clear(&job.limit);
+    return flat_report_finish(res, job.report, status);
+}
+
+flat_status flat_rates(flat_report **res, const flat_problem *problem,
+                       const flat_spectrum_options *options, flat_error *err)
+{
+    FLAT_ENTER_MAKING(err, res, problem, options);
+    return flat_rates_against(res, problem, options, flat_limit_enclose, err);
+}

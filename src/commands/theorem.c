@@ -1,0 +1,353 @@
+/* The report of the theorem command. */
+#include "commands/theorem.h"
+
+#include <math.h>
+
+#include "core/call.h"
+#include "core/driver.h"
+#include "core/support.h"
+#include "gp/distance.h"
+#include "gp/regime.h"
+#include "limit/convergence.h"
+
+/* A sweep grows by this many eps at a time, whatever the number of threads. */
+#define BATCH 4
+#define LONGEST_SWEEP 48
+#define LONGEST_LOGARITHMIC_SWEEP 12
+#define MOST_DECADES_UPWARD 3
+/* Digits lost to the amplitude from which on a sweep takes few, long steps. */
+#define DEAR_DIGITS 300
+/* A chosen sweep goes on until the error is this small, or a hundredth of the tolerance. */
+#define FINAL_DECADES 10
+#define USUAL_DECADES 24
+
+static const flat_regress_options with_smoother = {.smoother = true};
+
+/* The study of one p. */
+typedef struct
+{
+    flat_problem problem;
+    const flat_observations *o;
+    void (*alter)(flat_block *limit);
+    const fmpq *near; /* the tolerance */
+    double tolerance; /* its decimal logarithm */
+    slong bits;
+    flat_block limit;
+    double rate;
+    flat_list eps;
+    flat_block *results;
+    slong measured;
+} study;
+
+static flat_status measure(void *context, slong offset, flat_error *err)
+{
+    study *s = context;
+    const fmpq *eps = s->eps.values + s->measured + offset;
+    flat_block here = {0}, *block = s->results + s->measured + offset;
+    flat_regression r;
+    slong missing;
+    flat_status status = flat_regression_init(&r, &s->problem, s->o, &with_smoother, eps, err);
+    if (status == FLAT_OK)
+        status = flat_regression_enclose(&here, &r, s->bits, err);
+    if (status == FLAT_OK)
+    {
+        flat_field_set_exponent(flat_block_scalar(block, "p", FLAT_EXACT), 0, s->problem.p);
+        flat_block_exact(block, "eps", eps);
+        flat_block_distances(block, &here, &s->limit, eps, s->bits + 32);
+        status = flat_block_double_distances(block, &r, &here, &s->limit, err);
+    }
+    if (status == FLAT_OK)
+        status = flat_block_prove(block, &(flat_rounding){.digits = s->problem.digits}, &missing);
+    flat_block_truncate(&here, 0);
+    flat_regression_clear(&r);
+    return status;
+}
+
+static flat_status measure_new(study *s, flat_error *err)
+{
+    for (slong i = s->measured; i < s->eps.count; i++)
+    {
+        s->results = flat_grow(s->results, i, sizeof(flat_block));
+        s->results[i] = (flat_block){0};
+    }
+    flat_status status = flat_sweep(measure, s, s->eps.count - s->measured, &s->problem, err);
+    s->measured = s->eps.count;
+    return status;
+}
+
+static double log_of(const study *s, slong index, const char *name)
+{
+    return flat_field_approx_log10(flat_block_find(s->results + index, name), 0);
+}
+
+/* Doubles have failed once their own error hides the distance to the limit. */
+static bool doubles_fail(const study *s, slong index)
+{
+    double least = fmax(log_of(s, index, "mean_error"), s->tolerance);
+    return !*flat_block_find(s->results + index, "double_error")->text[0] ||
+           log_of(s, index, "double_error") > fmin(least, -1);
+}
+
+static void sort_by_eps(study *s)
+{
+    for (slong i = 1; i < s->eps.count; i++)
+        for (slong j = i; j > 0 && fmpq_cmp(s->eps.values + j - 1, s->eps.values + j) < 0; j--)
+        {
+            flat_block moved = s->results[j];
+            s->results[j] = s->results[j - 1];
+            s->results[j - 1] = moved;
+            fmpq_swap(s->eps.values + j - 1, s->eps.values + j);
+        }
+}
+
+/* Leaves in pair the largest of the three errors. */
+static flat_verdict judge(flat_error_pair *pair, const study *s)
+{
+    static const char *const names[] = {"mean_error", "variance_error", "smoother_error", "error"};
+    flat_verdict verdict = FLAT_CONFIRMED;
+    slong last[2];
+    flat_sweep_end(last, &s->eps);
+    pair->unknown = false;
+    for (int k = 0; k < 4; k++)
+    {
+        for (int i = 0; i < 2; i++)
+        {
+            pair->eps[i] = flat_approx_decades(s->eps.values + last[i]);
+            pair->error[i] = log_of(s, last[i], names[k]);
+        }
+        flat_verdict found = flat_judge(pair, s->rate, s->problem.eps.count == 0);
+        verdict = FLINT_MAX(verdict, found);
+    }
+    return verdict;
+}
+
+/* How many steps to take at a time. Until the error is below 1 they only cost time, and with a
+ * large p each is dear. */
+static slong choose_stride(const study *s, const flat_error_pair *pair, double enough)
+{
+    if (!(pair->error[1] < pair->error[0] - 0.3))
+        return 1 + s->eps.count / 8;
+    double remaining = pair->error[1] - (pair->error[1] > BATCH ? -1 : enough);
+    bool dear = fmpq_get_d(s->problem.p) * -pair->eps[1] > DEAR_DIGITS;
+    return pair->error[1] > BATCH || dear
+               ? (slong) fmax(ceil(remaining / fmax(s->rate, 1) / BATCH), 1)
+               : 1;
+}
+
+/* Goes down until the limit is plain to see, and up until doubles still work. */
+static flat_status run_chosen_sweep(study *s, flat_error *err)
+{
+    slong longest = s->rate > 0 ? LONGEST_SWEEP : LONGEST_LOGARITHMIC_SWEEP;
+    double enough = s->rate > 0 ? fmin(s->tolerance - 2, -FINAL_DECADES) : 0;
+    flat_error_pair pair;
+    flat_sweep_choose(&s->eps, &s->problem, s->rate, BATCH);
+    flat_status status = measure_new(s, err);
+    while (status == FLAT_OK && s->eps.count < longest &&
+           (judge(&pair, s) != FLAT_CONFIRMED || pair.error[1] > enough))
+    {
+        slong stride = choose_stride(s, &pair, enough);
+        for (int i = 0; i < BATCH; i++)
+            flat_sweep_extend(&s->eps, s->rate, stride);
+        status = measure_new(s, err);
+    }
+    for (int i = 0; i < MOST_DECADES_UPWARD && status == FLAT_OK && doubles_fail(s, 0); i++)
+    {
+        fmpq_t larger;
+        fmpq_init(larger);
+        fmpq_mul_si(larger, s->eps.values, 10);
+        flat_list_append(&s->eps, larger);
+        fmpq_clear(larger);
+        status = measure_new(s, err);
+        sort_by_eps(s);
+    }
+    return status;
+}
+
+static flat_status run_given_sweep(study *s, flat_error *err)
+{
+    for (slong i = 0; i < s->problem.eps.count; i++)
+        flat_list_append(&s->eps, s->problem.eps.values + i);
+    flat_sweep_add_companion(&s->eps);
+    flat_status status = measure_new(s, err);
+    sort_by_eps(s);
+    return status;
+}
+
+static void forget_sweep(study *s)
+{
+    for (slong i = 0; i < s->measured; i++)
+        flat_block_truncate(s->results + i, 0);
+    flint_free(s->results);
+    flat_list_clear(&s->eps);
+    s->results = NULL;
+    s->measured = 0;
+}
+
+static flat_status try_study(void *context, slong bits, slong *missing, flat_error *err)
+{
+    study *s = context;
+    const fmpq zero = {0, 1};
+    flat_regression r;
+    forget_sweep(s);
+    s->bits = bits;
+    *missing = 0;
+    flat_status status = flat_regression_init(&r, &s->problem, s->o, &with_smoother, &zero, err);
+    if (status == FLAT_OK)
+        status = flat_regression_enclose(&s->limit, &r, bits, err);
+    if (status == FLAT_OK)
+        s->rate = flat_regime_rate(r.regime);
+    flat_regression_clear(&r);
+    if (status != FLAT_OK)
+        return status;
+    if (s->alter)
+        s->alter(&s->limit);
+    return s->problem.eps.count ? run_given_sweep(s, err) : run_chosen_sweep(s, err);
+}
+
+/* The summary has a row for each p. */
+enum
+{
+    P,
+    REGIME,
+    PREDICTED,
+    OBSERVED,
+    NEAR_FROM,
+    DOUBLES_FAIL,
+    VERDICT,
+    COLUMNS
+};
+
+static void set_eps(flat_field *field, slong row, const study *s, slong index)
+{
+    if (index < s->eps.count)
+        flat_field_set_exact(field, row, s->eps.values + index);
+    else
+        flat_field_set_absent(field, row);
+}
+
+static bool is_near(const study *s, slong index)
+{
+    arb_t tolerance;
+    arb_init(tolerance);
+    arb_set_fmpq(tolerance, s->near, s->bits);
+    bool near = arb_le(flat_block_find(s->results + index, "error")->balls, tolerance);
+    arb_clear(tolerance);
+    return near;
+}
+
+static flat_verdict summarise(flat_field **columns, slong row, const study *s)
+{
+    flat_error_pair pair;
+    flat_verdict verdict = judge(&pair, s);
+    slong near = s->eps.count, failing = 0;
+    while (near > 0 && is_near(s, near - 1))
+        near--;
+    while (failing < s->eps.count && !doubles_fail(s, failing))
+        failing++;
+    char *rate = flat_rate_text(s->rate);
+    flat_field_set_exponent(columns[P], row, s->problem.p);
+    flat_field_set_words(columns[REGIME], row, flat_block_find(&s->limit, "regime")->text[0]);
+    flat_field_set_words(columns[PREDICTED], row, rate);
+    flat_field_set_unproved(columns[OBSERVED], row, flat_observed_order(&pair, s->rate), 3);
+    set_eps(columns[NEAR_FROM], row, s, near);
+    set_eps(columns[DOUBLES_FAIL], row, s, failing);
+    flat_field_set_words(columns[VERDICT], row, flat_verdict_text(verdict));
+    flint_free(rate);
+    return verdict;
+}
+
+static void move_results(flat_report *report, study *s)
+{
+    slong first = report->count;
+    flat_report_resize(report, first + s->measured);
+    for (slong i = 0; i < s->measured; i++)
+    {
+        report->results[first + i] = s->results[i];
+        s->results[i] = (flat_block){0};
+    }
+}
+
+static flat_status study_all(flat_report *report, study *s, const flat_list *p, flat_error *err)
+{
+    static const char *const names[COLUMNS] = {"p_values",         "regimes",
+                                               "predicted_errors", "observed_orders",
+                                               "near_from_eps",    "doubles_fail_at_eps",
+                                               "verdicts"};
+    static const flat_kind kinds[COLUMNS] = {FLAT_EXACT, FLAT_WORDS,    FLAT_WORDS, FLAT_UNPROVED,
+                                             FLAT_EXACT, FLAT_UNPROVED, FLAT_WORDS};
+    flat_field *columns[COLUMNS];
+    for (int k = 0; k < COLUMNS; k++)
+        columns[k] = flat_block_vector(&report->summary, names[k], kinds[k], "p", p->count);
+    flat_verdict verdict = FLAT_CONFIRMED;
+    flat_status status = FLAT_OK;
+    /* Errors carry three digits, so more than these serve only an error that is tiny. */
+    slong bits = flat_rounding_bits(FLINT_MIN(s->problem.digits, USUAL_DECADES) + 3, 64);
+    for (slong i = 0; i < p->count && status == FLAT_OK; i++)
+    {
+        *s->problem.p = p->values[i];
+        status = flat_problem_check(&s->problem, false, err);
+        if (status == FLAT_OK)
+            status = flat_climb(try_study, s, bits, 0, err);
+        if (status != FLAT_OK)
+            break;
+        flat_verdict found = summarise(columns, i, s);
+        verdict = FLINT_MAX(verdict, found);
+        move_results(report, s);
+        flat_report_explain_verdict(report, found);
+        flat_report_explain_regression(report, &s->limit);
+    }
+    flat_block_words(&report->summary, "verdict", "%s", flat_verdict_text(verdict));
+    report->failed = verdict != FLAT_CONFIRMED;
+    return status;
+}
+
+flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
+                                 const flat_data *data, const flat_list *p, const fmpq *tolerance,
+                                 void (*alter)(flat_block *limit), flat_error *err)
+{
+    const fmpq usual = {1, 1000000};
+    *res = NULL;
+    tolerance = tolerance ? tolerance : &usual;
+    flat_status status = flat_problem_check(problem, false, err);
+    if (status == FLAT_OK && (p->count == 0 || fmpq_sgn(tolerance) <= 0))
+        status = FLAT_FAIL(err, FLAT_INPUT, "theorem needs a p, and a positive tolerance");
+    if (status != FLAT_OK)
+        return status;
+
+    flat_points between = {0};
+    flat_observations o;
+    char *design = flat_format("halton(%d, dim=%ld)", 15, problem->points->dim);
+    flat_points_fill_box(&between, design, problem->points);
+    study s = {.problem = *problem,
+               .o = &o,
+               .alter = alter,
+               .near = tolerance,
+               .tolerance = flat_approx_decades(tolerance)};
+    s.problem.digits = FLINT_MAX(problem->digits, (slong) fmax(4 - s.tolerance, FINAL_DECADES + 2));
+    flat_report *report = flat_report_start("theorem", NULL, problem, &(flat_list){0});
+    status = flat_observations_init(&o, problem, data, data->at ? data->at : &between, err);
+    if (status == FLAT_OK)
+    {
+        flat_report_data(report, &o);
+        flat_block_exact(&report->settings, "tolerance", tolerance);
+        slong first = flat_shard_start(&problem->shard, p->count, false);
+        slong count = flat_shard_start(&problem->shard, p->count, true) - first;
+        status = study_all(report, &s, &(flat_list){p->values + first, count}, err);
+        flat_report_note(report,
+                         "Not proved: the observed orders, which come from the last two eps, "
+                         "and all that concerns doubles, which comes from LAPACK.");
+    }
+    forget_sweep(&s);
+    flat_block_truncate(&s.limit, 0);
+    flat_observations_clear(&o);
+    flat_points_clear(&between);
+    flint_free(design);
+    return flat_report_finish(res, report, status);
+}
+
+flat_status flat_theorem(flat_report **res, const flat_problem *problem, const flat_data *data,
+                         const flat_list *p, const fmpq *tolerance, flat_error *err)
+{
+    FLAT_ENTER_MAKING(err, res, problem, data, p);
+    return flat_theorem_against(res, problem, data, p, tolerance, NULL, err);
+}

@@ -1,0 +1,68 @@
+#include "core/call.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <string.h>
+
+#include <flatlimit/runtime.h>
+
+#include "core/blas.h"
+
+static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+static locale_t c_locale;
+static pthread_key_t has_caches;
+static bool key_was_made;
+
+static _Thread_local bool in_call;
+static _Thread_local locale_t hosts_locale;
+
+void flat_thread_cleanup(void)
+{
+    flint_cleanup();
+}
+
+static void end_thread(void *mark)
+{
+    (void) mark;
+    flat_thread_cleanup();
+}
+
+static void prepare(void)
+{
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t) 0);
+    key_was_made = pthread_key_create(&has_caches, end_thread) == 0;
+}
+
+bool flat_call_begin(void)
+{
+    if (in_call)
+        return false;
+    in_call = true;
+    pthread_once(&prepared, prepare);
+    if (key_was_made)
+        pthread_setspecific(has_caches, &has_caches);
+    hosts_locale = uselocale(c_locale);
+    return true;
+}
+
+void flat_call_end(const bool *outermost)
+{
+    if (!*outermost)
+        return;
+    flat_blas_release();
+    uselocale(hosts_locale);
+    in_call = false;
+}
+
+bool flat_find_null(const void *const *pointers, size_t count, const char *names, flat_error *err)
+{
+    size_t place = 0;
+    while (place < count && pointers[place])
+        place++;
+    if (place == count)
+        return false;
+    for (; place > 0; place--)
+        names += strcspn(names, ",") + strlen(", ");
+    flat_error_set(err, "%.*s is NULL; this call needs it", (int) strcspn(names, ","), names);
+    return true;
+}

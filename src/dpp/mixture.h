@@ -1,0 +1,39 @@
+/* A determinantal point process as a mixture of projections: it first picks eigenvectors of L, and
+ * then draws as many points from their span. In the limit some are sure to be picked and others
+ * never are, and only one group of the same order in eps is left to chance. */
+#ifndef FLAT_MIXTURE_H
+#define FLAT_MIXTURE_H
+
+#include <flatlimit/dpp.h>
+#include <flatlimit/rates.h>
+
+#include "report/fill.h"
+
+typedef struct
+{
+    const flat_eigen *e;
+    slong sure; /* the first eigenvectors */
+    slong open; /* the next ones, picked with odds as their values */
+    slong size; /* how many of those are picked, or -1 if each is picked independently */
+    slong prec;
+    arb_mat_t later; /* [i][k]: the k-th elementary symmetric polynomial of open values i.. */
+} flat_mixture;
+
+void flat_mixture_init(flat_mixture *m, const flat_eigen *e, slong sure, slong open, slong size,
+                       slong prec);
+void flat_mixture_clear(flat_mixture *m);
+
+/* The sum, over all that may be picked, of the product of the values picked. */
+void flat_mixture_total(arb_t res, const flat_mixture *m);
+
+/* The probability that each point is drawn. */
+void flat_mixture_inclusion(arb_ptr res, const flat_mixture *m);
+
+/* Writes a subset as "{1 4 5}", with rows from 1. */
+void flat_field_set_subset(flat_field *field, slong cell, const flat_subset *subset);
+
+/* Sets the cells of a field to draws.
+ * False if a random number fell too close to a probability to tell which is larger. */
+bool flat_mixture_sample(flat_field *field, const flat_mixture *m, ulong seed);
+
+#endif

@@ -1,0 +1,12 @@
+/* Whether a problem can be started. */
+#ifndef FLAT_PROBLEM_H
+#define FLAT_PROBLEM_H
+
+#include <flatlimit/problem.h>
+
+/* FLAT_INPUT or FLAT_LIMIT unless the problem is well formed, and its matrix could fit in memory.
+ */
+flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err);
+flat_status flat_shard_check(const flat_shard *shard, flat_error *err);
+
+#endif

@@ -1,0 +1,125 @@
+#include "kernel/program/program.h"
+
+#include "core/support.h"
+
+void flat_program_clear(flat_program *p)
+{
+    for (slong i = 0; i < p->count; i++)
+        fmpq_clear(&p->ops[i].number);
+    for (int stage = 0; stage < FLAT_STAGES; stage++)
+        flint_free(p->order[stage]);
+    flint_free(p->ops);
+    flint_free(p->operands);
+    flint_free(p->derivatives);
+}
+
+static void list_operand(flat_program *p, slong operand)
+{
+    p->operands = flat_grow(p->operands, p->operand_count, sizeof(slong));
+    p->operands[p->operand_count++] = operand;
+}
+
+slong flat_emit(flat_program *p, flat_op op, const slong *operands, slong count)
+{
+    op.first = p->operand_count;
+    op.count = count;
+    fmpq_init(&op.number);
+    for (slong k = 0; k < count; k++)
+    {
+        list_operand(p, operands[k]);
+        op.stage |= p->ops[operands[k]].stage;
+        op.axes |= p->ops[operands[k]].axes;
+    }
+    op.slot = p->slots[op.stage]++;
+    p->order[op.stage] = flat_grow(p->order[op.stage], op.slot, sizeof(slong));
+    p->order[op.stage][op.slot] = p->count;
+    p->ops = flat_grow(p->ops, p->count, sizeof(flat_op));
+    p->ops[p->count] = op;
+    return p->count++;
+}
+
+slong flat_emit_number(flat_program *p, const fmpq_t x)
+{
+    slong op = flat_emit(p, (flat_op){.operation = FLAT_NUMBER}, NULL, 0);
+    fmpq_set(&p->ops[op].number, x);
+    return op;
+}
+
+slong flat_emit_fraction(flat_program *p, slong numerator, ulong denominator)
+{
+    slong op = flat_emit(p, (flat_op){.operation = FLAT_NUMBER}, NULL, 0);
+    fmpq_set_si(&p->ops[op].number, numerator, denominator);
+    return op;
+}
+
+static bool is_one(const flat_program *p, slong a)
+{
+    const flat_op *op = p->ops + a;
+    return op->kind == FLAT_OP_ARITHMETIC && op->operation == FLAT_NUMBER &&
+           fmpq_is_one(&op->number);
+}
+
+slong flat_emit_binary(flat_program *p, flat_node_type operation, slong a, slong b)
+{
+    if ((operation == FLAT_MUL || operation == FLAT_POW) && is_one(p, b))
+        return a;
+    if (operation == FLAT_MUL && is_one(p, a))
+        return b;
+    return flat_emit(p, (flat_op){.operation = operation}, (slong[]){a, b}, 2);
+}
+
+slong flat_emit_call(flat_program *p, flat_function f, slong a)
+{
+    return flat_emit(p, (flat_op){.operation = FLAT_CALL, .function = f}, &a, 1);
+}
+
+slong flat_emit_choice(flat_program *p, flat_op_kind kind, slong condition, slong yes, slong no)
+{
+    return flat_emit(p, (flat_op){.kind = kind}, (slong[]){condition, yes, no}, 3);
+}
+
+slong flat_emit_of_square(flat_program *p, flat_op_kind kind, slong square, const fmpq_t number)
+{
+    if (kind == FLAT_OP_ROOT && fmpq_is_one(number))
+        return square;
+    slong op = flat_emit(p, (flat_op){.kind = kind}, &square, 1);
+    fmpq_set(&p->ops[op].number, number);
+    return op;
+}
+
+slong flat_emit_scaled(flat_program *p, slong a, slong numerator, ulong denominator)
+{
+    return flat_emit_product(p, flat_emit_fraction(p, numerator, denominator), a);
+}
+
+slong flat_emit_inverse(flat_program *p, slong a)
+{
+    return flat_emit_binary(p, FLAT_POW, a, flat_emit_fraction(p, -1, 1));
+}
+
+slong flat_emit_difference(flat_program *p, slong a, slong b)
+{
+    return flat_emit_sum(p, a, flat_emit_scaled(p, b, -1, 1));
+}
+
+slong flat_emit_distance(flat_program *p, const slong *axes, slong count)
+{
+    slong op = flat_emit(
+        p, (flat_op){.kind = FLAT_OP_DISTANCE, .stage = FLAT_OF_BOTH, .length = count}, NULL, 0);
+    for (slong k = 0; k < count; k++)
+    {
+        list_operand(p, axes[k]);
+        p->ops[op].axes |= UWORD(1) << axes[k] % FLINT_BITS;
+    }
+    return op;
+}
+
+slong flat_emit_dot(flat_program *p, const slong *a, const slong *b, slong count)
+{
+    slong *operands = flat_alloc(2 * count, sizeof(slong));
+    for (slong k = 0; k < 2 * count; k++)
+        operands[k] = (k % 2 ? b : a)[k / 2];
+    slong op = flat_emit(p, (flat_op){.kind = FLAT_OP_DOT}, operands, 2 * count);
+    flint_free(operands);
+    return op;
+}

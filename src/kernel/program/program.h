@@ -1,0 +1,114 @@
+/* A kernel, in a given dimension, as a straight line of scalar operations. What a kernel means is
+ * written once, in lower.c, and what its derivatives are in derive.c. evaluate.c runs a program in
+ * balls, and doubles.c in doubles. */
+#ifndef FLAT_PROGRAM_H
+#define FLAT_PROGRAM_H
+
+#include "kernel/syntax/tree.h"
+
+typedef enum
+{
+    FLAT_OP_ARITHMETIC, /* as a node of the type `operation`, which may be a number */
+    FLAT_OP_PARAMETER,  /* number `index` */
+    FLAT_OP_EPS,
+    FLAT_OP_COORDINATE,  /* on axis `index`, without eps; its stage says of which point */
+    FLAT_OP_DISTANCE,    /* squared and with eps, over the `length` axes listed from `first` on */
+    FLAT_OP_GAP,         /* a - b, which are the same function of x and of y */
+    FLAT_OP_ROOT,        /* a^number, for an a that is known not to be negative */
+    FLAT_OP_MATERN,      /* of nu = number, given u^2 */
+    FLAT_OP_LIMIT,       /* a if that is finite, else the limit of the formula `node` at 0 */
+    FLAT_OP_IF_ZERO,     /* a = 0 ? b : c */
+    FLAT_OP_IF_POSITIVE, /* a > 0 ? b : c */
+    FLAT_OP_DOT,         /* a1 b1 + a2 b2 + .. */
+    FLAT_OP_GIVEN        /* the caller's own function */
+} flat_op_kind;
+
+/* What an operation depends on, and so how often it is run. */
+typedef enum
+{
+    FLAT_FIXED,
+    FLAT_OF_X,
+    FLAT_OF_Y,
+    FLAT_OF_BOTH,
+    FLAT_STAGES
+} flat_stage;
+
+typedef struct
+{
+    flat_op_kind kind;
+    flat_node_type operation;
+    flat_function function;
+    flat_stage stage;
+    slong slot;         /* among the operations of its stage */
+    slong first, count; /* of its operands, in the program's list */
+    fmpq number;
+    slong index, length;
+    const flat_node *node;
+    ulong axes; /* bit k % 64 is set if it reads axis k */
+} flat_op;
+
+typedef struct
+{
+    slong dim;
+    flat_op *ops;
+    slong count;
+    slong *operands; /* and the axes of distances */
+    slong operand_count;
+    slong *order[FLAT_STAGES]; /* the operations of each stage, by slot */
+    slong slots[FLAT_STAGES];
+    slong value;        /* the operation that gives k(eps x, eps y) */
+    slong *derivatives; /* those that give its derivative in each parameter, once derived */
+} flat_program;
+
+/* The kernel must fit the dimension, and outlive the program. */
+void flat_program_init(flat_program *p, const flat_kernel *kernel, slong dim);
+void flat_program_clear(flat_program *p);
+
+/* Appends the derivatives in the kernel's free parameters. */
+void flat_program_derive(flat_program *p, slong parameters);
+
+static inline const flat_op *flat_operand(const flat_program *p, const flat_op *op, slong k)
+{
+    return p->ops + p->operands[op->first + k];
+}
+
+/* Each appends an operation, unless it is trivial, and returns its index. */
+slong flat_emit(flat_program *p, flat_op op, const slong *operands, slong count);
+slong flat_emit_number(flat_program *p, const fmpq_t x);
+slong flat_emit_fraction(flat_program *p, slong numerator, ulong denominator);
+slong flat_emit_binary(flat_program *p, flat_node_type operation, slong a, slong b);
+slong flat_emit_call(flat_program *p, flat_function f, slong a);
+slong flat_emit_choice(flat_program *p, flat_op_kind kind, slong condition, slong yes, slong no);
+
+/* For FLAT_OP_ROOT and FLAT_OP_MATERN. */
+slong flat_emit_of_square(flat_program *p, flat_op_kind kind, slong square, const fmpq_t number);
+slong flat_emit_scaled(flat_program *p, slong a, slong numerator, ulong denominator);
+slong flat_emit_inverse(flat_program *p, slong a);
+slong flat_emit_difference(flat_program *p, slong a, slong b);
+slong flat_emit_distance(flat_program *p, const slong *axes, slong count);
+slong flat_emit_dot(flat_program *p, const slong *a, const slong *b, slong count);
+
+static inline slong flat_emit_sum(flat_program *p, slong a, slong b)
+{
+    return flat_emit_binary(p, FLAT_ADD, a, b);
+}
+
+static inline slong flat_emit_product(flat_program *p, slong a, slong b)
+{
+    return flat_emit_binary(p, FLAT_MUL, a, b);
+}
+
+/* The operations that a periodic part is made from. */
+typedef struct
+{
+    slong order;     /* r = nu + 1/2 */
+    slong harmonics; /* a count, and no operation */
+    slong rate;      /* u: the Matern kernel is a function of u |x - y| */
+    slong period, from, to;
+    slong x, y;
+} flat_periodic_inputs;
+
+/* The periodic part of a Matern kernel of unit variance. */
+slong flat_emit_periodic_part(flat_program *p, const flat_periodic_inputs *in);
+
+#endif

@@ -1,0 +1,225 @@
+/* Runs a kernel's program in series of eps. An operation is run only once it is needed, since the
+ * branch that a choice does not take may have no series. */
+#include "core/support.h"
+#include "kernel/expand.h"
+#include "kernel/pair_series.h"
+#include "kernel/program/evaluate.h"
+
+#define NOT_RUN (-2)
+#define ENDLESS (-1)
+#define POLYNOMIAL_ORDER 12
+
+typedef struct
+{
+    const flat_program *p;
+    const fmpq *x, *y;
+    flat_series_context *context;
+    flat_series *series; /* by operation */
+    slong *degree;       /* bounds that of a polynomial in eps, or is one of the two marks */
+} machine;
+
+static const flat_series *run(machine *m, slong index);
+
+static slong operand(const machine *m, const flat_op *op, slong k)
+{
+    return m->p->operands[op->first + k];
+}
+
+/* Whether it is zero at every eps, and not only to the order that is known. */
+static bool vanishes(const machine *m, slong index)
+{
+    return m->series[index].count == 0 && m->degree[index] >= 0 &&
+           fmpq_cmp_si(m->series[index].order, m->degree[index]) > 0;
+}
+
+static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
+{
+    slong degree = op->kind == FLAT_OP_DISTANCE ? 2 : op->kind == FLAT_OP_EPS;
+    flat_value value;
+    fmpq_t gap;
+    flat_value_init(&value);
+    fmpq_init(gap);
+    fmpq_set(value.rational, op->kind == FLAT_OP_COORDINATE
+                                 ? (op->stage == FLAT_OF_X ? m->x : m->y) + op->index
+                                 : &op->number);
+    for (slong k = 0; k < op->length; k++)
+    {
+        fmpq_sub(gap, m->x + operand(m, op, k), m->y + operand(m, op, k));
+        fmpq_addmul(value.rational, gap, gap);
+    }
+    if (op->kind == FLAT_OP_EPS)
+        fmpq_one(value.rational);
+    else if (op->kind == FLAT_OP_LIMIT)
+        flat_formula_limit(&value, op->node, m->context->prec);
+    else if (op->operation == FLAT_PI)
+        flat_operate(&value, FLAT_PI, 0, NULL, NULL, m->context->prec);
+    m->context->failed |= op->kind == FLAT_OP_GIVEN || !flat_value_is_finite(&value);
+    flat_series_monomial(res, &value, degree, m->context);
+    flat_value_clear(&value);
+    fmpq_clear(gap);
+    return degree;
+}
+
+static bool agree_on(ulong axes, const fmpq *x, const fmpq *y, slong dim)
+{
+    for (slong k = 0; k < dim; k++)
+        if (axes >> k % FLINT_BITS & 1 && !fmpq_equal(x + k, y + k))
+            return false;
+    return true;
+}
+
+static void subtract(flat_series *res, const flat_series *a, const flat_series *b,
+                     flat_series_context *context)
+{
+    flat_value minus_one;
+    flat_value_init(&minus_one);
+    flat_value_set_fraction(&minus_one, -1, 1);
+    flat_series_scale(res, b, &minus_one, context);
+    flat_series_add(res, res, a, context);
+    flat_value_clear(&minus_one);
+}
+
+static slong run_gap(flat_series *res, machine *m, const flat_op *op)
+{
+    slong a = operand(m, op, 0), b = operand(m, op, 1);
+    /* Even the gap from a point to itself needs that point to be in the domain. */
+    run(m, a);
+    if (agree_on(op->axes, m->x, m->y, m->p->dim))
+        return 0;
+    subtract(res, m->series + a, run(m, b), m->context);
+    return m->degree[a] < 0 || m->degree[b] < 0 ? ENDLESS : FLINT_MAX(m->degree[a], m->degree[b]);
+}
+
+static slong run_dot(flat_series *res, machine *m, const flat_op *op)
+{
+    slong degree = 0;
+    flat_series *term = flat_series_new(1, m->context);
+    for (slong k = 0; k < op->count; k += 2)
+    {
+        slong a = operand(m, op, k), b = operand(m, op, k + 1);
+        flat_series_mul(term, run(m, a), run(m, b), m->context);
+        if (vanishes(m, a) || vanishes(m, b))
+            continue;
+        flat_series_add(res, res, term, m->context);
+        degree = degree < 0 || m->degree[a] < 0 || m->degree[b] < 0
+                     ? ENDLESS
+                     : FLINT_MAX(degree, m->degree[a] + m->degree[b]);
+    }
+    flat_series_free(term, 1);
+    return degree;
+}
+
+static slong run_choice(flat_series *res, machine *m, const flat_op *op)
+{
+    slong condition = operand(m, op, 0);
+    run(m, condition);
+    bool zero = vanishes(m, condition);
+    m->context->too_short |= !zero && !flat_series_find_leading(m->series + condition, m->context);
+    flat_series_set(res, run(m, operand(m, op, zero ? 1 : 2)), m->context);
+    return m->degree[operand(m, op, zero ? 1 : 2)];
+}
+
+static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
+{
+    slong a = operand(m, op, 0), b = operand(m, op, op->count - 1);
+    const flat_op *power = m->p->ops + b;
+    flat_series_set(res, run(m, a), m->context);
+    run(m, b);
+    if (m->context->failed || m->context->too_short)
+        return ENDLESS;
+    bool number =
+        op->count == 2 && power->kind == FLAT_OP_ARITHMETIC && power->operation == FLAT_NUMBER;
+    if (op->kind == FLAT_OP_MATERN)
+        flat_matern_series_of_square(res, &op->number, m->series + a, m->context);
+    else if (op->kind == FLAT_OP_ROOT)
+        flat_series_pow(res, res, &op->number, m->context);
+    else
+        flat_series_operate(res, op->operation, op->function, m->series + b,
+                            number ? &power->number : NULL, m->context);
+    if (op->kind != FLAT_OP_ARITHMETIC || m->degree[a] < 0 || m->degree[b] < 0)
+        return ENDLESS;
+    if (op->operation == FLAT_ADD || op->operation == FLAT_MAXIMUM)
+        return FLINT_MAX(m->degree[a], m->degree[b]);
+    bool whole = op->operation == FLAT_POW && number && fmpz_is_one(fmpq_denref(&power->number)) &&
+                 fmpq_sgn(&power->number) >= 0 && fmpq_cmp_ui(&power->number, 100) < 0;
+    return whole && m->degree[a] < 100 ? m->degree[a] * fmpz_get_si(fmpq_numref(&power->number))
+           : m->degree[a] + m->degree[b] == 0 ? 0
+                                              : ENDLESS;
+}
+
+static const flat_series *run(machine *m, slong index)
+{
+    const flat_op *op = m->p->ops + index;
+    flat_series *res = m->series + index;
+    if (m->degree[index] != NOT_RUN || m->context->failed || m->context->too_short)
+        return res;
+    if (op->kind == FLAT_OP_DOT || (op->kind == FLAT_OP_ARITHMETIC && op->operation == FLAT_MUL))
+        m->degree[index] = run_dot(res, m, op);
+    else if (op->count == 0 || op->kind == FLAT_OP_LIMIT)
+        m->degree[index] = run_leaf(res, m, op);
+    else if (op->kind == FLAT_OP_GAP)
+        m->degree[index] = run_gap(res, m, op);
+    else
+        m->degree[index] = (op->kind == FLAT_OP_IF_ZERO ? run_choice : run_arithmetic)(res, m, op);
+    return res;
+}
+
+static machine start(const flat_program *p, const fmpq *x, const fmpq *y,
+                     flat_series_context *context)
+{
+    machine m = {
+        p, x, y, context, flat_series_new(p->count, context), flat_alloc(p->count, sizeof(slong))};
+    for (slong i = 0; i < p->count; i++)
+        m.degree[i] = NOT_RUN;
+    return m;
+}
+
+static void stop(machine *m)
+{
+    flat_series_free(m->series, m->p->count);
+    flint_free(m->degree);
+}
+
+bool flat_program_expand(flat_series *res, const flat_program *p, const fmpq *x, const fmpq *y,
+                         flat_series_context *context)
+{
+    machine m = start(p, x, y, context);
+    flat_series_set(res, run(&m, p->value), context);
+    bool zero = vanishes(&m, p->value);
+    stop(&m);
+    return zero;
+}
+
+static bool same_polynomial(const flat_program *p, slong index, const fmpq *a, const fmpq *b)
+{
+    flat_series_context context = {.order = POLYNOMIAL_ORDER, .prec = 64};
+    machine first = start(p, a, a, &context), second = start(p, b, b, &context);
+    flat_series *gap = flat_series_new(1, &context);
+    subtract(gap, run(&first, index), run(&second, index), &context);
+    slong degree = FLINT_MAX(first.degree[index], second.degree[index]);
+    bool same = !context.failed && !context.too_short && first.degree[index] >= 0 &&
+                second.degree[index] >= 0 && gap->count == 0 && fmpq_cmp_si(gap->order, degree) > 0;
+    flat_series_free(gap, 1);
+    stop(&first);
+    stop(&second);
+    return same;
+}
+
+bool flat_program_confuses(const flat_program *p, const fmpq *a, const fmpq *b)
+{
+    for (const flat_op *op = p->ops; op < p->ops + p->count; op++)
+    {
+        if (op->stage != FLAT_OF_BOTH)
+            continue;
+        if (op->count == 0 && !agree_on(op->axes, a, b, p->dim))
+            return false;
+        for (slong k = 0; k < op->count; k++)
+        {
+            const flat_op *input = flat_operand(p, op, k);
+            if (input->stage == FLAT_OF_Y && !agree_on(input->axes, a, b, p->dim) &&
+                !same_polynomial(p, input - p->ops, a, b))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,198 @@
+/* The expression tree. Kernels, the formulas inside them and constants are all made of one kind of
+ * node, so there is one parser, one evaluator and one series expansion. */
+#ifndef FLAT_TREE_H
+#define FLAT_TREE_H
+
+#include <flatlimit/kernel.h>
+
+#include "number/value.h"
+
+/* A named kernel. Its value and its series both follow from its formula. */
+typedef struct
+{
+    const char *name;
+    const char *formula;   /* in r and the parameter; NULL if the parser builds it */
+    const char *parameter; /* besides l */
+    slong definite_up_to;  /* strictly positive definite in up to this many dimensions */
+    slong rank_on_a_line;  /* if finite */
+    bool nonsingular;      /* on distinct points, although not definite */
+    bool semidefinite;     /* in any dimension, if not strictly */
+    bool spherical;        /* in its last definite dimension, its spectrum lies on a sphere */
+    bool by_axis;          /* the product over the axes of a formula in l and in r = |x_i - y_i| */
+} flat_family;
+
+extern const flat_family flat_families[];
+extern const size_t flat_family_count;
+
+typedef enum
+{
+    FLAT_NUMBER,
+    FLAT_PI,
+    FLAT_PARAMETER, /* a constant that a fit may change; `number` is its start */
+    FLAT_ADD,
+    FLAT_MUL,
+    FLAT_POW,
+    FLAT_MAXIMUM,
+    FLAT_CALL,
+    FLAT_RADIUS,     /* r, inside a formula */
+    FLAT_COORDINATE, /* x1, x2, .. inside a formula, or a bare x */
+    FLAT_MATERN,     /* the Matern function of r, with nu in `number` */
+    FLAT_RADIAL,     /* the kernel with the formula `left`, or with one of `parts` on each axis */
+    FLAT_LINEAR,
+    /* The rest have no Taylor series in the distance. */
+    FLAT_BROWNIAN,
+    FLAT_WHITE,
+    FLAT_FEATURE,       /* F(x) F(y), for the formula in `parts` */
+    FLAT_WARP,          /* `left` at the images of the points under `parts` */
+    FLAT_SYMMETRIZED,   /* the mean of `left` over the points and their images */
+    FLAT_PERIODIC_PART, /* of `left`; `parts` are the period and the ends of the domain */
+    FLAT_APERIODIC_PART,
+    FLAT_GIVEN
+} flat_node_type;
+
+/* A kernel that the caller computes. */
+typedef struct flat_given
+{
+    void (*value)(flat_value *res, const struct flat_given *given, const fmpq *x, const fmpq *y,
+                  slong dim, slong prec);
+    flat_kernel_function *function;
+    void *context;
+    flat_points matrix; /* empty for a function */
+} flat_given;
+
+typedef struct flat_node
+{
+    flat_node_type type;
+    slong index; /* in the kernel's list, where operands come first */
+    slong size;  /* operations in one evaluation */
+    bool varies; /* not a constant */
+    bool free;   /* it holds a parameter */
+    const struct flat_node *left, *right;
+    fmpq_t number;
+    flat_function function;
+    const flat_family *family;
+    const struct flat_node **weights; /* 1/l^2: one, or one for each axis */
+    slong weight_count;
+    const struct flat_node *scale, *parameter; /* of a family, on the first axis */
+    slong *axes; /* the coordinates that a leaf reads, from 0; NULL for all */
+    slong axis_count;
+    const struct flat_node **parts;
+    slong part_count;
+    bool each_axis; /* each coordinate has its formula, or all the same, in which x stands for it */
+    slong position; /* of a parameter; the axis of a coordinate, or -1; a count of harmonics */
+    flat_given *given;
+} flat_node;
+
+/* A parameter that is marked with ~. */
+typedef struct
+{
+    double start, low, high; /* the bounds are NaN unless they are given */
+    size_t from, to;         /* its place in the text */
+    const char *name;
+} flat_parameter;
+
+/* An operand of the outermost sum. */
+typedef struct
+{
+    const flat_node *root;
+    char *text;
+} flat_summand;
+
+struct flat_kernel
+{
+    char *text;
+    const flat_node *root;
+    flat_node **nodes;
+    slong count;
+    flat_parameter *parameters;
+    slong parameter_count;
+    flat_summand *terms;
+    slong term_count;
+};
+
+/* As flat_kernel_parse, but with free parameters. */
+flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
+                                   flat_error *err);
+
+/* As flat_kernel_parse with as_double, but each length scale l becomes rescaling[0] l^rescaling[1].
+ */
+flat_status flat_kernel_parse_rescaled(flat_kernel **res, const char *text, const fmpq *rescaling,
+                                       flat_error *err);
+
+/* What each name in the kernel's text stands for. Release with flint_free. */
+char *flat_kernel_glossary(const flat_kernel *kernel);
+
+/* The kernel of one term, which borrows from the whole. */
+flat_kernel flat_kernel_term(const flat_kernel *kernel, slong term);
+
+/* Constructors. The kernel owns the nodes, and rational constants are folded. */
+flat_node *flat_node_new(flat_kernel *kernel, flat_node_type type, const flat_node *left,
+                         const flat_node *right);
+const flat_node *flat_node_number(flat_kernel *kernel, const fmpq_t x);
+const flat_node *flat_node_fraction(flat_kernel *kernel, slong numerator, ulong denominator);
+const flat_node *flat_node_binary(flat_kernel *kernel, flat_node_type type, const flat_node *left,
+                                  const flat_node *right);
+const flat_node *flat_node_call(flat_kernel *kernel, flat_function f, const flat_node *argument);
+
+void flat_leaf_set_axes(flat_node *leaf, const slong *axes, slong count);
+
+/* The number of coordinates that a leaf reads, and the k-th of them. */
+static inline slong flat_leaf_dim(const flat_node *leaf, slong dim)
+{
+    return leaf->axes ? leaf->axis_count : dim;
+}
+
+static inline slong flat_leaf_axis(const flat_node *leaf, slong k)
+{
+    return leaf->axes ? leaf->axes[k] : k;
+}
+
+/* The factor on the k-th axis of a radial leaf that has `parts`. It points to *axis. */
+flat_node flat_leaf_factor(const flat_node *leaf, slong k, slong *axis);
+
+/* The number of coordinates that a node maps a point to. */
+static inline slong flat_image_dim(const flat_node *node, slong dim)
+{
+    return node->part_count && !node->each_axis ? node->part_count : flat_leaf_dim(node, dim);
+}
+
+/* A new kernel: radial(formula) with the length scales and coordinates of a radial leaf. */
+flat_kernel *flat_kernel_like_leaf(const flat_node *leaf, const char *formula);
+
+/* res = pi, or an operation or function applied to the values of its operands. */
+void flat_operate(flat_value *res, flat_node_type type, flat_function f, const flat_value *left,
+                  const flat_value *right, slong prec);
+
+/* The value of a node that does not vary. */
+void flat_node_constant(flat_value *res, const flat_node *node, slong prec);
+
+/* 1 or -1 if a constant is proved to have that sign, else 0. */
+int flat_node_sign(const flat_node *node);
+
+/* Whether it is a Matern kernel with nu = 1/2, 3/2 or 5/2, which has a periodic part. */
+bool flat_node_is_splittable(const flat_node *node);
+
+/* What the form of the expression proves, in a given dimension. */
+typedef struct
+{
+    bool semidefinite;
+    bool definite;    /* strictly, on distinct points */
+    bool nonsingular; /* on distinct points */
+    bool stationary;
+    bool isotropic; /* a function of the distance alone */
+    bool spherical; /* some part's spectrum is a sphere */
+    bool thin; /* or is finite, so that the Wronskian can be singular on the monomials it uses */
+    bool composed;  /* some part is neither radial nor linear */
+    slong max_rank; /* FLAT_ANY_RANK if none is known */
+} flat_traits;
+
+#define FLAT_ANY_RANK (WORD(1) << 30)
+
+flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim);
+
+/* FLAT_INPUT if a list of length scales or of coordinates does not fit the dimension, or a point
+ * lies outside the domain of a periodic part. */
+flat_status flat_kernel_check(const flat_kernel *kernel, const flat_points *points,
+                              flat_error *err);
+
+#endif

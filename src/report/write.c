@@ -1,0 +1,52 @@
+#include <errno.h>
+#include <string.h>
+
+#include "core/call.h"
+#include "core/support.h"
+#include "files/file.h"
+#include "report/writers.h"
+
+typedef struct
+{
+    const flat_report *report;
+    flat_format_kind format;
+} write_job;
+
+bool flat_field_is_on(const flat_field *field, const char *axis)
+{
+    return field->row_axis && axis ? strcmp(field->row_axis, axis) == 0 : field->row_axis == axis;
+}
+
+char *flat_column_heading(const char *prefix, const flat_field *field, slong column)
+{
+    return field->columns == 1 ? flat_format("%s%s", prefix, field->name)
+                               : flat_format("%s%s_%ld", prefix, field->name, column + 1);
+}
+
+static void write_report(FILE *stream, const void *context)
+{
+    const write_job *job = context;
+    if (job->format == FLAT_JSON)
+        flat_write_json(stream, job->report);
+    else if (job->format == FLAT_CSV)
+        flat_write_csv(stream, job->report);
+    else
+        flat_write_table(stream, job->report);
+}
+
+flat_status flat_report_write(FILE *stream, const flat_report *report, flat_format_kind format,
+                              flat_error *err)
+{
+    FLAT_ENTER(err, stream, report);
+    write_report(stream, &(write_job){report, format});
+    if (fflush(stream) != 0 || ferror(stream))
+        return FLAT_FAIL(err, FLAT_SYSTEM, "cannot write the result: %s", strerror(errno));
+    return FLAT_OK;
+}
+
+flat_status flat_report_save(const char *path, const flat_report *report, flat_format_kind format,
+                             flat_error *err)
+{
+    FLAT_ENTER(err, path, report);
+    return flat_file_write(path, write_report, &(write_job){report, format}, err);
+}

@@ -1,0 +1,172 @@
+/* Where a table comes from: a file, a list or a design. */
+#include <string.h>
+#include <unistd.h>
+
+#include <flatlimit/number.h>
+
+#include "core/call.h"
+#include "core/support.h"
+#include "files/file.h"
+#include "table/table.h"
+
+static void name_columns(flat_table *table)
+{
+    table->names = flat_alloc(table->columns, sizeof(char *));
+    for (slong k = 0; k < table->columns; k++)
+    {
+        const char *name = table->header_count ? flat_line_text(table->lines + table->first_header,
+                                                                k + table->header_skipped)
+                                               : "";
+        table->names[k] = *name ? flat_format("%s", name) : flat_format("column %ld", k + 1);
+    }
+}
+
+static flat_status finish(flat_table **res, flat_table *table, flat_status status)
+{
+    if (status == FLAT_OK)
+        name_columns(table);
+    else
+        flat_table_free(table);
+    *res = status == FLAT_OK ? table : NULL;
+    return status;
+}
+
+flat_status flat_table_parse(flat_table **res, char *text, const char *name, flat_error *err)
+{
+    flat_table *table = flat_alloc(1, sizeof *table);
+    table->source = flat_format("%s", name);
+    flat_status status = flat_table_split(table, text, err);
+    return finish(res, table, status == FLAT_OK ? flat_table_find_layout(table, err) : status);
+}
+
+static flat_status read_file(flat_table **res, const char *path, const char *encoding,
+                             flat_error *err)
+{
+    char *text;
+    flat_status status = flat_file_read(&text, path, encoding, err);
+    *res = NULL;
+    if (status == FLAT_OK)
+        status = flat_table_parse(res, text, flat_file_name(path), err);
+    flint_free(text);
+    return status;
+}
+
+static void take_all_lines_as_rows(flat_table *table)
+{
+    table->columns = table->lines->count;
+    table->rows = flat_alloc(table->count, sizeof(slong));
+    for (; table->row_count < table->count; table->row_count++)
+        table->rows[table->row_count] = table->row_count;
+}
+
+static flat_status read_design(flat_table *table, const char *text, flat_error *err)
+{
+    flat_points points = {0};
+    table->source = flat_format("%s", text);
+    table->design = true;
+    flat_status status = flat_points_design(&points, text, err);
+    for (slong i = 0; status == FLAT_OK && i < points.count; i++)
+    {
+        flat_table_add_line(table, i + 1);
+        for (slong k = 0; k < points.dim; k++)
+            flat_line_add_cell(table->lines + i,
+                               fmpq_get_str(NULL, 10, flat_points_at(&points, i) + k), false);
+    }
+    if (status == FLAT_OK)
+        take_all_lines_as_rows(table);
+    flat_points_clear(&points);
+    return status;
+}
+
+static flat_status read_list(flat_table *table, const char *text, flat_error *err)
+{
+    table->source = flat_format("\"%.40s%s\", point", text, strlen(text) > 40 ? ".." : "");
+    table->plain_list = !strchr(text, ';');
+    table->separator = ',';
+    for (bool fresh = true; *(text += strspn(text, " ")) || table->count == 0;)
+    {
+        size_t length = strcspn(text, ",; ");
+        if (fresh)
+            flat_table_add_line(table, table->count + 1);
+        flat_line_add_cell(table->lines + table->count - 1, flat_trimmed(text, length), false);
+        text += length + strspn(text + length, " ");
+        fresh = table->plain_list || *text == ';';
+        text += *text == ',' || *text == ';';
+    }
+    take_all_lines_as_rows(table);
+    for (const flat_line *line = table->lines; line < table->lines + table->count; line++)
+        if (line->count != table->columns)
+            return FLAT_FAIL(err, FLAT_INPUT,
+                             "%s:%ld: it has %ld coordinates and the first has %ld", table->source,
+                             line->number, line->count, table->columns);
+    return FLAT_OK;
+}
+
+static flat_status open_source(flat_table **res, const char *source, bool may_be_file,
+                               const char *encoding, flat_error *err)
+{
+    const char *start = source + strspn(source, " ");
+    bool is_file = strcmp(source, "-") == 0 || access(source, F_OK) == 0;
+    bool is_list = strpbrk(source, ",;") || flat_looks_numeric(start, strcspn(start, " "));
+    const char *bracket = start + strspn(start, "abcdefghijklmnopqrstuvwxyz");
+    const char *closing = strrchr(start, ')');
+    bool is_design = *bracket == '(' && (!closing || closing[1] != '.');
+    if (may_be_file && (is_file || (!is_design && !is_list)))
+        return read_file(res, source, encoding, err);
+    flat_table *table = flat_alloc(1, sizeof *table);
+    return finish(res, table, (is_design ? read_design : read_list)(table, source, err));
+}
+
+flat_status flat_table_open(flat_table **res, const char *source, const char *encoding,
+                            flat_error *err)
+{
+    FLAT_ENTER_MAKING(err, res, source);
+    return open_source(res, source, true, encoding, err);
+}
+
+static flat_status read_points(flat_points *res, const char *source, bool may_be_file,
+                               flat_error *err)
+{
+    flat_table *table;
+    flat_status status = open_source(&table, source, may_be_file, NULL, err);
+    if (status != FLAT_OK)
+        return status;
+    slong *columns = flat_alloc(table->columns, sizeof(slong));
+    for (slong k = 0; k < table->columns; k++)
+        columns[k] = k;
+    status = flat_table_extract(res, NULL, table, columns, table->columns, NULL, err);
+    flint_free(columns);
+    flat_table_free(table);
+    return status;
+}
+
+flat_status flat_points_read(flat_points *res, const char *source, flat_error *err)
+{
+    FLAT_ENTER(err, res, source);
+    return read_points(res, source, true, err);
+}
+
+flat_status flat_points_parse(flat_points *res, const char *text, flat_error *err)
+{
+    FLAT_ENTER(err, res, text);
+    return read_points(res, text, false, err);
+}
+
+void flat_table_free(flat_table *table)
+{
+    if (!table)
+        return;
+    for (flat_line *line = table->lines; line < table->lines + table->count; line++)
+    {
+        for (slong k = 0; k < line->count; k++)
+            flint_free(line->cells[k].text);
+        flint_free(line->cells);
+    }
+    for (slong k = 0; table->names && k < table->columns; k++)
+        flint_free(table->names[k]);
+    flint_free(table->names);
+    flint_free(table->lines);
+    flint_free(table->rows);
+    flint_free(table->source);
+    flint_free(table);
+}

@@ -1,0 +1,177 @@
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/support.h"
+#include "table/table.h"
+
+#define BLANKS " \t"
+
+bool flat_is_missing_mark(const char *text, size_t length)
+{
+    static const char *const marks[] = {"na",   "nan",     "inf",    "infinity", "n/a",
+                                        "#n/a", "#div/0!", "#num!",  "#ref!",    "#value!",
+                                        "null", "#name?",  "#null!", "#spill!",  "#calc!"};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (strlen(marks[i]) == length && strncasecmp(text, marks[i], length) == 0)
+            return true;
+    return false;
+}
+
+bool flat_looks_numeric(const char *text, size_t length)
+{
+    size_t start = strncmp(text, "\xE2\x88\x92", 3) == 0 ? 3 : *text == '-' || *text == '+';
+    if (start >= length)
+        return false;
+    text += start;
+    length -= start;
+    if (!isdigit((unsigned char) text[length > 1 && (*text == '.' || *text == ',')]))
+        return flat_is_missing_mark(text, length);
+    size_t letters = 0;
+    for (size_t i = 0; i < length; i++)
+        letters += isalpha((unsigned char) text[i]) != 0;
+    return letters <= 1 || strncasecmp(text, "0x", 2) == 0;
+}
+
+bool flat_is_digits(const char *text)
+{
+    return *text && !text[strspn(text, FLAT_DIGITS)];
+}
+
+const char *flat_line_text(const flat_line *line, slong cell)
+{
+    return cell < line->count ? line->cells[cell].text : "";
+}
+
+void flat_table_add_line(flat_table *table, slong number)
+{
+    table->lines = flat_grow(table->lines, table->count, sizeof(flat_line));
+    table->lines[table->count++] = (flat_line){.number = number};
+}
+
+void flat_line_add_cell(flat_line *line, char *text, bool quoted)
+{
+    line->cells = flat_grow(line->cells, line->count, sizeof(flat_cell));
+    line->cells[line->count++] = (flat_cell){text, quoted};
+}
+
+/* Moves past the quoted text at *cursor, and returns it with doubled or escaped quotes undone. */
+static char *take_quoted(const char **cursor)
+{
+    const char *end = *cursor + flat_quoted_length(*cursor);
+    char *raw = flat_alloc(end - *cursor, 1);
+    size_t length = 0;
+    for (const char *c = *cursor + 1; c < end; c++)
+    {
+        c += flat_escapes_quote(c);
+        raw[length++] = *c;
+    }
+    *cursor = end + (*end == '"');
+    char *text = flat_trimmed(raw, length);
+    flint_free(raw);
+    return text;
+}
+
+static void split_line(flat_line *line, const char *text, char separator)
+{
+    const char single[] = {separator, '\0'}, *ends = separator == ' ' ? BLANKS : single;
+    for (bool more = true; more; text += more)
+    {
+        text += strspn(text, separator == '\t' ? " " : BLANKS);
+        const char *start = text;
+        char *quoted = *text == '"' ? take_quoted(&text) : NULL;
+        size_t rest = strcspn(text, ends);
+        /* Text after the closing quote is kept, so that the damage shows. */
+        bool clean = quoted && strspn(text, BLANKS) >= rest;
+        text += rest;
+        flat_line_add_cell(line, clean ? quoted : flat_trimmed(start, (size_t) (text - start)),
+                           clean);
+        if (!clean)
+            flint_free(quoted);
+        more = *text;
+    }
+    line->padded_count = line->count;
+    while (line->count > 0 && !*line->cells[line->count - 1].text)
+        flint_free(line->cells[--line->count].text);
+}
+
+/* The separator that a line suggests, or 0 if it holds no number or one cell only. */
+static char suggested_separator(const char *text)
+{
+    bool semicolon = false, comma = false, tab = false, blank = false, loose_comma = false;
+    bool numbers = false, after_number = false;
+    for (const char *gap = text += strspn(text, " "); *text;)
+    {
+        size_t width = strspn(text, BLANKS ",;"), length;
+        semicolon |= memchr(gap, ';', width) != NULL;
+        bool has_comma = memchr(gap, ',', width), has_tab = memchr(gap, '\t', width);
+        text += width;
+        bool numeric = false;
+        if (*text == '"')
+        {
+            char *quoted = take_quoted(&text);
+            numeric = flat_looks_numeric(quoted, strlen(quoted));
+            flint_free(quoted);
+        }
+        else
+        {
+            length = strcspn(text, BLANKS ",;");
+            numeric = flat_looks_numeric(text, length);
+            text += length;
+        }
+        comma |= has_comma;
+        loose_comma |= has_comma && (width > 1 || !numeric || !after_number);
+        tab |= has_tab && !has_comma && text > gap + width;
+        blank |= width > 0 && !has_comma && !has_tab && numeric && (after_number || !comma);
+        numbers |= after_number = numeric;
+        gap = text;
+    }
+    if (!numbers || semicolon)
+        return numbers ? ';' : 0;
+    if (tab && !blank)
+        return '\t';
+    return comma && (loose_comma || !blank) ? ',' : blank ? ' ' : 0;
+}
+
+/* Lines that may be comments have a say only if no other has one. */
+static char choose_separator(const flat_table *table, char *const *texts)
+{
+    static const char separators[] = " ,\t;";
+    slong votes[sizeof separators] = {0}, cast = 0, best = 0;
+    for (int marked = 0; marked < 2 && cast == 0; marked++)
+        for (slong i = 0; i < table->count; i++)
+            if (marked ? *table->lines[i].mark : !table->lines[i].comment)
+            {
+                char separator = suggested_separator(texts[i]);
+                votes[strchr(separators, separator) - separators]++;
+                const char *cell = texts[i] + strspn(texts[i], BLANKS "\"");
+                cast += separator || flat_looks_numeric(cell, strlen(cell));
+            }
+    for (slong k = 1; separators[k]; k++)
+        best = votes[k] > 0 && votes[k] >= votes[best] ? k : best;
+    /* Blanks and tabs may be mixed, as long as neither has to be told from the other. */
+    return separators[separators[best] == '\t' && 4 * votes[0] > votes[best] ? 0 : best];
+}
+
+flat_status flat_table_split(flat_table *table, char *text, flat_error *err)
+{
+    char **texts = NULL;
+    flat_status status = flat_table_cut_lines(&texts, table, text, err);
+    slong count = status == FLAT_OK ? table->count : 0;
+    if (count > 0)
+        table->separator = choose_separator(table, texts);
+    table->count = 0;
+    for (slong i = 0; i < count; i++)
+    {
+        flat_line line = table->lines[i];
+        split_line(&line, texts[i], table->separator);
+        if (table->separator == ' ' && line.mark[1])
+            *line.mark = '\0';
+        if (line.count > 0)
+            table->lines[table->count++] = line;
+        else
+            flint_free(line.cells);
+    }
+    flint_free(texts);
+    return status;
+}

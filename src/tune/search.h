@@ -1,0 +1,38 @@
+/* A local search for the least score, and the kernel that it ends at. */
+#ifndef FLAT_SEARCH_H
+#define FLAT_SEARCH_H
+
+#include "tune/surface.h"
+
+/* Where a parameter may go. One with a positive lower bound is searched by its logarithm. */
+typedef struct
+{
+    double low, high;
+    slong copy_of; /* 1 + an earlier parameter that it always equals, or 0 */
+} flat_range;
+
+typedef struct
+{
+    double theta[FLAT_MAX_PARAMETERS + 1];
+    flat_score score; /* its value is infinite until a point has been scored */
+    slong evaluations, most_bits;
+    bool unfinished; /* it ran out of evaluations */
+} flat_optimum;
+
+/* Moves res->theta, which starts anywhere, to a local minimum in the ranges, as far as changes of
+ * `tolerance` in the score show. With in_balls, doubles are not tried. */
+void flat_approx_search(flat_optimum *res, const flat_surface *s, const fmpq *y,
+                        const flat_range *ranges, double tolerance, bool in_balls);
+
+/* A parameter with as many digits as a search can vouch for, which is then exact input.
+ * Release with flint_free. */
+char *flat_parameter_text(double value);
+
+/* The kernel's expression with theta in place of its free parameters. `text` is what it was parsed
+ * from. Release with flint_free. */
+char *flat_kernel_settled_text(const flat_kernel *kernel, const char *text, const double *theta);
+
+/* The mean square of y, about its mean if `centred`. */
+double flat_approx_spread(const flat_surface *s, const fmpq *y, bool centred);
+
+#endif
