@@ -27,9 +27,24 @@ typedef struct
 /* At each eps of the problem, where 0 is the limit: the probability that each point is drawn, the
  * probability that the draw is exactly each subset, and seeded draws, which are the same on every
  * machine. Costs one spectrum with vectors. On failure *res is NULL.
- * FLAT_NO_ANSWER: L is indefinite, its rank is below the size, or its limit has no formula. */
+ * FLAT_NO_ANSWER: L is indefinite, its rank is below the size, or its limit has no formula.
+ * FLAT_EXHAUSTED: an eigenvalue that the size needs could not be told from zero. */
 flat_status flat_dpp(flat_report **res, const flat_problem *problem,
                      const flat_dpp_options *options, flat_error *err);
+
+/* It starts as all zero bytes. */
+typedef struct
+{
+    flat_array inclusion, expected_size, probabilities;
+    flat_subset *samples; /* with ascending rows */
+    slong sample_count;
+    flat_assumptions assumptions;
+} flat_point_process;
+
+/* The same at one eps, as enclosures that are good to the problem's digits. */
+flat_status flat_dpp_enclose(flat_point_process *res, const flat_problem *problem, const fmpq_t eps,
+                             const flat_dpp_options *options, flat_error *err);
+void flat_point_process_clear(flat_point_process *process);
 
 FLAT_END_DECLARATIONS
 

@@ -12,6 +12,7 @@
 #include <flatlimit/output.h>
 #include <flatlimit/periodicity.h>
 #include <flatlimit/points.h>
+#include <flatlimit/posterior.h>
 #include <flatlimit/problem.h>
 #include <flatlimit/rates.h>
 #include <flatlimit/reference.h>

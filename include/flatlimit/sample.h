@@ -21,6 +21,20 @@ typedef struct
 flat_status flat_sample(flat_report **res, const flat_problem *problem, const flat_data *data,
                         const flat_sample_options *options, flat_error *err);
 
+/* It starts as all zero bytes. */
+typedef struct
+{
+    flat_array mean, variance; /* empty for the prior */
+    flat_array paths;          /* a row for each point, and a column for each path */
+    flat_assumptions assumptions;
+} flat_paths;
+
+/* The same at one eps, as enclosures that are good to the problem's digits. */
+flat_status flat_sample_enclose(flat_paths *res, const flat_problem *problem, const flat_data *data,
+                                const fmpq_t eps, const flat_sample_options *options,
+                                flat_error *err);
+void flat_paths_clear(flat_paths *paths);
+
 FLAT_END_DECLARATIONS
 
 #endif

@@ -3,20 +3,36 @@
 
 #include <math.h>
 
+#include "commands/convergence.h"
 #include "commands/spectrum.h"
 #include "commands/sweep.h"
 #include "core/call.h"
 #include "core/driver.h"
 #include "core/support.h"
 #include "kernel/syntax/tree.h"
-#include "limit/convergence.h"
+#include "limit/expansion.h"
 #include "limit/measure.h"
-#include "limit/terms.h"
 
 #define SWEEP_LENGTH 5
 #define LONGEST_SWEEP 13
 /* From here on a coarse limit costs little beside the full one. */
 #define LEAST_BITS_FOR_A_PREVIEW 300
+
+enum
+{
+    VALUES,
+    ANGLES,
+    MEASURES
+};
+
+/* What one eps shows. Errors are decimal logarithms, and NaN if they are too small to see. */
+typedef struct
+{
+    flat_eigen spectrum;
+    flat_array slopes;
+    double errors[MEASURES];
+    bool unknown; /* the error has no value */
+} step;
 
 typedef struct
 {
@@ -32,7 +48,7 @@ typedef struct
     slong shown, room;
     slong share[2]; /* the first of a shard's own eps, and the end of them */
     flat_block companion;
-    flat_eigen *spectra;
+    step *steps;
     flat_eigen_goal goal;
 } rates_job;
 
@@ -105,9 +121,9 @@ static void choose_eps(rates_job *job)
     if (job->shown > 0 && job->problem->shard.count)
         keep_share(job);
     job->room = FLINT_MAX(job->eps.count, LONGEST_SWEEP);
-    job->spectra = flat_alloc(job->room, sizeof(flat_eigen));
+    job->steps = flat_alloc(job->room, sizeof(step));
     for (slong i = 0; i < job->room; i++)
-        flat_eigen_init(job->spectra + i);
+        flat_eigen_init(&job->steps[i].spectrum);
 }
 
 static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
@@ -115,8 +131,8 @@ static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
     rates_job *job = context;
     flat_eigen_goal goal = job->goal;
     goal.rank = job->rank;
-    return flat_spectrum_enclose(job->spectra + index, job->problem, job->eps.values + index, &goal,
-                                 err);
+    return flat_spectrum_enclose(&job->steps[index].spectrum, job->problem, job->eps.values + index,
+                                 &goal, err);
 }
 
 static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
@@ -124,7 +140,7 @@ static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_
     flat_status status =
         job->has_limit ? job->source(&job->limit, job->problem, goal, &job->no_limit) : FLAT_OK;
     job->has_limit &= status == FLAT_OK;
-    if (status == FLAT_OK || status == FLAT_NO_ANSWER)
+    if (status == FLAT_OK || status == FLAT_NO_ANSWER || status == FLAT_EXHAUSTED)
         return FLAT_OK;
     return FLAT_FAIL(err, status, "%s", job->no_limit.message);
 }
@@ -146,14 +162,14 @@ static flat_status enclose_all(rates_job *job, flat_error *err)
     flat_status status = FLAT_OK;
     if (!preview)
         status = find_limit(job, &job->goal, err);
-    else if (!job->spectra)
+    else if (!job->steps)
         status = find_limit(job, &(flat_eigen_goal){16, 1}, err);
     if (status != FLAT_OK)
         return status;
     job->rank = 0;
     for (slong i = 0; job->has_limit && i < job->limit.terms.n; i++)
         job->rank += !arb_is_zero(job->limit.terms.values + i);
-    if (!job->spectra)
+    if (!job->steps)
         choose_eps(job);
     return flat_sweep(preview ? enclose_limit_or_spectrum : enclose_spectrum, job,
                       job->eps.count + preview, problem, err);
@@ -162,22 +178,46 @@ static flat_status enclose_all(rates_job *job, flat_error *err)
 static flat_status fill_result(rates_job *job, slong index, slong *missing, flat_error *err)
 {
     flat_block *block = block_of(job, index);
-    const flat_eigen *e = job->spectra + index;
+    step *s = job->steps + index;
+    const flat_eigen *e = &s->spectrum;
     const fmpq *eps = job->eps.values + index;
     slong other = neighbour(&job->eps, index), prec = job->goal.bits + 64;
+    flat_array each = {0}, worst = {0};
+    const flat_field *errors[MEASURES] = {NULL};
     flat_status status = FLAT_OK;
     _arb_vec_set(
         flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", e->n)->balls,
         e->values, e->n);
-    flat_measure_slopes(block, e, eps, job->spectra + other, job->eps.values + other, prec);
+    flat_measure_slopes(&s->slopes, e, eps, &job->steps[other].spectrum, job->eps.values + other,
+                        prec);
+    flat_array_set(&each, &s->slopes);
+    flat_block_array(block, "slopes", FLAT_PLACES, "eigenvalue", NULL, &each);
     if (job->has_limit)
-        flat_measure_limit(block, &job->limit, e, eps, prec);
+    {
+        flat_measure_values(&each, &worst, &job->limit, e, eps, prec);
+        s->unknown = worst.absent[0];
+        flat_block_array(block, "scaled", FLAT_SIGNIFICANT, "eigenvalue", NULL, &each);
+        errors[VALUES] = flat_block_array(block, "error", FLAT_DEVIATION, NULL, NULL, &worst);
+    }
+    if (job->has_limit && job->goal.vectors)
+    {
+        flat_measure_angles(&each, &worst, &job->limit, e, prec);
+        flat_block_array(block, "angles", FLAT_DEVIATION, "eigenvalue", NULL, &each);
+        errors[ANGLES] = flat_block_array(block, "angle", FLAT_DEVIATION, NULL, NULL, &worst);
+    }
+    flat_array_clear(&each);
+    flat_array_clear(&worst);
     if (job->options->compare_double && index < job->shown)
         status = flat_block_compare_double(block, job->problem, eps, e, err);
     if (job->goal.vectors)
         flat_block_eigenvectors(block, e);
-    flat_rounding rounding = {job->problem->digits, e->zero_digits, e->zero_digits > 0};
-    return status == FLAT_OK ? flat_block_prove(block, &rounding, missing) : status;
+    if (status == FLAT_OK)
+        status = flat_block_prove(
+            block, &(flat_rounding){job->problem->digits, e->zero_digits, e->zero_digits > 0},
+            missing);
+    for (int k = 0; k < MEASURES && errors[k]; k++)
+        s->errors[k] = flat_field_approx_log10(errors[k], 0);
+    return status;
 }
 
 /* From the largest order down. Positive terms come in that order, and negative ones in reverse. */
@@ -209,10 +249,11 @@ static void fill_limit(flat_block *block, const flat_limit *limit)
     bool logarithmic = false;
     fmpq regularity = {limit->regularity, 1};
     flat_block_words(block, "method", "computed");
-    flat_field_set_exponent(flat_block_scalar(block, "regularity", FLAT_EXACT), 0,
-                            limit->regularity ? &regularity : NULL);
+    flat_field *field = flat_block_scalar(block, "regularity", FLAT_EXACT);
     if (limit->regularity < 0)
-        flat_field_set_absent(block->fields[block->count - 1], 0);
+        flat_field_set_absent(field, 0);
+    else
+        flat_field_set_exponent(field, 0, limit->regularity ? &regularity : NULL);
     flat_block_words(block, "sites", "%s",
                      limit->regularity < 0 ? ""
                      : limit->unisolvent   ? "unisolvent"
@@ -229,11 +270,13 @@ static void fill_limit(flat_block *block, const flat_limit *limit)
         logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : NULL;
     for (slong i = 0; logs && i < n; i++)
         flat_field_set_count(logs, i, limit->logs[i]);
+    if (logs)
+        flat_block_note(block, "Each order is eps^exponent times log(1/eps)^log_power.");
     _arb_vec_set(flat_block_vector(block, "coefficients", FLAT_SIGNIFICANT, "eigenvalue", n)->balls,
                  limit->terms.values, n);
     if (limit->terms.group)
         flat_block_eigenvectors(block, &limit->terms);
-    flat_block_doubts(block, limit->assumed, limit->checked);
+    flat_block_assumptions(block, flat_limit_assumptions(limit));
 }
 
 static flat_status try_rates(void *context, slong bits, slong *missing, flat_error *err)
@@ -273,10 +316,8 @@ static flat_verdict judge(rates_job *job)
         for (int k = 0; k < 2; k++)
         {
             pair.eps[k] = flat_approx_decades(job->eps.values + last[k]);
-            const flat_field *error =
-                flat_block_find(block_of(job, last[k]), angles ? "angle" : "error");
-            pair.error[k] = flat_field_approx_log10(error, 0);
-            pair.unknown |= !*error->text[0];
+            pair.error[k] = job->steps[last[k]].errors[angles ? ANGLES : VALUES];
+            pair.unknown |= !angles && job->steps[last[k]].unknown;
         }
         flat_verdict found = flat_judge(&pair, rate, job->problem->eps.count == 0);
         verdict = FLINT_MAX(verdict, found);
@@ -303,7 +344,8 @@ static void report_measured(rates_job *job)
     flat_report *report = job->report;
     slong last[2];
     flat_sweep_end(last, &job->eps);
-    const flat_field *slopes = flat_block_find(block_of(job, last[1]), "slopes");
+    const step *s = job->steps + last[1];
+    const flat_array *slopes = &s->slopes;
     fmpq_t rounded;
     fmpq_init(rounded);
     flat_block_words(&report->limit, "method", "measured");
@@ -311,10 +353,10 @@ static void report_measured(rates_job *job)
         flat_block_vector(&report->limit, "exponents", FLAT_UNPROVED, "eigenvalue", slopes->rows);
     for (slong i = 0; i < slopes->rows; i++)
     {
-        double slope = flat_field_approx_value(slopes, i);
+        double slope = arf_get_d(arb_midref(slopes->balls + i), ARF_RND_NEAR);
         fmpq_set_si(rounded, isfinite(slope) ? (slong) round(100 * slope) : 0, 100);
         flat_field_set_exponent(exponents, i, isfinite(slope) ? rounded : NULL);
-        if (!isfinite(slope) && !arb_is_zero(job->spectra[last[1]].values + i))
+        if (!isfinite(slope) && !arb_is_zero(s->spectrum.values + i))
             flat_field_set_absent(exponents, i);
     }
     fmpq_clear(rounded);
@@ -332,36 +374,6 @@ static void deepen(rates_job *job)
     flat_sweep_extend(&job->eps, job->limit.rate, WORD(4) << (job->eps.count - SWEEP_LENGTH));
     flat_sweep_extend(&job->eps, job->limit.rate, 1);
     job->shown = job->eps.count;
-}
-
-void flat_report_explain_series(flat_report *report, bool assumed, slong checked)
-{
-    if (assumed)
-        flat_report_note(report, "Not proved: a coefficient in the series of the kernel's formula "
-                                 "could not be told from zero, and was taken to be zero.");
-    if (checked)
-        flat_report_note(report,
-                         "Not proved: the kernel's formula is taken to be smooth. Its series has "
-                         "only even powers below order %ld, which is all that the limit uses.",
-                         checked);
-}
-
-void flat_block_doubts(flat_block *block, bool assumed, slong checked)
-{
-    if (assumed && !flat_block_find(block, "assumed"))
-        flat_block_words(block, "assumed", "a series coefficient is zero");
-    if (checked && !flat_block_find(block, "smooth_below"))
-        flat_block_count(block, "smooth_below", checked);
-}
-
-void flat_report_explain_doubts(flat_report *report, const flat_block *block)
-{
-    const flat_field *checked = flat_block_find(block, "smooth_below");
-    flat_report_explain_series(report, flat_block_find(block, "assumed"),
-                               checked ? (slong) flat_field_approx_value(checked, 0) : 0);
-    if (flat_block_find(block, "definiteness"))
-        flat_report_note(report, "Not proved: an eigenvalue that could not be told from zero is "
-                                 "taken not to be negative.");
 }
 
 flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
@@ -400,14 +412,13 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
         if (problem->shard.count)
             drop_others(&job);
         flat_report_explain_spectra(job.report);
-        if (job.has_limit)
-            flat_report_explain_series(job.report, job.limit.assumed, job.limit.checked);
-        if (flat_block_find(&job.report->limit, "log_powers"))
-            flat_report_note(job.report, "Each order is eps^exponent times log(1/eps)^log_power.");
     }
     for (slong i = 0; i < job.room; i++)
-        flat_eigen_clear(job.spectra + i);
-    flint_free(job.spectra);
+    {
+        flat_eigen_clear(&job.steps[i].spectrum);
+        flat_array_clear(&job.steps[i].slopes);
+    }
+    flint_free(job.steps);
     flat_block_truncate(&job.companion, 0);
     flat_list_clear(&job.eps);
     flat_limit_clear(&job.limit);

@@ -29,28 +29,30 @@ void flat_block_points(flat_block *block, const char *name, const char *axis,
         flat_field_set_exact(field, i, points->x + i);
 }
 
-void flat_block_assumptions(flat_block *block, flat_assumptions assumptions)
+void flat_block_explain_assumptions(flat_block *block, flat_assumptions assumptions)
 {
     if (assumptions.coefficient)
-    {
-        flat_block_words(block, "assumed", "a series coefficient is zero");
         flat_block_note(block, "Not proved: a coefficient in the series of the kernel's formula "
                                "could not be told from zero, and was taken to be zero.");
-    }
     if (assumptions.smooth_below)
-    {
-        flat_block_count(block, "smooth_below", assumptions.smooth_below);
         flat_block_note(block,
                         "Not proved: the kernel's formula is taken to be smooth. Its series has "
                         "only even powers below order %ld, which is all that the limit uses.",
                         assumptions.smooth_below);
-    }
     if (assumptions.sign)
-    {
-        flat_block_words(block, "definiteness", "undecided");
         flat_block_note(block, "Not proved: an eigenvalue that could not be told from zero is "
                                "taken not to be negative.");
-    }
+}
+
+void flat_block_assumptions(flat_block *block, flat_assumptions assumptions)
+{
+    if (assumptions.coefficient)
+        flat_block_words(block, "assumed", "a series coefficient is zero");
+    if (assumptions.smooth_below)
+        flat_block_count(block, "smooth_below", assumptions.smooth_below);
+    if (assumptions.sign)
+        flat_block_words(block, "definiteness", "undecided");
+    flat_block_explain_assumptions(block, assumptions);
 }
 
 flat_report *flat_report_start(const char *command, const fmpq *p, const flat_problem *problem,

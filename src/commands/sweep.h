@@ -10,7 +10,8 @@
 void flat_block_points(flat_block *block, const char *name, const char *axis,
                        const flat_points *points);
 
-/* Appends "assumed" and "smooth_below" where they apply, and notes all that is not proved. */
+/* Notes all that is not proved. The second also appends a field for each such thing. */
+void flat_block_explain_assumptions(flat_block *block, flat_assumptions assumptions);
 void flat_block_assumptions(flat_block *block, flat_assumptions assumptions);
 
 /* A report with the settings, and a result that holds its eps for each entry of the list.

@@ -6,9 +6,9 @@
 #include "core/call.h"
 #include "core/driver.h"
 #include "core/support.h"
-#include "gp/distance.h"
-#include "gp/regime.h"
-#include "limit/convergence.h"
+
+#include "commands/convergence.h"
+#include "commands/regress.h"
 
 /* A sweep grows by this many eps at a time, whatever the number of threads. */
 #define BATCH 4
@@ -21,45 +21,131 @@
 #define FINAL_DECADES 10
 #define USUAL_DECADES 24
 
-static const flat_regress_options with_smoother = {.smoother = true};
+/* Halton points in the box around the data, unless the caller gives others. */
+#define USUAL_TARGETS 15
+
+enum
+{
+    MEAN,
+    VARIANCE,
+    SMOOTHER,
+    WORST,
+    ERRORS
+};
+
+/* What one eps shows. Errors are decimal logarithms, and NaN if they are too small to see. */
+typedef struct
+{
+    flat_block block;
+    double errors[ERRORS];
+    bool near; /* the worst is within the tolerance */
+    bool doubles_fail;
+} step;
 
 /* The study of one p. */
 typedef struct
 {
     flat_problem problem;
     const flat_observations *o;
-    void (*alter)(flat_block *limit);
+    const flat_points *at;
+    void (*alter)(flat_snapshot *limit);
     const fmpq *near; /* the tolerance */
     double tolerance; /* its decimal logarithm */
     slong bits;
-    flat_block limit;
+
+    flat_snapshot limit;
+    flat_description description;
+    flat_assumptions assumptions;
     double rate;
+
     flat_list eps;
-    flat_block *results;
+    step *steps;
     slong measured;
 } study;
+
+/* Initialises *p and *targets in any case. */
+static flat_status take_snapshot(flat_snapshot *res, flat_posterior **p, flat_targets **targets,
+                                 const study *s, const fmpq_t eps, flat_error *err)
+{
+    *targets = NULL;
+    flat_status status = flat_posterior_open(p, &s->problem, s->o, eps, err);
+    if (status == FLAT_OK)
+        status = flat_posterior_plan(*p, NULL, err);
+    if (status == FLAT_OK)
+        status = flat_targets_new(targets, *p, flat_values_at(s->at), err);
+    return status == FLAT_OK ? flat_snapshot_enclose(res, *p, *targets, s->bits, err) : status;
+}
+
+static flat_status add_errors(step *res, const study *s, const flat_snapshot *here,
+                              const fmpq_t eps)
+{
+    static const char *const names[ERRORS] = {"mean_error", "variance_error", "smoother_error",
+                                              "error"};
+    const flat_moment *const ours[] = {&here->prediction.mean, &here->prediction.variance,
+                                       &here->smoother};
+    const flat_moment *const limits[] = {&s->limit.prediction.mean, &s->limit.prediction.variance,
+                                         &s->limit.smoother};
+    flat_field *fields[ERRORS];
+    slong prec = s->bits + 32, missing;
+    arb_t tolerance;
+    for (int k = 0; k < ERRORS; k++)
+        fields[k] = flat_block_scalar(&res->block, names[k], FLAT_DEVIATION);
+    for (int k = 0; k < WORST; k++)
+    {
+        flat_distance(fields[k]->balls, ours[k]->values.balls, limits[k], eps, prec);
+        arb_max(fields[WORST]->balls, fields[WORST]->balls, fields[k]->balls, prec);
+    }
+    arb_init(tolerance);
+    arb_set_fmpq(tolerance, s->near, prec);
+    res->near = arb_le(fields[WORST]->balls, tolerance);
+    arb_clear(tolerance);
+    flat_status status =
+        flat_block_prove(&res->block, &(flat_rounding){.digits = s->problem.digits}, &missing);
+    for (int k = 0; k < ERRORS; k++)
+        res->errors[k] = flat_field_approx_log10(fields[k], 0);
+    return status;
+}
+
+/* Returns it, or NaN if there are no means. */
+static double add_double_distance(flat_block *block, const char *name, const flat_array *means,
+                                  const flat_moment *truth, const fmpq_t eps)
+{
+    arb_t distance;
+    arb_init(distance);
+    if (means->balls)
+        flat_distance(distance, means->balls, truth, eps, 128);
+    double size = means->balls ? arf_get_d(arb_midref(distance), ARF_RND_NEAR) : NAN;
+    flat_field_set_unproved(flat_block_scalar(block, name, FLAT_UNPROVED), 0, size, 2);
+    arb_clear(distance);
+    return size;
+}
 
 static flat_status measure(void *context, slong offset, flat_error *err)
 {
     study *s = context;
     const fmpq *eps = s->eps.values + s->measured + offset;
-    flat_block here = {0}, *block = s->results + s->measured + offset;
-    flat_regression r;
-    slong missing;
-    flat_status status = flat_regression_init(&r, &s->problem, s->o, &with_smoother, eps, err);
+    step *res = s->steps + s->measured + offset;
+    flat_snapshot here = {0};
+    flat_array means = {0};
+    flat_posterior *p;
+    flat_targets *targets;
+    flat_field_set_exponent(flat_block_scalar(&res->block, "p", FLAT_EXACT), 0, s->problem.p);
+    flat_block_exact(&res->block, "eps", eps);
+    flat_status status = take_snapshot(&here, &p, &targets, s, eps, err);
     if (status == FLAT_OK)
-        status = flat_regression_enclose(&here, &r, s->bits, err);
+        status = add_errors(res, s, &here, eps);
     if (status == FLAT_OK)
-    {
-        flat_field_set_exponent(flat_block_scalar(block, "p", FLAT_EXACT), 0, s->problem.p);
-        flat_block_exact(block, "eps", eps);
-        flat_block_distances(block, &here, &s->limit, eps, s->bits + 32);
-        status = flat_block_double_distances(block, &r, &here, &s->limit, err);
-    }
-    if (status == FLAT_OK)
-        status = flat_block_prove(block, &(flat_rounding){.digits = s->problem.digits}, &missing);
-    flat_block_truncate(&here, 0);
-    flat_regression_clear(&r);
+        status = flat_approx_means(&means, p, s->at, err);
+    add_double_distance(&res->block, "double_distance", &means, &s->limit.prediction.mean, eps);
+    double error =
+        add_double_distance(&res->block, "double_error", &means, &here.prediction.mean, eps);
+    /* Doubles have failed once their own error hides the distance to the limit. */
+    res->doubles_fail =
+        isnan(error) || log10(error) > fmin(fmax(res->errors[MEAN], s->tolerance), -1);
+    flat_array_clear(&means);
+    flat_snapshot_clear(&here);
+    flat_targets_free(targets);
+    flat_posterior_free(p);
     return status;
 }
 
@@ -67,25 +153,12 @@ static flat_status measure_new(study *s, flat_error *err)
 {
     for (slong i = s->measured; i < s->eps.count; i++)
     {
-        s->results = flat_grow(s->results, i, sizeof(flat_block));
-        s->results[i] = (flat_block){0};
+        s->steps = flat_grow(s->steps, i, sizeof(step));
+        s->steps[i] = (step){0};
     }
     flat_status status = flat_sweep(measure, s, s->eps.count - s->measured, &s->problem, err);
     s->measured = s->eps.count;
     return status;
-}
-
-static double log_of(const study *s, slong index, const char *name)
-{
-    return flat_field_approx_log10(flat_block_find(s->results + index, name), 0);
-}
-
-/* Doubles have failed once their own error hides the distance to the limit. */
-static bool doubles_fail(const study *s, slong index)
-{
-    double least = fmax(log_of(s, index, "mean_error"), s->tolerance);
-    return !*flat_block_find(s->results + index, "double_error")->text[0] ||
-           log_of(s, index, "double_error") > fmin(least, -1);
 }
 
 static void sort_by_eps(study *s)
@@ -93,9 +166,9 @@ static void sort_by_eps(study *s)
     for (slong i = 1; i < s->eps.count; i++)
         for (slong j = i; j > 0 && fmpq_cmp(s->eps.values + j - 1, s->eps.values + j) < 0; j--)
         {
-            flat_block moved = s->results[j];
-            s->results[j] = s->results[j - 1];
-            s->results[j - 1] = moved;
+            step moved = s->steps[j];
+            s->steps[j] = s->steps[j - 1];
+            s->steps[j - 1] = moved;
             fmpq_swap(s->eps.values + j - 1, s->eps.values + j);
         }
 }
@@ -103,17 +176,17 @@ static void sort_by_eps(study *s)
 /* Leaves in pair the largest of the three errors. */
 static flat_verdict judge(flat_error_pair *pair, const study *s)
 {
-    static const char *const names[] = {"mean_error", "variance_error", "smoother_error", "error"};
+
     flat_verdict verdict = FLAT_CONFIRMED;
     slong last[2];
     flat_sweep_end(last, &s->eps);
     pair->unknown = false;
-    for (int k = 0; k < 4; k++)
+    for (int k = 0; k < ERRORS; k++)
     {
         for (int i = 0; i < 2; i++)
         {
             pair->eps[i] = flat_approx_decades(s->eps.values + last[i]);
-            pair->error[i] = log_of(s, last[i], names[k]);
+            pair->error[i] = s->steps[last[i]].errors[k];
         }
         flat_verdict found = flat_judge(pair, s->rate, s->problem.eps.count == 0);
         verdict = FLINT_MAX(verdict, found);
@@ -150,7 +223,7 @@ static flat_status run_chosen_sweep(study *s, flat_error *err)
             flat_sweep_extend(&s->eps, s->rate, stride);
         status = measure_new(s, err);
     }
-    for (int i = 0; i < MOST_DECADES_UPWARD && status == FLAT_OK && doubles_fail(s, 0); i++)
+    for (int i = 0; i < MOST_DECADES_UPWARD && status == FLAT_OK && s->steps[0].doubles_fail; i++)
     {
         fmpq_t larger;
         fmpq_init(larger);
@@ -176,10 +249,10 @@ static flat_status run_given_sweep(study *s, flat_error *err)
 static void forget_sweep(study *s)
 {
     for (slong i = 0; i < s->measured; i++)
-        flat_block_truncate(s->results + i, 0);
-    flint_free(s->results);
+        flat_block_truncate(&s->steps[i].block, 0);
+    flint_free(s->steps);
     flat_list_clear(&s->eps);
-    s->results = NULL;
+    s->steps = NULL;
     s->measured = 0;
 }
 
@@ -187,16 +260,20 @@ static flat_status try_study(void *context, slong bits, slong *missing, flat_err
 {
     study *s = context;
     const fmpq zero = {0, 1};
-    flat_regression r;
+    flat_posterior *p;
+    flat_targets *targets;
     forget_sweep(s);
     s->bits = bits;
     *missing = 0;
-    flat_status status = flat_regression_init(&r, &s->problem, s->o, &with_smoother, &zero, err);
+    flat_status status = take_snapshot(&s->limit, &p, &targets, s, &zero, err);
     if (status == FLAT_OK)
-        status = flat_regression_enclose(&s->limit, &r, bits, err);
-    if (status == FLAT_OK)
-        s->rate = flat_regime_rate(r.regime);
-    flat_regression_clear(&r);
+    {
+        s->rate = flat_posterior_rate(p, targets);
+        s->assumptions = p->assumptions;
+        status = flat_posterior_describe(&s->description, p);
+    }
+    flat_targets_free(targets);
+    flat_posterior_free(p);
     if (status != FLAT_OK)
         return status;
     if (s->alter)
@@ -225,28 +302,18 @@ static void set_eps(flat_field *field, slong row, const study *s, slong index)
         flat_field_set_absent(field, row);
 }
 
-static bool is_near(const study *s, slong index)
-{
-    arb_t tolerance;
-    arb_init(tolerance);
-    arb_set_fmpq(tolerance, s->near, s->bits);
-    bool near = arb_le(flat_block_find(s->results + index, "error")->balls, tolerance);
-    arb_clear(tolerance);
-    return near;
-}
-
 static flat_verdict summarise(flat_field **columns, slong row, const study *s)
 {
     flat_error_pair pair;
     flat_verdict verdict = judge(&pair, s);
     slong near = s->eps.count, failing = 0;
-    while (near > 0 && is_near(s, near - 1))
+    while (near > 0 && s->steps[near - 1].near)
         near--;
-    while (failing < s->eps.count && !doubles_fail(s, failing))
+    while (failing < s->eps.count && !s->steps[failing].doubles_fail)
         failing++;
     char *rate = flat_rate_text(s->rate);
     flat_field_set_exponent(columns[P], row, s->problem.p);
-    flat_field_set_words(columns[REGIME], row, flat_block_find(&s->limit, "regime")->text[0]);
+    flat_field_set_words(columns[REGIME], row, s->description.regime);
     flat_field_set_words(columns[PREDICTED], row, rate);
     flat_field_set_unproved(columns[OBSERVED], row, flat_observed_order(&pair, s->rate), 3);
     set_eps(columns[NEAR_FROM], row, s, near);
@@ -262,8 +329,8 @@ static void move_results(flat_report *report, study *s)
     flat_report_resize(report, first + s->measured);
     for (slong i = 0; i < s->measured; i++)
     {
-        report->results[first + i] = s->results[i];
-        s->results[i] = (flat_block){0};
+        report->results[first + i] = s->steps[i].block;
+        s->steps[i].block = (flat_block){0};
     }
 }
 
@@ -292,9 +359,10 @@ static flat_status study_all(flat_report *report, study *s, const flat_list *p, 
             break;
         flat_verdict found = summarise(columns, i, s);
         verdict = FLINT_MAX(verdict, found);
+        flat_block_explain_orders(&s->steps->block, &s->limit.prediction);
+        flat_block_explain_assumptions(&s->steps->block, s->assumptions);
         move_results(report, s);
         flat_report_explain_verdict(report, found);
-        flat_report_explain_regression(report, &s->limit);
     }
     flat_block_words(&report->summary, "verdict", "%s", flat_verdict_text(verdict));
     report->failed = verdict != FLAT_CONFIRMED;
@@ -303,7 +371,7 @@ static flat_status study_all(flat_report *report, study *s, const flat_list *p, 
 
 flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
                                  const flat_data *data, const flat_list *p, const fmpq *tolerance,
-                                 void (*alter)(flat_block *limit), flat_error *err)
+                                 void (*alter)(flat_snapshot *limit), flat_error *err)
 {
     const fmpq usual = {1, 1000000};
     *res = NULL;
@@ -316,19 +384,22 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
 
     flat_points between = {0};
     flat_observations o;
-    char *design = flat_format("halton(%d, dim=%ld)", 15, problem->points->dim);
+    char *design = flat_format("halton(%d, dim=%ld)", USUAL_TARGETS, problem->points->dim);
     flat_points_fill_box(&between, design, problem->points);
     study s = {.problem = *problem,
                .o = &o,
+               .at = data->at ? data->at : &between,
                .alter = alter,
                .near = tolerance,
                .tolerance = flat_approx_decades(tolerance)};
     s.problem.digits = FLINT_MAX(problem->digits, (slong) fmax(4 - s.tolerance, FINAL_DECADES + 2));
     flat_report *report = flat_report_start("theorem", NULL, problem, &(flat_list){0});
-    status = flat_observations_init(&o, problem, data, data->at ? data->at : &between, err);
+    status = flat_observations_init(&o, problem, data, err);
+    if (status == FLAT_OK)
+        status = flat_check_targets(problem, s.at, err);
     if (status == FLAT_OK)
     {
-        flat_report_data(report, &o);
+        flat_report_data(report, &o, s.at);
         flat_block_exact(&report->settings, "tolerance", tolerance);
         slong first = flat_shard_start(&problem->shard, p->count, false);
         slong count = flat_shard_start(&problem->shard, p->count, true) - first;
@@ -338,7 +409,8 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
                          "and all that concerns doubles, which comes from LAPACK.");
     }
     forget_sweep(&s);
-    flat_block_truncate(&s.limit, 0);
+    flat_snapshot_clear(&s.limit);
+    flat_description_clear(&s.description);
     flat_observations_clear(&o);
     flat_points_clear(&between);
     flint_free(design);

@@ -1,7 +1,10 @@
 #include "dpp/mixture.h"
 
+#include <string.h>
+
 #include "core/parallel.h"
 #include "core/support.h"
+#include "gp/filter.h"
 #include "linalg/eigensolver.h"
 
 /* Multiplies the polynomial with these coefficients by 1 + value z. */
@@ -35,7 +38,7 @@ void flat_mixture_clear(flat_mixture *m)
 void flat_mixture_total(arb_t res, const flat_mixture *m)
 {
     arb_set(res, arb_mat_entry(m->later, 0, FLINT_MAX(m->size, 0)));
-    for (slong i = 0; i < m->sure + (m->size < 0 ? m->open : 0); i++)
+    for (slong i = 0; i < m->sure + (m->size == FLAT_ANY_SIZE ? m->open : 0); i++)
         if (i < m->sure)
             arb_mul(res, res, m->e->values + i, m->prec);
         else
@@ -46,11 +49,8 @@ void flat_mixture_total(arb_t res, const flat_mixture *m)
 static void next_chance(arb_t res, const flat_mixture *m, slong i, slong left)
 {
     arb_srcptr value = m->e->values + m->sure + i;
-    if (m->size < 0)
-    {
-        arb_add_ui(res, value, 1, m->prec);
-        arb_div(res, value, res, m->prec);
-    }
+    if (m->size == FLAT_ANY_SIZE)
+        flat_filter_factor(res, value, m->prec);
     else if (left == 0)
         arb_zero(res);
     else
@@ -194,7 +194,7 @@ static bool draw_points(bool *drawn, const flat_mixture *m, const slong *picked,
 
 typedef struct
 {
-    flat_field *field;
+    flat_subset *res;
     const flat_mixture *m;
     uint64_t *states;
 } sample_job;
@@ -210,35 +210,24 @@ static void draw_sample(void *context, slong index)
         for (slong j = count = 0; j < n; j++)
             if (drawn[j])
                 picked[count++] = j;
-        flat_field_set_subset(job->field, index, &(flat_subset){picked, count});
+        job->res[index] = (flat_subset){
+            memcpy(flat_alloc(count, sizeof(slong)), picked, (size_t) count * sizeof(slong)),
+            count};
     }
     flint_free(picked);
     flint_free(drawn);
 }
 
-bool flat_mixture_sample(flat_field *field, const flat_mixture *m, ulong seed)
+bool flat_mixture_sample(flat_subset *res, slong count, const flat_mixture *m, ulong seed)
 {
-    sample_job job = {field, m, flat_alloc(field->rows, sizeof(uint64_t))};
+    sample_job job = {res, m, flat_alloc(count, sizeof(uint64_t))};
     uint64_t state = seed;
-    for (slong i = 0; i < field->rows; i++)
+    for (slong i = 0; i < count; i++)
         job.states[i] = flat_random_next(&state);
-    flat_parallel_for(draw_sample, &job, field->rows, 1000 * (double) m->e->n);
+    flat_parallel_for(draw_sample, &job, count, 1000 * (double) m->e->n);
     flint_free(job.states);
-    for (slong i = 0; i < field->rows; i++)
-        if (!field->text[i])
+    for (slong i = 0; i < count; i++)
+        if (!res[i].rows)
             return false;
     return true;
-}
-
-void flat_field_set_subset(flat_field *field, slong cell, const flat_subset *subset)
-{
-    size_t size = 8 * (size_t) subset->count + 3, length = 1;
-    char *text = flat_alloc((slong) size, 1);
-    text[0] = '{';
-    for (slong k = 0; k < subset->count; k++)
-        length += (size_t) snprintf(text + length, size - length, k ? " %ld" : "%ld",
-                                    subset->rows[k] + 1);
-    text[length] = '}';
-    flat_field_set_words(field, cell, text);
-    flint_free(text);
 }

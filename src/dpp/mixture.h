@@ -7,14 +7,14 @@
 #include <flatlimit/dpp.h>
 #include <flatlimit/rates.h>
 
-#include "report/fill.h"
+#define FLAT_ANY_SIZE (-1)
 
 typedef struct
 {
     const flat_eigen *e;
     slong sure; /* the first eigenvectors */
     slong open; /* the next ones, picked with odds as their values */
-    slong size; /* how many of those are picked, or -1 if each is picked independently */
+    slong size; /* how many of those are picked, or FLAT_ANY_SIZE if each is picked independently */
     slong prec;
     arb_mat_t later; /* [i][k]: the k-th elementary symmetric polynomial of open values i.. */
 } flat_mixture;
@@ -29,11 +29,8 @@ void flat_mixture_total(arb_t res, const flat_mixture *m);
 /* The probability that each point is drawn. */
 void flat_mixture_inclusion(arb_ptr res, const flat_mixture *m);
 
-/* Writes a subset as "{1 4 5}", with rows from 1. */
-void flat_field_set_subset(flat_field *field, slong cell, const flat_subset *subset);
-
-/* Sets the cells of a field to draws.
+/* Sets the subsets to draws, whose rows are to be released with flint_free.
  * False if a random number fell too close to a probability to tell which is larger. */
-bool flat_mixture_sample(flat_field *field, const flat_mixture *m, ulong seed);
+bool flat_mixture_sample(flat_subset *res, slong count, const flat_mixture *m, ulong seed);
 
 #endif

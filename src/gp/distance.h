@@ -2,23 +2,29 @@
 #ifndef FLAT_DISTANCE_H
 #define FLAT_DISTANCE_H
 
-#include "gp/regress.h"
+#include "gp/posterior.h"
 
-/* Replaces the block by a regression's fields as balls, with its mean, variance and smoother good
- * to `bits` of their largest entries. Nothing is rounded. */
-flat_status flat_regression_enclose(flat_block *block, flat_regression *r, slong bits,
-                                    flat_error *err);
+/* What is compared. It starts as all zero bytes. */
+typedef struct
+{
+    flat_prediction prediction;
+    flat_moment smoother;
+} flat_snapshot;
 
-/* Appends "mean_error", "variance_error" and "smoother_error": the largest distance from the limit
- * over the largest entry of the limit. Where that diverges or vanishes like a power of eps, the
- * power is divided out first. Then "error", the largest of the three. */
-void flat_block_distances(flat_block *block, const flat_block *here, const flat_block *limit,
-                          const fmpq_t eps, slong prec);
+/* Each part is good to `bits` of its largest entry. */
+flat_status flat_snapshot_enclose(flat_snapshot *res, flat_posterior *p, flat_targets *targets,
+                                  slong bits, flat_error *err);
+void flat_snapshot_clear(flat_snapshot *s);
 
-/* Appends, unproved, "double_distance" and "double_error": how far the mean that LAPACK finds in
- * doubles is from the limit, and from the true mean at this eps. Absent if LAPACK gives up. */
-flat_status flat_block_double_distances(flat_block *block, const flat_regression *r,
-                                        const flat_block *here, const flat_block *limit,
-                                        flat_error *err);
+/* The largest distance of the values from the limit, over the limit's largest entry. Where that
+ * diverges or vanishes like a power of eps, the power is divided out first. If the whole limit
+ * cannot be told from zero, the distance is absolute. */
+void flat_distance(arb_t res, arb_srcptr values, const flat_moment *limit, const fmpq_t eps,
+                   slong prec);
+
+/* The means that LAPACK finds in doubles, as a library would. res is left empty if LAPACK gives up.
+ */
+flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_points *at,
+                              flat_error *err);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "commands/sweep.h"
 #include "core/driver.h"
 #include "core/support.h"
 #include "kernel/estimate.h"
@@ -25,17 +24,17 @@ static flat_status projected_matrix(arb_mat_t res, void *context, slong prec, fl
     const flat_points *sites = &m->o->sites.points;
     arb_mat_t columns, basis;
     arb_t root;
-    arb_mat_init(columns, sites->count, m->basis_count);
-    arb_mat_init(basis, m->basis_count, sites->count);
+    arb_mat_init(columns, sites->count, m->free);
+    arb_mat_init(basis, m->free, sites->count);
     arb_init(root);
     prec += 32;
-    flat_status status = flat_model_covariance(res, m, sites, sites, prec, err);
-    flat_model_basis(columns, 0, m, sites, prec);
+    flat_status status = flat_model_covariance(res, m, &m->o->observed, &m->o->observed, prec, err);
+    flat_model_basis(columns, 0, m, &m->o->observed, prec);
     for (slong i = 0; i < sites->count; i++)
     {
         arb_set_fmpq(root, w->weights + i, prec);
         arb_sqrt(root, root, prec);
-        for (slong k = 0; k < m->basis_count; k++)
+        for (slong k = 0; k < m->free; k++)
             arb_mul(arb_mat_entry(basis, k, i), arb_mat_entry(columns, i, k), root, prec);
     }
     if (status == FLAT_OK && !flat_balls_orthonormalise(basis, prec))
@@ -61,27 +60,25 @@ static flat_status whitened_spectrum(flat_eigen *e, flat_model *m, const flat_ei
     flat_symmetric projected = {.n = o->n,
                                 .context = &w,
                                 .matrix = projected_matrix,
-                                .max_rank = FLINT_MIN(m->max_rank, o->n - m->basis_count),
-                                .condition_bits = m->condition_bits,
+                                .max_rank = FLINT_MIN(m->rank, o->n - m->free),
+                                .condition_bits = flat_model_approx_condition_bits(m),
                                 .zero_digits = zero_digits};
     if (projected.max_rank == 0)
         flat_eigen_reset(e, o->n, 0);
-    else if (m->process != FLAT_SCALED_KERNEL || m->basis_count > 0)
+    else if (!m->kernel || m->free > 0)
         status = flat_eigen_solve(e, &projected, goal, err);
     else
     {
         for (slong site = 0; site < o->n; site++)
             fmpq_mul(w.weights + site, w.weights + site, m->amplitude);
-        flat_weighted_kernel k = {m->problem->kernel, &o->sites.points, w.weights, m->eps,
-                                  m->problem->p};
+        flat_weighted_kernel k = {m->kernel, &o->sites.points, w.weights, m->eps, m->p};
         status = flat_weighted_spectrum(e, &k, goal, err);
     }
     flat_rationals_free(w.weights, o->n);
     return status;
 }
 
-/* x / (1 + x). */
-static void filter_factor(arb_t res, const arb_t x, slong prec)
+void flat_filter_factor(arb_t res, const arb_t x, slong prec)
 {
     arb_t sum;
     arb_init(sum);
@@ -90,54 +87,38 @@ static void filter_factor(arb_t res, const arb_t x, slong prec)
     arb_clear(sum);
 }
 
-typedef struct
-{
-    flat_model *m;
-    bool noisy;
-} filter_job;
-
-static flat_status fill_filter(void *context, flat_block *block, slong bits,
-                               flat_rounding *rounding, slong *missing, flat_error *err)
-{
-    const filter_job *job = context;
-    const flat_observations *o = job->m->o;
-    flat_field *field =
-        flat_block_vector(block, "filter", FLAT_SIGNIFICANT, "eigenvalue", o->sites.rows);
-    slong ones = job->noisy ? job->m->basis_count : o->n, skipped = 0;
-    for (slong i = 0; i < ones; i++)
-        arb_one(field->balls + i);
-    *missing = 0;
-    if (ones == o->n)
-        return FLAT_OK;
-    flat_eigen e;
-    flat_eigen_init(&e);
-    flat_status status = whitened_spectrum(
-        &e, job->m, &(flat_eigen_goal){bits, rounding->digits, false}, rounding->zero_digits, err);
-    for (slong i = e.n - 1, last = o->n - 1; status == FLAT_OK && i >= 0; i--)
-        if (skipped < ones && arb_contains_zero(e.values + i))
-            skipped++;
-        else
-            filter_factor(field->balls + last--, e.values + i, bits + 16);
-    rounding->accept_zero = true;
-    rounding->zero_digits = e.zero_digits - 1;
-    flat_eigen_clear(&e);
-    return status;
-}
-
 static flat_status need_noise_everywhere(const char *what, flat_error *err)
 {
     return FLAT_FAIL(err, FLAT_NO_ANSWER, "%s needs a positive noise variance at every point",
                      what);
 }
 
-flat_status flat_block_filter(flat_block *block, flat_model *m, bool noisy,
-                              const flat_rounding *rounding, flat_error *err)
+flat_status flat_filter_factors(flat_array *res, slong *zero_digits, flat_model *m,
+                                const flat_eigen_goal *goal, flat_error *err)
 {
-    noisy &= m->o->exact_sites < m->o->n;
-    if (noisy && m->o->exact_sites > 0)
+    const flat_observations *o = m->o;
+    bool noisy = m->noisy && o->exact_sites < o->n;
+    if (noisy && o->exact_sites > 0)
         return need_noise_everywhere("the filter", err);
-    return flat_block_climb(block, fill_filter, &(filter_job){m, noisy}, *rounding,
-                            flat_rounding_bits(rounding->digits, (double) m->o->n), 0, err);
+    slong ones = noisy ? m->free : o->n, skipped = 0;
+    arb_ptr factors = flat_array_reset(res, o->sites.rows, 1);
+    for (slong i = 0; i < ones; i++)
+        arb_one(factors + i);
+    if (ones == o->n)
+        return FLAT_OK;
+
+    /* The free functions have factors of 1, in place of the zeros that their projection leaves. */
+    flat_eigen e;
+    flat_eigen_init(&e);
+    flat_status status = whitened_spectrum(&e, m, goal, *zero_digits, err);
+    for (slong i = e.n - 1, last = o->n - 1; status == FLAT_OK && i >= 0; i--)
+        if (skipped < ones && arb_contains_zero(e.values + i))
+            skipped++;
+        else
+            flat_filter_factor(factors + last--, e.values + i, goal->bits + 16);
+    *zero_digits = e.zero_digits - 1;
+    flat_eigen_clear(&e);
+    return status;
 }
 
 typedef struct
@@ -159,13 +140,13 @@ static void excess(arb_t res, arb_t slope, const dof_job *job, const arb_t u)
     arb_init(factor);
     arb_exp(amplitude, u, job->prec);
     arb_set_fmpq(res, job->dof, job->prec);
-    arb_sub_si(res, res, job->m->basis_count, job->prec);
+    arb_sub_si(res, res, job->m->free, job->prec);
     arb_neg(res, res);
     arb_zero(slope);
     for (slong i = 0; i < job->e.n; i++)
     {
         arb_mul(factor, amplitude, job->e.values + i, job->prec);
-        filter_factor(factor, factor, job->prec);
+        flat_filter_factor(factor, factor, job->prec);
         arb_add(res, res, factor, job->prec);
         arb_add(slope, slope, factor, job->prec);
         arb_submul(slope, factor, factor, job->prec);
@@ -217,31 +198,30 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
 {
     dof_job *job = context;
     flat_model *m = job->m;
-    const fmpq zero = {0, 1};
+
     slong digits = job->digits + AMPLITUDE_EXTRA_DIGITS;
     /* A hair more than the wanted degrees of freedom must show. */
-    slong needed =
-        (slong) fmin(fmax(fmpq_get_d(job->dof) + 1, 0), (double) m->o->n) - m->basis_count;
-    flat_status status =
-        whitened_spectrum(&job->e, m, &(flat_eigen_goal){bits, job->digits, false, needed},
-                          flat_zero_digits(job->digits, m->condition_bits, &zero, &zero), err);
+    slong needed = (slong) fmin(fmax(fmpq_get_d(job->dof) + 1, 0), (double) m->o->n) - m->free;
+    flat_status status = whitened_spectrum(
+        &job->e, m, &(flat_eigen_goal){bits, job->digits, false, needed},
+        flat_zero_digits(job->digits, flat_model_approx_condition_bits(m), NULL, NULL), err);
     if (status != FLAT_OK)
         return status;
     if (arb_is_negative(job->e.values + job->e.n - 1))
         return FLAT_FAIL(err, FLAT_NO_ANSWER, "--dof needs a positive semidefinite kernel");
     for (job->count = 0; job->count < job->e.n && arb_is_positive(job->e.values + job->count);)
         job->count++;
-    slong most = m->basis_count + job->count, known = most;
+    slong most = m->free + job->count, known = most;
     for (slong i = 0; i < job->e.n; i++)
         most += arb_contains_zero(job->e.values + i) && !arb_is_zero(job->e.values + i);
     most = FLINT_MIN(most, m->o->n);
-    if (fmpq_cmp_si(job->dof, m->basis_count) <= 0 || fmpq_cmp_si(job->dof, most) >= 0)
+    if (fmpq_cmp_si(job->dof, m->free) <= 0 || fmpq_cmp_si(job->dof, most) >= 0)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "no amplitude gives that many degrees of freedom: here they lie strictly "
                          "between %ld and %ld",
-                         m->basis_count, most);
+                         m->free, most);
     if (fmpq_cmp_si(job->dof, known) >= 0)
-        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+        return FLAT_FAIL(err, FLAT_EXHAUSTED,
                          "only %ld eigenvalues could be told from zero, so it is not known whether "
                          "an amplitude gives that many degrees of freedom; ask for fewer",
                          known);

@@ -4,14 +4,19 @@
 #define FLAT_FILTER_H
 
 #include "gp/model.h"
-#include "report/fill.h"
 
-/* Appends "filter": the eigenvalues of the smoother, one for each row, descending. */
-flat_status flat_block_filter(flat_block *block, flat_model *m, bool noisy,
-                              const flat_rounding *rounding, flat_error *err);
+/* The eigenvalues of the smoother, one for each row, descending. The goal is that of the process's
+ * eigenvalues. Those that may be zero are followed to *zero_digits, and it becomes the bound on
+ * such a factor. FLAT_NO_ANSWER: only some sites have noise. */
+flat_status flat_filter_factors(flat_array *res, slong *zero_digits, flat_model *m,
+                                const flat_eigen_goal *goal, flat_error *err);
+
+/* x / (1 + x). */
+void flat_filter_factor(arb_t res, const arb_t x, slong prec);
 
 /* The factor on the process of m that gives dof degrees of freedom, rounded to digits + 10
- * significant digits. FLAT_NO_ANSWER: no factor does. */
+ * significant digits. res may be the
+ * model's own amplitude. FLAT_NO_ANSWER: no factor does. FLAT_EXHAUSTED: that is not known. */
 flat_status flat_amplitude_for_dof(fmpq_t res, flat_model *m, const fmpq_t dof, slong digits,
                                    flat_error *err);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "core/support.h"
-#include "kernel/pair_series.h"
+
 #include "series/elimination.h"
 
 #define MOST_TRIES 4
@@ -15,14 +15,8 @@
 
 typedef struct
 {
-    const flat_problem *problem;
+    flat_laurent *l;
     const flat_observations *o;
-    const fmpq *amplitude;
-    const int *wanted;
-    flat_leading *means, *variances;
-    flat_value *finite_means;
-    double seconds;
-
     slong size;    /* sites and trend; the responses follow as further rows */
     double *rates; /* by point */
     flat_pair_expander expander;
@@ -43,19 +37,20 @@ static void set_constant(flat_series *res, const fmpq_t x, const flat_series_con
     flat_value_clear(&value);
 }
 
-/* Entry j of a point's vector: its covariance with a site, or a monomial of the trend. */
-static void point_entry(flat_series *res, const solver *s, const fmpq *x, slong j,
-                        flat_series_context *context)
+/* Entry j of the vector of a's i-th functional: its covariance with a site, or a monomial of the
+ * trend. */
+static void vector_entry(flat_series *res, const solver *s, const flat_functionals *a, slong i,
+                         slong j, flat_series_context *context)
 {
     const flat_observations *o = s->o;
     if (j < o->n)
     {
-        flat_pair_expand(res, &s->expander, x, flat_points_at(&o->sites.points, j), context);
+        a->kind->series(res, &s->expander, a, i, &o->observed, j, context);
         return;
     }
     fmpq_t value;
     fmpq_init(value);
-    flat_monomial_value(value, flat_monomial_at(&o->trend, j - o->n), x, o->trend.dim);
+    a->kind->monomial(value, flat_monomial_at(&o->trend, j - o->n), a, i);
     set_constant(res, value, context);
     fmpq_clear(value);
 }
@@ -70,11 +65,11 @@ static void fill_site(void *context, slong i)
     fmpq_init(variance);
     for (slong j = 0; j < s->size; j++)
         if (j <= i || j >= o->n)
-            point_entry(at(s, i, j), s, flat_points_at(&o->sites.points, i), j, s->e.contexts + i);
-    fmpq_div(variance, o->pooled + i, s->amplitude);
+            vector_entry(at(s, i, j), s, &o->observed, i, j, s->e.contexts + i);
+    fmpq_div(variance, o->pooled + i, s->l->amplitude);
     set_constant(&noise, variance, s->e.contexts + i);
     if (noise.count)
-        flat_series_shift(&noise, s->problem->p);
+        flat_series_shift(&noise, s->l->problem->p);
     flat_series_add(at(s, i, i), at(s, i, i), &noise, s->e.contexts + i);
     for (slong c = 0; c < o->columns; c++)
         set_constant(at(s, s->size + c, i), flat_points_at(&o->mean, i) + c, s->e.contexts + i);
@@ -124,14 +119,14 @@ static void take_leading(flat_leading *res, double *rate, flat_series *series, s
 /* Overwrites the point's vector. */
 static void find_variance(const solver *s, slong i, flat_series *vector)
 {
-    const fmpq *x = flat_points_at(s->o->at, i);
+    const flat_functionals *targets = &s->l->targets;
     flat_series_context *context = s->e.contexts + i;
     flat_series variance, scaled;
     flat_value amplitude;
     flat_series_init(&variance, context);
     flat_series_init(&scaled, context);
     flat_value_init(&amplitude);
-    flat_pair_expand(&variance, &s->expander, x, x, context);
+    targets->kind->series(&variance, &s->expander, targets, i, targets, i, context);
     for (slong step = 0; step < s->size; step++)
     {
         slong k = s->e.pivots[step];
@@ -142,11 +137,11 @@ static void find_variance(const solver *s, slong i, flat_series *vector)
             flat_series_submul(vector + s->e.pivots[later], at(s, s->e.pivots[later], k),
                                vector + k, context);
     }
-    flat_value_set_rational(&amplitude, s->amplitude);
+    flat_value_set_rational(&amplitude, s->l->amplitude);
     flat_series_scale(&variance, &variance, &amplitude, context);
-    fmpq_neg(amplitude.rational, s->problem->p);
+    fmpq_neg(amplitude.rational, s->l->problem->p);
     flat_series_shift(&variance, amplitude.rational);
-    take_leading(s->variances + i, s->rates + i, &variance, 1, true, context);
+    take_leading(s->l->variances + i, s->rates + i, &variance, 1, true, context);
     flat_series_clear(&variance);
     flat_series_clear(&scaled);
     flat_value_clear(&amplitude);
@@ -156,12 +151,12 @@ static void predict_point(void *context, slong i)
 {
     const solver *s = context;
     s->rates[i] = INFINITY;
-    if (!s->wanted[i])
+    if (s->l->wanted[i] == FLAT_WANT_NOTHING)
         return;
-    const fmpq *x = flat_points_at(s->o->at, i);
+
     flat_series *vector = flat_series_new(s->size, s->e.contexts + i);
     for (slong j = 0; j < s->size; j++)
-        point_entry(vector + j, s, x, j, s->e.contexts + i);
+        vector_entry(vector + j, s, &s->l->targets, i, j, s->e.contexts + i);
     for (slong c = 0; c < s->o->columns; c++)
     {
         flat_series negated;
@@ -169,30 +164,31 @@ static void predict_point(void *context, slong i)
         for (slong j = 0; j < s->size; j++)
             flat_series_submul(&negated, vector + j, at(s, s->size + c, j), s->e.contexts + i);
         slong cell = i * s->o->columns + c;
-        take_leading(s->means + cell, s->rates + i, &negated, -1, false, s->e.contexts + i);
-        flat_value_set_fraction(s->finite_means + cell, 0, 1);
-        if (!arb_is_zero(s->means[cell].coefficient))
-            flat_value_scale(s->finite_means + cell, &negated.terms->coefficient, -1, 1,
+        take_leading(s->l->means + cell, s->rates + i, &negated, -1, false, s->e.contexts + i);
+        flat_value_set_fraction(s->l->finite_means + cell, 0, 1);
+        if (!arb_is_zero(s->l->means[cell].coefficient))
+            flat_value_scale(s->l->finite_means + cell, &negated.terms->coefficient, -1, 1,
                              s->e.context.prec);
         flat_series_clear(&negated);
     }
-    if (s->wanted[i] > 1)
+    if (s->l->wanted[i] == FLAT_WANT_MEAN_AND_VARIANCE)
         find_variance(s, i, vector);
     flat_series_free(vector, s->size);
 }
 
-static bool solve(solver *s, double *rate, slong order, slong prec)
+static bool solve(solver *s, slong order, slong prec)
 {
     flat_elimination *e = &s->e;
-    flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec, s->seconds);
-    flat_pair_expander_init(&s->expander, s->problem->kernel, s->o->sites.points.dim, &e->context);
-    s->rates = flat_alloc(s->o->at->count, sizeof(double));
+    flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec, s->l->seconds);
+    flat_pair_expander_init(&s->expander, s->l->problem->kernel, s->o->sites.points.dim,
+                            &e->context);
+    s->rates = flat_alloc(s->l->targets.points->count, sizeof(double));
     bool solved = flat_elimination_for(e, fill_site, s, s->o->n) &&
                   flat_elimination_run(e, s->size) &&
                   flat_elimination_for(e, substitute_back, s, s->o->columns) &&
-                  flat_elimination_for(e, predict_point, s, s->o->at->count);
-    for (slong i = 0; solved && i < s->o->at->count; i++)
-        *rate = fmin(*rate, s->rates[i]);
+                  flat_elimination_for(e, predict_point, s, s->l->targets.points->count);
+    for (slong i = 0; solved && i < s->l->targets.points->count; i++)
+        s->l->rate = fmin(s->l->rate, s->rates[i]);
     flint_free(s->rates);
     flat_pair_expander_clear(&s->expander);
     flat_elimination_clear(e);
@@ -200,18 +196,17 @@ static bool solve(solver *s, double *rate, slong order, slong prec)
 }
 
 flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observations *o,
+                               flat_functionals targets, const fmpq_t amplitude,
                                double last_exponent, double seconds)
 {
     flat_laurent *laurent = flat_alloc(1, sizeof *laurent);
-    *laurent = (flat_laurent){problem,
-                              o,
-                              last_exponent,
-                              seconds,
-                              flat_leadings_new(o->at->count * o->columns),
-                              flat_leadings_new(o->at->count),
-                              flat_values_new(o->at->count * o->columns),
-                              INFINITY,
-                              flat_alloc(o->at->count, sizeof(int))};
+    *laurent =
+        (flat_laurent){problem, o, targets, amplitude, last_exponent, seconds, .rate = INFINITY};
+    slong count = targets.points->count;
+    laurent->wanted = flat_alloc(count, sizeof(flat_wanted));
+    laurent->means = flat_leadings_new(count * o->columns);
+    laurent->variances = flat_leadings_new(count);
+    laurent->finite_means = flat_values_new(count * o->columns);
     return laurent;
 }
 
@@ -219,10 +214,11 @@ void flat_laurent_free(flat_laurent *laurent)
 {
     if (!laurent)
         return;
-    flat_leadings_free(laurent->means, laurent->o->at->count * laurent->o->columns);
-    flat_leadings_free(laurent->variances, laurent->o->at->count);
-    flat_values_free(laurent->finite_means, laurent->o->at->count * laurent->o->columns);
+    slong count = laurent->targets.points->count;
     flint_free(laurent->wanted);
+    flat_leadings_free(laurent->means, count * laurent->o->columns);
+    flat_leadings_free(laurent->variances, count);
+    flat_values_free(laurent->finite_means, count * laurent->o->columns);
     flint_free(laurent);
 }
 
@@ -245,34 +241,27 @@ double flat_laurent_work(const flat_laurent *laurent)
     return pow((double) laurent->o->n, 3) * pow((double) first_order(laurent), 2);
 }
 
-flat_status flat_laurent_predict(flat_laurent *laurent, const int *wanted, const fmpq_t amplitude,
-                                 slong prec, flat_error *err)
+flat_status flat_laurent_predict(flat_laurent *laurent, const flat_wanted *wanted, slong prec,
+                                 flat_error *err)
 {
     const flat_observations *o = laurent->o;
+    slong count = laurent->targets.points->count;
     if (laurent->accuracy >= prec &&
-        memcmp(laurent->wanted, wanted, (size_t) o->at->count * sizeof(int)) == 0)
+        memcmp(laurent->wanted, wanted, (size_t) count * sizeof *wanted) == 0)
         return FLAT_OK;
-    memcpy(laurent->wanted, wanted, (size_t) o->at->count * sizeof(int));
+    memcpy(laurent->wanted, wanted, (size_t) count * sizeof *wanted);
     laurent->accuracy = 0;
-    solver s = {laurent->problem,
-                o,
-                amplitude,
-                wanted,
-                laurent->means,
-                laurent->variances,
-                laurent->finite_means,
-                laurent->seconds,
-                o->n + o->trend.count};
+    solver s = {laurent, o, o->n + o->trend.count};
     slong order = first_order(laurent);
     bool affordable = flat_laurent_work(laurent) <= FLAT_MAX_LAURENT_WORK;
     for (int tries = 0; affordable && tries < MOST_TRIES && !s.e.context.failed;
          tries++, order += order / 2 + 2)
     {
-        if (solve(&s, &laurent->rate, order, prec))
+        if (solve(&s, order, prec))
         {
             laurent->assumed = s.e.context.assumed;
-            laurent->accuracy = least_accuracy(s.means, o->at->count * o->columns,
-                                               least_accuracy(s.variances, o->at->count, WORD_MAX));
+            laurent->accuracy = least_accuracy(laurent->means, count * o->columns,
+                                               least_accuracy(laurent->variances, count, WORD_MAX));
             return FLAT_OK;
         }
     }

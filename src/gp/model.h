@@ -1,88 +1,55 @@
-/* A semi-parametric model: monomials with a flat prior, plus a Gaussian process. The finite-eps
- * regression, universal kriging and every limit are such models. */
+/* A semi-parametric model: free functions with a flat prior, plus a Gaussian process. Regression at
+ * eps > 0, universal kriging and every limit are such models. */
 #ifndef FLAT_MODEL_H
 #define FLAT_MODEL_H
 
-#include <flatlimit/rates.h>
-
 #include "gp/observations.h"
-#include "limit/features.h"
-#include "limit/grading.h"
-
-typedef enum
-{
-    FLAT_NO_PROCESS,
-    FLAT_SCALED_KERNEL,      /* eps^-p k(eps x, eps y) */
-    FLAT_POLYNOMIAL_PROCESS, /* on the monomials of one degree */
-    FLAT_ROUGH_PROCESS,      /* the kernel's rough part */
-    FLAT_SPECTRAL_PROCESS /* limiting eigenvectors for basis and process, known on the sites only */
-} flat_process;
+#include "limit/expansion.h"
 
 typedef struct
 {
     const flat_observations *o;
-    flat_process process;
     const fmpq *amplitude; /* multiplies the process */
-    const flat_monomials *monomials;
-    slong *basis; /* the free monomials */
-    slong basis_count;
-    slong max_rank;       /* of the process */
-    slong condition_bits; /* a guess for the process alone */
+    bool has_process;
+    bool noisy; /* false where the process outgrows the noise without bound, which is then left out
+                 */
+    slong free, rank;                /* free functions, and a bound on the rank of the process */
+    const flat_monomials *monomials; /* if the free functions are such, */
+    slong *basis;                    /* these */
 
-    /* At finite eps. */
-    const flat_problem *problem;
-    const fmpq *eps;
-
-    /* In the limit. */
-    const flat_grading *grading;
-    slong degree; /* of the first monomials that are not free */
-    slong most_prec;
-    slong prec;      /* at which the following were found */
-    arb_mat_t pivot; /* the covariance of the coefficients of that degree */
-    arb_t logdet;    /* of that of the free monomials, in units of their powers of eps */
-    slong negatives;
-    flat_limit terms;       /* of a spectral process */
-    flat_features features; /* if it has any they stand in for the vectors, at every point */
+    /* Either eps^-p k(eps x, eps y) with the data's trend, or a cut of its expansion. */
+    const flat_kernel *kernel;
+    const fmpq *eps, *p;
+    flat_cut *cut;
 } flat_model;
 
-void flat_model_init_scaled(flat_model *m, const flat_observations *o, const flat_problem *problem,
+void flat_model_init_kernel(flat_model *m, const flat_observations *o, const flat_problem *problem,
                             const fmpq_t eps, const fmpq_t amplitude);
-void flat_model_init_limit(flat_model *m, const flat_observations *o, const flat_grading *g,
-                           slong degree, flat_process process, const fmpq_t amplitude);
-void flat_model_init_spectral(flat_model *m, const flat_observations *o,
-                              const flat_problem *problem, slong free, slong rank,
-                              const fmpq_t amplitude);
+
+/* The model takes over the cut. */
+void flat_model_init_cut(flat_model *m, const flat_observations *o, flat_cut *cut,
+                         const fmpq_t amplitude);
 void flat_model_clear(flat_model *m);
 
 static inline bool flat_model_is_zero(const flat_model *m)
 {
-    return m->process == FLAT_NO_PROCESS && m->basis_count == 0;
+    return !m->has_process && m->free == 0;
 }
 
-/* Of a polynomial limit. */
-static inline slong flat_model_top_degree(const flat_model *m)
-{
-    return m->degree - (m->process == FLAT_NO_PROCESS || m->basis_count == m->o->n);
-}
+/* A guess at log2 of the condition number of the process. */
+slong flat_model_approx_condition_bits(const flat_model *m);
 
-/* Finds a limit's pivot at prec bits. FLAT_NO_ANSWER: the kernel's expansion is singular. */
-flat_status flat_model_prepare(flat_model *m, slong prec, flat_error *err);
+/* The noise of a site as the model has it. */
+void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec);
 
-/* The covariance of the process between two point sets, or its diagonal as a column if b is NULL.
+/* The covariance of the process, or its diagonal as a column if b is NULL. Fails as
+ * flat_cut_prepare and flat_kernel_matrix do. */
+flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_functionals *a,
+                                  const flat_functionals *b, slong prec, flat_error *err);
+
+/* After that: sets the columns of res from `first` on to the free functions, a row for each of a.
  */
-flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_points *a,
-                                  const flat_points *b, slong prec, flat_error *err);
-
-/* Sets the columns of res from `first` on to the free functions, a row for each point. */
-void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const flat_points *points,
+void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const flat_functionals *a,
                       slong prec);
-
-/* The parts of the above for a spectral process. */
-flat_status flat_spectral_prepare(flat_model *m, slong prec, flat_error *err);
-void flat_spectral_covariance(arb_mat_t res, const flat_model *m, slong prec);
-
-/* Initialises res with the monomials or features of a polynomial process, a row for each point. */
-void flat_model_process_monomials(arb_mat_t res, const flat_model *m, const flat_points *points,
-                                  slong prec);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "core/call.h"
 #include "core/support.h"
-#include "kernel/matrix.h"
+
 #include "kernel/syntax/tree.h"
 
 static slong row_number(const flat_data *data, slong row)
@@ -10,25 +10,30 @@ static slong row_number(const flat_data *data, slong row)
     return data->row_numbers ? data->row_numbers[row] : row + 1;
 }
 
-static flat_status check_data(const flat_problem *problem, const flat_data *data,
-                              const flat_points *at, flat_error *err)
+static flat_status check_data(const flat_problem *problem, const flat_data *data, flat_error *err)
 {
     FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
     slong rows = problem->points->count;
     if (!data->y || data->y->count != rows || data->y->dim < 1 || data->trend < 0 ||
         (data->noise_count != rows && data->noise_count != 1 && data->noise_count != 0))
         return FLAT_FAIL(err, FLAT_INPUT, "y and the noise need one row for each point");
-    if (at->dim != problem->points->dim)
-        return FLAT_FAIL(err, FLAT_INPUT,
-                         "the prediction points have %ld coordinate%s and the data %ld; separate "
-                         "points by semicolons, as in '0.3,0.1;0.5,0.5'",
-                         at->dim, at->dim == 1 ? "" : "s", problem->points->dim);
+
     for (slong i = 0; i < data->noise_count; i++)
         if (fmpq_sgn(data->noise + i) < 0)
             return data->noise_count == 1
                        ? FLAT_FAIL(err, FLAT_INPUT, "the noise variance must not be negative")
                        : FLAT_FAIL(err, FLAT_INPUT, "the noise variance of row %ld is negative",
                                    row_number(data, i));
+    return FLAT_OK;
+}
+
+flat_status flat_check_targets(const flat_problem *problem, const flat_points *at, flat_error *err)
+{
+    if (at->dim != problem->points->dim)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "the prediction points have %ld coordinate%s and the data %ld; separate "
+                         "points by semicolons, as in '0.3,0.1;0.5,0.5'",
+                         at->dim, at->dim == 1 ? "" : "s", problem->points->dim);
     return flat_kernel_check(problem->kernel, at, err);
 }
 
@@ -78,32 +83,6 @@ static void pool(flat_observations *o, const slong *exact)
     fmpq_clear(share);
 }
 
-/* The exact rank of `count` monomials (the first ones if indices is NULL), with any values. */
-static slong rank_on_sites(const flat_observations *o, const flat_monomials *m,
-                           const slong *indices, slong count, const fmpq *values, slong step)
-{
-    fmpq_mat_t v;
-    fmpq_mat_init(v, o->n, count + (values != NULL));
-    for (slong i = 0; i < o->n; i++)
-    {
-        for (slong k = 0; k < count; k++)
-            flat_monomial_value(fmpq_mat_entry(v, i, k),
-                                flat_monomial_at(m, indices ? indices[k] : k),
-                                flat_points_at(&o->sites.points, i), m->dim);
-        if (values)
-            fmpq_set(fmpq_mat_entry(v, i, count), values + i * step);
-    }
-    slong rank = flat_rational_rank(v);
-    fmpq_mat_clear(v);
-    return rank;
-}
-
-bool flat_observations_span(const flat_observations *o, const flat_monomials *m,
-                            const slong *indices, slong count, const fmpq *values, slong step)
-{
-    return rank_on_sites(o, m, indices, count, values, step) == count;
-}
-
 static flat_status list_trend(flat_observations *o, flat_error *err)
 {
     slong dim = o->sites.points.dim, degree = o->data->trend - 1;
@@ -111,7 +90,8 @@ static flat_status list_trend(flat_observations *o, flat_error *err)
         return FLAT_OK;
     if (flat_monomial_count(dim, degree) > (double) o->n ||
         !flat_monomials_init(&o->trend, dim, degree) ||
-        (dim > 1 && rank_on_sites(o, &o->trend, NULL, o->trend.count, NULL, 0) < o->trend.count))
+        (dim > 1 && flat_functionals_rank(&o->observed, &o->trend, NULL, o->trend.count, NULL, 0) <
+                        o->trend.count))
         return FLAT_FAIL(
             err, FLAT_NO_ANSWER,
             "the %ld distinct points do not determine a polynomial of degree %ld; lower "
@@ -121,10 +101,10 @@ static flat_status list_trend(flat_observations *o, flat_error *err)
 }
 
 flat_status flat_observations_init(flat_observations *o, const flat_problem *problem,
-                                   const flat_data *data, const flat_points *at, flat_error *err)
+                                   const flat_data *data, flat_error *err)
 {
-    *o = (flat_observations){.data = data, .at = at};
-    flat_status status = check_data(problem, data, at, err);
+    *o = (flat_observations){.data = data};
+    flat_status status = check_data(problem, data, err);
     if (status != FLAT_OK)
         return status;
     flat_sites_init(&o->sites, problem->points);
@@ -132,12 +112,13 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
     o->columns = data->y->dim;
     o->noise = flat_rationals_new(o->sites.rows);
     o->pooled = flat_rationals_new(o->n);
-    o->site_at = flat_alloc(at->count, sizeof(slong));
+    o->observed = flat_values_at(&o->sites.points);
+    o->rows_at = flat_alloc(o->n, sizeof(slong));
     flat_points_init(&o->mean, o->n, o->columns);
     for (slong row = 0; data->noise_count && row < o->sites.rows; row++)
         fmpq_set(o->noise + row, data->noise + row % data->noise_count);
-    for (slong i = 0; i < at->count; i++)
-        o->site_at[i] = flat_sites_find(&o->sites, flat_points_at(at, i));
+    for (slong row = 0; row < o->sites.rows; row++)
+        o->rows_at[o->sites.of_row[row]]++;
 
     slong *exact = flat_alloc(o->n, sizeof(slong));
     for (slong site = 0; site < o->n; site++)
@@ -160,7 +141,14 @@ void flat_observations_clear(flat_observations *o)
     flat_points_clear(&o->mean);
     flat_monomials_clear(&o->trend);
     flat_sites_clear(&o->sites);
-    flint_free(o->site_at);
+    flint_free(o->rows_at);
+}
+
+bool flat_observations_is_alone(const flat_observations *o, slong row)
+{
+    slong site = o->sites.of_row[row];
+    return o->rows_at[site] == 1 || (fmpq_is_zero(o->noise + row) &&
+                                     fmpq_cmp_si(o->sites.copies + site, o->rows_at[site]) == 0);
 }
 
 void flat_observations_share(fmpq_t res, const flat_observations *o, slong row)

@@ -4,35 +4,38 @@
 
 #include <flatlimit/regress.h>
 
-#include "points/monomials.h"
+#include "kernel/functional.h"
 #include "points/sites.h"
 
 typedef struct
 {
     const flat_data *data;
     flat_sites sites;
-    slong n, columns; /* sites, and responses */
-    fmpq *noise;      /* by row */
-    fmpq *pooled;     /* by site: the noise variance of its average; 0 if a row has none */
-    flat_points mean; /* by site: that average */
-    slong exact_sites;
-    slong distinct_rows; /* all but the merged noise-free ones */
+    flat_functionals observed; /* what each site observes */
+    slong n, columns;          /* sites, and responses */
+    fmpq *noise;               /* by row */
+    fmpq *pooled;              /* by site: the noise variance of its average; 0 if a row has none */
+    flat_points mean;          /* by site: that average */
+    slong *rows_at;            /* by site: how many there are */
+    slong exact_sites;         /* those with a noise-free row */
+    slong distinct_rows;       /* all but the merged noise-free ones */
 
     flat_monomials trend; /* empty without one */
-    const flat_points *at;
-    slong *site_at; /* the site at each prediction point, or -1 */
+
 } flat_observations;
 
-/* Initialises o in any case. FLAT_INPUT: shapes differ or a variance is negative.
+/* Initialises o in any case, and o must then stay where it is.
+ * FLAT_INPUT: shapes differ or a variance is negative.
  * FLAT_NO_ANSWER: noise-free rows contradict each other, or the sites cannot fix the trend. */
 flat_status flat_observations_init(flat_observations *o, const flat_problem *problem,
-                                   const flat_data *data, const flat_points *at, flat_error *err);
+                                   const flat_data *data, flat_error *err);
 void flat_observations_clear(flat_observations *o);
 
-/* Whether values at the sites, `step` apart, are exactly a combination of `count` monomials that
- * are independent there. */
-bool flat_observations_span(const flat_observations *o, const flat_monomials *m,
-                            const slong *indices, slong count, const fmpq *values, slong step);
+/* FLAT_INPUT unless the points can be targets beside the problem's own. */
+flat_status flat_check_targets(const flat_problem *problem, const flat_points *at, flat_error *err);
+
+/* Whether no other row that counts is at the same site. */
+bool flat_observations_is_alone(const flat_observations *o, slong row);
 
 /* The weight of a row in its site's average. Merged rows share theirs equally. */
 void flat_observations_share(fmpq_t res, const flat_observations *o, slong row);

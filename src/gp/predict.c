@@ -1,152 +1,163 @@
-/* Posterior moments from a fit. At site g the vector of covariances is M e_g - T_g e_g, so each
- * moment there is a form in e_g, which the fit has already. */
+/* At site g the vector of covariances is M e_g - T_g e_g, so each moment there follows from P with
+ * no cancellation, and is exact where there is no noise. Other targets take forms of the
+ * factorisation. */
 #include "core/parallel.h"
 #include "core/support.h"
-#include "gp/fit.h"
+#include "gp/targets.h"
 
-void flat_prediction_init(flat_prediction *p, const flat_observations *o, bool covariance)
+flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_functionals at,
+                             flat_error *err)
 {
-    slong count = o->at->count;
-    arb_mat_init(p->mean, count, o->columns);
-    arb_mat_init(p->variance, count, 1);
-    arb_mat_init(p->covariance, covariance ? count : 0, covariance ? count : 0);
+    flat_status status = flat_check_targets(&p->problem, at.points, err);
+    *res = NULL;
+    if (status != FLAT_OK)
+        return status;
+    slong count = at.points->count, away = 0, *rows = flat_alloc(count, sizeof(slong));
+    flat_targets *t = *res = flat_alloc(1, sizeof *t);
+    *t = (flat_targets){at, count, flat_alloc(count, sizeof(slong)),
+                        flat_alloc(count, sizeof(slong)), .away = {at.kind, &t->elsewhere}};
+    for (slong i = 0; i < count; i++)
+    {
+        t->site[i] = at.kind == p->o->observed.kind
+                         ? flat_sites_find(&p->o->sites, flat_points_at(at.points, i))
+                         : FLAT_NO_SITE;
+        if (t->site[i] == FLAT_NO_SITE)
+            rows[t->place[i] = away++] = i;
+    }
+    flat_points_select(&t->elsewhere, at.points, rows, away);
+    flint_free(rows);
+    return FLAT_OK;
 }
 
-void flat_prediction_clear(flat_prediction *p)
+void flat_targets_free(flat_targets *t)
 {
-    arb_mat_clear(p->mean);
-    arb_mat_clear(p->variance);
-    arb_mat_clear(p->covariance);
+    if (!t)
+        return;
+    flat_laurent_free(t->laurent);
+    flat_points_clear(&t->elsewhere);
+    flint_free(t->site);
+    flint_free(t->place);
+    flint_free(t->hidden);
+    flint_free(t);
+}
+
+void flat_prediction_clear(flat_prediction *prediction)
+{
+    flat_moment_clear(&prediction->mean);
+    flat_moment_clear(&prediction->variance);
+    flat_array_clear(&prediction->covariance);
 }
 
 typedef struct
 {
     flat_prediction *res;
-    const flat_fit *fit;
-    const flat_observations *o;
-    flat_points away;   /* the prediction points that are no sites */
-    slong *place;       /* of each prediction point among those */
-    flat_images images; /* of their vectors */
-    arb_mat_t prior;    /* their variances */
-    arb_mat_t between, away_forms, mixed_forms, site_forms; /* for the covariance */
+    const flat_factorisation *f;
+    const flat_targets *t;
+    flat_target_forms forms;
+    arb_mat_t prior; /* the variances of the targets that are no sites, and then their covariance */
+    arb_mat_t inverse; /* P */
 } prediction_job;
 
 /* T_g (1 if g = h, else 0) - T_g T_h P_gh. */
-static void site_covariance(arb_t res, const flat_fit *fit, slong g, slong h, const arb_t precision)
+static void site_covariance(arb_t res, const flat_factorisation *f, slong g, slong h,
+                            const arb_t precision)
 {
-    const flat_model *m = fit->model;
     arb_t noise;
     arb_init(noise);
-    flat_fit_noise(noise, fit, h);
-    arb_mul(res, noise, precision, fit->prec);
-    arb_sub_si(res, res, g == h, fit->prec);
-    arb_set_fmpq(noise, m->o->pooled + g, fit->prec);
-    arb_mul(res, res, noise, fit->prec);
+    flat_model_noise(noise, f->model, h, f->prec);
+    arb_mul(res, noise, precision, f->prec);
+    arb_sub_si(res, res, g == h, f->prec);
+    arb_set_fmpq(noise, f->model->o->pooled + g, f->prec);
+    arb_mul(res, res, noise, f->prec);
     arb_neg(res, res);
-    if (flat_model_is_zero(m))
-        arb_zero(res);
     arb_clear(noise);
 }
 
-static void predict_point(void *context, slong i)
+static void predict_target(void *context, slong i)
 {
-    const prediction_job *job = context;
-    const flat_fit *fit = job->fit;
-    slong site = job->o->site_at[i], k = job->place[i];
-    arb_ptr mean = arb_mat_entry(job->res->mean, i, 0);
-    arb_ptr variance = arb_mat_entry(job->res->variance, i, 0);
-    bool empty = flat_model_is_zero(fit->model);
-    for (slong c = 0; c < job->o->columns && !empty; c++)
-        if (site < 0)
-            flat_solver_form(mean + c, &fit->solver, &job->images, k, &fit->data, c);
-        else
-        {
-            flat_fit_noise(variance, fit, site);
-            arb_set_fmpq(mean + c, flat_points_at(&job->o->mean, site) + c, fit->prec);
-            arb_submul(mean + c, variance, arb_mat_entry(fit->solution, site, c), fit->prec);
-        }
-    if (site >= 0)
-        site_covariance(variance, fit, site, site, fit->precision + site);
-    else
+    prediction_job *job = context;
+    const flat_factorisation *f = job->f;
+    const flat_observations *o = f->model->o;
+    slong site = job->t->site[i], k = job->t->place[i];
+    arb_ptr mean = flat_array_at(&job->res->mean.values, i, 0),
+            variance = job->res->variance.values.balls + i;
+    if (site == FLAT_NO_SITE)
     {
-        flat_solver_form(variance, &fit->solver, &job->images, k, &job->images, k);
-        arb_sub(variance, arb_mat_entry(job->prior, k, 0), variance, fit->prec);
+        _arb_vec_swap(mean, arb_mat_entry(job->forms.means, k, 0), o->columns);
+        arb_sub(variance, arb_mat_entry(job->prior, k, 0), arb_mat_entry(job->forms.squares, k, 0),
+                f->prec);
+        return;
     }
+    flat_model_noise(variance, f->model, site, f->prec);
+    for (slong c = 0; c < o->columns; c++)
+    {
+        arb_set_fmpq(mean + c, flat_points_at(&o->mean, site) + c, f->prec);
+        arb_submul(mean + c, variance, arb_mat_entry(f->solution, site, c), f->prec);
+    }
+    site_covariance(variance, f, site, site, f->precision + site);
 }
 
 static void covariance_row(void *context, slong i)
 {
     const prediction_job *job = context;
-    const slong *site_at = job->o->site_at;
-    slong prec = job->fit->prec;
-    for (slong j = 0; j < job->o->at->count; j++)
+    const slong *site = job->t->site, *place = job->t->place;
+    slong prec = job->f->prec;
+    for (slong j = 0; j < job->t->count; j++)
     {
-        arb_ptr entry = arb_mat_entry(job->res->covariance, i, j);
-        slong on = site_at[i] >= 0 ? i : j, other = i + j - on;
-        if (site_at[other] >= 0)
-            site_covariance(entry, job->fit, site_at[i], site_at[j],
-                            arb_mat_entry(job->site_forms, site_at[i], site_at[j]));
-        else if (site_at[on] >= 0)
+        arb_ptr entry = flat_array_at(&job->res->covariance, i, j);
+        slong on = site[i] != FLAT_NO_SITE ? i : j, other = i + j - on;
+        if (site[other] != FLAT_NO_SITE)
+            site_covariance(entry, job->f, site[i], site[j],
+                            arb_mat_entry(job->inverse, site[i], site[j]));
+        else if (site[on] != FLAT_NO_SITE)
         {
-            arb_set_fmpq(entry, job->o->pooled + site_at[on], prec);
-            arb_mul(entry, entry, arb_mat_entry(job->mixed_forms, site_at[on], job->place[other]),
-                    prec);
+            arb_set_fmpq(entry, job->f->model->o->pooled + site[on], prec);
+            arb_mul(entry, entry, arb_mat_entry(job->forms.weights, place[other], site[on]), prec);
         }
         else
-            arb_sub(entry, arb_mat_entry(job->between, job->place[i], job->place[j]),
-                    arb_mat_entry(job->away_forms, job->place[i], job->place[j]), prec);
+            arb_sub(entry, arb_mat_entry(job->prior, place[i], place[j]),
+                    arb_mat_entry(job->forms.products, place[i], place[j]), prec);
     }
 }
 
-static flat_status predict_covariance(prediction_job *job, flat_error *err)
+static flat_status predict_covariance(prediction_job *job, bool any_site, flat_error *err)
 {
-    const flat_fit *fit = job->fit;
-    slong count = job->away.count;
-    bool sites = count < job->o->at->count;
-    arb_mat_init(job->between, count, count);
-    arb_mat_init(job->away_forms, count, count);
-    arb_mat_init(job->mixed_forms, sites ? fit->solver.n : 0, count);
+    const flat_targets *t = job->t;
+    arb_mat_clear(job->prior);
+    arb_mat_init(job->prior, t->elsewhere.count, t->elsewhere.count);
     flat_status status =
-        flat_model_covariance(job->between, fit->model, &job->away, &job->away, fit->prec, err);
-    flat_solver_forms(job->away_forms, &fit->solver, &job->images, &job->images);
-    if (sites)
-    {
-        flat_solver_forms(job->mixed_forms, &fit->solver, &fit->units, &job->images);
-        flat_fit_precision_matrix(job->site_forms, fit);
-    }
-    flat_parallel_for(covariance_row, job, job->o->at->count, 100 * (double) job->o->at->count);
-    arb_mat_clear(job->between);
-    arb_mat_clear(job->away_forms);
-    arb_mat_clear(job->mixed_forms);
-    if (sites)
-        arb_mat_clear(job->site_forms);
+        flat_model_covariance(job->prior, job->f->model, &t->away, &t->away, job->f->prec, err);
+    if (any_site)
+        flat_factorisation_inverse(job->inverse, job->f);
+    flat_parallel_for(covariance_row, job, t->count, 100 * (double) t->count);
+    if (any_site)
+        arb_mat_clear(job->inverse);
     return status;
 }
 
-flat_status flat_fit_predict(flat_prediction *res, const flat_fit *fit, flat_error *err)
+flat_status flat_model_predict(flat_prediction *res, const flat_factorisation *f,
+                               const flat_targets *t, bool covariance, flat_error *err)
 {
-    const flat_observations *o = fit->model->o;
-    slong count = 0, *rows = flat_alloc(o->at->count, sizeof(slong));
-    prediction_job job = {
-        .res = res, .fit = fit, .o = o, .place = flat_alloc(o->at->count, sizeof(slong))};
-    for (slong i = 0; i < o->at->count; i++)
-        if (o->site_at[i] < 0)
-            rows[job.place[i] = count++] = i;
-    flat_points_select(&job.away, o->at, rows, count);
-    arb_mat_init(job.prior, count, 1);
-    flat_status status = flat_fit_images(&job.images, fit, &job.away, err);
+    flat_prediction_clear(res);
+    flat_array_reset(&res->mean.values, t->count, f->model->o->columns);
+    flat_array_reset(&res->variance.values, t->count, 1);
+    if (covariance)
+        flat_array_reset(&res->covariance, t->count, t->count);
+    if (flat_model_is_zero(f->model))
+        return FLAT_OK;
+
+    bool any_site = t->elsewhere.count < t->count;
+    prediction_job job = {res, f, t};
+    arb_mat_init(job.prior, t->elsewhere.count, 1);
+    flat_status status = flat_factorisation_forms(&job.forms, f, f->model, &t->away, covariance,
+                                                  covariance && any_site, err);
     if (status == FLAT_OK)
-        status = flat_model_covariance(job.prior, fit->model, &job.away, NULL, fit->prec, err);
+        status = flat_model_covariance(job.prior, f->model, &t->away, NULL, f->prec, err);
     if (status == FLAT_OK)
-        flat_parallel_for(predict_point, &job, o->at->count,
-                          (double) (count ? o->n * (o->columns + 1) : 8) *
-                              flat_product_cost(fit->prec));
-    if (status == FLAT_OK && !arb_mat_is_empty(res->covariance))
-        status = predict_covariance(&job, err);
-    flat_images_free(&job.images);
+        flat_parallel_for(predict_target, &job, t->count, 8 * flat_product_cost(f->prec));
+    if (status == FLAT_OK && covariance)
+        status = predict_covariance(&job, any_site, err);
+    flat_target_forms_clear(&job.forms);
     arb_mat_clear(job.prior);
-    flat_points_clear(&job.away);
-    flint_free(job.place);
-    flint_free(rows);
     return status;
 }

@@ -1,74 +1,59 @@
-/* From a fit of the sites to the results for each row. A row with noise s and share a in its site
- * has the weight (y - site average) / s + a alpha, and the precision (1 - a) / s + a^2 P_gg. */
+/* From the factorisation on the sites to the results for each row. A row with noise s and share a
+ * in its site has the weight (y - site average) / s + a alpha, and the precision (1 - a) / s + a^2
+ * P_gg. The first parts are local, and exact. In a limit that interpolates, the true process is the
+ * model's times a factor that grows or vanishes, and the second parts are divided by that. */
 #include "core/support.h"
-#include "gp/regress.h"
+#include "gp/posterior.h"
 
-flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind kind,
-                                 const char *axis, slong rows, const flat_observations *o)
+static flat_growth process_growth(const flat_posterior *p)
 {
-    if (o->columns == 1)
-        return flat_block_vector(block, name, kind, axis, rows);
-    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", o->columns)
-                : flat_block_vector(block, name, kind, "column", o->columns);
+    return p->model.noisy || p->model.free == p->o->n ? FLAT_STAYS : p->regime->growth;
 }
 
-void flat_field_grow(flat_field *field, slong cell, int growth, const flat_fill *fill)
+void flat_posterior_dof(flat_array *res, const flat_posterior *p)
 {
-    arb_ptr x = field->balls + cell;
-    if (growth < 0)
-        arb_zero(x);
-    else if (growth > 0 && arb_is_nonzero(x))
-        (arb_is_positive(x) ? arb_pos_inf : arb_neg_inf)(x);
-    else if (growth > 0 && fill->rounding->accept_zero)
-        flat_field_set_absent(field, cell);
-    else if (growth > 0)
-        arb_indeterminate(x);
-}
-
-static void fill_dof(arb_t res, const flat_fit *fit)
-{
-    const flat_model *m = fit->model;
+    const flat_factorisation *f = &p->factorisation;
+    arb_ptr dof = flat_array_reset(res, 1, 1);
     arb_t noise;
     arb_init(noise);
-    arb_set_si(res, m->o->n);
-    for (slong site = 0; site < m->o->n; site++)
+    arb_set_si(dof, p->model.rank == 0 ? p->model.free : p->o->n);
+    for (slong site = 0; p->model.rank > 0 && site < p->o->n; site++)
     {
-        flat_fit_noise(noise, fit, site);
-        arb_submul(res, noise, fit->precision + site, fit->prec);
+        flat_model_noise(noise, &p->model, site, f->prec);
+        arb_submul(dof, noise, f->precision + site, f->prec);
     }
-    if (m->max_rank == 0)
-        arb_set_si(res, m->basis_count);
     arb_clear(noise);
 }
 
-static void fill_smoother(flat_field *field, const flat_fit *fit)
+/* On the sites it is I - T P. */
+void flat_posterior_smoother(flat_array *res, const flat_posterior *p)
 {
-    const flat_observations *o = fit->model->o;
-    slong rows = o->sites.rows;
+    const flat_observations *o = p->o;
+    slong rows = o->sites.rows, prec = flat_posterior_prec(p);
     arb_mat_t hat;
     arb_t factor;
     fmpq_t share;
     arb_init(factor);
     fmpq_init(share);
-    if (fit->noisy && o->exact_sites < o->n)
-        flat_fit_precision_matrix(hat, fit);
+    flat_array_reset(res, rows, rows);
+    if (p->model.noisy && o->exact_sites < o->n)
+        flat_factorisation_inverse(hat, &p->factorisation);
     else
         arb_mat_init(hat, o->n, o->n);
     for (slong g = 0; g < o->n; g++)
     {
-        flat_fit_noise(factor, fit, g);
+        flat_model_noise(factor, &p->model, g, prec);
         arb_neg(factor, factor);
-        _arb_vec_scalar_mul(arb_mat_entry(hat, g, 0), arb_mat_entry(hat, g, 0), o->n, factor,
-                            fit->prec);
-        arb_add_ui(arb_mat_entry(hat, g, g), arb_mat_entry(hat, g, g), 1, fit->prec);
+        _arb_vec_scalar_mul(arb_mat_entry(hat, g, 0), arb_mat_entry(hat, g, 0), o->n, factor, prec);
+        arb_add_ui(arb_mat_entry(hat, g, g), arb_mat_entry(hat, g, g), 1, prec);
     }
-    for (slong j = 0; j < rows && !flat_model_is_zero(fit->model); j++)
+    for (slong j = 0; j < rows && !flat_model_is_zero(&p->model); j++)
     {
         flat_observations_share(share, o, j);
-        arb_set_fmpq(factor, share, fit->prec);
+        arb_set_fmpq(factor, share, prec);
         for (slong i = 0; i < rows; i++)
-            arb_mul(field->balls + i * rows + j,
-                    arb_mat_entry(hat, o->sites.of_row[i], o->sites.of_row[j]), factor, fit->prec);
+            arb_mul(flat_array_at(res, i, j),
+                    arb_mat_entry(hat, o->sites.of_row[i], o->sites.of_row[j]), factor, prec);
     }
     arb_mat_clear(hat);
     arb_clear(factor);
@@ -132,148 +117,176 @@ static void local_terms_clear(local_terms *t)
 
 /* res = local + share^power site_part, or the one of the two that outgrows the other. */
 static void add_parts(arb_t res, const fmpq_t local, const fmpq_t share, ulong power,
-                      const arb_t site_part, int growth, slong prec)
+                      const arb_t site_part, flat_growth growth, slong prec)
 {
     arb_t factor;
     arb_init(factor);
     arb_set_fmpq(factor, share, prec);
     arb_pow_ui(factor, factor, power, prec);
     arb_set_fmpq(res, local, prec);
-    if (growth < 0 && !fmpq_is_zero(share))
+    if (growth == FLAT_VANISHES && !fmpq_is_zero(share))
         arb_zero(res);
-    if (growth <= 0)
+    if (growth != FLAT_GROWS)
         arb_addmul(res, factor, site_part, prec);
     arb_clear(factor);
 }
 
-static void fill_weights(flat_field *field, const flat_fit *fit, const local_terms *t, int growth,
-                         const flat_fill *fill)
+void flat_posterior_weights(flat_array *res, const flat_posterior *p)
 {
-    const flat_observations *o = fill->o;
-    for (slong cell = 0; cell < field->rows * o->columns; cell++)
+    const flat_observations *o = p->o;
+    const flat_factorisation *f = &p->factorisation;
+    flat_growth growth = process_growth(p);
+    local_terms t;
+    local_terms_init(&t, o);
+    flat_array_reset(res, o->sites.rows, o->columns);
+    for (slong cell = 0; cell < flat_array_cells(res); cell++)
     {
-        slong row = cell / o->columns;
-        add_parts(field->balls + cell, t->weight.x + cell, t->share + row, 1,
-                  arb_mat_entry(fit->solution, o->sites.of_row[row], cell % o->columns), growth,
-                  fit->prec);
+        slong row = cell / o->columns, site = o->sites.of_row[row];
+        add_parts(res->balls + cell, t.weight.x + cell, t.share + row, 1,
+                  arb_mat_entry(f->solution, site, cell % o->columns), growth, f->prec);
         if (fmpq_is_zero(o->noise + row))
-            arb_div_fmpz(field->balls + cell, field->balls + cell,
-                         fmpq_numref(o->sites.copies + o->sites.of_row[row]), fit->prec);
-        flat_field_grow(field, cell, growth < 0 && !fmpq_is_zero(t->share + row), fill);
+            arb_div_fmpz(res->balls + cell, res->balls + cell, fmpq_numref(o->sites.copies + site),
+                         f->prec);
+        if (growth == FLAT_VANISHES && !fmpq_is_zero(t.share + row))
+            flat_array_grow(res, cell, FLAT_GROWS, flat_posterior_accepts_zero(p));
     }
+    local_terms_clear(&t);
 }
 
-void flat_field_scores(flat_field *mse, flat_field *q2, const flat_field *mean, const fmpq *values,
-                       const flat_observations *o, slong prec)
+/* Two rows of one site have the local part -a_i / s_j, where j is one that has noise. */
+void flat_posterior_precision(flat_array *res, const flat_posterior *p)
 {
-    slong columns = mean->columns;
-    fmpq_t weight, sum, squares, y;
-    arb_t error, ball;
-    fmpq_init(weight);
-    fmpq_init(sum);
-    fmpq_init(squares);
-    fmpq_init(y);
-    arb_init(error);
-    arb_init(ball);
-    for (slong c = 0; c < columns; c++)
+    const flat_observations *o = p->o;
+    slong rows = o->sites.rows;
+    fmpq *local = flat_rationals_new(2), *shares = local + 1;
+    arb_mat_t inverse;
+    local_terms t;
+    local_terms_init(&t, o);
+    flat_factorisation_inverse(inverse, &p->factorisation);
+    if (rows == o->n)
+        flat_array_take(res, inverse);
+    else
+        flat_array_reset(res, rows, rows);
+    for (slong cell = 0; rows > o->n && cell < rows * rows; cell++)
     {
-        bool complete = true;
-        fmpq_zero(sum);
-        fmpq_zero(squares);
-        for (slong row = 0; row < mean->rows; row++)
+        slong i = cell / rows, j = cell % rows, g = o->sites.of_row[i], h = o->sites.of_row[j],
+              noisy = fmpq_is_zero(o->noise + j) ? i : j;
+        fmpq_zero(local);
+        if (i == j)
+            fmpq_set(local, t.precision + i);
+        else if (g == h)
         {
-            const fmpq *value = values + row * columns + c;
-            fmpq_set_si(weight, 1, (ulong) (o ? o->distinct_rows : mean->rows));
-            if (o && fmpq_is_zero(o->noise + row))
-                fmpq_div(weight, weight, o->sites.copies + o->sites.of_row[row]);
-            fmpq_mul(y, value, weight);
-            fmpq_add(sum, sum, y);
-            fmpq_addmul(squares, y, value);
-            arb_set_fmpq(error, value, prec);
-            arb_sub(error, error, mean->balls + row * columns + c, prec);
-            arb_sqr(error, error, prec);
-            arb_set_fmpq(ball, weight, prec);
-            arb_addmul(mse->balls + c, error, ball, prec);
-            complete &= !mean->text[row * columns + c];
+            fmpq_div(local, t.share + i + j - noisy, o->noise + noisy);
+            fmpq_neg(local, local);
         }
-        fmpq_submul(squares, sum, sum);
-        arb_set_fmpq(ball, squares, prec);
-        arb_sub(q2->balls + c, ball, mse->balls + c, prec);
-        arb_div(q2->balls + c, q2->balls + c, ball, prec);
-        if (!complete)
-            flat_field_set_absent(mse, c);
-        if (!complete || fmpq_is_zero(squares))
-            flat_field_set_absent(q2, c);
+        fmpq_mul(shares, t.share + i, t.share + j);
+        add_parts(res->balls + cell, local, shares, 1, arb_mat_entry(inverse, g, h), FLAT_STAYS,
+                  flat_posterior_prec(p));
     }
-    fmpq_clear(weight);
-    fmpq_clear(sum);
-    fmpq_clear(squares);
-    fmpq_clear(y);
-    arb_clear(error);
-    arb_clear(ball);
+    arb_mat_clear(inverse);
+    local_terms_clear(&t);
+    flat_rationals_free(local, 2);
 }
 
-static void fill_leave_one_out(flat_block *block, const flat_fit *fit, const local_terms *t,
-                               int growth, const flat_fill *fill)
+void flat_left_out_clear(flat_left_out *left_out)
 {
-    const flat_observations *o = fill->o;
-    slong rows = o->sites.rows, prec = fit->prec;
-    flat_field *mean = flat_block_responses(block, "loo_mean", FLAT_SIGNIFICANT, "row", rows, o);
-    flat_field *variance = flat_block_vector(block, "loo_variance", FLAT_SIGNIFICANT, "row", rows);
+    flat_orders_free(left_out->orders, left_out->variance.rows + 1);
+    left_out->orders = NULL;
+    flat_array_clear(&left_out->mean);
+    flat_array_clear(&left_out->variance);
+    flat_array_clear(&left_out->mse);
+    flat_array_clear(&left_out->q2);
+}
+
+/* Without its site, a row's variance has the order of the first group that can be 1 there and 0 at
+ * the other sites. That is the last one if P_gg is not zero. An earlier one gives a positive
+ * coefficient if the kernel is semidefinite. Returns the group, or -1 if it is not known. */
+static slong left_out_group(const flat_posterior *p, slong site)
+{
+    const flat_cut *cut = p->model.cut;
+    if (arb_is_nonzero(p->factorisation.precision + site))
+        return cut->group;
+    if (!flat_posterior_accepts_zero(p) || !cut->functions->holder ||
+        !flat_kernel_traits(p->problem.kernel, p->problem.points->dim).semidefinite)
+        return -1;
+    fmpq *unit = flat_rationals_new(p->o->n);
+    fmpq_one(unit + site);
+    slong group = cut->functions->holder(cut, unit, 1);
+    flat_rationals_free(unit, p->o->n);
+    return group < cut->group ? group : -1;
+}
+
+static flat_order *left_out_orders(const flat_posterior *p)
+{
+    const flat_cut *cut = p->model.cut;
+    slong rows = p->o->sites.rows;
+    flat_order *orders = flat_orders_new(rows + 1);
+    bool alike = true;
+    for (slong row = 0; row <= rows; row++)
+    {
+        if (row < rows && !flat_observations_is_alone(p->o, row))
+            continue;
+        slong group = row < rows ? left_out_group(p, p->o->sites.of_row[row])
+                      : alike    ? cut->group
+                                 : -1;
+        alike &= group == cut->group;
+        if (group < 0)
+            continue;
+        orders[row].known = true;
+        orders[row].logs = cut->e->groups[group].logs;
+        fmpq_sub(orders[row].power, cut->e->groups[group].exponent, p->problem.p);
+    }
+    return orders;
+}
+
+/* With a row's weight w and precision q, its residual is w / q and its variance 1 / q. */
+void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *p)
+{
+    const flat_observations *o = p->o;
+    const flat_factorisation *f = &p->factorisation;
+    flat_growth growth = process_growth(p);
+    bool accept_zero = flat_posterior_accepts_zero(p);
     arb_t precision, y;
+    local_terms t;
     arb_init(precision);
     arb_init(y);
-    for (slong row = 0; row < rows; row++)
+    local_terms_init(&t, o);
+    flat_left_out_clear(res);
+    arb_ptr mean = flat_array_reset(&res->mean, o->sites.rows, o->columns),
+            variance = flat_array_reset(&res->variance, o->sites.rows, 1);
+    for (slong row = 0; row < o->sites.rows; row++)
     {
         slong site = o->sites.of_row[row];
-        bool site_rules =
-            growth < 0 ? !fmpq_is_zero(t->share + row) : fmpq_is_zero(t->precision + row);
-        int part = site_rules && growth > 0 ? 0 : growth;
-        add_parts(precision, t->precision + row, t->share + row, 2, fit->precision + site, part,
-                  prec);
-        arb_inv(variance->balls + row, precision, prec);
-        /* Without this row the other sites may not determine the free monomials. */
-        bool undetermined =
-            arb_is_zero(precision) || (fill->rounding->accept_zero && arb_contains_zero(precision));
+        /* The site's part rules if it outgrows the local one, or if there is none. Its factor then
+         * cancels in the residual, and stays in the variance. */
+        bool site_rules = growth == FLAT_VANISHES ? !fmpq_is_zero(t.share + row)
+                                                  : fmpq_is_zero(t.precision + row);
+        flat_growth part = site_rules && growth == FLAT_GROWS ? FLAT_STAYS : growth;
+        add_parts(precision, t.precision + row, t.share + row, 2, f->precision + site, part,
+                  f->prec);
+        arb_inv(variance + row, precision, f->prec);
+        /* Without this row the other sites may not determine the free functions. */
+        bool undetermined = arb_is_zero(precision) || (accept_zero && arb_contains_zero(precision));
         for (slong c = 0, cell = row * o->columns; c < o->columns; c++, cell++)
         {
-            add_parts(mean->balls + cell, t->weight.x + cell, t->share + row, 1,
-                      arb_mat_entry(fit->solution, site, c), part, prec);
-            arb_set_fmpq(y, o->data->y->x + cell, prec);
-            arb_submul(y, mean->balls + cell, variance->balls + row, prec);
-            arb_swap(mean->balls + cell, y);
-            if (flat_model_is_zero(fit->model))
-                arb_zero(mean->balls + cell);
+            add_parts(mean + cell, t.weight.x + cell, t.share + row, 1,
+                      arb_mat_entry(f->solution, site, c), part, f->prec);
+            arb_set_fmpq(y, o->data->y->x + cell, f->prec);
+            arb_submul(y, mean + cell, variance + row, f->prec);
+            arb_swap(mean + cell, y);
+            if (flat_model_is_zero(&p->model))
+                arb_zero(mean + cell);
             if (undetermined)
-                flat_field_set_absent(mean, cell);
+                flat_array_set_absent(&res->mean, cell);
         }
         if (undetermined)
-            flat_field_set_absent(variance, row);
+            flat_array_set_absent(&res->variance, row);
         else if (site_rules)
-            flat_field_grow(variance, row, growth, fill);
+            flat_array_grow(&res->variance, row, growth, accept_zero);
     }
-    flat_field *mse = flat_block_responses(block, "loo_mse", FLAT_SIGNIFICANT, NULL, 1, o);
-    flat_field_scores(mse, flat_block_responses(block, "loo_q2", FLAT_SIGNIFICANT, NULL, 1, o),
-                      mean, o->data->y->x, o, prec);
+    flat_scores(&res->mse, &res->q2, &res->mean, o->data->y->x, o, f->prec);
+    res->orders = p->model.noisy ? NULL : left_out_orders(p);
+    local_terms_clear(&t);
     arb_clear(precision);
     arb_clear(y);
-}
-
-void flat_block_rows(flat_block *block, const flat_fit *fit, int growth, const flat_fill *fill)
-{
-    const flat_observations *o = fill->o;
-    slong rows = o->sites.rows;
-    local_terms t = {0};
-    if (fill->options->weights || fill->options->loo)
-        local_terms_init(&t, o);
-    fill_dof(flat_block_scalar(block, "dof", FLAT_SIGNIFICANT)->balls, fit);
-    if (fill->options->weights)
-        fill_weights(flat_block_responses(block, "weights", FLAT_SIGNIFICANT, "row", rows, o), fit,
-                     &t, growth, fill);
-    if (fill->options->loo)
-        fill_leave_one_out(block, fit, &t, growth, fill);
-    if (fill->options->smoother)
-        fill_smoother(
-            flat_block_matrix(block, "smoother", FLAT_SIGNIFICANT, "row", rows, "row", rows), fit);
-    local_terms_clear(&t);
 }

@@ -163,7 +163,8 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
 
     assembly s = {.kernel = kernel, .a = a, .b = b, .res = res, .factor = factor};
     flat_program_init(&s.program, kernel, a->dim);
-    flat_evaluator_init(&s.evaluator, &s.program, a, b ? b : a, eps, NULL, prec + GUARD_BITS);
+    flat_evaluator_init(&s.evaluator, &s.program, a, b ? b : a, eps, kernel->values,
+                        prec + GUARD_BITS);
     if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
         find_twins(&s);
     flat_parallel_for(evaluate_row, &s, a->count, (double) columns * 20 * flat_product_cost(prec));

@@ -61,3 +61,12 @@ flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps,
         status = check_memory(problem, err);
     return status == FLAT_OK ? flat_kernel_check(problem->kernel, points, err) : status;
 }
+
+flat_status flat_problem_check_at(const flat_problem *problem, const fmpq_t eps,
+                                  bool allow_zero_eps, flat_error *err)
+{
+    flat_problem single = *problem;
+    fmpq value = *eps;
+    single.eps = (flat_list){&value, 1};
+    return flat_problem_check(&single, allow_zero_eps, err);
+}

@@ -3,8 +3,6 @@
 #include "core/support.h"
 #include "linalg/balls.h"
 
-#define MOST_MONOMIALS 6000
-
 /* Sets scaled[j] to an entry of W, less what the first j features explain. False if it is not
  * rational. */
 static bool reduce_entry(fmpq *scaled, slong j, const fmpq *other_row, const flat_wronskian *w,
@@ -57,15 +55,15 @@ static bool eliminate_monomial(flat_features *f, const flat_wronskian *w, slong 
 }
 
 /* False if the degree has no feature, or they cannot be had. */
-static bool add_degree(flat_features *f, const flat_profile *profile, slong dim, slong degree)
+static bool add_degree(flat_features *f, const flat_roughness *roughness, slong dim, slong degree)
 {
     slong before = f->count;
     flat_monomials_clear(&f->monomials);
-    if (flat_monomial_count(dim, degree) > MOST_MONOMIALS ||
+    if (flat_monomial_count(dim, degree) > FLAT_MOST_MEMBERS ||
         !flat_monomials_init(&f->monomials, dim, degree))
         return false;
     flat_wronskian w;
-    bool found = flat_wronskian_init(&w, profile, dim, degree, FLAT_RATIONAL, NULL) == FLAT_OK;
+    bool found = flat_wronskian_init(&w, roughness, dim, degree, FLAT_RATIONAL, NULL) == FLAT_OK;
     for (slong index = flat_monomials_start(&f->monomials, degree);
          found && index < f->monomials.count; index++)
         found = eliminate_monomial(f, &w, index);
@@ -73,24 +71,21 @@ static bool add_degree(flat_features *f, const flat_profile *profile, slong dim,
     return found && f->count > before;
 }
 
-bool flat_features_init(flat_features *f, const flat_kernel *kernel, slong dim, slong n)
+bool flat_features_init(flat_features *f, const flat_roughness *roughness, slong dim, slong n)
 {
-    flat_traits traits = flat_kernel_traits(kernel, dim);
+    flat_traits traits = flat_kernel_traits(roughness->kernel, dim);
     *f = (flat_features){0};
-    if (!traits.spherical || !traits.semidefinite)
+    if (!traits.spherical || !traits.semidefinite || roughness->rough)
         return false;
-    flat_profile profile;
-    bool found = flat_profile_init(&profile, kernel, dim, n, NULL) == FLAT_OK && !profile.rough;
-    bool singular = false;
-    f->list = flat_alloc(MOST_MONOMIALS, sizeof(flat_feature));
+
+    bool found = true, singular = false;
+    f->list = flat_alloc(FLAT_MOST_MEMBERS, sizeof(flat_feature));
     for (slong degree = 0; found && f->count < n; degree++)
     {
         singular = f->count < f->monomials.count;
-        found = add_degree(f, &profile, dim, degree);
+        found = add_degree(f, roughness, dim, degree);
     }
-    f->assumed = profile.assumed;
-    f->checked = profile.checked;
-    flat_profile_clear(&profile);
+
     return found && singular;
 }
 
@@ -116,19 +111,19 @@ slong flat_features_degree_end(const flat_features *f, slong first)
 }
 
 static void evaluate_degree(arb_mat_t res, const flat_features *f, const flat_feature *first,
-                            const flat_points *points, slong prec)
+                            const flat_functionals *a, slong prec)
 {
     slong *indices = flat_alloc(first->length, sizeof(slong));
     arb_mat_t coefficients, values;
     arb_mat_init(coefficients, arb_mat_ncols(res), first->length);
-    arb_mat_init(values, points->count, first->length);
+    arb_mat_init(values, a->points->count, first->length);
     for (slong k = 0; k < first->length; k++)
     {
         indices[k] = flat_monomials_start(&f->monomials, first->degree) + k;
         for (slong j = 0; j < arb_mat_ncols(res); j++)
             arb_set_fmpq(arb_mat_entry(coefficients, j, k), first[j].coefficients + k, prec);
     }
-    flat_monomials_evaluate(values, 0, &f->monomials, indices, first->length, points, prec);
+    a->kind->monomials(values, 0, &f->monomials, indices, first->length, a, prec);
     flat_balls_mul(res, values, coefficients, prec);
     arb_mat_clear(coefficients);
     arb_mat_clear(values);
@@ -136,15 +131,15 @@ static void evaluate_degree(arb_mat_t res, const flat_features *f, const flat_fe
 }
 
 void flat_features_evaluate(arb_mat_t res, const flat_features *f, slong first, slong end,
-                            const flat_points *points, slong prec)
+                            const flat_functionals *a, slong prec)
 {
-    arb_mat_init(res, points->count, end - first);
-    for (slong j = first, next; j < end && points->count > 0; j = next)
+    arb_mat_init(res, a->points->count, end - first);
+    for (slong j = first, next; j < end && a->points->count > 0; j = next)
     {
         arb_mat_t columns;
         next = flat_features_degree_end(f, j);
-        arb_mat_window_init(columns, res, 0, j - first, points->count, next - first);
-        evaluate_degree(columns, f, f->list + j, points, prec);
+        arb_mat_window_init(columns, res, 0, j - first, a->points->count, next - first);
+        evaluate_degree(columns, f, f->list + j, a, prec);
         arb_mat_window_clear(columns);
     }
 }

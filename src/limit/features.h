@@ -21,21 +21,20 @@ typedef struct
     flat_monomials monomials;
     flat_feature *list;
     slong count;
-    bool assumed; /* as in the profile */
-    slong checked;
+
 } flat_features;
 
 /* Lists whole degrees until there are n features. Initialises f in any case. False unless a
  * spherical spectrum makes the Wronskian singular below the last of them, and it is rational. */
-bool flat_features_init(flat_features *f, const flat_kernel *kernel, slong dim, slong n);
+bool flat_features_init(flat_features *f, const flat_roughness *roughness, slong dim, slong n);
 void flat_features_clear(flat_features *f);
 
 /* One past the last feature of the same degree. */
 slong flat_features_degree_end(const flat_features *f, slong first);
 
-/* Initialises res with a row for each point, and a column for each feature from first to end-1.
+/* Initialises res with a row for each of a, and a column for each feature from first to end-1.
  * Those must be whole degrees. */
 void flat_features_evaluate(arb_mat_t res, const flat_features *f, slong first, slong end,
-                            const flat_points *points, slong prec);
+                            const flat_functionals *a, slong prec);
 
 #endif

@@ -1,4 +1,4 @@
-/* Listing and evaluating the forms. */
+/* Listing and evaluating the members. */
 #include "limit/grading.h"
 
 #include <math.h>
@@ -6,8 +6,6 @@
 #include "core/parallel.h"
 #include "core/support.h"
 #include "points/points.h"
-
-#define MOST_FORMS 6000
 
 static double log_distance(const fmpz_t a, const fmpz_t b)
 {
@@ -43,86 +41,87 @@ static void choose_nodes(flat_grading *g)
 }
 
 /* A zero on the diagonal of a semidefinite Wronskian takes its row and column with it. */
-static flat_status list_forms(flat_grading *g, flat_traits traits, flat_error *err)
+static flat_status list_members(flat_grading *g, flat_traits traits, flat_error *err)
 {
     const flat_monomials *all = &g->monomials;
     flat_wronskian w = {0};
     arb_t entry;
     arb_init(entry);
-    slong count = 0, used = FLINT_MIN(all->degree, g->profile->regularity - 1);
+    slong count = 0, used = FLINT_MIN(all->degree, g->roughness->regularity - 1);
     bool sparse = traits.semidefinite && !traits.isotropic;
     flat_status status =
-        sparse ? flat_wronskian_init(&w, g->profile, g->dim, used, 256, err) : FLAT_OK;
+        sparse ? flat_wronskian_init(&w, g->roughness, g->dim, used, 256, err) : FLAT_OK;
     for (slong degree = 0; degree <= all->degree && status == FLAT_OK; degree++)
     {
         for (slong index = flat_monomials_start(all, degree);
              index < flat_monomials_start(all, degree + 1); index++)
         {
             arb_one(entry);
-            if (sparse && degree >= g->trend && !flat_wronskian_is_logarithmic(g->profile, degree))
+            if (sparse && degree >= g->trend &&
+                !flat_wronskian_is_logarithmic(g->roughness, degree))
                 flat_wronskian_entry(entry, &w, flat_monomial_at(all, index),
                                      flat_monomial_at(all, index));
             if (!arb_is_zero(entry))
-                g->forms[count++] = index;
+                g->members[count++] = index;
         }
-        g->first_form[degree + 1] = count;
+        g->first_member[degree + 1] = count;
     }
     g->listed = all->degree + 1;
     flat_wronskian_clear(&w);
     arb_clear(entry);
-    if (status == FLAT_OK && count > MOST_FORMS)
+    if (status == FLAT_OK && count > FLAT_MOST_MEMBERS)
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit on these sites needs over %d monomials",
-                         MOST_FORMS);
+                         FLAT_MOST_MEMBERS);
     return status;
 }
 
-static void clear_forms(flat_grading *g)
+static void clear_members(flat_grading *g)
 {
     if (g->nodes)
         _fmpz_vec_clear(g->nodes, g->dim * g->monomials.degree);
     flat_monomials_clear(&g->monomials);
-    flint_free(g->forms);
-    flint_free(g->first_form);
+    flint_free(g->members);
+    flint_free(g->first_member);
     flint_free(g->first_chosen);
     g->nodes = NULL;
-    g->forms = g->first_form = g->first_chosen = NULL;
+    g->members = g->first_member = g->first_chosen = NULL;
 }
 
 static flat_status grade_up_to(flat_grading *g, slong degree, flat_traits traits, flat_error *err)
 {
-    clear_forms(g);
+    clear_members(g);
     if (!flat_monomials_init(&g->monomials, g->dim, degree))
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit needs too many monomials of degree %ld",
                          degree);
     g->nodes = flat_alloc(g->dim * degree, sizeof(fmpz));
-    g->forms = flat_alloc(g->monomials.count, sizeof(slong));
-    g->first_form = flat_alloc(degree + 2, sizeof(slong));
+    g->members = flat_alloc(g->monomials.count, sizeof(slong));
+    g->first_member = flat_alloc(degree + 2, sizeof(slong));
     g->first_chosen = flat_alloc(degree + 2, sizeof(slong));
     /* With a monomial, a stationary kernel uses all that divide it. */
     if (traits.stationary)
         choose_nodes(g);
-    flat_status status = list_forms(g, traits, err);
+    flat_status status = list_members(g, traits, err);
     if (status != FLAT_OK)
         return status;
-    slong free = g->trend ? g->first_form[FLINT_MIN(g->trend, g->listed)] : 0;
-    flat_grading_choose_forms(g, FLINT_MIN(g->n, traits.max_rank + free));
-    for (g->levels = g->listed; g->levels > 0; g->levels--)
-        if (g->first_chosen[g->levels] > g->first_chosen[g->levels - 1])
+    slong free = g->trend ? g->first_member[FLINT_MIN(g->trend, g->listed)] : 0;
+    flat_grading_choose_members(g, FLINT_MIN(g->n, traits.max_rank + free));
+    for (g->degrees = g->listed; g->degrees > 0; g->degrees--)
+        if (g->first_chosen[g->degrees] > g->first_chosen[g->degrees - 1])
             break;
     return FLAT_OK;
 }
 
-/* Whether the forms of the last degree vanish on the sites because each has run out of nodes on
+/* Whether the members of the last degree vanish on the sites because each has run out of nodes on
  * some axis. Those of higher degree then do too. */
-static bool forms_have_run_out(const flat_grading *g)
+static bool members_have_run_out(const flat_grading *g)
 {
     slong degree = g->listed - 1;
-    for (slong form = g->first_form[degree]; form < g->first_form[degree + 1]; form++)
+    for (slong member = g->first_member[degree]; member < g->first_member[degree + 1]; member++)
     {
         bool vanishes = false;
         for (slong axis = 0; axis < g->dim && !vanishes; axis++)
         {
-            slong power = flat_form_exponents(g, form)[axis], hit = 0;
+            slong power = flat_member_exponents(g, member)[axis], hit = 0;
             for (slong i = 0; i < g->n && hit == i; i++)
                 for (slong j = 0; j < power && hit == i; j++)
                     hit +=
@@ -135,21 +134,21 @@ static bool forms_have_run_out(const flat_grading *g)
     return true;
 }
 
-flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
-                              const flat_points *sites, const flat_points *at, slong trend,
-                              slong most_degree, flat_error *err)
+flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
+                              const flat_points *sites, slong trend, slong most_degree,
+                              flat_error *err)
 {
-    flat_traits traits = flat_kernel_traits(profile->kernel, sites->dim);
-    slong n = sites->count, highest = FLINT_MAX(profile->regularity, trend) - 1, degree = trend;
-    *g = (flat_grading){.profile = profile,
+    flat_traits traits = flat_kernel_traits(roughness->kernel, sites->dim);
+    slong n = sites->count, highest = FLINT_MAX(roughness->regularity, trend) - 1, degree = trend;
+    *g = (flat_grading){.roughness = roughness,
                         .n = n,
                         .dim = sites->dim,
                         .trend = trend,
-                        .points = n + (at ? at->count : 0),
+
                         .chosen = flat_alloc(n, sizeof(slong))};
-    g->integers = flat_alloc(g->points * g->dim, sizeof(fmpz));
+    g->integers = flat_alloc(g->n * g->dim, sizeof(fmpz));
     fmpq_init(g->unit);
-    flat_points_to_integers(g->integers, g->unit, sites, at);
+    flat_points_to_integers(g->integers, g->unit, sites, NULL);
     while (flat_monomial_count(g->dim, degree - 1) < (double) FLINT_MIN(n, traits.max_rank))
         degree++;
 
@@ -160,15 +159,16 @@ flat_status flat_grading_init(flat_grading *g, const flat_profile *profile,
         if (status != FLAT_OK)
             return status;
         slong rank = flat_grading_rank(g);
-        bool full = rank >= FLINT_MIN(n, traits.max_rank + (trend ? g->first_form[trend] : 0));
-        g->rough_level = !full && degree == highest;
-        g->cut_short = !full && !g->rough_level && degree >= most_degree;
-        if (degree == highest || degree >= most_degree || (full && g->levels <= degree) ||
-            (!full && !profile->rough && !profile->checked && traits.stationary &&
-             forms_have_run_out(g)))
+        bool full = rank >= FLINT_MIN(n, traits.max_rank + (trend ? g->first_member[trend] : 0));
+        g->rough_group = !full && degree == highest;
+        g->cut_short = !full && !g->rough_group && degree >= most_degree;
+        if (degree == highest || degree >= most_degree || (full && g->degrees <= degree) ||
+            (!full && !roughness->rough && !roughness->assumptions.smooth_below &&
+             traits.stationary && members_have_run_out(g)))
             break;
+        /* Polynomials that tell n points apart need no degree above n, so some more is ample. */
         if (!full && degree > n + trend + 32)
-            return FLAT_FAIL(err, FLAT_NO_ANSWER,
+            return FLAT_FAIL(err, FLAT_DECLINED,
                              "the kernel's polynomials do not tell all the sites apart");
     }
 
@@ -179,8 +179,8 @@ void flat_grading_clear(flat_grading *g)
 {
     if (!g->integers)
         return;
-    clear_forms(g);
-    _fmpz_vec_clear(g->integers, g->points * g->dim);
+    clear_members(g);
+    _fmpz_vec_clear(g->integers, g->n * g->dim);
     flint_free(g->chosen);
     fmpq_clear(g->unit);
     *g = (flat_grading){0};
@@ -191,14 +191,14 @@ typedef struct
     arb_mat_struct *res;
     const flat_grading *g;
     slong first, prec;
-} forms_job;
+} members_job;
 
 static void evaluate_point(void *context, slong i)
 {
-    const forms_job *job = context;
+    const members_job *job = context;
     const flat_grading *g = job->g;
     slong count = arb_mat_nrows(job->res), degree = g->monomials.degree;
-    slong top = flat_monomial_degree(flat_form_exponents(g, count - 1), g->dim);
+    slong top = flat_monomial_degree(flat_member_exponents(g, count - 1), g->dim);
     arb_ptr newton = flat_balls_new(top + 1);
     fmpz_t difference;
     fmpz_init(difference);
@@ -211,10 +211,10 @@ static void evaluate_point(void *context, slong i)
                      g->nodes + axis * degree + j);
             arb_mul_fmpz(newton + j + 1, newton + j, difference, job->prec);
         }
-        for (slong form = 0; form < count; form++)
+        for (slong member = 0; member < count; member++)
         {
-            arb_ptr entry = arb_mat_entry(job->res, form, i);
-            arb_mul(entry, axis ? entry : newton, newton + flat_form_exponents(g, form)[axis],
+            arb_ptr entry = arb_mat_entry(job->res, member, i);
+            arb_mul(entry, axis ? entry : newton, newton + flat_member_exponents(g, member)[axis],
                     job->prec);
         }
     }
@@ -224,7 +224,7 @@ static void evaluate_point(void *context, slong i)
 
 void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec)
 {
-    forms_job job = {res, g, first, prec};
+    members_job job = {res, g, first, prec};
     if (arb_mat_nrows(res) > 0)
         flat_parallel_for(evaluate_point, &job, arb_mat_ncols(res),
                           100 * (double) (arb_mat_nrows(res) * g->dim));

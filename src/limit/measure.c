@@ -4,11 +4,10 @@
 #include "core/support.h"
 #include "kernel/matrix.h"
 #include "linalg/eigensolver.h"
-#include "report/fill.h"
 
 typedef struct
 {
-    flat_field *slopes;
+    flat_array *slopes;
     const flat_eigen *here, *other;
     arb_t run;
     slong prec;
@@ -23,14 +22,14 @@ static void measure_slope(void *context, slong i)
     arb_log(slope, slope, job->prec);
     arb_div(slope, slope, job->run, job->prec);
     if (arb_contains_zero(job->here->values + i) || arb_contains_zero(job->other->values + i))
-        flat_field_set_absent(job->slopes, i);
+        flat_array_set_absent(job->slopes, i);
 }
 
-void flat_measure_slopes(flat_block *block, const flat_eigen *here, const fmpq_t eps,
+void flat_measure_slopes(flat_array *res, const flat_eigen *here, const fmpq_t eps,
                          const flat_eigen *other, const fmpq_t other_eps, slong prec)
 {
-    slopes_job job = {flat_block_vector(block, "slopes", FLAT_PLACES, "eigenvalue", here->n), here,
-                      other, .prec = prec};
+    flat_array_reset(res, here->n, 1);
+    slopes_job job = {res, here, other, .prec = prec};
     fmpq_t ratio;
     fmpq_init(ratio);
     arb_init(job.run);
@@ -42,12 +41,11 @@ void flat_measure_slopes(flat_block *block, const flat_eigen *here, const fmpq_t
     arb_clear(job.run);
 }
 
-static void measure_values(flat_block *block, const flat_limit *limit, const flat_eigen *e,
-                           const fmpq_t eps, slong prec)
+void flat_measure_values(flat_array *scaled, flat_array *error, const flat_limit *limit,
+                         const flat_eigen *e, const fmpq_t eps, slong prec)
 {
-    flat_field *scaled = flat_block_vector(block, "scaled", FLAT_SIGNIFICANT, "eigenvalue", e->n);
-    flat_field *error = flat_block_scalar(block, "error", FLAT_DEVIATION);
-    arb_ptr worst = error->balls;
+    flat_array_reset(scaled, e->n, 1);
+    arb_ptr worst = flat_array_reset(error, 1, 1);
     bool measured = true;
     arb_t logarithm, factor;
     arb_init(logarithm);
@@ -61,7 +59,7 @@ static void measure_values(flat_block *block, const flat_limit *limit, const fla
         bool vanishes = arb_is_zero(limit->terms.values + i);
         if (vanishes || arb_contains_zero(e->values + i) || (limit->logs[i] && fmpq_is_one(eps)))
         {
-            flat_field_set_absent(scaled, i);
+            flat_array_set_absent(scaled, i);
             arb_zero(factor);
             measured &= vanishes && arb_contains_zero(e->values + i);
         }
@@ -78,7 +76,7 @@ static void measure_values(flat_block *block, const flat_limit *limit, const fla
         arb_max(worst, worst, factor, prec);
     }
     if (!measured)
-        flat_field_set_absent(error, 0);
+        flat_array_set_absent(error, 0);
     arb_clear(logarithm);
     arb_clear(factor);
 }
@@ -103,19 +101,16 @@ static void measure_angle(arb_t res, const flat_eigen *limit, const flat_eigen *
     flat_balls_free(rest, n);
 }
 
-void flat_measure_limit(flat_block *block, const flat_limit *limit, const flat_eigen *e,
-                        const fmpq_t eps, slong prec)
+void flat_measure_angles(flat_array *angles, flat_array *largest, const flat_limit *limit,
+                         const flat_eigen *e, slong prec)
 {
-    measure_values(block, limit, e, eps, prec);
-    if (!e->group)
-        return;
-    flat_field *angles = flat_block_vector(block, "angles", FLAT_DEVIATION, "eigenvalue", e->n);
-    arb_ptr worst = flat_block_scalar(block, "angle", FLAT_DEVIATION)->balls;
+    flat_array_reset(angles, e->n, 1);
+    arb_ptr worst = flat_array_reset(largest, 1, 1);
     for (slong i = 0; i < e->n; i++)
     {
         if (arb_is_zero(limit->terms.values + i))
         {
-            flat_field_set_absent(angles, i);
+            flat_array_set_absent(angles, i);
             continue;
         }
         measure_angle(angles->balls + i, &limit->terms, e, i, prec);

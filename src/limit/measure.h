@@ -4,14 +4,19 @@
 
 #include <flatlimit/rates.h>
 
-/* Appends "slopes": log |lambda| against log eps, between two spectra. */
-void flat_measure_slopes(flat_block *block, const flat_eigen *here, const fmpq_t eps,
+#include "number/array.h"
+
+/* Of log |lambda| against log eps, between two spectra. Absent where an eigenvalue may be zero. */
+void flat_measure_slopes(flat_array *res, const flat_eigen *here, const fmpq_t eps,
                          const flat_eigen *other, const fmpq_t other_eps, slong prec);
 
-/* Appends "scaled" (lambda over its order), "error" (the largest relative distance of those from
- * their coefficients, absent unless all have one) and, with vectors, "angles" and "angle" (their
- * sines, and the largest). */
-void flat_measure_limit(flat_block *block, const flat_limit *limit, const flat_eigen *e,
-                        const fmpq_t eps, slong prec);
+/* Each eigenvalue over its order, and the largest relative distance of those from their
+ * coefficients. That is absent unless all have one. */
+void flat_measure_values(flat_array *scaled, flat_array *error, const flat_limit *limit,
+                         const flat_eigen *e, const fmpq_t eps, slong prec);
+
+/* The sine of each vector's angle to its limit, and the largest. */
+void flat_measure_angles(flat_array *angles, flat_array *largest, const flat_limit *limit,
+                         const flat_eigen *e, slong prec);
 
 #endif

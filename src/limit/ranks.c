@@ -1,5 +1,5 @@
-/* Exact ranks of the forms. Independence modulo a prime proves independence, which settles generic
- * sites; only a dependence has to be confirmed in integers. */
+/* Exact ranks of the members. Independence modulo a prime proves independence, which settles
+ * generic sites; only a dependence has to be confirmed in integers. */
 #include <flint/fmpz_mat.h>
 #include <flint/nmod.h>
 #include <flint/nmod_vec.h>
@@ -7,8 +7,9 @@
 
 #include "core/support.h"
 #include "limit/grading.h"
+#include "points/points.h"
 
-/* Rows in echelon form. */
+/* Rows in echelon member. */
 typedef struct
 {
     nmod_t mod;
@@ -53,7 +54,7 @@ static bool echelon_reduce(echelon *e, const ulong *vector, slong step)
     return true;
 }
 
-/* The first `count` forms at all points, point by point. */
+/* The first `count` members at all points, point by point. */
 static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t mod)
 {
     slong degree = g->monomials.degree;
@@ -69,44 +70,44 @@ static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t 
                 ulong node = fmpz_fdiv_ui(g->nodes + axis * degree + j, mod.n);
                 newton[j + 1] = nmod_mul(newton[j], nmod_sub(x, node, mod), mod);
             }
-            for (slong form = 0; form < count; form++)
-                values[i * count + form] =
-                    nmod_mul(axis ? values[i * count + form] : 1,
-                             newton[flat_form_exponents(g, form)[axis]], mod);
+            for (slong member = 0; member < count; member++)
+                values[i * count + member] =
+                    nmod_mul(axis ? values[i * count + member] : 1,
+                             newton[flat_member_exponents(g, member)[axis]], mod);
         }
     flint_free(newton);
     return values;
 }
 
-/* Initialises res with the first `count` forms at the points first..first+points-1, one a row. */
-static void exact_forms(fmpz_mat_t res, const flat_grading *g, slong count, slong first,
-                        slong points)
+/* Initialises res with the first `count` members at the points first..first+points-1, one a row. */
+static void exact_members(fmpz_mat_t res, const flat_grading *g, slong count, slong first,
+                          slong points)
 {
     arb_mat_t values;
     arb_mat_init(values, count, points);
     fmpz_mat_init(res, points, count);
     flat_grading_evaluate(values, g, first, ARF_PREC_EXACT);
     for (slong i = 0; i < points; i++)
-        for (slong form = 0; form < count; form++)
-            arb_get_unique_fmpz(fmpz_mat_entry(res, i, form), arb_mat_entry(values, form, i));
+        for (slong member = 0; member < count; member++)
+            arb_get_unique_fmpz(fmpz_mat_entry(res, i, member), arb_mat_entry(values, member, i));
     arb_mat_clear(values);
 }
 
-/* Whether the forms of this degree add no more, in integers, than those that were chosen. */
+/* Whether the members of this degree add no more, in integers, than those that were chosen. */
 static bool confirm_rank(const flat_grading *g, const fmpz_mat_t exact, slong degree)
 {
     slong rank = g->first_chosen[degree + 1], count = 0;
-    slong candidates = rank + g->first_form[degree + 1] - g->first_form[degree];
+    slong candidates = rank + g->first_member[degree + 1] - g->first_member[degree];
     slong *columns = flat_alloc(candidates, sizeof(slong));
     for (; count < g->first_chosen[degree]; count++)
         columns[count] = g->chosen[count];
-    for (slong form = g->first_form[degree]; form < g->first_form[degree + 1]; form++)
+    for (slong member = g->first_member[degree]; member < g->first_member[degree + 1]; member++)
     {
         slong i = 0;
-        while (i < g->n && fmpz_is_zero(fmpz_mat_entry(exact, i, form)))
+        while (i < g->n && fmpz_is_zero(fmpz_mat_entry(exact, i, member)))
             i++;
         if (i < g->n)
-            columns[count++] = form;
+            columns[count++] = member;
     }
     bool confirmed = count == rank;
     if (!confirmed)
@@ -125,18 +126,18 @@ static bool confirm_rank(const flat_grading *g, const fmpz_mat_t exact, slong de
 
 static bool choose_modulo_prime(flat_grading *g, slong max_rank)
 {
-    slong count = g->first_form[g->listed], doubtful = 0;
+    slong count = g->first_member[g->listed], doubtful = 0;
     echelon e = echelon_new(g->prime, g->n, g->n);
     ulong *values = residues(g, count, g->n, e.mod);
     for (slong degree = 0; degree < g->listed; degree++)
     {
-        /* A degree is taken whole: the kernel's rank does not say which of its forms it uses. */
+        /* A degree is taken whole: the kernel's rank does not say which of its members it uses. */
         slong limit = e.count < max_rank ? g->n : 0;
-        for (slong form = g->first_form[degree]; form < g->first_form[degree + 1]; form++)
-            if (e.count < limit && echelon_reduce(&e, values + form, count))
-                g->chosen[e.count++] = form;
+        for (slong member = g->first_member[degree]; member < g->first_member[degree + 1]; member++)
+            if (e.count < limit && echelon_reduce(&e, values + member, count))
+                g->chosen[e.count++] = member;
         g->first_chosen[degree + 1] = e.count;
-        if (e.count < limit && e.count < g->first_form[degree + 1])
+        if (e.count < limit && e.count < g->first_member[degree + 1])
             doubtful = degree + 1;
     }
     flint_free(values);
@@ -144,14 +145,14 @@ static bool choose_modulo_prime(flat_grading *g, slong max_rank)
 
     bool confirmed = true;
     fmpz_mat_t exact;
-    exact_forms(exact, g, g->first_form[doubtful], 0, g->n);
+    exact_members(exact, g, g->first_member[doubtful], 0, g->n);
     for (slong degree = 0; degree < doubtful && confirmed; degree++)
         confirmed = confirm_rank(g, exact, degree);
     fmpz_mat_clear(exact);
     return confirmed;
 }
 
-void flat_grading_choose_forms(flat_grading *g, slong max_rank)
+void flat_grading_choose_members(flat_grading *g, slong max_rank)
 {
     g->prime = UWORD(1) << 61;
     do
@@ -160,17 +161,17 @@ void flat_grading_choose_forms(flat_grading *g, slong max_rank)
 }
 
 /* Clears covered[i] wherever a combination that vanishes on the sites does not vanish. */
-static void confirm_cover(bool *covered, const flat_grading *g, slong count)
+static void confirm_cover(bool *covered, const flat_grading *g, slong count, slong points)
 {
     fmpz_mat_t sites, null, point, values;
-    exact_forms(sites, g, count, 0, g->n);
+    exact_members(sites, g, count, 0, g->n);
     fmpz_mat_init(null, count, count);
     fmpz_mat_init(values, 1, count);
     fmpz_mat_nullspace(null, sites);
-    for (slong i = 0; i < g->points - g->n; i++)
+    for (slong i = 0; i < points; i++)
         if (covered[i])
         {
-            exact_forms(point, g, count, g->n + i, 1);
+            exact_members(point, g, count, g->n + i, 1);
             fmpz_mat_mul(values, point, null);
             covered[i] = fmpz_mat_is_zero(values);
             fmpz_mat_clear(point);
@@ -180,33 +181,61 @@ static void confirm_cover(bool *covered, const flat_grading *g, slong count)
     fmpz_mat_clear(values);
 }
 
-static bool is_site(const flat_grading *g, slong point)
+/* A point is covered if every combination below that degree which vanishes on the sites vanishes
+ * there too. The points follow the sites in g's integers. False if all are. */
+static bool find_uncovered(bool *covered, const flat_grading *g, slong degree, slong points)
 {
+    slong count = g->first_member[degree], left = 0;
+    echelon e = echelon_new(g->prime, g->n, count);
+    ulong *values = residues(g, count, g->n + points, e.mod);
     for (slong i = 0; i < g->n; i++)
-        if (_fmpz_vec_equal(g->integers + i * g->dim, g->integers + point * g->dim, g->dim))
+        e.count += echelon_reduce(&e, values + i * count, 1);
+    /* Residues prove a point uncovered only if the sites have their true rank among them. */
+    for (slong i = 0; i < points; i++)
+        left += covered[i] = e.count < g->first_chosen[degree] ||
+                             !echelon_reduce(&e, values + (g->n + i) * count, 1);
+    if (left > 0)
+        confirm_cover(covered, g, count, points);
+    flint_free(values);
+    echelon_free(&e);
+    for (slong i = 0; i < points; i++)
+        if (!covered[i])
             return true;
     return false;
 }
 
-void flat_grading_cover(bool *covered, const flat_grading *g, slong degree)
+/* Makes res a view of g in which the points follow the sites, all over one denominator. */
+static void join_points(flat_grading *res, const flat_grading *g, const flat_points *points)
 {
-    slong count = g->first_form[degree], further = g->points - g->n;
-    for (slong i = 0; i < further; i++)
-        covered[i] = true;
-    if (count == g->first_chosen[degree] || further == 0)
+    slong length = g->n * g->dim, nodes = g->dim * g->monomials.degree;
+    fmpq_t unit;
+    fmpq_init(unit);
+    *res = *g;
+    res->integers = _fmpz_vec_init(length + points->count * g->dim + nodes);
+    res->nodes = res->integers + length + points->count * g->dim;
+    flat_points_to_integers(res->integers + length, unit, points, NULL);
+    _fmpz_vec_scalar_mul_fmpz(res->integers + length, res->integers + length,
+                              points->count * g->dim, fmpq_denref(g->unit));
+    _fmpz_vec_scalar_mul_fmpz(res->integers, g->integers, length, fmpq_denref(unit));
+    _fmpz_vec_scalar_mul_fmpz(res->nodes, g->nodes, nodes, fmpq_denref(unit));
+    fmpq_clear(unit);
+}
+
+void flat_grading_vanishing_degrees(slong *res, const flat_grading *g, const flat_points *points,
+                                    slong degrees)
+{
+    for (slong i = 0; i < points->count; i++)
+        res[i] = degrees;
+    if (points->count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
         return;
-    echelon e = echelon_new(g->prime, g->n, count);
-    ulong *values = residues(g, count, g->points, e.mod);
-    bool doubtful = false;
-    for (slong i = 0; i < g->n; i++)
-        e.count += echelon_reduce(&e, values + i * count, 1);
-    for (slong i = 0; i < further; i++)
-    {
-        covered[i] = !echelon_reduce(&e, values + (g->n + i) * count, 1);
-        doubtful |= covered[i] && !is_site(g, g->n + i);
-    }
-    if (doubtful)
-        confirm_cover(covered, g, count);
-    flint_free(values);
-    echelon_free(&e);
+    flat_grading joint;
+    bool *covered = flat_alloc(points->count, sizeof(bool));
+    join_points(&joint, g, points);
+    for (slong degree = degrees; g->first_member[degree] > g->first_chosen[degree] &&
+                                 find_uncovered(covered, &joint, degree, points->count);
+         degree--)
+        for (slong i = 0; i < points->count; i++)
+            res[i] = covered[i] ? res[i] : degree - 1;
+    _fmpz_vec_clear(joint.integers, (g->n + points->count + g->monomials.degree) * g->dim);
+    flint_free(covered);
 }

@@ -1,6 +1,6 @@
 /* Sites are unisolvent if the polynomials up to each degree in use have as high a rank on them as
  * their number allows. That is a property of the sites, whichever monomials the kernel uses. */
-#include "limit/terms.h"
+#include "limit/routes.h"
 
 #include "core/support.h"
 
@@ -41,14 +41,14 @@ static bool has_short_axis(const flat_points *sites, slong top)
 static bool grade_afresh(bool *unisolvent, const flat_points *sites, slong top)
 {
     flat_kernel *kernel;
-    flat_profile profile;
+    flat_roughness roughness;
     flat_grading g;
     flat_kernel_parse(&kernel, "gaussian", false, NULL);
-    flat_profile_init(&profile, kernel, sites->dim, top, NULL);
-    bool graded = flat_grading_init(&g, &profile, sites, NULL, 0, top, NULL) == FLAT_OK;
+    flat_roughness_init(&roughness, kernel, sites->dim, top, NULL);
+    bool graded = flat_grading_init(&g, &roughness, sites, 0, top, NULL) == FLAT_OK;
     *unisolvent = graded && has_full_ranks(&g, sites, top);
     flat_grading_clear(&g);
-    flat_profile_clear(&profile);
+    flat_roughness_clear(&roughness);
     flat_kernel_free(kernel);
     return graded;
 }
@@ -56,16 +56,17 @@ static bool grade_afresh(bool *unisolvent, const flat_points *sites, slong top)
 void flat_limit_label(flat_limit *res, slong regularity, const flat_points *sites,
                       const flat_grading *g)
 {
-    slong top = 0, in_use = g && !g->rough_level ? g->levels
+    slong top = 0, in_use = g && !g->rough_group ? g->degrees
                             : regularity > 0     ? regularity
                                                  : WORD_MAX;
     while (top + 1 < in_use && full_rank(sites, top) < sites->count)
         top++;
     res->regularity = regularity;
     res->unisolvent = regularity >= 0 && g && has_full_ranks(g, sites, top);
-    bool settled = regularity < 0 || res->unisolvent ||
-                   (g && g->first_form[top + 1] == flat_monomials_start(&g->monomials, top + 1)) ||
-                   has_short_axis(sites, top);
+    bool settled =
+        regularity < 0 || res->unisolvent ||
+        (g && g->first_member[top + 1] == flat_monomials_start(&g->monomials, top + 1)) ||
+        has_short_axis(sites, top);
     if (!settled && !grade_afresh(&res->unisolvent, sites, top))
-        res->regularity = -1;
+        res->regularity = FLAT_REGULARITY_UNKNOWN;
 }

@@ -5,9 +5,9 @@
 
 #define PRECISION_BESIDE_RATIONALS 256
 
-bool flat_wronskian_is_logarithmic(const flat_profile *profile, slong degree)
+bool flat_wronskian_is_logarithmic(const flat_roughness *roughness, slong degree)
 {
-    return profile->logarithmic && degree == profile->regularity - 1;
+    return roughness->logarithmic && degree == roughness->regularity - 1;
 }
 
 /* res += a b, which overwrites a. */
@@ -28,7 +28,7 @@ static void settle(flat_value *v, const flat_wronskian *w)
 static void add_radial(flat_value *res, const flat_wronskian *w, const flat_node *leaf,
                        const flat_value *radial)
 {
-    slong degree = w->terms.degree, axes = flat_leaf_dim(leaf, w->dim);
+    slong degree = w->monomials.degree, axes = flat_leaf_dim(leaf, w->dim);
     flat_value *powers = flat_values_new(axes * (degree + 1)); /* weight^e / e! */
     flat_value weight, term;
     flat_value_init(&weight);
@@ -46,10 +46,10 @@ static void add_radial(flat_value *res, const flat_wronskian *w, const flat_node
             flat_value_scale(row + e, row + e, 1, e, w->prec);
         }
     }
-    for (slong index = 0; index < w->terms.count; index++)
+    for (slong index = 0; index < w->monomials.count; index++)
     {
-        const int *g = flat_monomial_at(&w->terms, index);
-        slong total = flat_monomial_degree(g, w->terms.dim), seen = 0;
+        const int *g = flat_monomial_at(&w->monomials, index);
+        slong total = flat_monomial_degree(g, w->monomials.dim), seen = 0;
         for (slong k = 0; k < axes; k++)
             seen += g[flat_leaf_axis(leaf, k)];
         if (seen < total || flat_value_is_zero(radial + total))
@@ -68,10 +68,10 @@ static void add_radial(flat_value *res, const flat_wronskian *w, const flat_node
 
 static bool expand_radial(flat_value *res, const flat_wronskian *w, const flat_node *leaf)
 {
-    slong degree = w->terms.degree;
+    slong degree = w->monomials.degree;
     flat_value *radial = flat_values_new(degree + 1);
     flat_series series;
-    bool expanded = flat_profile_expand(&series, w->profile, leaf, 2 * degree + 1, w->prec);
+    bool expanded = flat_roughness_expand(&series, w->roughness, leaf, 2 * degree + 1, w->prec);
     for (flat_term *term = series.terms; term < series.terms + series.count; term++)
         if (flat_term_is_smooth(term) && fmpq_cmp_si(term->degree, 2 * degree) <= 0)
         {
@@ -87,7 +87,7 @@ static bool expand_radial(flat_value *res, const flat_wronskian *w, const flat_n
 /* a *= b, which may be a itself. */
 static void multiply(flat_value *a, const flat_value *b, const flat_wronskian *w)
 {
-    const flat_monomials *terms = &w->terms;
+    const flat_monomials *terms = &w->monomials;
     flat_value *product = flat_values_new(terms->count), term;
     int *sum = flat_alloc(terms->dim, sizeof(int));
     flat_value_init(&term);
@@ -120,10 +120,10 @@ static bool expand_by_axis(flat_value *res, const flat_wronskian *w, const flat_
     for (slong k = 0, axis; k < flat_leaf_dim(leaf, w->dim); k++)
     {
         flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
-        flat_value *factor = flat_values_new(w->terms.count);
+        flat_value *factor = flat_values_new(w->monomials.count);
         expanded &= expand_radial(factor, w, &one_axis);
         multiply(res, factor, w);
-        flat_values_free(factor, w->terms.count);
+        flat_values_free(factor, w->monomials.count);
     }
     return expanded;
 }
@@ -135,7 +135,7 @@ static bool expand_node(flat_value *res, const flat_wronskian *w, const flat_nod
         return node->part_count ? expand_by_axis(res, w, node) : expand_radial(res, w, node);
     if (node->type == FLAT_LINEAR)
     {
-        for (slong k = 0; w->terms.degree > 0 && k < flat_leaf_dim(node, w->dim); k++)
+        for (slong k = 0; w->monomials.degree > 0 && k < flat_leaf_dim(node, w->dim); k++)
             flat_value_set_fraction(res + 1 + w->dim + flat_leaf_axis(node, k), 1, 1);
         return true;
     }
@@ -145,7 +145,7 @@ static bool expand_node(flat_value *res, const flat_wronskian *w, const flat_nod
         settle(res, w);
         return true;
     }
-    flat_value *left = flat_values_new(w->terms.count);
+    flat_value *left = flat_values_new(w->monomials.count);
     bool expanded = expand_node(left, w, node->left);
     if (node->type == FLAT_POW)
     {
@@ -159,11 +159,11 @@ static bool expand_node(flat_value *res, const flat_wronskian *w, const flat_nod
     }
     else
         expanded &= expand_node(res, w, node->right);
-    for (slong i = 0; node->type == FLAT_ADD && i < w->terms.count; i++)
+    for (slong i = 0; node->type == FLAT_ADD && i < w->monomials.count; i++)
         flat_value_add(res + i, res + i, left + i, w->prec);
     if (node->type == FLAT_MUL)
         multiply(res, left, w);
-    flat_values_free(left, w->terms.count);
+    flat_values_free(left, w->monomials.count);
     return expanded;
 }
 
@@ -171,36 +171,36 @@ static bool expand_node(flat_value *res, const flat_wronskian *w, const flat_nod
 static flat_status add_logarithmic(void *context, const flat_node *leaf, const arb_t coefficient)
 {
     const flat_wronskian *w = context;
-    flat_value *radial = flat_values_new(w->terms.degree + 1);
-    arb_neg(flat_value_blur(radial + w->terms.degree, w->prec), coefficient);
+    flat_value *radial = flat_values_new(w->monomials.degree + 1);
+    arb_neg(flat_value_blur(radial + w->monomials.degree, w->prec), coefficient);
     add_radial(w->coefficients, w, leaf, radial);
-    flat_values_free(radial, w->terms.degree + 1);
+    flat_values_free(radial, w->monomials.degree + 1);
     return FLAT_OK;
 }
 
-flat_status flat_wronskian_init(flat_wronskian *w, const flat_profile *profile, slong dim,
+flat_status flat_wronskian_init(flat_wronskian *w, const flat_roughness *roughness, slong dim,
                                 slong degree, slong prec, flat_error *err)
 {
-    bool stationary = flat_kernel_traits(profile->kernel, dim).stationary;
-    *w = (flat_wronskian){profile, dim, prec ? prec : PRECISION_BESIDE_RATIONALS,
+    bool stationary = flat_kernel_traits(roughness->kernel, dim).stationary;
+    *w = (flat_wronskian){roughness, dim, prec ? prec : PRECISION_BESIDE_RATIONALS,
                           prec == FLAT_RATIONAL};
-    if (!flat_monomials_init(&w->terms, stationary ? dim : 2 * dim, degree))
+    if (!flat_monomials_init(&w->monomials, stationary ? dim : 2 * dim, degree))
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit needs too many monomials of degree %ld",
                          degree);
-    w->coefficients = flat_values_new(w->terms.count);
-    if (!expand_node(w->coefficients, w, profile->root))
+    w->coefficients = flat_values_new(w->monomials.count);
+    if (!expand_node(w->coefficients, w, roughness->root))
         return FLAT_UNDECIDED;
-    if (!flat_wronskian_is_logarithmic(profile, degree))
+    if (!flat_wronskian_is_logarithmic(roughness, degree))
         return FLAT_OK;
-    for (slong i = flat_monomials_start(&w->terms, degree); i < w->terms.count; i++)
+    for (slong i = flat_monomials_start(&w->monomials, degree); i < w->monomials.count; i++)
         flat_value_set_fraction(w->coefficients + i, 0, 1);
-    return flat_profile_visit_rough(profile, add_logarithmic, w, w->prec);
+    return flat_roughness_visit(roughness, add_logarithmic, w, w->prec);
 }
 
 void flat_wronskian_clear(flat_wronskian *w)
 {
-    flat_values_free(w->coefficients, w->terms.count);
-    flat_monomials_clear(&w->terms);
+    flat_values_free(w->coefficients, w->monomials.count);
+    flat_monomials_clear(&w->monomials);
     w->coefficients = NULL;
 }
 
@@ -233,7 +233,7 @@ void flat_wronskian_value(flat_value *res, const flat_wronskian *w, const int *a
     {
         for (slong i = 0; i < dim; i++)
             g[i] = (a[i] + b[i]) / 2 - k[i];
-        const flat_value *coefficient = w->coefficients + flat_monomial_index(&w->terms, g);
+        const flat_value *coefficient = w->coefficients + flat_monomial_index(&w->monomials, g);
         if (flat_value_is_zero(coefficient))
             continue;
         fmpz *count = fmpq_numref(term.rational);
@@ -246,7 +246,7 @@ void flat_wronskian_value(flat_value *res, const flat_wronskian *w, const int *a
                 fmpz_neg(count, count);
         }
         add_product(res, &term, coefficient, w->prec);
-    } while (w->terms.dim > dim && advance(k, a, b, dim));
+    } while (w->monomials.dim > dim && advance(k, a, b, dim));
     flint_free(g);
     flat_value_clear(&term);
     fmpz_clear(binomial);

@@ -59,7 +59,8 @@ void flat_block_values(flat_block *block, const char *name, const char *axis, co
 flat_field *flat_block_copy(flat_block *block, const char *name, const flat_field *from);
 void flat_field_copy_cell(flat_field *field, slong cell, const flat_field *from, slong from_cell);
 
-/* Moves the balls of a matrix with as many entries into the field. */
+/* Move the values of an array or a matrix with as many entries into the field. */
+void flat_field_move(flat_field *field, flat_array *a);
 void flat_field_take(flat_field *field, arb_mat_t m);
 
 /* Cells that need no rounding. An exponent is written as a fraction; NULL is infinity. */

@@ -154,17 +154,22 @@ static void take_text(flat_field *field, slong cell, char *text)
                                                       : flat_ball_state(field->balls + cell);
 }
 
-flat_field *flat_block_array(flat_block *block, const char *name, flat_kind kind,
-                             const char *row_axis, const char *column_axis, flat_array *a)
+void flat_field_move(flat_field *field, flat_array *a)
 {
-    flat_field *field =
-        flat_block_matrix(block, name, kind, row_axis, a->rows, column_axis, a->columns);
     field->nonzero = a->nonzero;
     for (slong cell = 0; cell < flat_array_cells(a); cell++)
         if (a->absent[cell])
             flat_field_set_absent(field, cell);
         else
             arb_swap(field->balls + cell, a->balls + cell);
+}
+
+flat_field *flat_block_array(flat_block *block, const char *name, flat_kind kind,
+                             const char *row_axis, const char *column_axis, flat_array *a)
+{
+    flat_field *field =
+        flat_block_matrix(block, name, kind, row_axis, a->rows, column_axis, a->columns);
+    flat_field_move(field, a);
     return field;
 }
 

@@ -7,7 +7,7 @@
 #include "commands/rates.h"
 #include "core/support.h"
 #include "kernel/estimate.h"
-#include "limit/profile.h"
+#include "limit/roughness.h"
 #include "tune/tune.h"
 
 /* A kernel that changes on a scale of this many times the extent of the points counts as flat. */

@@ -221,7 +221,7 @@ static const struct
     {"cosine", "0,1", "0", "0"},
 };
 
-static void run_study(fixture *f, int study, void (*alter)(flat_block *))
+static void run_study(fixture *f, int study, void (*alter)(flat_snapshot *))
 {
     flat_list p;
     flat_list_init(&p);
@@ -242,12 +242,12 @@ START_TEST(the_theorem_is_confirmed_in_every_regime)
     fixture_clear(&f);
 }
 
-static const char *const compared[] = {"mean", "variance", "smoother"};
-static const char *spoilt_field;
+static int spoilt_part;
 
-static void spoil(flat_block *limit)
+static void spoil(flat_snapshot *limit)
 {
-    arb_ptr cell = field_of(limit, spoilt_field)->balls;
+    flat_moment *parts[] = {&limit->prediction.mean, &limit->prediction.variance, &limit->smoother};
+    arb_ptr cell = parts[spoilt_part]->values.balls;
     arb_mul_ui(cell, cell, 10001, 300);
     arb_div_ui(cell, cell, 10000, 300);
 }
@@ -255,7 +255,7 @@ static void spoil(flat_block *limit)
 START_TEST(a_wrong_limit_is_refuted)
 {
     fixture f;
-    spoilt_field = compared[_i];
+    spoilt_part = _i;
     run_study(&f, 1, spoil);
     ck_assert_str_eq(field_of(&f.report->summary, "verdict")->text[0], "refuted");
     ck_assert(f.report->failed);
@@ -270,5 +270,5 @@ void add_regime_tests(TCase *tests)
     tcase_add_loop_test(tests, collinear_sites_give_the_known_leading_terms, 0, 24);
     tcase_add_test(tests, the_likelihood_diverges_by_the_degree_of_the_data);
     tcase_add_loop_test(tests, the_theorem_is_confirmed_in_every_regime, 0, COUNT(studies));
-    tcase_add_loop_test(tests, a_wrong_limit_is_refuted, 0, COUNT(compared));
+    tcase_add_loop_test(tests, a_wrong_limit_is_refuted, 0, 3);
 }

@@ -106,6 +106,7 @@ struct flat_kernel
     slong count;
     flat_parameter *parameters;
     slong parameter_count;
+    const double *values; /* of the parameters, in a shallow copy; NULL for their starts */
     flat_summand *terms;
     slong term_count;
 };

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "core/support.h"
-#include "limit/terms.h"
+#include "limit/routes.h"
 
 static void mark_axes(bool *axes, const flat_node *node, slong dim)
 {
@@ -103,7 +103,7 @@ static bool factor_weights(side *sides, const fmpq *weights, slong n)
 {
     const slong *left = sides[0].sites.of_row, *right = sides[1].sites.of_row;
     fmpq *left_weights = sides[0].sites.copies, *right_weights = sides[1].sites.copies;
-    bool factors = sides[0].sites.points.count * sides[1].sites.points.count == n;
+    bool factors = true;
     for (slong i = 0; i < n; i++)
     {
         if (right[i] == 0)
@@ -138,38 +138,41 @@ static void multiply_limits(flat_limit *res, const side *sides, const flat_eigen
                     arb_mat_entry(a->terms.vectors, i, sides[0].sites.of_row[row]),
                     arb_mat_entry(b->terms.vectors, j, sides[1].sites.of_row[row]), prec);
     }
-    res->regularity = a->regularity < 0 || b->regularity < 0 ? -1
-                      : !a->regularity || !b->regularity     ? a->regularity + b->regularity
-                                                         : FLINT_MIN(a->regularity, b->regularity);
+    res->regularity = a->regularity == FLAT_SMOOTH   ? b->regularity
+                      : b->regularity == FLAT_SMOOTH ? a->regularity
+                                                     : FLINT_MIN(a->regularity, b->regularity);
     res->rate = fmin(a->rate, b->rate);
     res->assumed = a->assumed || b->assumed;
     res->checked = FLINT_MAX(a->checked, b->checked);
 }
 
-flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kernel *kernel,
-                                 const flat_points *sites, const fmpq *weights,
-                                 const flat_eigen_goal *goal, flat_error *err)
+/* With no goal it only finds whether kernel, sites and weights split. */
+static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const fmpq *weights,
+                               const flat_eigen_goal *goal, flat_error *err)
 {
-    flat_status status = FLAT_OK;
+    const flat_points *sites = e->sites;
     bool *axes = flat_alloc(sites->dim, sizeof(bool));
     side sides[2];
     for (int s = 0; s < 2; s++)
     {
-        sides[s] =
-            (side){.kernel = *kernel, .products = flat_alloc(kernel->count, sizeof(flat_node))};
+        sides[s] = (side){.kernel = *e->kernel,
+                          .products = flat_alloc(e->kernel->count, sizeof(flat_node))};
         sides[s].kernel.root = NULL;
         sides[s].kernel.term_count = 0;
         flat_limit_init(&sides[s].limit);
     }
-    bool splits = split_factors(sides, axes, kernel, sites->dim);
+    bool splits = split_factors(sides, axes, e->kernel, sites->dim);
     for (int s = 0; s < 2 && splits; s++)
         project(sides + s, sites, axes, s == 0);
-    *applies = splits && factor_weights(sides, weights, sites->count);
-    for (int s = 0; s < 2 && goal && *applies && status == FLAT_OK; s++)
+    flat_status status = FLAT_OK;
+    if (!splits || sides[0].sites.points.count * sides[1].sites.points.count != sites->count ||
+        (goal && !factor_weights(sides, weights, sites->count)))
+        status = FLAT_FAIL(err, FLAT_DECLINED, "the kernel is no tensor product on these points");
+    for (int s = 0; s < 2 && goal && status == FLAT_OK; s++)
         status = flat_limit_of_sites(
             &sides[s].limit, &sides[s].kernel, &sides[s].sites.points, sides[s].sites.copies,
             &(flat_eigen_goal){goal->bits + 2, goal->digits, goal->vectors}, err);
-    if (goal && *applies && status == FLAT_OK)
+    if (goal && status == FLAT_OK)
     {
         multiply_limits(res, sides, goal);
         flat_limit_label(res, res->regularity, sites, NULL);
@@ -184,3 +187,44 @@ flat_status flat_limit_by_tensor(flat_limit *res, bool *applies, const flat_kern
     flint_free(axes);
     return status;
 }
+
+static flat_status plan(flat_expansion *e, flat_error *err)
+{
+    return eigenvalues(NULL, e, NULL, NULL, err);
+}
+
+const flat_route flat_by_tensor = {"tensor",
+                                   plan,
+                                   eigenvalues,
+                                   flat_list_by_eigenvalues,
+                                   &flat_eigenvector_functions,
+                                   &flat_eigenvector_functions,
+                                   "fit on the limiting eigenvectors"};
+
+/* Up to its first rough term, a rough product is served as any kernel is. */
+static flat_status plan_rough(flat_expansion *e, flat_error *err)
+{
+    const flat_roughness *r = &e->roughness;
+    bool passed =
+        e->has_roughness && r->rough &&
+        (!e->scope.noise_order || fmpq_cmp(e->scope.noise_order, r->order) >= !r->logarithmic);
+    return passed ? plan(e, err) : FLAT_FAIL(err, FLAT_DECLINED, "the limit passes no rough group");
+}
+
+/* Away from the sites a rough factor shows in the rate, even if its axis has too few of them. */
+static flat_status list_rough(flat_expansion *e, flat_error *err)
+{
+    flat_status status = flat_list_by_eigenvalues(e, err);
+    for (slong k = 0; k < e->count; k++)
+        e->groups[k].rough = true;
+    e->rate = fmin(e->rate, flat_roughness_rate(&e->roughness, NULL));
+    return status;
+}
+
+const flat_route flat_by_rough_tensor = {"rough tensor",
+                                         plan_rough,
+                                         eigenvalues,
+                                         list_rough,
+                                         &flat_eigenvector_functions,
+                                         &flat_eigenvector_functions,
+                                         "tensor-product spline"};

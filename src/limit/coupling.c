@@ -1,13 +1,13 @@
-#include "limit/frame.h"
+#include "limit/coupling.h"
 
 #include "core/parallel.h"
 #include "core/support.h"
 #include "linalg/balls.h"
 #include "linalg/solver.h"
 
-static slong forms_of(const flat_grading *g, slong degree)
+static slong members_of(const flat_grading *g, slong degree)
 {
-    return g->first_form[degree + 1] - g->first_form[degree];
+    return g->first_member[degree + 1] - g->first_member[degree];
 }
 
 static slong chosen_of(const flat_grading *g, slong degree)
@@ -17,63 +17,63 @@ static slong chosen_of(const flat_grading *g, slong degree)
 
 typedef struct
 {
-    const flat_frame *f;
+    const flat_coupling *f;
     arb_mat_struct *m;
-} frame_job;
+} coupling_job;
 
-/* The lower terms of a form are orthogonal to Q_j, so it stands in for its monomial. */
+/* The lower terms of a member are orthogonal to Q_j, so it stands in for its monomial. */
 static void project_degree(void *context, slong degree)
 {
-    const frame_job *job = context;
-    const flat_frame *f = job->f;
+    const coupling_job *job = context;
+    const flat_coupling *f = job->f;
     const flat_grading *g = f->grading;
     arb_t unit;
     arb_init(unit);
     arb_set_fmpq(unit, g->unit, f->prec);
     arb_pow_ui(unit, unit, (ulong) degree, f->prec);
     for (slong i = 0; i < chosen_of(g, degree); i++)
-        for (slong k = 0; k < forms_of(g, degree); k++)
+        for (slong k = 0; k < members_of(g, degree); k++)
         {
             arb_ptr entry = arb_mat_entry(f->r + degree, i, k);
             arb_dot(entry, NULL, 0, arb_mat_entry(f->q, g->first_chosen[degree] + i, 0), 1,
-                    arb_mat_entry(job->m, g->first_form[degree] + k, 0), 1, g->n, f->prec);
+                    arb_mat_entry(job->m, g->first_member[degree] + k, 0), 1, g->n, f->prec);
             arb_mul(entry, entry, unit, f->prec);
         }
     arb_clear(unit);
 }
 
-flat_status flat_frame_init(flat_frame *f, const flat_grading *g, const fmpq *weights, slong levels,
-                            slong degree, slong prec, flat_error *err)
+flat_status flat_coupling_init(flat_coupling *f, const flat_grading *g, const fmpq *weights,
+                               slong degrees, slong degree, slong prec, flat_error *err)
 {
-    slong count = g->first_form[levels], rank = g->first_chosen[levels];
-    *f = (flat_frame){
-        .grading = g, .levels = levels, .prec = prec, .r = flat_alloc(levels, sizeof *f->r)};
+    slong count = g->first_member[degrees], rank = g->first_chosen[degrees];
+    *f = (flat_coupling){
+        .grading = g, .degrees = degrees, .prec = prec, .r = flat_alloc(degrees, sizeof *f->r)};
     arb_mat_init(f->q, rank, g->n);
-    for (slong j = 0; j < levels; j++)
-        arb_mat_init(f->r + j, chosen_of(g, j), forms_of(g, j));
+    for (slong j = 0; j < degrees; j++)
+        arb_mat_init(f->r + j, chosen_of(g, j), members_of(g, j));
     flat_status status =
-        flat_wronskian_init(&f->wronskian, g->profile, g->dim,
-                            FLINT_MIN(degree, g->profile->regularity - 1), prec, err);
-    arb_mat_t forms;
-    arb_mat_init(forms, count, g->n);
-    flat_grading_evaluate(forms, g, 0, prec);
+        flat_wronskian_init(&f->wronskian, g->roughness, g->dim,
+                            FLINT_MIN(degree, g->roughness->regularity - 1), prec, err);
+    arb_mat_t members;
+    arb_mat_init(members, count, g->n);
+    flat_grading_evaluate(members, g, 0, prec);
     if (weights)
-        flat_balls_weigh_columns(forms, weights, prec);
+        flat_balls_weigh_columns(members, weights, prec);
     for (slong k = 0; k < rank; k++)
-        _arb_vec_set(arb_mat_entry(f->q, k, 0), arb_mat_entry(forms, g->chosen[k], 0), g->n);
+        _arb_vec_set(arb_mat_entry(f->q, k, 0), arb_mat_entry(members, g->chosen[k], 0), g->n);
     if (status == FLAT_OK && !flat_balls_orthonormalise(f->q, prec))
         status = FLAT_UNDECIDED;
     if (status == FLAT_OK)
-        flat_parallel_for(project_degree, &(frame_job){f, forms}, levels,
+        flat_parallel_for(project_degree, &(coupling_job){f, members}, degrees,
                           (double) g->n * flat_product_cost(prec) * (double) count /
-                              (double) (levels + 1));
-    arb_mat_clear(forms);
+                              (double) (degrees + 1));
+    arb_mat_clear(members);
     return status;
 }
 
-void flat_frame_clear(flat_frame *f)
+void flat_coupling_clear(flat_coupling *f)
 {
-    for (slong j = 0; j < f->levels; j++)
+    for (slong j = 0; j < f->degrees; j++)
         arb_mat_clear(f->r + j);
     flint_free(f->r);
     arb_mat_clear(f->q);
@@ -83,23 +83,23 @@ void flat_frame_clear(flat_frame *f)
 static bool are_coupled(const flat_grading *g, slong high, slong low)
 {
     return (high + low) % 2 == 0 &&
-           (high == low || !flat_wronskian_is_logarithmic(g->profile, high));
+           (high == low || !flat_wronskian_is_logarithmic(g->roughness, high));
 }
 
 /* Initialises res = W_(high, low), or that times R_low^T. */
-static void wronskian_block(arb_mat_t res, const flat_frame *f, slong high, slong low,
+static void wronskian_block(arb_mat_t res, const flat_coupling *f, slong high, slong low,
                             bool projected)
 {
     const flat_grading *g = f->grading;
-    slong length = forms_of(g, low);
+    slong length = members_of(g, low);
     arb_ptr row = flat_balls_new(length);
-    arb_mat_init(res, forms_of(g, high), projected ? chosen_of(g, low) : length);
-    for (slong a = 0; a < forms_of(g, high) && are_coupled(g, high, low); a++)
+    arb_mat_init(res, members_of(g, high), projected ? chosen_of(g, low) : length);
+    for (slong a = 0; a < members_of(g, high) && are_coupled(g, high, low); a++)
     {
         for (slong b = 0; b < length; b++)
             flat_wronskian_entry(row + b, &f->wronskian,
-                                 flat_form_exponents(g, g->first_form[high] + a),
-                                 flat_form_exponents(g, g->first_form[low] + b));
+                                 flat_member_exponents(g, g->first_member[high] + a),
+                                 flat_member_exponents(g, g->first_member[low] + b));
         for (slong k = 0; k < arb_mat_ncols(res); k++)
             if (projected)
                 arb_dot(arb_mat_entry(res, a, k), NULL, 0, row, 1, arb_mat_entry(f->r + low, k, 0),
@@ -124,10 +124,10 @@ static void place(arb_mat_t res, slong row, slong column, arb_mat_t block)
 
 static void couple_degree(void *context, slong index)
 {
-    const frame_job *job = context;
-    const flat_frame *f = job->f;
+    const coupling_job *job = context;
+    const flat_coupling *f = job->f;
     const flat_grading *g = f->grading;
-    slong high = f->levels - 1 - index;
+    slong high = f->degrees - 1 - index;
     for (slong low = g->trend; low <= high; low++)
     {
         if (!are_coupled(g, high, low))
@@ -142,11 +142,11 @@ static void couple_degree(void *context, slong index)
     }
 }
 
-void flat_frame_coupling(arb_mat_t res, const flat_frame *f)
+void flat_coupling_matrix(arb_mat_t res, const flat_coupling *f)
 {
-    slong size = coupling_offset(f->grading, f->levels);
+    slong size = coupling_offset(f->grading, f->degrees);
     arb_mat_init(res, size, size);
-    flat_parallel_for(couple_degree, &(frame_job){f, res}, f->levels,
+    flat_parallel_for(couple_degree, &(coupling_job){f, res}, f->degrees,
                       (double) size * 10 * flat_product_cost(f->prec));
 }
 
@@ -170,36 +170,36 @@ static slong equilibrate(arb_mat_t h, arb_mat_t across)
 }
 
 /* H = R C R^T for the covariance C of the chosen monomials' coefficients, and R is triangular. */
-static void remove_geometry(arb_t logdet, const flat_frame *f)
+static void remove_geometry(arb_t logdet, const flat_coupling *f)
 {
     const flat_grading *g = f->grading;
     arb_t product;
     arb_init(product);
     arb_one(product);
-    for (slong degree = g->trend; degree < f->levels; degree++)
+    for (slong degree = g->trend; degree < f->degrees; degree++)
         for (slong i = 0; i < chosen_of(g, degree); i++)
             arb_mul(product, product,
                     arb_mat_entry(f->r + degree, i,
-                                  g->chosen[g->first_chosen[degree] + i] - g->first_form[degree]),
+                                  g->chosen[g->first_chosen[degree] + i] - g->first_member[degree]),
                     f->prec);
     arb_log(product, product, f->prec);
     arb_submul_ui(logdet, product, 2, f->prec);
     arb_clear(product);
 }
 
-flat_status flat_frame_next_pivot(arb_mat_t res, arb_t logdet, slong *negatives,
-                                  const flat_frame *f, flat_error *err)
+flat_status flat_coupling_next_pivot(arb_mat_t res, arb_t logdet, slong *negatives,
+                                     const flat_coupling *f, flat_error *err)
 {
     const flat_grading *g = f->grading;
-    slong degree = f->levels, missing;
-    bool wanted = degree >= g->trend && degree <= f->wronskian.terms.degree;
+    slong degree = f->degrees, missing;
+    bool wanted = degree >= g->trend && degree <= f->wronskian.monomials.degree;
     arb_mat_t h, across, explained;
     flat_solver solver;
     if (wanted)
         wronskian_block(res, f, degree, degree, false);
     else
         arb_mat_init(res, 0, 0);
-    flat_frame_coupling(h, f);
+    flat_coupling_matrix(h, f);
     arb_mat_init(across, arb_mat_nrows(res), arb_mat_nrows(h));
     arb_mat_init(explained, arb_mat_nrows(res), arb_mat_nrows(res));
     flat_solver_init(&solver);

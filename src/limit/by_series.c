@@ -6,7 +6,7 @@
 #include "core/support.h"
 #include "kernel/matrix.h"
 #include "kernel/pair_series.h"
-#include "limit/terms.h"
+#include "limit/routes.h"
 #include "series/elimination.h"
 
 #define FIRST_ORDER 3
@@ -22,7 +22,7 @@ typedef struct
     const flat_points *sites;
     const fmpq *weights;
     const flat_eigen_goal *goal;
-    slong rank, most_rank, order, most_prec;
+    slong rank, most_rank, order, zero_digits;
     bool *vanishes; /* by site: its row is zero at every eps */
     flat_pair_expander expander;
     flat_elimination e;
@@ -90,16 +90,16 @@ static void take_pivots(flat_columns *c, const pivots_job *job)
     }
 }
 
-/* FLAT_NO_ANSWER, with too_short set in the context, asks for a higher order. */
+/* Where it declines, the series context tells whether a higher order may help. */
 static flat_status try_pivots(void *context, slong prec, slong *missing, flat_error *err)
 {
     pivots_job *job = context;
     slong n = job->sites->count;
-    flat_status status = FLAT_NO_ANSWER;
+    flat_status status = FLAT_DECLINED;
     flat_columns c;
     flat_elimination_init(&job->e, n, n, n, job->order, prec, MOST_SECONDS);
     flat_pair_expander_init(&job->expander, job->kernel, job->sites->dim, &job->e.context);
-    job->e.context.failed |= prec > job->most_prec;
+
     bool eliminated = flat_elimination_for(&job->e, fill_row, job, n) &&
                       flat_elimination_run(&job->e, job->rank = bound_rank(job));
     flat_columns_init(&c, job->rank, n);
@@ -114,7 +114,8 @@ static flat_status try_pivots(void *context, slong prec, slong *missing, flat_er
     flat_columns_clear(&c);
     flat_pair_expander_clear(&job->expander);
     flat_elimination_clear(&job->e);
-    return status;
+    return status == FLAT_UNDECIDED && flat_gives_up(prec, job->zero_digits) ? FLAT_DECLINED
+                                                                             : status;
 }
 
 /* Elimination takes n^3 products of series, and an entry may take a product for each order. */
@@ -123,33 +124,57 @@ static bool affordable(double n, double order)
     return n * n * order * order * (n + 2 * order) <= MOST_WORK;
 }
 
-flat_status flat_limit_by_pivots(flat_limit *res, const flat_kernel *kernel,
-                                 const flat_points *sites, const fmpq *weights,
-                                 const flat_eigen_goal *goal, flat_error *err)
+static flat_status plan(flat_expansion *e, flat_error *err)
 {
+    (void) e;
+    (void) err;
+    return FLAT_OK;
+}
+
+static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const fmpq *weights,
+                               const flat_eigen_goal *goal, flat_error *err)
+{
+    const flat_points *sites = e->sites;
     double n = (double) sites->count;
-    slong prec = 2 * goal->bits + flat_tie_bits(goal->digits) + 32 * sites->count + 1024;
-    flat_traits traits = flat_kernel_traits(kernel, sites->dim);
-    pivots_job job = {
-        res, kernel, sites, weights, goal, .most_rank = sites->count, .most_prec = 8 * prec};
-    flat_status status = FLAT_NO_ANSWER;
+    /* Irrational coefficients are balls throughout, and each step of the elimination widens them.
+     */
+    slong lost = goal->bits + flat_tie_bits(goal->digits) + 32 * sites->count + 1024;
+    flat_traits traits = flat_kernel_traits(e->kernel, sites->dim);
+    pivots_job job = {res,
+                      e->kernel,
+                      sites,
+                      weights,
+                      goal,
+                      .most_rank = sites->count,
+                      .zero_digits = flat_zero_digits_of_bits(goal->bits, goal->digits, lost)};
+    flat_status status = FLAT_DECLINED;
+    bool too_short = true;
     job.vanishes = flat_alloc(sites->count, sizeof(bool));
-    job.e.context.too_short = true;
-    for (job.order = FIRST_ORDER; status == FLAT_NO_ANSWER && job.e.context.too_short &&
-                                  !job.e.context.failed && affordable(n, (double) job.order);
+    for (job.order = FIRST_ORDER; too_short && affordable(n, (double) job.order);
          job.order += job.order / 2 + 2)
     {
         if (job.order == FIRST_ORDER && !traits.nonsingular)
-            job.most_rank = FLINT_MIN(traits.max_rank, flat_kernel_class_rank(kernel, sites, NULL));
-        status = flat_climb(try_pivots, &job, prec, n * n * (double) job.order, err);
+            job.most_rank =
+                FLINT_MIN(traits.max_rank, flat_kernel_class_rank(e->kernel, sites, NULL));
+        status = flat_climb(try_pivots, &job, goal->bits + lost, n * n * (double) job.order, err);
+        too_short = status == FLAT_DECLINED && job.e.context.too_short && !job.e.context.failed;
     }
     flint_free(job.vanishes);
     res->checked = 0;
-    if (status != FLAT_NO_ANSWER)
+    if (status != FLAT_DECLINED)
         return status;
     return FLAT_FAIL(
         err, status,
-        (job.e.context.too_short && !job.e.context.failed) || job.e.seconds < 0
+        too_short || job.e.seconds < 0
             ? "its series in eps show no pivot within the order that this many points allow"
             : "the kernel has no series in powers of eps that can be eliminated");
 }
+
+const flat_route flat_by_series = {"series",
+                                   plan,
+                                   eigenvalues,
+                                   flat_list_by_eigenvalues,
+                                   &flat_eigenvector_functions,
+                                   &flat_eigenvector_functions,
+                                   "fit on the limiting eigenvectors",
+                                   .scattered = true};

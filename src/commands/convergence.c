@@ -1,4 +1,4 @@
-#include "limit/convergence.h"
+#include "commands/convergence.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Orders the terms as the eigenvalues are ordered at small eps, and completes them to all rows. */
-#include "limit/terms.h"
+#include "limit/routes.h"
 
 #include <stdlib.h>
 
@@ -108,8 +108,7 @@ static bool group_terms(flat_limit *limit, slong digits)
 typedef struct
 {
     flat_limit *res;
-    const flat_kernel *kernel;
-    const flat_points *points;
+    const flat_expansion *e;
     const fmpq *weights;
     const flat_eigen_goal *goal;
     const flat_sites *rows; /* to complete the terms to, or NULL */
@@ -137,18 +136,10 @@ static flat_status try_limit(void *context, slong bits, slong *missing, flat_err
 {
     const limit_job *job = context;
     flat_eigen_goal goal = {bits, job->goal->digits, job->goal->vectors};
-    bool tensor;
-    flat_status status =
-        flat_limit_by_tensor(job->res, &tensor, job->kernel, job->points, job->weights, &goal, err);
-    if (!tensor)
-        status =
-            flat_limit_by_features(job->res, job->kernel, job->points, job->weights, &goal, err);
-    if (!tensor && status == FLAT_NO_ANSWER)
-        status = flat_limit_by_levels(job->res, job->kernel, job->points, job->weights, &goal, err);
-    if (!tensor && status == FLAT_NO_ANSWER)
-        status = flat_limit_by_pivots(job->res, job->kernel, job->points, job->weights, &goal, err);
+    flat_status status = job->e->route->eigenvalues(job->res, job->e, job->weights, &goal, err);
     if (status != FLAT_OK)
         return status;
+
     sort_terms(job->res, bits + flat_tie_bits(goal.digits));
     if (!group_terms(job->res, goal.digits))
     {
@@ -161,31 +152,90 @@ static flat_status try_limit(void *context, slong bits, slong *missing, flat_err
     return flat_spectrum_complete(&job->res->terms, job->rows, job->goal, bits + 64, missing);
 }
 
+/* The basis of the eigenspace at zero is made of all the other vectors, and loses more bits. */
+static flat_status read_eigenvalues(flat_expansion *e, void *context, flat_error *err)
+{
+    limit_job *job = context;
+    bool repeats = job->goal->vectors && job->rows && e->sites->count < job->rows->rows;
+    job->e = e;
+    return flat_climb(try_limit, job, FLINT_MAX(job->goal->bits, 2) + (repeats ? 40 : 8), 0, err);
+}
+
+flat_status flat_expansion_eigenvalues(flat_limit *res, const flat_expansion *e,
+                                       const flat_eigen_goal *goal, flat_error *err)
+{
+    fmpq *ones = flat_rationals_new(e->sites->count);
+    for (slong i = 0; i < e->sites->count; i++)
+        fmpq_one(ones + i);
+    flat_status status =
+        flat_climb(try_limit, &(limit_job){res, e, ones, goal}, goal->bits + 8, 0, err);
+    flat_rationals_free(ones, e->sites->count);
+    return status;
+}
+
+static flat_status find_limit(limit_job job, const flat_route *route, const flat_kernel *kernel,
+                              const flat_points *sites, flat_error *err)
+{
+    flat_expansion e;
+    flat_status status = flat_expansion_find(&e, kernel, sites, (flat_scope){.route = route},
+                                             read_eigenvalues, &job, err);
+    flat_expansion_clear(&e);
+    return status;
+}
+
 flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
                                 const flat_points *sites, const fmpq *weights,
                                 const flat_eigen_goal *goal, flat_error *err)
 {
-    limit_job job = {res, kernel, sites, weights, goal, NULL};
-    return flat_climb(try_limit, &job, goal->bits + 8, 0, err);
+    return find_limit((limit_job){res, NULL, weights, goal}, NULL, kernel, sites, err);
 }
 
-flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
-                               const flat_eigen_goal *goal, flat_error *err)
+flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_problem *problem,
+                          const flat_eigen_goal *goal, flat_error *err)
 {
-    FLAT_ENTER(err, res, problem, goal);
     flat_problem bare = *problem;
     bare.eps.count = 0;
     bare.digits = goal->digits;
     flat_status status = flat_problem_check(&bare, false, err);
     if (status != FLAT_OK)
         return status;
+
     flat_sites sites;
     flat_sites_init(&sites, problem->points);
-    limit_job job = {res, problem->kernel, &sites.points, sites.copies, goal, &sites};
-    bool repeats = goal->vectors && sites.points.count < sites.rows;
-    status = flat_climb(try_limit, &job, FLINT_MAX(goal->bits, 2) + (repeats ? 40 : 8), 0, err);
+    status = find_limit((limit_job){res, NULL, sites.copies, goal, &sites}, route, problem->kernel,
+                        &sites.points, err);
     for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
         fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
     flat_sites_clear(&sites);
     return status;
+}
+
+flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
+                               const flat_eigen_goal *goal, flat_error *err)
+{
+    FLAT_ENTER(err, res, problem, goal);
+    return flat_limit_by(res, NULL, problem, goal, err);
+}
+
+flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assumptions,
+                                       const flat_problem *problem, const fmpq_t eps,
+                                       const flat_eigen_goal *goal, const char *consequence,
+                                       flat_error *err)
+{
+    flat_status status = fmpq_is_zero(eps)
+                             ? flat_limit_enclose(res, problem, goal, err)
+                             : flat_spectrum_enclose(&res->terms, problem, eps, goal, err);
+    if (status == FLAT_NO_ANSWER)
+        return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
+                         err ? err->message : "");
+    if (status != FLAT_OK)
+        return status;
+    arb_srcptr least = res->terms.values + res->terms.n - 1;
+    if (arb_is_negative(least))
+        return FLAT_FAIL(err, FLAT_NO_ANSWER, "the kernel is indefinite on these points, so %s",
+                         consequence);
+    flat_assumptions_add(assumptions, flat_limit_assumptions(res));
+    assumptions->sign |= !arb_is_nonnegative(least) &&
+                         !flat_kernel_traits(problem->kernel, problem->points->dim).semidefinite;
+    return FLAT_OK;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "core/support.h"
-#include "limit/terms.h"
+#include "limit/routes.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
 
@@ -86,9 +86,9 @@ flat_status flat_limit_of_columns(flat_limit *res, flat_columns *c, const fmpq *
         double gap =
             end < count ? flat_rational_gap(c->exponents + end, c->exponents + first) : INFINITY;
         res->rate = fmin(res->rate, gap);
-        status = gap > 0 ? solve_group(&job, first, end, missing, err) : FLAT_NO_ANSWER;
+        status = gap > 0 ? solve_group(&job, first, end, missing, err) : FLAT_DECLINED;
     }
-    res->regularity = -1;
+    res->regularity = FLAT_REGULARITY_UNKNOWN;
     res->unisolvent = false;
     arb_mat_clear(job.q);
     return status;

@@ -1,4 +1,4 @@
-#include "limit/profile.h"
+#include "limit/roughness.h"
 
 #include <math.h>
 
@@ -25,7 +25,7 @@ static const flat_term *next_rough(const flat_series *series, const flat_term *s
 }
 
 /* A rough term of a leaf, whose order the linear factors around it raise by `shift`. */
-static void take_rough_term(flat_profile *p, const flat_term *term, slong shift)
+static void take_rough_term(flat_roughness *p, const flat_term *term, slong shift)
 {
     fmpq_t order;
     fmpq_init(order);
@@ -52,7 +52,7 @@ static bool is_covered(const flat_term *term)
     return fmpq_sgn(term->degree) > 0 && term->logs == even && flat_value_sign(&term->coefficient);
 }
 
-static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong shift, slong reach,
+static flat_status read_leaf(flat_roughness *p, const flat_node *leaf, slong shift, slong reach,
                              flat_error *err)
 {
     flat_series_context context = {.order = 8, .prec = ZERO_PRECISION, .may_assume = true};
@@ -64,15 +64,15 @@ static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong shift
     flat_series_init(&series, &context);
     while ((expanded = flat_node_expand(&series, leaf->left, true, &context)))
     {
-        term = next_rough(&series, series.terms, &p->assumed);
+        term = next_rough(&series, series.terms, &p->assumptions.coefficient);
         if (term || series.parity == FLAT_EVEN || context.order >= reach)
             break;
         context.order = FLINT_MIN(4 * context.order, reach);
     }
-    p->assumed |= context.assumed;
+    p->assumptions.coefficient |= context.assumed;
     flat_status status = FLAT_OK;
     if (!expanded || (term && !is_covered(term)))
-        status = FLAT_FAIL(err, FLAT_NO_ANSWER,
+        status = FLAT_FAIL(err, FLAT_DECLINED,
                            "near 0 the kernel is not an even power series followed by t^s or by "
                            "t^(2m) log t");
     else if (term)
@@ -83,7 +83,7 @@ static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong shift
             take_rough_term(p, next, shift);
     }
     else if (series.parity != FLAT_EVEN)
-        p->checked = reach;
+        p->assumptions.smooth_below = reach;
     flat_series_clear(&series);
     return status;
 }
@@ -99,7 +99,7 @@ static slong linear_order(const flat_node *node)
     return node->type == FLAT_MUL ? left + right : FLINT_MIN(left, right);
 }
 
-static flat_status read_node(flat_profile *p, const flat_node *node, slong shift, slong reach,
+static flat_status read_node(flat_roughness *p, const flat_node *node, slong shift, slong reach,
                              flat_error *err)
 {
     if (!node->varies || node->type == FLAT_LINEAR)
@@ -121,7 +121,7 @@ static flat_status read_node(flat_profile *p, const flat_node *node, slong shift
 }
 
 /* Degree j comes before the rough part if 2j < s, and with it if that has a known logarithm. */
-static void set_regularity(flat_profile *p)
+static void set_regularity(flat_roughness *p)
 {
     p->logarithmic &= !p->opaque;
     p->regularity = p->rough ? FLINT_MAX((slong) (fmpq_get_d(p->order) / 2) - 1, 0) : WORD_MAX;
@@ -129,18 +129,18 @@ static void set_regularity(flat_profile *p)
         p->regularity++;
 }
 
-static flat_status read_root(flat_profile *p, const flat_node *root, slong reach, flat_error *err)
+static flat_status read_root(flat_roughness *p, const flat_node *root, slong reach, flat_error *err)
 {
     p->root = root;
-    p->rough = p->opaque = p->logarithmic = p->assumed = false;
-    p->checked = 0;
+    p->rough = p->opaque = p->logarithmic = false;
+    p->assumptions = (flat_assumptions){0};
     flat_status status = read_node(p, root, 0, reach, err);
     set_regularity(p);
     return status;
 }
 
 /* One direction proves it. An unlucky one only sends the limit a slower way. */
-static bool has_rough_part(const flat_profile *p, slong dim)
+static bool has_rough_part(const flat_roughness *p, slong dim)
 {
     bool proved = false;
     fmpq *direction = flat_rationals_new(dim);
@@ -149,28 +149,28 @@ static bool has_rough_part(const flat_profile *p, slong dim)
     for (slong k = 0; k < dim; k++)
         fmpq_set_si(direction + k, 97, 101 + 37 * (ulong) k);
     for (slong prec = 128; !proved && prec <= ZERO_PRECISION; prec *= 16)
-        proved = flat_profile_strength(strength, p, direction, dim, prec) == FLAT_OK &&
+        proved = flat_roughness_strength(strength, p, direction, dim, prec) == FLAT_OK &&
                  arb_is_nonzero(strength);
     arb_clear(strength);
     flat_rationals_free(direction, dim);
     return proved;
 }
 
-flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong dim, slong degree,
-                              flat_error *err)
+flat_status flat_roughness_init(flat_roughness *p, const flat_kernel *kernel, slong dim,
+                                slong degree, flat_error *err)
 {
     flat_traits traits = flat_kernel_traits(kernel, dim);
     slong reach = FLINT_MAX(2 * degree + 3, LEAST_CHECKED_ORDER);
-    *p = (flat_profile){.kernel = kernel,
-                        .regularity = WORD_MAX,
-                        .unit = {FLAT_NUMBER, .number = {{1, 1}}},
-                        .unit_weight = &p->unit};
+    *p = (flat_roughness){.kernel = kernel,
+                          .regularity = WORD_MAX,
+                          .unit = {FLAT_NUMBER, .number = {{1, 1}}},
+                          .unit_weight = &p->unit};
     p->whole = (flat_node){FLAT_RADIAL, .varies = true, .left = kernel->root,
                            .weights = &p->unit_weight, .weight_count = 1};
     fmpq_init(p->order);
     fmpq_init(p->next_order);
     if (traits.composed)
-        return FLAT_FAIL(err, FLAT_NO_ANSWER, "the kernel is not made of radial and linear terms");
+        return FLAT_FAIL(err, FLAT_DECLINED, "the kernel is not made of radial and linear terms");
     flat_status status = read_root(p, kernel->root, reach, err);
     if (status != FLAT_OK || !p->rough || p->opaque || kernel->root->type == FLAT_RADIAL ||
         has_rough_part(p, dim))
@@ -183,13 +183,13 @@ flat_status flat_profile_init(flat_profile *p, const flat_kernel *kernel, slong 
     return status;
 }
 
-void flat_profile_clear(flat_profile *p)
+void flat_roughness_clear(flat_roughness *p)
 {
     fmpq_clear(p->order);
     fmpq_clear(p->next_order);
 }
 
-double flat_profile_rate(const flat_profile *p, const fmpq *exponent)
+double flat_roughness_rate(const flat_roughness *p, const fmpq *exponent)
 {
     if (!p->rough)
         return 2;
@@ -200,19 +200,20 @@ double flat_profile_rate(const flat_profile *p, const fmpq *exponent)
                 flat_rational_gap(p->next_order, p->order));
 }
 
-bool flat_profile_expand(flat_series *res, const flat_profile *p, const flat_node *leaf,
-                         slong order, slong prec)
+bool flat_roughness_expand(flat_series *res, const flat_roughness *p, const flat_node *leaf,
+                           slong order, slong prec)
 {
-    flat_series_context context = {.order = order,
-                                   .prec = p->assumed ? FLINT_MAX(prec, ZERO_PRECISION) : prec,
-                                   .may_assume = p->assumed};
+    flat_series_context context = {
+        .order = order,
+        .prec = p->assumptions.coefficient ? FLINT_MAX(prec, ZERO_PRECISION) : prec,
+        .may_assume = p->assumptions.coefficient};
     flat_series_init(res, &context);
     return flat_node_expand(res, leaf->left, true, &context);
 }
 
 typedef struct
 {
-    const flat_profile *p;
+    const flat_roughness *p;
     flat_rough_visitor visit;
     void *context;
     slong prec;
@@ -224,7 +225,7 @@ static void leaf_coefficient(arb_t res, walk *w, const flat_node *leaf, bool rou
 {
     flat_series series;
     arb_zero(res);
-    if (!flat_profile_expand(&series, w->p, leaf, rough ? 2 * w->p->regularity : 1, w->prec))
+    if (!flat_roughness_expand(&series, w->p, leaf, rough ? 2 * w->p->regularity : 1, w->prec))
         w->status = FLAT_UNDECIDED;
     for (const flat_term *term = series.terms; term < series.terms + series.count; term++)
         if (rough ? fmpq_equal(term->degree, w->p->order) && term->logs == w->p->logarithmic
@@ -287,8 +288,8 @@ static void descend(walk *w, const flat_node *node, const arb_t slope)
     flat_value_clear(&other);
 }
 
-flat_status flat_profile_visit_rough(const flat_profile *p, flat_rough_visitor visit, void *context,
-                                     slong prec)
+flat_status flat_roughness_visit(const flat_roughness *p, flat_rough_visitor visit, void *context,
+                                 slong prec)
 {
     walk w = {p, visit, context, prec, FLAT_OK};
     arb_t one;
@@ -302,7 +303,7 @@ flat_status flat_profile_visit_rough(const flat_profile *p, flat_rough_visitor v
 typedef struct
 {
     arb_ptr sum;
-    const flat_profile *p;
+    const flat_roughness *p;
     const fmpq *direction;
     slong dim, prec;
 } strength_job;
@@ -322,19 +323,19 @@ static flat_status add_strength(void *context, const flat_node *leaf, const arb_
     return FLAT_OK;
 }
 
-flat_status flat_profile_strength(arb_t res, const flat_profile *p, const fmpq *direction,
-                                  slong dim, slong prec)
+flat_status flat_roughness_strength(arb_t res, const flat_roughness *p, const fmpq *direction,
+                                    slong dim, slong prec)
 {
     arb_zero(res);
-    return flat_profile_visit_rough(p, add_strength, &(strength_job){res, p, direction, dim, prec},
-                                    prec);
+    return flat_roughness_visit(p, add_strength, &(strength_job){res, p, direction, dim, prec},
+                                prec);
 }
 
 typedef struct
 {
     arb_mat_struct *res;
     const char *formula;
-    const flat_points *a, *b;
+    const flat_functionals *a, *b;
     slong prec;
     flat_error *err;
 } matrix_job;
@@ -347,22 +348,20 @@ static flat_status add_rough_matrix(void *context, const flat_node *leaf, const 
     arb_mat_t part;
     arb_mat_init(part, arb_mat_nrows(job->res), arb_mat_ncols(job->res));
     flat_status status =
-        job->b ? flat_kernel_matrix(part, kernel, job->a, job->b, &one, coefficient, job->prec,
-                                    job->err)
-               : flat_kernel_diagonal(part, kernel, job->a, &one, coefficient, job->prec, job->err);
+        job->a->kind->kernel(part, kernel, job->a, job->b, &one, coefficient, job->prec, job->err);
     arb_mat_add(job->res, job->res, part, job->prec);
     arb_mat_clear(part);
     flat_kernel_free(kernel);
     return status;
 }
 
-flat_status flat_profile_rough_matrix(arb_mat_t res, const flat_profile *p, const flat_points *a,
-                                      const flat_points *b, slong prec, flat_error *err)
+flat_status flat_roughness_matrix(arb_mat_t res, const flat_roughness *p, const flat_functionals *a,
+                                  const flat_functionals *b, slong prec, flat_error *err)
 {
     char *order = fmpq_get_str(NULL, 10, p->order);
     char *formula = flat_format("r^(%s)%s", order, p->logarithmic ? "*log(r)" : "");
     arb_mat_zero(res);
-    flat_status status = flat_profile_visit_rough(
+    flat_status status = flat_roughness_visit(
         p, add_rough_matrix, &(matrix_job){res, formula, a, b, prec, err}, prec + 16);
     flint_free(order);
     flint_free(formula);

@@ -1,0 +1,348 @@
+/* The report of the regress command. */
+#include "commands/regress.h"
+
+#include <math.h>
+
+#include "core/call.h"
+#include "core/support.h"
+#include "gp/filter.h"
+#include "points/points.h"
+
+typedef struct
+{
+    const flat_problem *problem;
+    const flat_observations *o;
+    const flat_regress_options *options;
+    flat_functionals at;
+
+    /* Of one eps. */
+    flat_posterior *p;
+    flat_targets *targets;
+} regress_job;
+
+/* Appends a field with a column for each response; with one response it has no column axis. */
+static flat_field *add_responses(flat_block *block, const char *name, flat_kind kind,
+                                 const char *axis, slong rows, slong columns)
+{
+    if (columns == 1)
+        return flat_block_vector(block, name, kind, axis, rows);
+    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", columns)
+                : flat_block_vector(block, name, kind, "column", columns);
+}
+
+/* Unless the array is empty. */
+static void add_values(flat_block *block, const char *name, const char *axis, flat_array *a)
+{
+    if (a->balls && a->rows > 0)
+        flat_field_move(add_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
+}
+
+static void set_order(flat_field *field, slong cell, const flat_order *order)
+{
+    if (order->known)
+        flat_field_set_exponent(field, cell, order->power);
+    else
+        flat_field_set_absent(field, cell);
+}
+
+typedef struct
+{
+    const char *values, *order, *coefficient, *logs;
+} moment_names;
+
+static void add_moment(flat_block *block, moment_names names, flat_moment *m)
+{
+    slong rows = m->values.rows, columns = m->values.columns;
+    bool logarithmic = false;
+    flat_field_move(add_responses(block, names.values, FLAT_SIGNIFICANT, "point", rows, columns),
+                    &m->values);
+    if (!m->orders)
+        return;
+    flat_field *field = add_responses(block, names.order, FLAT_EXACT, "point", rows, columns);
+    for (slong cell = 0; cell < rows * columns; cell++)
+    {
+        set_order(field, cell, m->orders + cell);
+        logarithmic |= m->orders[cell].logs > 0;
+    }
+    add_values(block, names.coefficient, "point", &m->coefficients);
+    field =
+        logarithmic ? add_responses(block, names.logs, FLAT_COUNT, "point", rows, columns) : NULL;
+    for (slong cell = 0; field && cell < rows * columns; cell++)
+        if (m->orders[cell].known)
+            flat_field_set_count(field, cell, m->orders[cell].logs);
+        else
+            flat_field_set_absent(field, cell);
+}
+
+void flat_block_explain_orders(flat_block *block, const flat_prediction *prediction)
+{
+    if (prediction->mean.orders || prediction->variance.orders)
+        flat_block_note(block, "Where an order is given, that quantity behaves like its "
+                               "coefficient times eps^order as eps -> 0.");
+}
+
+static flat_status add_description(flat_block *block, const flat_posterior *p)
+{
+    flat_description d = {0};
+    flat_status status = flat_posterior_describe(&d, p);
+    flat_block_words(block, "regime", "%s", d.regime);
+    flat_block_words(block, "model", "%s", d.words);
+    if (d.degree >= 0)
+        flat_block_count(block, "degree", d.degree);
+    if (d.spline_order)
+        flat_field_set_exponent(flat_block_scalar(block, "spline_order", FLAT_EXACT), 0,
+                                d.spline_order);
+    add_values(block, "ridge_penalty", NULL, &d.ridge_penalty);
+    add_values(block, "lambda", NULL, &d.lambda);
+    flat_description_clear(&d);
+    return status;
+}
+
+static flat_status add_prediction(flat_block *block, const regress_job *job, flat_error *err)
+{
+    flat_prediction r = {0};
+    flat_status status =
+        flat_posterior_try_predict(&r, job->p, job->targets, job->options->covariance, err);
+    add_moment(block, (moment_names){"mean", "mean_order", "mean_coefficient", "mean_log_power"},
+               &r.mean);
+    add_moment(
+        block,
+        (moment_names){"variance", "variance_order", "variance_coefficient", "variance_log_power"},
+        &r.variance);
+    if (job->options->covariance)
+        flat_block_array(block, "covariance", FLAT_SIGNIFICANT, "point", "point", &r.covariance);
+    flat_block_explain_orders(block, &r);
+    flat_prediction_clear(&r);
+    return status;
+}
+
+static void add_likelihood(flat_block *block, const flat_posterior *p)
+{
+    flat_likelihood l = {0};
+    flat_posterior_try_likelihood(&l, p);
+    if (!p->regime && l.value.absent[0])
+        flat_block_note(block, "The kernel is not positive definite on these points, so there is "
+                               "no likelihood, and the variances are formal.");
+    add_values(block, "log_likelihood", NULL, &l.value);
+    flat_field *growth = l.growth ? add_responses(block, "log_likelihood_growth", FLAT_WORDS, NULL,
+                                                  1, l.value.columns)
+                                  : NULL;
+    for (slong c = 0; growth && c < l.value.columns; c++)
+        flat_field_set_words(growth, c, l.growth[c] ? l.growth[c] : "");
+    add_values(block, "log_likelihood_finite_part", NULL, &l.finite_part);
+    flat_likelihood_clear(&l);
+}
+
+static void add_left_out_orders(flat_block *block, const flat_order *orders, slong rows)
+{
+    set_order(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0, orders + rows);
+    flat_field *field = orders[rows].known ? NULL
+                                           : flat_block_vector(block, "loo_variance_orders",
+                                                               FLAT_EXACT, "row", rows);
+    for (slong row = 0; field && row < rows; row++)
+        set_order(field, row, orders + row);
+}
+
+static void add_rows(flat_block *block, const regress_job *job)
+{
+    flat_array a = {0};
+    flat_left_out left = {0};
+    flat_posterior_dof(&a, job->p);
+    add_values(block, "dof", NULL, &a);
+    if (job->options->weights)
+    {
+        flat_posterior_weights(&a, job->p);
+        add_values(block, "weights", "row", &a);
+    }
+    if (job->options->loo)
+        flat_posterior_try_leave_one_out(&left, job->p);
+    add_values(block, "loo_mean", "row", &left.mean);
+    add_values(block, "loo_variance", "row", &left.variance);
+    add_values(block, "loo_mse", NULL, &left.mse);
+    add_values(block, "loo_q2", NULL, &left.q2);
+    if (job->options->smoother)
+    {
+        flat_posterior_smoother(&a, job->p);
+        flat_block_array(block, "smoother", FLAT_SIGNIFICANT, "row", "row", &a);
+    }
+    if (left.orders)
+        add_left_out_orders(block, left.orders, left.variance.rows);
+    flat_left_out_clear(&left);
+    flat_array_clear(&a);
+}
+
+static void add_polynomial(flat_block *block, flat_posterior *p)
+{
+    flat_polynomial q = {0};
+    flat_posterior_polynomial(&q, p);
+    slong count = q.coefficients.rows;
+    flat_field *names =
+        count ? flat_block_vector(block, "monomials", FLAT_WORDS, "monomial", count) : NULL;
+    for (slong k = 0; k < count; k++)
+    {
+        char *text =
+            flat_monomial_text(flat_monomial_at(q.monomials, q.indices[k]), q.monomials->dim);
+        flat_field_set_words(names, k, text);
+        flint_free(text);
+    }
+    add_values(block, "coefficients", "monomial", &q.coefficients);
+    if (q.unknown)
+        flat_block_note(block, "The points are not unisolvent, and the model describes the fit at "
+                               "them only. Elsewhere the limit diverges or was not found as a "
+                               "polynomial; --at gives it at any point.");
+    flat_polynomial_clear(&q);
+}
+
+static flat_status add_terms(flat_block *block, const regress_job *job, flat_error *err)
+{
+    const flat_kernel *kernel = job->problem->kernel;
+    flat_array means = {0}, variances = {0};
+    flat_status status =
+        flat_posterior_terms(&means, &variances, job->p, &job->at, job->options->terms, err);
+    flat_field *names = flat_block_vector(block, "terms", FLAT_WORDS, "term", variances.columns);
+    for (slong k = 0; k < names->rows; k++)
+        flat_field_set_words(names, k, k < kernel->term_count ? kernel->terms[k].text : "trend");
+    flat_block_array(block, "term_mean", FLAT_SIGNIFICANT, "point", "column", &means);
+    flat_block_array(block, "term_variance", FLAT_SIGNIFICANT, "point", "column", &variances);
+    flat_array_clear(&means);
+    flat_array_clear(&variances);
+    return status;
+}
+
+static flat_status fill_regression(void *context, flat_block *block, slong prec,
+                                   flat_rounding *rounding, slong *missing, flat_error *err)
+{
+    const regress_job *job = context;
+    (void) rounding;
+    flat_status status = flat_posterior_factor(job->p, prec, missing, err);
+    if (status == FLAT_OK && job->p->regime)
+        status = add_description(block, job->p);
+    if (status == FLAT_OK)
+        status = add_prediction(block, job, err);
+    if (status != FLAT_OK)
+        return status;
+    add_likelihood(block, job->p);
+    add_rows(block, job);
+    add_polynomial(block, job->p);
+    flat_block_assumptions(block, job->p->assumptions);
+    return job->options->terms ? add_terms(block, job, err) : FLAT_OK;
+}
+
+static flat_status fill_filter(void *context, flat_block *block, slong bits,
+                               flat_rounding *rounding, slong *missing, flat_error *err)
+{
+    flat_array factors = {0};
+    *missing = 0;
+    rounding->accept_zero = true;
+    flat_status status = flat_filter_factors(&factors, &rounding->zero_digits, context,
+                                             &(flat_eigen_goal){bits, rounding->digits}, err);
+    add_values(block, "filter", "eigenvalue", &factors);
+    flat_array_clear(&factors);
+    return status;
+}
+
+static flat_status prove_regression(flat_block *block, regress_job *job, flat_error *err)
+{
+    const flat_regress_options *options = job->options;
+    flat_posterior *p = job->p;
+    flat_rounding rounding = {job->problem->digits, p->zero_digits};
+    double rows = (double) job->o->sites.rows, at = (double) job->at.points->count;
+    double cells = at * (options->covariance ? at : 2) + rows * (options->smoother ? rows : 2);
+    double numbers = flat_posterior_numbers(p, job->at.points->count, options->covariance) +
+                     (options->smoother ? 2 * rows * rows : 0);
+    if (options->dof)
+        flat_block_exact(block, "amplitude", p->amplitude);
+    flat_status status =
+        flat_block_climb(block, fill_regression, job, rounding,
+                         flat_rounding_bits(rounding.digits, cells) + p->lost_bits, numbers, err);
+    if (status != FLAT_OK || !options->filter)
+        return status;
+    return flat_block_climb(block, fill_filter, &p->model, rounding,
+                            flat_rounding_bits(rounding.digits, (double) job->o->n), 0, err);
+}
+
+static flat_status regress_result(flat_block *block, const void *context, const fmpq_t eps,
+                                  flat_error *err)
+{
+    regress_job job = *(const regress_job *) context;
+    if (fmpq_is_zero(eps) && job.options->terms)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "the terms of a sum need not have limits of their own; use a small eps");
+    flat_status status = flat_posterior_open(&job.p, job.problem, job.o, eps, err);
+    if (status == FLAT_OK)
+        status = flat_posterior_plan(job.p, job.options->dof, err);
+    if (status == FLAT_OK)
+        status = flat_targets_new(&job.targets, job.p, job.at, err);
+    if (status == FLAT_OK)
+        status = prove_regression(block, &job, err);
+    flat_targets_free(job.targets);
+    flat_posterior_free(job.p);
+    return status;
+}
+
+void flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at)
+{
+    flat_block *settings = &report->settings;
+    const flat_data *data = o->data;
+    flat_field *y = add_responses(settings, "y", FLAT_EXACT, "row", o->sites.rows, o->columns);
+    for (slong i = 0; i < y->rows * y->columns; i++)
+        flat_field_set_exact(y, i, data->y->x + i);
+    bool by_row = data->noise_count > 1;
+    flat_block_values(settings, "noise_var", by_row ? "row" : NULL, o->noise,
+                      by_row ? o->sites.rows : 1);
+    if (data->trend > 0)
+        flat_block_count(settings, "trend", data->trend - 1);
+    flat_block_points(settings, "at", "point", at);
+    if (o->distinct_rows < o->sites.rows)
+        flat_report_note(report, "Noise-free rows with the same point and value were merged: they "
+                                 "count once, share their weight and are left out together.");
+}
+
+static double count_cells(const flat_observations *o, const flat_points *at,
+                          const flat_regress_options *options)
+{
+    double m = (double) at->count, n = (double) o->sites.rows;
+    return (m + n * (options->loo + options->weights)) * (double) (o->columns + 1) +
+           options->covariance * m * m + options->smoother * n * n;
+}
+
+flat_status flat_regress(flat_report **res, const flat_problem *problem, const flat_data *data,
+                         const flat_regress_options *options, flat_error *err)
+{
+    FLAT_ENTER_MAKING(err, res, problem, data, options);
+    const flat_points *at = data->at ? data->at : problem->points;
+    flat_status status = flat_problem_check(problem, true, err);
+    if (status == FLAT_OK)
+        status = flat_check_targets(problem, at, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_observations o;
+    status = flat_observations_init(&o, problem, data, err);
+    if (status == FLAT_OK)
+        status =
+            flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
+                              &(regress_job){problem, &o, options, flat_values_at(at)}, err);
+    if (status == FLAT_OK)
+        flat_report_data(*res, &o, at);
+    flat_observations_clear(&o);
+    return status;
+}
+
+flat_status flat_points_cover(flat_points *res, const flat_points *points, flat_error *err)
+{
+    FLAT_ENTER(err, res, points);
+    return flat_points_cover_by(res, points, points->dim == 1 ? 201 : 41, err);
+}
+
+flat_status flat_points_cover_by(flat_points *res, const flat_points *points, slong side,
+                                 flat_error *err)
+{
+    FLAT_ENTER(err, res, points);
+    if (points->dim > 2 || points->dim < 1 || points->count < 1 || side < 1 ||
+        pow((double) side, (double) points->dim) > FLAT_MAX_POINTS)
+        return FLAT_FAIL(err, FLAT_INPUT, "a fit can be drawn over one or two coordinates only");
+    char *design = flat_format(points->dim == 1 ? "grid(%ld)" : "grid(%ld,%ld)", side, side);
+    flat_points_fill_box(res, design, points);
+    flint_free(design);
+    return FLAT_OK;
+}

@@ -1,0 +1,197 @@
+/* The method that fits every model: the whole bordered matrix, through linalg/solver.h. */
+#include <math.h>
+
+#include "core/parallel.h"
+#include "core/support.h"
+#include "gp/factorisation.h"
+#include "linalg/solver.h"
+
+typedef struct
+{
+    flat_solver solver;
+    slong *scale;      /* column k of V was multiplied by 2^scale[k] */
+    flat_images data;  /* of the site averages */
+    flat_images units; /* of the unit vectors */
+} dense;
+
+static double cost(const flat_model *model)
+{
+    return pow((double) (model->o->n + model->free), 3);
+}
+
+/* Sets the rows of res to the process's covariance with the sites, followed by the free functions.
+ */
+static flat_status fill_rows(arb_mat_t res, flat_model *m, const flat_functionals *a, slong prec,
+                             flat_error *err)
+{
+    arb_mat_t process;
+    arb_mat_window_init(process, res, 0, 0, a->points->count, m->o->n);
+    flat_status status = flat_model_covariance(process, m, a, &m->o->observed, prec, err);
+    arb_mat_window_clear(process);
+    flat_model_basis(res, m->o->n, m, a, prec);
+    return status;
+}
+
+/* Moves V below the diagonal, at the size of the rest, since the error is the same in all entries.
+ * The diagonal and the first column tell that size. */
+static void place_border(arb_mat_t m, slong *scale, slong n, slong free)
+{
+    slong top = -FLAT_HUGE_EXPONENT;
+    for (slong i = 0; free > 0 && i < 2 * n; i++)
+    {
+        arb_srcptr entry = arb_mat_entry(m, i / 2, i % 2 ? i / 2 : 0);
+        slong size = arb_contains_zero(entry) ? top : flat_ball_exponent(entry);
+        top = FLINT_MAX(top, size);
+    }
+    for (slong k = 0; k < free; k++)
+    {
+        arb_ptr row = arb_mat_entry(m, n + k, 0);
+        mag_t size;
+        mag_init(size);
+        for (slong i = 0; i < n; i++)
+            arb_swap(row + i, arb_mat_entry(m, i, n + k));
+        _arb_vec_get_mag(size, row, n);
+        scale[k] = (top > -FLAT_HUGE_EXPONENT ? top : 0) - flat_mag_exponent(size);
+        _arb_vec_scalar_mul_2exp_si(row, row, n, scale[k]);
+        mag_clear(size);
+    }
+}
+
+static void solve_unknown(void *context, slong i)
+{
+    const flat_factorisation *f = context;
+    const dense *d = f->state;
+    slong n = f->model->o->n;
+    if (i < n)
+        flat_solver_form(f->precision + i, &d->solver, &d->units, i, &d->units, i);
+    for (slong c = 0; c < arb_mat_ncols(f->solution); c++)
+    {
+        arb_ptr entry = arb_mat_entry(f->solution, i, c);
+        flat_solver_form(entry, &d->solver, &d->units, i, &d->data, c);
+        arb_mul_2exp_si(entry, entry, i < n ? 0 : d->scale[i - n]);
+    }
+}
+
+static void solve(flat_factorisation *f, dense *d)
+{
+    const flat_observations *o = f->model->o;
+    slong size = d->solver.n, scales = 0;
+    arb_mat_t y;
+    arb_mat_init(y, o->columns, size);
+    for (slong site = 0; site < o->n; site++)
+        for (slong c = 0; c < o->columns; c++)
+            arb_set_fmpq(arb_mat_entry(y, c, site), flat_points_at(&o->mean, site) + c, f->prec);
+    d->data = flat_solver_images(&d->solver, y);
+    d->units = flat_solver_unit_images(&d->solver, size);
+    arb_mat_clear(y);
+    flat_parallel_for(solve_unknown, f, size,
+                      (double) (size * (o->columns + 1)) / 2 * flat_product_cost(f->prec));
+    for (slong c = 0; c < o->columns; c++)
+        flat_solver_form(f->quadratic + c, &d->solver, &d->data, c, &d->data, c);
+
+    for (slong k = 0; k < f->model->free; k++)
+        scales += d->scale[k];
+    arb_const_log2(f->logdet, f->prec + 64);
+    arb_mul_si(f->logdet, f->logdet, -2 * scales, f->prec + 64);
+    arb_add(f->logdet, f->logdet, d->solver.logdet, f->prec);
+    f->negatives = d->solver.negatives;
+}
+
+static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)
+{
+    flat_model *model = f->model;
+    slong n = model->o->n;
+    dense *d = f->state = flat_alloc(1, sizeof *d);
+    arb_mat_t m;
+    arb_t noise;
+    flat_solver_init(&d->solver);
+    d->scale = flat_alloc(model->free, sizeof(slong));
+    arb_mat_init(m, n + model->free, n + model->free);
+    arb_init(noise);
+    flat_status status = fill_rows(m, model, &model->o->observed, f->prec, err);
+    for (slong site = 0; site < n; site++)
+    {
+        flat_model_noise(noise, model, site, f->prec);
+        arb_add(arb_mat_entry(m, site, site), arb_mat_entry(m, site, site), noise, f->prec + 8);
+    }
+    place_border(m, d->scale, n, model->free);
+    if (status == FLAT_OK)
+        status = flat_solver_factor(&d->solver, m, f->prec, missing, err);
+    arb_mat_clear(m);
+    arb_clear(noise);
+    if (status == FLAT_OK)
+        solve(f, d);
+    return status;
+}
+
+static flat_images site_units(const flat_factorisation *f)
+{
+    const dense *d = f->state;
+    return (flat_images){flat_fixed_window(d->units.u, 0, 0, f->model->o->n, d->solver.n),
+                         d->units.info};
+}
+
+static void inverse(arb_mat_t res, const flat_factorisation *f)
+{
+    flat_images sites = site_units(f);
+    flat_solver_forms(res, &((const dense *) f->state)->solver, &sites, &sites);
+}
+
+typedef struct
+{
+    flat_target_forms *res;
+    const dense *d;
+    flat_images images;
+} forms_job;
+
+static void form_target(void *context, slong i)
+{
+    const forms_job *job = context;
+    for (slong c = 0; c < arb_mat_ncols(job->res->means); c++)
+        flat_solver_form(arb_mat_entry(job->res->means, i, c), &job->d->solver, &job->images, i,
+                         &job->d->data, c);
+    flat_solver_form(arb_mat_entry(job->res->squares, i, 0), &job->d->solver, &job->images, i,
+                     &job->images, i);
+}
+
+static flat_status forms(flat_target_forms *res, const flat_factorisation *f, flat_model *part,
+                         const flat_functionals *targets, flat_error *err)
+{
+    const dense *d = f->state;
+    slong n = f->model->o->n, count = targets->points->count;
+    arb_mat_t vectors;
+    arb_mat_init(vectors, count, d->solver.n);
+    flat_status status = fill_rows(vectors, part, targets, f->prec, err);
+    for (slong i = 0; i < count; i++)
+        for (slong k = n; k < d->solver.n; k++)
+            arb_mul_2exp_si(arb_mat_entry(vectors, i, k), arb_mat_entry(vectors, i, k),
+                            d->scale[k - n]);
+    forms_job job = {.res = res, .d = d};
+    if (status == FLAT_OK)
+        job.images = flat_solver_images(&d->solver, vectors);
+    arb_mat_clear(vectors);
+    if (status != FLAT_OK)
+        return status;
+
+    flat_images sites = site_units(f);
+    flat_parallel_for(form_target, &job, count,
+                      (double) (n * (f->model->o->columns + 1)) * flat_product_cost(f->prec));
+    if (!arb_mat_is_empty(res->products))
+        flat_solver_forms(res->products, &d->solver, &job.images, &job.images);
+    if (!arb_mat_is_empty(res->weights))
+        flat_solver_forms(res->weights, &d->solver, &job.images, &sites);
+    flat_images_free(&job.images);
+    return FLAT_OK;
+}
+
+static void release(void *state)
+{
+    dense *d = state;
+    flat_solver_clear(&d->solver);
+    flat_images_free(&d->data);
+    flat_images_free(&d->units);
+    flint_free(d->scale);
+    flint_free(d);
+}
+
+const flat_method flat_dense_method = {"dense", cost, factor, forms, inverse, release};

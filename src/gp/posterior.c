@@ -1,0 +1,190 @@
+#include "gp/posterior.h"
+
+#include <math.h>
+
+#include "core/support.h"
+#include "gp/filter.h"
+#include "gp/targets.h"
+#include "kernel/estimate.h"
+#include "kernel/matrix.h"
+
+flat_status flat_posterior_open_by(flat_posterior **res, const flat_route *route,
+                                   const flat_method *method, const flat_problem *problem,
+                                   const flat_observations *o, const fmpq_t eps, flat_error *err)
+{
+    flat_posterior *p = flat_alloc(1, sizeof *p);
+    flat_status status = FLAT_OK;
+    flat_problem_init(&p->problem, problem->kernel, problem->points);
+    fmpq_set(p->problem.p, problem->p);
+    p->problem.digits = problem->digits;
+    fmpq_init(p->eps);
+    fmpq_set(p->eps, eps);
+    fmpq_init(p->amplitude);
+    fmpq_one(p->amplitude);
+    p->o = o;
+    if (fmpq_is_zero(eps))
+    {
+        status = flat_regime_new(&p->regime, &p->model, &p->problem, o, p->amplitude, route, err);
+        p->assumptions = p->regime->expansion.assumptions;
+    }
+    else
+        flat_model_init_kernel(&p->model, o, &p->problem, p->eps, p->amplitude);
+    if (status == FLAT_OK)
+        flat_factorisation_init(&p->factorisation, &p->model, method);
+    else
+        flat_posterior_free(p);
+    *res = status == FLAT_OK ? p : NULL;
+    return status;
+}
+
+flat_status flat_posterior_open(flat_posterior **res, const flat_problem *problem,
+                                const flat_observations *o, const fmpq_t eps, flat_error *err)
+{
+    return flat_posterior_open_by(res, NULL, NULL, problem, o, eps, err);
+}
+
+void flat_posterior_free(flat_posterior *p)
+{
+    if (!p)
+        return;
+    if (p->factorisation.model)
+        flat_factorisation_clear(&p->factorisation);
+    flat_laurent_free(p->lattice_series);
+    flat_points_clear(&p->lattice);
+    flat_model_clear(&p->model);
+    flat_regime_free(p->regime);
+    if (p->own)
+        flat_observations_clear(p->own);
+    flint_free(p->own);
+    flat_problem_clear(&p->problem);
+    fmpq_clear(p->eps);
+    fmpq_clear(p->amplitude);
+    flint_free(p);
+}
+
+flat_assumptions flat_posterior_assumptions(const flat_posterior *posterior)
+{
+    return posterior->assumptions;
+}
+
+static flat_traits traits_of(const flat_posterior *p)
+{
+    return flat_kernel_traits(p->problem.kernel, p->problem.points->dim);
+}
+
+/* A system that is known to be nonsingular is followed to any precision. */
+static bool may_be_singular(const flat_posterior *p)
+{
+    flat_traits traits = traits_of(p);
+    return p->regime || !(traits.definite || (traits.semidefinite && p->o->exact_sites == 0));
+}
+
+static flat_status check_rank(const flat_posterior *p, flat_error *err)
+{
+    const flat_observations *o = p->o;
+    slong rank = p->model.rank;
+    if (o->exact_sites == o->n && rank >= o->n && may_be_singular(p) && !traits_of(p).nonsingular)
+        rank = flat_kernel_rank(NULL, p->problem.kernel, &o->sites.points, p->eps);
+    if (rank + o->trend.count >= o->exact_sites)
+        return FLAT_OK;
+    return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                     "the system is singular: the kernel has rank %ld on %ld noise-free points; "
+                     "give --noise-var",
+                     rank, o->exact_sites);
+}
+
+/* Variances and the likelihood lose about the bits of the condition number. Noise caps that at the
+ * ratio of signal to noise, and a signal far below the noise loses as much the other way. Each free
+ * monomial costs a few bits more. */
+static slong approx_lost_bits(const flat_posterior *p)
+{
+    const flat_observations *o = p->o;
+    double lost, least = INFINITY;
+    for (slong site = 0; site < o->n; site++)
+        least = fmin(least, flat_rational_approx_log2(o->pooled + site));
+    if (p->regime || !isfinite(least))
+        lost = (double) flat_model_approx_condition_bits(&p->model);
+    else
+    {
+        double signal = flat_rational_approx_log2(p->amplitude) -
+                        fmpq_get_d(p->problem.p) * flat_rational_approx_log2(p->eps) +
+                        flat_approx_log_variance(p->problem.kernel) - least;
+        lost = signal > 0 ? signal + 6 : -signal;
+    }
+    slong degrees = 4 * o->data->trend + (p->regime ? p->model.cut->degree : 0);
+    return (slong) fmin(lost, 1e15) + 3 * (slong) FLINT_BIT_COUNT((ulong) o->n) + 8 +
+           8 * FLINT_MIN(p->model.free, degrees);
+}
+
+flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *err)
+{
+    flat_status status = p->regime ? FLAT_OK : check_rank(p, err);
+    if (status == FLAT_OK && dof && !p->model.noisy && p->o->exact_sites == 0)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "this limit interpolates at every amplitude, so --dof cannot be met");
+    if (status == FLAT_OK && dof)
+        status = flat_amplitude_for_dof(p->amplitude, &p->model, dof, p->problem.digits, err);
+    p->lost_bits = approx_lost_bits(p);
+    p->zero_digits = flat_zero_digits(p->problem.digits, p->lost_bits, p->eps, p->problem.p);
+    return status;
+}
+
+double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covariance)
+{
+    double n = (double) (p->o->n + p->model.free), m = (double) targets;
+    return 3 * n * (n + m) + (covariance ? 4 * m * m : 0);
+}
+
+static flat_status or_give_up(flat_status status, const flat_posterior *p, slong prec,
+                              flat_error *err)
+{
+    if (status != FLAT_UNDECIDED || !p->zero_digits || !flat_gives_up(prec, p->zero_digits) ||
+        !may_be_singular(p))
+        return status;
+    return FLAT_FAIL(err, FLAT_EXHAUSTED, "the system is singular, as far as %ld bits can tell; %s",
+                     prec,
+                     p->regime && p->o->exact_sites == 0
+                         ? "no formula for this limit applies, so try a small eps"
+                         : "give --noise-var, or choose a positive definite kernel");
+}
+
+flat_status flat_posterior_factor(flat_posterior *p, slong prec, slong *missing, flat_error *err)
+{
+    return or_give_up(flat_factorise(&p->factorisation, prec, missing, err), p, prec, err);
+}
+
+flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
+                                       flat_targets *targets, bool covariance, flat_error *err)
+{
+    flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
+    res->variance.values.nonzero = !p->regime && traits_of(p).definite;
+    if (status == FLAT_OK && p->regime)
+        status = flat_limit_predict(res, p, targets, err);
+    return or_give_up(status, p, flat_posterior_prec(p), err);
+}
+
+double flat_posterior_rate(const flat_posterior *p, const flat_targets *targets)
+{
+    return fmin(flat_regime_rate(p->regime), targets->laurent ? targets->laurent->rate : INFINITY);
+}
+
+flat_status flat_posterior_prior(arb_mat_t res, flat_posterior *p, const flat_functionals *a,
+                                 flat_error *err)
+{
+    return flat_model_covariance(res, &p->model, a, a, flat_posterior_prec(p), err);
+}
+
+void flat_posterior_trend(flat_array *res, const flat_posterior *p, const flat_functionals *a)
+{
+    const flat_factorisation *f = &p->factorisation;
+    arb_mat_t basis;
+    arb_mat_init(basis, a->points->count, p->model.free);
+    flat_model_basis(basis, 0, &p->model, a, f->prec);
+    flat_array_reset(res, a->points->count, p->o->columns);
+    for (slong i = 0; i < res->rows; i++)
+        for (slong k = 0; k < p->model.free; k++)
+            _arb_vec_scalar_addmul(flat_array_at(res, i, 0),
+                                   arb_mat_entry(f->solution, p->o->n + k, 0), res->columns,
+                                   arb_mat_entry(basis, i, k), f->prec);
+    arb_mat_clear(basis);
+}

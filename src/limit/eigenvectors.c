@@ -1,0 +1,114 @@
+/* Groups that no polynomials describe, as those of a warp or a rough tensor product. The limiting
+ * eigenvectors stand in for their functions, and say nothing away from the sites. */
+#include "core/support.h"
+#include "limit/routes.h"
+#include "linalg/balls.h"
+
+flat_status flat_list_by_eigenvalues(flat_expansion *e, flat_error *err)
+{
+    if (e->scope.trend > 0)
+        return FLAT_FAIL(err, FLAT_DECLINED, "a kernel of this kind must have no trend");
+    flat_limit limit;
+    flat_limit_init(&limit);
+    flat_status status = flat_expansion_eigenvalues(&limit, e, &(flat_eigen_goal){16, 1}, err);
+    slong n = status == FLAT_OK ? limit.terms.n : 0, rank = 0;
+    for (; rank < n && arb_is_positive(limit.terms.values + rank); rank++)
+    {
+        const fmpq *exponent = limit.exponents + rank;
+        if (rank == 0 || flat_limit_compare(&limit, rank - 1, rank) != 0)
+        {
+            flat_group *group = flat_expansion_add_group(e, 0, limit.logs[rank]);
+            fmpq_set(group->exponent, exponent);
+            /* Eigenvalues do not say what is rough, but polynomials have even exponents. */
+            group->rough =
+                !fmpz_is_one(fmpq_denref(exponent)) || fmpz_is_odd(fmpq_numref(exponent));
+        }
+        e->groups[e->count - 1].size++;
+    }
+    e->spans = rank == n;
+    if (n > 0 && arb_is_negative(limit.terms.values + n - 1))
+        status =
+            FLAT_FAIL(err, FLAT_DECLINED, "a kernel of this kind must be positive semidefinite");
+    e->rate = limit.rate;
+    flat_assumptions_add(&e->assumptions, flat_limit_assumptions(&limit));
+    flat_limit_clear(&limit);
+    return status;
+}
+
+/* The digits of the goal only set which eigenvalues count as tied: those that agree to prec bits.
+ */
+static flat_status prepare(flat_cut *cut, slong prec, flat_error *err)
+{
+    flat_status status = flat_expansion_eigenvalues(&cut->spectrum, cut->e,
+                                                    &(flat_eigen_goal){prec, prec / 6, true}, err);
+    arb_one(cut->logdet);
+    for (slong k = 0; status == FLAT_OK && k < cut->free; k++)
+        arb_mul(cut->logdet, cut->logdet, cut->spectrum.terms.values + k, prec);
+    arb_log(cut->logdet, cut->logdet, prec);
+    return status == FLAT_DECLINED ? FLAT_EXHAUSTED : status;
+}
+
+/* Values at other targets are left zero, and `hidden` keeps them from being used. */
+static bool are_sites(const flat_cut *cut, const flat_functionals *a)
+{
+    return a->points == cut->e->sites;
+}
+
+static void basis(arb_mat_t res, slong first, const flat_cut *cut, const flat_functionals *a,
+                  slong prec)
+{
+    for (slong i = 0; are_sites(cut, a) && i < a->points->count; i++)
+        for (slong k = 0; k < cut->free; k++)
+            arb_set_round(arb_mat_entry(res, i, first + k),
+                          arb_mat_entry(cut->spectrum.terms.vectors, k, i), prec + 64);
+}
+
+/* The vectors of tied eigenvalues are any basis of their eigenspace, which costs the spread of
+ * those. */
+static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_functionals *a,
+                              const flat_functionals *b, slong prec, flat_error *err)
+{
+    const flat_eigen *e = &cut->spectrum.terms;
+    (void) err;
+    arb_mat_zero(res);
+    if (!b || !are_sites(cut, a))
+        return FLAT_OK;
+    arb_mat_t plain, weighted;
+    arb_t difference;
+    mag_t spread, size;
+    arb_mat_init(plain, e->n, cut->rank);
+    arb_mat_init(weighted, e->n, cut->rank);
+    arb_init(difference);
+    mag_init(spread);
+    mag_init(size);
+    for (slong k = 0, i = cut->free; k < cut->rank; k++, i++)
+    {
+        arb_sub(difference, e->values + i, e->values + e->group[i], prec);
+        arb_get_mag(size, difference);
+        mag_max(spread, spread, size);
+        for (slong site = 0; site < e->n; site++)
+        {
+            arb_set(arb_mat_entry(plain, site, k), arb_mat_entry(e->vectors, i, site));
+            arb_mul(arb_mat_entry(weighted, site, k), arb_mat_entry(plain, site, k), e->values + i,
+                    prec);
+        }
+    }
+    flat_balls_mul(res, weighted, plain, prec);
+    arb_mat_add_error_mag(res, spread);
+    arb_mat_clear(plain);
+    arb_mat_clear(weighted);
+    arb_clear(difference);
+    mag_clear(spread);
+    mag_clear(size);
+    return FLAT_OK;
+}
+
+static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targets)
+{
+    (void) cut;
+    for (slong i = 0; i < targets->points->count; i++)
+        res[i] = FLAT_ANY_HIDDEN;
+}
+
+const flat_cut_functions flat_eigenvector_functions = {NULL,       prepare, basis,
+                                                       covariance, hidden,  NULL};
