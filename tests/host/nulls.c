@@ -132,6 +132,17 @@ static void try_commands(void)
     TRY(flat_rates(new_report(), PROBLEM, P(&spectrum), &err));
     TRY(flat_regress(new_report(), PROBLEM, DATA, P(&(flat_regress_options){0}), &err));
     TRY(flat_theorem(new_report(), PROBLEM, DATA, P(&(flat_list){&one, 1}), NULL, &err));
+    flat_posterior *posterior, *other;
+    flat_posterior_new(&posterior, &problem, &(flat_data){&y}, &one, NULL);
+    TRY(flat_posterior_new(P(&other), PROBLEM, P(&(flat_data){P(&y)}), P(&one), &err));
+    TRY(flat_posterior_predict(P(&(flat_prediction){0}), P(posterior), P(&x), false, &err));
+    TRY(flat_posterior_leave_one_out(P(&(flat_left_out){0}), P(posterior), &err));
+    TRY(flat_posterior_likelihood(P(&(flat_likelihood){0}), P(posterior), &err));
+    flat_posterior_free(posterior);
+    TRY(flat_sample_enclose(P(&(flat_paths){0}), PROBLEM, NULL, P(&one),
+                            P(&(flat_sample_options){1}), &err));
+    TRY(flat_dpp_enclose(P(&(flat_point_process){0}), PROBLEM, P(&one), P(&(flat_dpp_options){0}),
+                         &err));
     TRY(flat_sample(new_report(), PROBLEM, NULL, P(&(flat_sample_options){1}), &err));
     TRY(flat_dpp(new_report(), PROBLEM,
                  P(&(flat_dpp_options){0, P(&(flat_subset){P(&(slong){0}), 1}), 1}), &err));

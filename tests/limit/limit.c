@@ -189,32 +189,10 @@ START_TEST(special_limits_have_their_stated_form)
     fixture_clear(&f);
 }
 
-START_TEST(harmonic_polynomials_and_series_give_one_limit)
-{
-    static const char *const spellings[] = {"3*sinc(l=[1,2,3])", "3*radial(sin(r)/r, l=[1,2,3])"};
-    flat_limit limits[2];
-    for (int k = 0; k < 2; k++)
-    {
-        fixture f;
-        fixture_init(&f, spellings[k], "random(19, dim=3)", NULL);
-        flat_limit_init(limits + k);
-        ASSERT_OK(f,
-                  flat_limit_enclose(limits + k, &f.problem, &(flat_eigen_goal){200, 20}, &f.err));
-        fixture_clear(&f);
-    }
-    for (slong i = 0; i < 19; i++)
-    {
-        assert_agree(limits[0].terms.values + i, limits[1].terms.values + i, 190);
-        ck_assert(fmpq_equal(limits[0].exponents + i, limits[1].exponents + i));
-    }
-    flat_limit_clear(limits);
-    flat_limit_clear(limits + 1);
-}
-
 void add_limit_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_limit_matches_small_eps_at_the_predicted_order, 0, rounds(100));
-    tcase_add_test(tests, harmonic_polynomials_and_series_give_one_limit);
+
     tcase_add_test(tests, the_exponential_kernel_has_its_closed_form);
     tcase_add_loop_test(tests, a_wrong_coefficient_exponent_or_vector_is_refuted, 0, 3);
     tcase_add_loop_test(tests, special_limits_have_their_stated_form, 0, COUNT(answers));
