@@ -1,32 +1,10 @@
 #include "kernel/expand.h"
 
-#include "kernel/families/matern.h"
+#include "kernel/families/family.h"
 
 /* How much higher an order is tried where divisions and cancellation use orders up. */
 #define MOST_EXTRA_ORDER 256
 #define MOST_WORK_BEFORE_A_LEAP 100000
-
-/* `radius` is the series of r inside a formula, and of the distance outside. */
-static void expand(flat_series *res, const flat_node *node, const flat_series *radius,
-                   flat_series_context *context);
-
-static void expand_radial(flat_series *res, const flat_node *node, const flat_series *distance,
-                          flat_series_context *context)
-{
-    flat_series radius;
-    flat_value factor, half;
-    flat_series_init(&radius, context);
-    flat_value_init(&factor);
-    flat_value_init(&half);
-    flat_node_constant(&factor, node->weights[0], context->prec);
-    flat_value_set_fraction(&half, 1, 2);
-    flat_value_pow(&factor, &factor, &half, context->prec);
-    flat_series_scale(&radius, distance, &factor, context);
-    expand(res, node->left, &radius, context);
-    flat_series_clear(&radius);
-    flat_value_clear(&factor);
-    flat_value_clear(&half);
-}
 
 void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
                          const flat_series *right, const fmpq *number, flat_series_context *context)
@@ -49,53 +27,69 @@ void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
     }
 }
 
-static void expand_operation(flat_series *res, const flat_node *node, const flat_series *radius,
-                             flat_series_context *context)
+void flat_tree_expand(flat_series *res, const flat_node *node, flat_leaf_expander *leaf,
+                      const void *data, flat_series_context *context)
 {
-    flat_series right;
-    flat_series_init(&right, context);
-    expand(res, node->left, radius, context);
-    if (node->right)
-        expand(&right, node->right, radius, context);
-    if (!context->failed && !context->too_short)
-        flat_series_operate(
-            res, node->type, node->function, &right,
-            node->right && node->right->type == FLAT_NUMBER ? node->right->number : NULL, context);
-    flat_series_clear(&right);
+    if (node->type >= FLAT_FIRST_VARIABLE)
+        leaf(res, node, data, context);
+    else if (!node->varies)
+    {
+        flat_value value;
+        flat_value_init(&value);
+        flat_node_constant(&value, node, context->prec);
+        flat_series_monomial(res, &value, 0, context);
+        flat_value_clear(&value);
+    }
+    else
+    {
+        flat_series right;
+        flat_series_init(&right, context);
+        flat_tree_expand(res, node->left, leaf, data, context);
+        if (node->right)
+            flat_tree_expand(&right, node->right, leaf, data, context);
+        if (!context->failed && !context->too_short)
+            flat_series_operate(
+                res, node->type, node->function, &right,
+                node->right && node->right->type == FLAT_NUMBER ? node->right->number : NULL, context);
+        flat_series_clear(&right);
+    }
 }
 
-static void expand(flat_series *res, const flat_node *node, const flat_series *radius,
-                   flat_series_context *context)
+/* `radius` is the series of r inside a formula, and of the distance outside. */
+static void expand_leaf(flat_series *res, const flat_node *node, const void *radius,
+                        flat_series_context *context)
 {
     flat_value value;
     flat_value_init(&value);
-    if (!node->varies)
+    if (node->type == FLAT_RADIUS)
+        flat_series_set(res, radius, context);
+    else if (node->type == FLAT_PRIMITIVE)
     {
-        flat_node_constant(&value, node, context->prec);
-        flat_series_monomial(res, &value, 0, context);
+        flat_series_mul(res, radius, radius, context);
+        node->primitive->expand(res, node->number, context);
+    }
+    else if (node->type == FLAT_RADIAL)
+    {
+        flat_series scaled;
+        flat_series_init(&scaled, context);
+        flat_node_constant(&value, node->weights[0], context->prec);
+        flat_value_pow_rational(&value, &value, &(fmpq){1, 2}, context->prec);
+        flat_series_scale(&scaled, radius, &value, context);
+        flat_tree_expand(res, node->left, expand_leaf, &scaled, context);
+        flat_series_clear(&scaled);
     }
     else if (node->type == FLAT_WHITE || node->type == FLAT_GIVEN)
         context->failed = true;
     else if (node->type == FLAT_WARP || node->type == FLAT_SYMMETRIZED ||
              node->type == FLAT_APERIODIC_PART)
-        expand(res, node->left, radius, context);
-    else if (node->type >= FLAT_LINEAR)
+        flat_tree_expand(res, node->left, expand_leaf, radius, context);
+    else
     {
+        /* The rest count only by their size: t^2 for x.y, t for min(x, y), and else 1. */
         flat_value_set_fraction(&value, 1, 1);
         flat_series_monomial(res, &value,
                              node->type == FLAT_LINEAR ? 2 : node->type == FLAT_BROWNIAN, context);
     }
-    else if (node->type == FLAT_RADIUS)
-        flat_series_set(res, radius, context);
-    else if (node->type == FLAT_MATERN)
-    {
-        flat_series_mul(res, radius, radius, context);
-        flat_matern_series_of_square(res, node->number, res, context);
-    }
-    else if (node->type == FLAT_RADIAL)
-        expand_radial(res, node, radius, context);
-    else
-        expand_operation(res, node, radius, context);
     flat_value_clear(&value);
 }
 
@@ -128,7 +122,7 @@ static bool expand_at(flat_series *res, const flat_node *node, const flat_value 
             flat_series_monomial(&offset, centre, 0, context);
             flat_series_add(&distance, &distance, &offset, context);
         }
-        expand(res, node, &distance, context);
+        flat_tree_expand(res, node, expand_leaf, &distance, context);
         done = !context->failed && !context->too_short && fmpq_cmp_si(res->order, wanted) >= 0;
         flat_series_clear(&distance);
         flat_series_clear(&offset);

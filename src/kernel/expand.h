@@ -13,6 +13,13 @@
 bool flat_node_expand(flat_series *res, const flat_node *node, bool exact,
                       flat_series_context *context);
 
+/* The one walk from a tree to a series. It does the constants and the arithmetic, and asks `leaf`
+ * for each variable or kernel. */
+typedef void flat_leaf_expander(flat_series *res, const flat_node *node, const void *data,
+                                flat_series_context *context);
+void flat_tree_expand(flat_series *res, const flat_node *node, flat_leaf_expander *leaf,
+                      const void *data, flat_series_context *context);
+
 /* Applies an operation to res and, unless it is a function, to right. `number` is right's value if
  * it is a plain number, and else NULL. */
 void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,

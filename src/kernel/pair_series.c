@@ -106,55 +106,38 @@ static void stretch(flat_series *res, const flat_series *formula, const flat_val
     fmpq_clear(half);
 }
 
-static void expand(flat_series *res, const flat_pair_expander *e, const flat_node *node,
-                   const fmpq *x, const fmpq *y, flat_series_context *context);
-
-static void expand_by_axis(flat_series *res, const flat_pair_expander *e, const flat_node *leaf,
-                           const fmpq *x, const fmpq *y, flat_series_context *context)
+typedef struct
 {
-    flat_series factor;
-    flat_series_init(&factor, context);
-    for (slong k = 0, axis; k < flat_leaf_dim(leaf, e->dim); k++)
-    {
-        flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
-        expand(k ? &factor : res, e, &one_axis, x, y, context);
-        if (k > 0)
-            flat_series_mul(res, res, &factor, context);
-    }
-    flat_series_clear(&factor);
-}
+    const flat_pair_expander *e;
+    const fmpq *x, *y;
+} pair;
 
-static void expand(flat_series *res, const flat_pair_expander *e, const flat_node *node,
-                   const fmpq *x, const fmpq *y, flat_series_context *context)
+/* A linear leaf or a radial one, which may be a product over its axes. */
+static void expand_leaf(flat_series *res, const flat_node *leaf, const void *data,
+                        flat_series_context *context)
 {
-    flat_value value;
-    flat_series right;
-    if (node->type == FLAT_RADIAL && node->part_count)
+    const pair *at = data;
+    if (leaf->part_count)
     {
-        expand_by_axis(res, e, node, x, y, context);
+        flat_series *factor = flat_series_new(1, context);
+        for (slong k = 0, axis; k < flat_leaf_dim(leaf, at->e->dim); k++)
+        {
+            flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
+            expand_leaf(k ? factor : res, &one_axis, at, context);
+            if (k > 0)
+                flat_series_mul(res, res, factor, context);
+        }
+        flat_series_free(factor, 1);
         return;
     }
-    flat_value_init(&value);
-    flat_series_init(&right, context);
-    if (!node->varies)
-        flat_node_constant(&value, node, context->prec);
-    else if (node->type == FLAT_RADIAL || node->type == FLAT_LINEAR)
-        flat_leaf_argument(&value, node, e->dim, x, y, context->prec);
+    flat_value argument;
+    flat_value_init(&argument);
+    flat_leaf_argument(&argument, leaf, at->e->dim, at->x, at->y, context->prec);
+    if (leaf->type == FLAT_LINEAR)
+        flat_series_monomial(res, &argument, 2, context);
     else
-    {
-        expand(res, e, node->left, x, y, context);
-        expand(&right, e, node->right, x, y, context);
-    }
-    if (!node->varies || node->type == FLAT_LINEAR)
-        flat_series_monomial(res, &value, node->varies ? 2 : 0, context);
-    else if (node->type == FLAT_RADIAL)
-        stretch(res, e->formulas + node->left->index, &value, context);
-    else if (node->type == FLAT_POW)
-        flat_series_pow(res, res, node->right->number, context);
-    else
-        (node->type == FLAT_ADD ? flat_series_add : flat_series_mul)(res, res, &right, context);
-    flat_value_clear(&value);
-    flat_series_clear(&right);
+        stretch(res, at->e->formulas + leaf->left->index, &argument, context);
+    flat_value_clear(&argument);
 }
 
 bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
@@ -162,6 +145,6 @@ bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq 
 {
     if (e->program.count)
         return flat_program_expand(res, &e->program, x, y, context);
-    expand(res, e, e->kernel->root, x, y, context);
+    flat_tree_expand(res, e->kernel->root, expand_leaf, &(pair){e, x, y}, context);
     return false;
 }

@@ -5,16 +5,6 @@
 /* A rational that would grow past this many bits becomes a ball. */
 #define EXACT_BITS 65536
 
-const flat_function_entry flat_functions[FLAT_FUNCTION_COUNT] = {
-    [FLAT_EXP] = {"exp", arb_exp, 0, 1, FLAT_NO_PARITY, FLAT_EXP, 1},
-    [FLAT_LOG] = {"log", arb_log, 1, 0, FLAT_NO_PARITY, FLAT_LOG, 0},
-    [FLAT_SIN] = {"sin", arb_sin, 0, 0, FLAT_ODD, FLAT_COS, 1},
-    [FLAT_COS] = {"cos", arb_cos, 0, 1, FLAT_EVEN, FLAT_SIN, -1},
-    [FLAT_SINH] = {"sinh", arb_sinh, 0, 0, FLAT_ODD, FLAT_COSH, 1},
-    [FLAT_COSH] = {"cosh", arb_cosh, 0, 1, FLAT_EVEN, FLAT_SINH, 1},
-    [FLAT_SINC] = {"sinc", arb_sinc, 0, 1, FLAT_EVEN, FLAT_SINC, 0},
-};
-
 void flat_value_init(flat_value *v)
 {
     v->exact = true;
@@ -256,21 +246,4 @@ void flat_value_pow(flat_value *res, const flat_value *a, const flat_value *powe
         flat_value_set_fraction(res, 0, 1);
     else
         combine_balls(res, a, power, arb_pow, prec);
-}
-
-void flat_value_apply(flat_value *res, flat_function f, const flat_value *a, slong prec)
-{
-    const flat_function_entry *entry = flat_functions + f;
-    if (a->exact && fmpq_cmp_si(a->rational, entry->exact_at) == 0)
-    {
-        flat_value_set_fraction(res, entry->exact_value, 1);
-        return;
-    }
-    flat_value_set(res, a);
-    arb_ptr ball = flat_value_blur(res, prec);
-    /* Arb bounds sin of an undefined value by 1, which would hide that it is undefined. */
-    if (arb_is_finite(ball))
-        entry->enclose(ball, ball, prec);
-    else
-        arb_indeterminate(ball);
 }

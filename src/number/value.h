@@ -47,37 +47,4 @@ void flat_value_scale(flat_value *res, const flat_value *a, slong numerator, slo
 void flat_value_pow_rational(flat_value *res, const flat_value *a, const fmpq_t power, slong prec);
 void flat_value_pow(flat_value *res, const flat_value *a, const flat_value *power, slong prec);
 
-typedef enum
-{
-    FLAT_EXP,
-    FLAT_LOG,
-    FLAT_SIN,
-    FLAT_COS,
-    FLAT_SINH,
-    FLAT_COSH,
-    FLAT_SINC,
-    FLAT_FUNCTION_COUNT
-} flat_function;
-
-typedef enum
-{
-    FLAT_NO_PARITY = 0,
-    FLAT_EVEN = 1,
-    FLAT_ODD = -1
-} flat_parity;
-
-typedef struct
-{
-    const char *name;
-    void (*enclose)(arb_t, const arb_t, slong);
-    int exact_at, exact_value; /* the one rational argument with a rational value */
-    flat_parity parity;
-    flat_function derivative; /* times derivative_sign, unless that is 0 */
-    int derivative_sign;
-} flat_function_entry;
-
-extern const flat_function_entry flat_functions[FLAT_FUNCTION_COUNT];
-
-void flat_value_apply(flat_value *res, flat_function f, const flat_value *a, slong prec);
-
 #endif

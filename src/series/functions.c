@@ -1,6 +1,6 @@
-/* Powers and elementary functions of a series. */
+/* Powers, the logarithm and the maximum: what depends on the leading term of a series. */
 #include "core/support.h"
-#include "series/series.h"
+#include "series/elementary.h"
 
 bool flat_series_find_leading(flat_series *s, flat_series_context *context)
 {
@@ -133,7 +133,7 @@ void flat_series_pow(flat_series *res, const flat_series *a, const fmpq_t power,
     fmpq_clear(degree);
 }
 
-static void logarithm(flat_series *res, flat_series_context *context)
+void flat_series_log(flat_series *res, flat_series_context *context)
 {
     flat_parity parity = res->parity;
     flat_value lead, degree;
@@ -183,93 +183,4 @@ void flat_series_max(flat_series *res, const flat_series *a, const flat_series *
         flat_series_set(res, (sign > 0) == (difference.terms->logs % 2 == 0) ? a : b, context);
     }
     flat_series_clear(&difference);
-}
-
-/* The Taylor coefficients at `centre` of a function whose derivatives repeat. */
-static void cyclic_taylor(flat_value *taylor, slong count, flat_function f,
-                          const flat_value *centre, slong prec)
-{
-    const flat_function_entry *entry = flat_functions + f;
-    slong second_sign = entry->derivative_sign * flat_functions[entry->derivative].derivative_sign;
-    flat_value_apply(taylor, f, centre, prec);
-    if (count > 1)
-    {
-        flat_value_apply(taylor + 1, entry->derivative, centre, prec);
-        flat_value_scale(taylor + 1, taylor + 1, entry->derivative_sign, 1, prec);
-    }
-    for (slong k = 2; k < count; k++)
-        flat_value_scale(taylor + k, taylor + k - 2, second_sign, k * (k - 1), prec);
-}
-
-/* At 0, or near it: the k-th derivative of sinc is nowhere larger than 1/(k+1). */
-static void sinc_taylor(flat_value *taylor, slong count, const flat_value *centre, slong prec)
-{
-    flat_value size;
-    flat_value_init(&size);
-    flat_value_set_fraction(&size, 1, 1);
-    flat_value_apply(taylor, FLAT_SINC, centre, prec);
-    for (slong k = 1; k < count; k++)
-    {
-        flat_value_scale(&size, &size, 1, k + 1, prec);
-        if (!flat_value_is_zero(centre))
-            arb_add_error(flat_value_blur(taylor + k, prec), flat_value_blur(&size, prec));
-        else if (k % 2 == 0)
-            flat_value_scale(taylor + k, &size, k % 4 ? -1 : 1, 1, prec);
-    }
-    flat_value_clear(&size);
-}
-
-static void sine_over_argument(flat_series *res, flat_series_context *context)
-{
-    flat_series sine;
-    fmpq_t minus_one;
-    flat_series_init(&sine, context);
-    fmpq_init(minus_one);
-    fmpq_set_si(minus_one, -1, 1);
-    flat_series_apply(&sine, FLAT_SIN, res, context);
-    flat_series_pow(res, res, minus_one, context);
-    flat_series_mul(res, res, &sine, context);
-    flat_series_clear(&sine);
-    fmpq_clear(minus_one);
-}
-
-void flat_series_apply(flat_series *res, flat_function f, const flat_series *a,
-                       flat_series_context *context)
-{
-    flat_parity parity = a->parity == FLAT_ODD ? flat_functions[f].parity : a->parity;
-    flat_series_set(res, a, context);
-    if (f == FLAT_LOG)
-    {
-        logarithm(res, context);
-        return;
-    }
-    context->too_short |= fmpq_sgn(res->order) <= 0;
-    bool has_centre = res->count > 0 && fmpq_sgn(res->terms->degree) <= 0;
-    if (has_centre && (fmpq_sgn(res->terms->degree) < 0 || res->terms->logs))
-    {
-        context->failed = true;
-        return;
-    }
-    if (f == FLAT_SINC && has_centre && flat_value_sign(&res->terms->coefficient))
-    {
-        sine_over_argument(res, context);
-        return;
-    }
-    flat_value centre;
-    flat_value_init(&centre);
-    if (has_centre)
-    {
-        flat_value_set(&centre, &res->terms->coefficient);
-        flat_series_drop_leading(res);
-    }
-    slong count = flat_series_powers_needed(res, context);
-    flat_value *taylor = flat_values_new(count);
-    if (f == FLAT_SINC)
-        sinc_taylor(taylor, count, &centre, context->prec);
-    else
-        cyclic_taylor(taylor, count, f, &centre, context->prec);
-    flat_series_compose(res, taylor, count, res, context);
-    res->parity = parity;
-    flat_values_free(taylor, count);
-    flat_value_clear(&centre);
 }

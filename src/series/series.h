@@ -5,6 +5,14 @@
 
 #include "number/value.h"
 
+/* The values multiply as parities do. */
+typedef enum
+{
+    FLAT_NO_PARITY = 0,
+    FLAT_EVEN = 1,
+    FLAT_ODD = -1
+} flat_parity;
+
 typedef struct
 {
     fmpq_t degree;
@@ -74,7 +82,8 @@ void flat_series_pow(flat_series *res, const flat_series *a, const fmpq_t power,
                      flat_series_context *context);
 void flat_series_max(flat_series *res, const flat_series *a, const flat_series *b,
                      flat_series_context *context);
-void flat_series_apply(flat_series *res, flat_function f, const flat_series *a,
-                       flat_series_context *context);
+
+/* Replaces res by its logarithm. A first term c t^a gives log c + a log t. */
+void flat_series_log(flat_series *res, flat_series_context *context);
 
 #endif

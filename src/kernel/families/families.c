@@ -1,145 +1,122 @@
-/* The named kernels, and what is known of a combination of them without evaluating it. */
-#include <string.h>
+/* The list of named kernels, and the spectral densities of those that are a formula. */
+#include "core/support.h"
+#include "kernel/families/family.h"
 
-#include "kernel/syntax/tree.h"
+/* sqrt(pi 2^e) exp(-2^e w^2 / 4), the transform of exp(-t^2 / 2^e). */
+static void bell(arb_t res, const arb_t w, slong e, slong prec)
+{
+    arb_t factor;
+    arb_init(factor);
+    arb_sqr(res, w, prec);
+    arb_mul_2exp_si(res, res, e - 2);
+    arb_neg(res, res);
+    arb_exp(res, res, prec);
+    arb_const_pi(factor, prec);
+    arb_mul_2exp_si(factor, factor, e);
+    arb_sqrt(factor, factor, prec);
+    arb_mul(res, res, factor, prec);
+    arb_clear(factor);
+}
 
-#define EVERY WORD_MAX
+static void of_gaussian(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    bell(res, w, 0, prec);
+}
 
-const flat_family flat_families[] = {
-    {"gaussian", "exp(-r^2)", NULL, EVERY, 0, true},
-    {"se", "exp(-r^2/2)", NULL, EVERY, 0, true},
-    {"exponential", "exp(-r)", NULL, EVERY, 0, true},
-    {"matern", NULL, "nu", EVERY, 0, true},
-    {"rq", "(1+r^2/(2*alpha))^-alpha", "alpha", EVERY, 0, true},
-    {"iq", "1/(1+r^2)", NULL, EVERY, 0, true},
-    {"imq", "(1+r^2)^(-1/2)", NULL, EVERY, 0, true},
-    {"mq", "sqrt(1+r^2)", NULL, 0, 0, true},
-    {"wendland", "max(1-r,0)^4*(1+4*r)", NULL, 3, 0, false},
-    {"sinc", "sinc(r)", NULL, 3, .spherical = true},
-    {"cosine", "cos(r)", NULL, 0, 2, false},
-    {"periodic", "exp(-2*sin(pi*r/period)^2/l^2)", "period", .semidefinite = true, .by_axis = true},
-    {"spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", "frequency", EVERY, .by_axis = true},
-    {"radial", NULL, NULL, 0, 0, false},
+static void of_se(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    bell(res, w, 1, prec);
+}
+
+/* 2 sqrt(pi c) (v/2)^(a - 1/2) K_(a - 1/2)(v) / Gamma(a) with v = w sqrt(c) and c = 2a, for
+ * (1 + t^2 / c)^-a. */
+static void of_rq(arb_t res, const arb_t w, const arb_t a, slong prec)
+{
+    arb_ptr t = flat_balls_new(3), order = t + 1, root = t + 2;
+    arb_set_d(order, -0.5);
+    arb_add(order, order, a, prec);
+    arb_mul_2exp_si(root, a, 1);
+    arb_sqrt(root, root, prec);
+    arb_mul(t, w, root, prec);
+    arb_hypgeom_bessel_k(res, order, t, prec);
+    arb_mul_2exp_si(t, t, -1);
+    arb_pow(t, t, order, prec);
+    arb_mul(res, res, t, prec);
+    arb_const_sqrt_pi(t, prec);
+    arb_mul(t, t, root, prec);
+    arb_mul(res, res, t, prec);
+    arb_gamma(t, a, prec);
+    arb_div(res, res, t, prec);
+    arb_mul_2exp_si(res, res, 1);
+    flat_balls_free(t, 3);
+}
+
+/* pi exp(-w). */
+static void of_iq(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    arb_t pi;
+    arb_init(pi);
+    arb_const_pi(pi, prec);
+    arb_exp(res, w, prec);
+    arb_div(res, pi, res, prec);
+    arb_clear(pi);
+}
+
+/* 2 K_0(w). */
+static void of_imq(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    arb_zero(res);
+    arb_hypgeom_bessel_k(res, res, w, prec);
+    arb_mul_2exp_si(res, res, 1);
+}
+
+/* 240 (w^2 + w sin w + 4 cos w - 4) / w^6. */
+static void of_wendland(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    arb_t t;
+    arb_init(t);
+    arb_sin_cos(t, res, w, prec);
+    arb_sub_ui(res, res, 1, prec);
+    arb_mul_2exp_si(res, res, 2);
+    arb_add(t, t, w, prec);
+    arb_addmul(res, t, w, prec);
+    arb_pow_ui(t, w, 6, prec);
+    arb_div(res, res, t, prec);
+    arb_mul_ui(res, res, 240, prec);
+    arb_clear(t);
+}
+
+/* pi below w = 1, and 0 above. It has no value at the jump. */
+static void of_sinc(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    arb_const_pi(res, prec);
+    arb_mul_si(res, res, arf_cmp_si(arb_midref(w), 1) < 0, prec);
+    if (arb_contains_si(w, 1))
+        arb_indeterminate(res);
+}
+
+#define ROW(...) (&(const flat_family){__VA_ARGS__})
+
+const flat_family *const flat_families[] = {
+    ROW("gaussian", "exp(-r^2)", FLAT_EVERY_DIMENSION, of_gaussian),
+    ROW("se", "exp(-r^2/2)", FLAT_EVERY_DIMENSION, of_se),
+    &flat_exponential_family,
+    &flat_matern_family,
+    ROW("rq", "(1+r^2/(2*alpha))^-alpha", FLAT_EVERY_DIMENSION, of_rq, {{"alpha"}}),
+    ROW("iq", "1/(1+r^2)", FLAT_EVERY_DIMENSION, of_iq),
+    ROW("imq", "(1+r^2)^(-1/2)", FLAT_EVERY_DIMENSION, of_imq),
+    ROW("mq", "sqrt(1+r^2)", .nonsingular = true),
+    ROW("wendland", "max(1-r,0)^4*(1+4*r)", "3", of_wendland),
+    ROW("sinc", "sinc(r)", "3", of_sinc, .spherical = true),
+    ROW("cosine", "cos(r)", .carrier = "1/l", .rank_on_a_line = 2),
+    ROW("periodic", "exp(-2*sin(pi*r/period)^2/l^2)", .parameters = {{"period"}}, .semidefinite = true, .by_axis = true),
+    ROW("spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", FLAT_EVERY_DIMENSION, of_se, {{"frequency"}}, .carrier = "2*pi*frequency", .by_axis = true),
+    ROW("radial"),
+    NULL,
 };
-
-const size_t flat_family_count = sizeof flat_families / sizeof *flat_families;
-
-static flat_traits constant_traits(const flat_node *node)
-{
-    flat_value value;
-    flat_value_init(&value);
-    flat_node_constant(&value, node, 256);
-    flat_traits traits = {.semidefinite = flat_value_sign(&value) > 0 || flat_value_is_zero(&value),
-                          .stationary = true,
-                          .isotropic = true,
-                          .max_rank = !flat_value_is_zero(&value)};
-    flat_value_clear(&value);
-    return traits;
-}
-
-static flat_traits radial_traits(const flat_node *node, slong dim)
-{
-    slong own = flat_leaf_dim(node, dim);
-    bool definite = own <= node->family->definite_up_to;
-    bool finite = own == 1 && node->family->rank_on_a_line > 0;
-    bool spherical = node->family->spherical && own == node->family->definite_up_to;
-    return (flat_traits){.semidefinite = definite || finite || node->family->semidefinite,
-                         .definite = definite && own == dim,
-                         .nonsingular = (definite || node->family->nonsingular) && own == dim,
-                         .stationary = true,
-                         .isotropic = node->weight_count == 1 && own == dim &&
-                                      (dim == 1 || !node->part_count),
-                         .spherical = spherical,
-                         .thin = spherical || finite,
-                         .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
-}
-
-/* The dimension of the symmetric power. */
-static slong power_rank(slong rank, slong power)
-{
-    slong result = rank > 0 || power == 0;
-    for (slong k = 1; k <= power && result < FLAT_ANY_RANK; k++)
-        result = result * (rank - 1 + k) / k;
-    return FLINT_MIN(result, FLAT_ANY_RANK);
-}
-
-static bool is_nonzero_constant(const flat_node *node)
-{
-    return !node->varies && flat_node_sign(node) != 0;
-}
-
-static flat_traits traits_of(const flat_node *node, slong dim);
-
-static flat_traits composed_traits(const flat_node *node, slong dim)
-{
-    flat_traits traits = {.semidefinite = true, .composed = true, .max_rank = FLAT_ANY_RANK};
-    if (node->type == FLAT_WARP || node->type == FLAT_SYMMETRIZED)
-    {
-        flat_traits inner = traits_of(node->left, flat_image_dim(node, dim));
-        traits.semidefinite = inner.semidefinite;
-        traits.max_rank = inner.max_rank;
-    }
-    else if (node->type == FLAT_WHITE)
-    {
-        traits.stationary = true;
-        traits.isotropic = traits.nonsingular = traits.definite = flat_leaf_dim(node, dim) == dim;
-    }
-    else if (node->type == FLAT_FEATURE || node->type == FLAT_PERIODIC_PART)
-        traits.max_rank = node->type == FLAT_FEATURE ? 1 : 2 * node->position;
-    else
-        traits.semidefinite = node->type == FLAT_APERIODIC_PART;
-    return traits;
-}
-
-static flat_traits traits_of(const flat_node *node, slong dim)
-{
-    if (!node->varies)
-        return constant_traits(node);
-    if (node->type == FLAT_RADIAL)
-        return radial_traits(node, dim);
-    if (node->type == FLAT_LINEAR)
-        return (flat_traits){.semidefinite = true, .max_rank = flat_leaf_dim(node, dim)};
-
-    if (node->type > FLAT_LINEAR)
-        return composed_traits(node, dim);
-    flat_traits a = traits_of(node->left, dim), both = a;
-    if (node->type == FLAT_POW)
-    {
-        slong power = fmpz_get_si(fmpq_numref(node->right->number));
-        both.nonsingular = both.definite = a.definite && power > 0;
-        both.max_rank = power_rank(a.max_rank, power);
-        return both;
-    }
-    flat_traits b = traits_of(node->right, dim);
-    both.semidefinite &= b.semidefinite;
-    both.stationary &= b.stationary;
-    both.isotropic &= b.isotropic;
-    both.spherical |= b.spherical;
-    both.thin |= b.thin;
-    both.composed |= b.composed;
-    both.nonsingular = both.definite = both.semidefinite && (a.definite || b.definite);
-    if (node->type == FLAT_ADD)
-    {
-        both.max_rank = FLINT_MIN(a.max_rank + b.max_rank, FLAT_ANY_RANK);
-        return both;
-    }
-    /* By Schur's theorem the other factor needs a positive diagonal. */
-    bool scaled = is_nonzero_constant(node->left) || is_nonzero_constant(node->right);
-    both.definite &= scaled || (a.definite && b.definite);
-    both.nonsingular = both.definite || (scaled && (a.nonsingular || b.nonsingular));
-    both.max_rank = FLINT_MIN(a.max_rank * b.max_rank, FLAT_ANY_RANK);
-    return both;
-}
-
-flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim)
-{
-    return traits_of(kernel->root, dim);
-}
-
-bool flat_node_is_splittable(const flat_node *node)
-{
-    if (node->type != FLAT_RADIAL || node->left->type != FLAT_MATERN)
-        return node->type == FLAT_RADIAL && strcmp(node->family->name, "exponential") == 0;
-    const fmpq *nu = node->left->number;
-    return fmpz_equal_ui(fmpq_denref(nu), 2) && fmpz_cmp_ui(fmpq_numref(nu), 5) <= 0;
-}

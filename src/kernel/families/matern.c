@@ -1,11 +1,30 @@
-#include "kernel/families/matern.h"
-
+/* The Matern function of u, for any rational nu > 0. With w = nu u^2 / 2 it is
+ *
+ *     sum_j w^j / (j! (1-nu)_j)  +  lead w^nu sum_j w^j / (j! (1+nu)_j) h_j,
+ *
+ * where h_j = 1 unless nu is whole. Then the first sum ends before j = nu, and
+ * h_j = log w - psi(j+1) - psi(j+nu+1). */
 #include <math.h>
 
+#include <flatlimit/runtime.h>
+
 #include "core/support.h"
+#include "kernel/families/family.h"
 
 /* Bits beyond the caller's that the constants are kept to. */
 #define SPARE_BITS 64
+
+/* What all values at one precision share. */
+typedef struct
+{
+    const fmpq *nu;
+    slong prec;
+    arb_t lead;
+    arb_t psi;          /* psi(1) + psi(nu + 1), if nu is whole */
+    arb_ptr polynomial; /* in z = sqrt(2 nu) u, that exp(-z) multiplies if nu is half odd */
+    double *rounded;    /* the same */
+    slong length;
+} matern;
 
 static bool is_whole(const fmpq_t nu)
 {
@@ -47,8 +66,9 @@ static void find_constants(arb_t lead, arb_t psi, const fmpq_t nu, slong prec)
     arb_clear(gamma);
 }
 
-void flat_matern_init(flat_matern *m, const fmpq_t nu, slong prec)
+static void *prepare(const fmpq_t nu, slong prec)
 {
+    matern *m = flat_alloc(1, sizeof *m);
     m->nu = nu;
     m->prec = prec;
     arb_init(m->lead);
@@ -61,15 +81,22 @@ void flat_matern_init(flat_matern *m, const fmpq_t nu, slong prec)
         arb_mul_si(m->polynomial + k, m->polynomial + k - 1, 2 * (m->length - k), prec);
         arb_div_si(m->polynomial + k, m->polynomial + k, k * (2 * m->length - k - 1), prec);
     }
+    m->rounded = flat_alloc(m->length, sizeof(double));
+    for (slong k = 0; k < m->length; k++)
+        m->rounded[k] = arf_get_d(arb_midref(m->polynomial + k), ARF_RND_NEAR);
     if (!is_half_odd(nu))
         find_constants(m->lead, m->psi, nu, prec + SPARE_BITS);
+    return m;
 }
 
-void flat_matern_clear(flat_matern *m)
+static void release(void *shared)
 {
+    matern *m = shared;
+    flint_free(m->rounded);
     flat_balls_free(m->polynomial, m->length);
     arb_clear(m->lead);
     arb_clear(m->psi);
+    flint_free(m);
 }
 
 /* Term j of a sum is term j - 1 times w over this: j (j - nu), or j (j + nu) in the second. */
@@ -93,7 +120,7 @@ static void step_harmonic(arb_t h, const fmpq_t nu, slong j, slong prec)
 }
 
 /* Horner's rule. The coefficients are positive, so nothing cancels. Overwrites z. */
-static void closed_form(arb_t res, const flat_matern *m, arb_t z)
+static void half_odd_value(arb_t res, const matern *m, arb_t z)
 {
     arb_set(res, m->polynomial + m->length - 1);
     for (slong k = m->length - 2; k >= 0; k--)
@@ -156,7 +183,7 @@ static bool add_sum(arb_t res, arb_t term, arb_t h, const fmpq_t nu, const arb_t
     return stopped_early;
 }
 
-static void power_series(arb_t res, const flat_matern *m, const arb_t z, slong extra)
+static void power_series(arb_t res, const matern *m, const arb_t z, slong extra)
 {
     slong prec = m->prec + extra;
     arb_t w, term, h, lead, psi;
@@ -207,7 +234,7 @@ static void far_value(arb_t res, const fmpq_t nu, const arb_t z, slong prec)
 
 /* The sums cancel, which would blow up z's radius, so they are taken at its midpoint. K_nu is
  * log-convex in nu, hence |d log k / dz| = K_(nu-1) / K_nu <= K_(3/2) / K_(1/2) + 1 <= 2 + 1/z. */
-static void bessel_form(arb_t res, const flat_matern *m, arb_t z)
+static void bessel_value(arb_t res, const matern *m, arb_t z)
 {
     mag_t drift, size;
     mag_init(drift);
@@ -220,6 +247,7 @@ static void bessel_form(arb_t res, const flat_matern *m, arb_t z)
     mag_zero(arb_radref(z));
 
     double distance = arf_get_d(arb_midref(z), ARF_RND_UP);
+    /* The sums are about e^z and the value e^-z, so they lose 2 z log2(e) < 3 z bits. */
     if (distance < (double) m->prec + 4 * fmpq_get_d(m->nu))
         power_series(res, m, z,
                      (slong) (3 * distance) + (slong) fmpz_bits(fmpq_denref(m->nu)) + 16);
@@ -232,7 +260,7 @@ static void bessel_form(arb_t res, const flat_matern *m, arb_t z)
     mag_clear(size);
 }
 
-void flat_matern_value(arb_t res, const flat_matern *m, const arb_t square)
+static void positive_value(arb_t res, const matern *m, const arb_t square)
 {
     arb_t z;
     arb_init(z);
@@ -246,10 +274,52 @@ void flat_matern_value(arb_t res, const flat_matern *m, const arb_t square)
     if (!arb_is_finite(z) || !arb_is_positive(z))
         arb_indeterminate(res);
     else if (is_half_odd(m->nu))
-        closed_form(res, m, z);
+        half_odd_value(res, m, z);
     else
-        bessel_form(res, m, z);
+        bessel_value(res, m, z);
     arb_clear(z);
+}
+
+/* The function falls from 1, so on a ball around zero it lies above its value at the upper end. */
+static void enclose(arb_t res, const void *shared, const arb_t square)
+{
+    const matern *m = shared;
+    if (!arb_contains_zero(square) || arb_is_zero(square) || !arb_is_finite(square))
+    {
+        positive_value(res, m, square);
+        return;
+    }
+    arb_t end;
+    arb_init(end);
+    arb_get_abs_ubound_arf(arb_midref(end), square, m->prec);
+    positive_value(res, m, end);
+    arb_one(end);
+    arb_union(res, res, end, m->prec);
+    arb_clear(end);
+}
+
+/* Only a half-odd nu has a routine in doubles. */
+static void approx(double *res, const void *shared, const double *squares, slong count)
+{
+    const matern *m = shared;
+    double twice_nu = (double) (2 * m->length - 1);
+    for (slong t = 0; m->length && t < count; t++)
+    {
+        double z = sqrt(twice_nu * squares[t]), value = 0;
+        for (slong k = m->length - 1; k >= 0; k--)
+            value = value * z + m->rounded[k];
+        res[t] = value * exp(-z);
+    }
+    if (m->length)
+        return;
+    arb_ptr square = flat_balls_new(2), value = square + 1;
+    for (slong t = 0; t < count; t++)
+    {
+        arb_set_d(square, squares[t]);
+        positive_value(value, m, square);
+        res[t] = arf_get_d(arb_midref(value), ARF_RND_NEAR);
+    }
+    flat_balls_free(square, 2);
 }
 
 /* One of the two sums as a series in t. psi, if given, is the first of the -h_j without log w. */
@@ -280,8 +350,7 @@ static void sum_series(flat_series *res, const fmpq_t nu, const flat_series *w, 
     flat_value_clear(&factor);
 }
 
-void flat_matern_series_of_square(flat_series *res, const fmpq_t nu, const flat_series *square,
-                                  flat_series_context *context)
+static void expand(flat_series *square, const fmpq_t nu, flat_series_context *context)
 {
     if (square->count == 0 || fmpq_sgn(square->terms->degree) <= 0)
     {
@@ -312,11 +381,105 @@ void flat_matern_series_of_square(flat_series *res, const fmpq_t nu, const flat_
     flat_series_mul(&rough, &rough, &part, context);
     flat_series_scale(&rough, &rough, &factor, context);
     sum_series(&part, nu, &w, false, NULL, context);
-    flat_series_add(res, &part, &rough, context);
-    res->parity = FLAT_NO_PARITY;
+    flat_series_add(square, &part, &rough, context);
+    square->parity = FLAT_NO_PARITY;
     flat_series_clear(&w);
     flat_series_clear(&rough);
     flat_series_clear(&part);
     flat_value_clear(&factor);
     arb_clear(psi);
 }
+
+/* s g_nu'(s) = nu (g_nu(s) - g_(nu+1)(s nu / (nu + 1))), where both terms have the same z. */
+static slong emit_slope(flat_program *p, slong value, slong square)
+{
+    flat_op op = p->ops[value];
+    fmpq_t next, ratio;
+    fmpq_init(next);
+    fmpq_init(ratio);
+    fmpq_add_si(next, &op.number, 1);
+    fmpq_div(ratio, &op.number, next);
+    slong shrunk = flat_emit_product(p, square, flat_emit_number(p, ratio));
+    slong gap = flat_emit_difference(p, value, flat_emit_primitive(p, op.primitive, shrunk, next));
+    fmpq_clear(next);
+    fmpq_clear(ratio);
+    return flat_emit_product(p, flat_emit_number(p, &op.number), gap);
+}
+
+/* The rough terms have the degrees 2 nu, 2 nu + 2, .. */
+static slong rough_reach(const fmpq_t nu)
+{
+    return (slong) (2 * fmpq_get_d(nu)) + 4;
+}
+
+static const flat_primitive primitive = {prepare, release, enclose, approx, expand, emit_slope, rough_reach};
+
+/* nu is never rounded to a double, since whether it is whole or half odd decides the limit. */
+static const flat_node *parse_nu(flat_parser *p, const char *name)
+{
+    flat_parser_peek(p);
+    const char *place = p->cursor;
+    const flat_node *nu = flat_parse_unsettled(p, name);
+    if (nu && nu->free)
+        return flat_parser_fail(
+            p, place, FLAT_INPUT,
+            "nu cannot be free; give --kernel once for each value, to rank them");
+    nu = flat_parser_need_positive(p, place, nu, name);
+    if (nu && (nu->type != FLAT_NUMBER || fmpq_cmp_ui(nu->number, FLAT_MAX_NU) > 0))
+        return flat_parser_fail(p, place, nu->type == FLAT_NUMBER ? FLAT_LIMIT : FLAT_INPUT,
+                                "nu must be rational and at most %d; se is the limit of large nu",
+                                FLAT_MAX_NU);
+    return nu;
+}
+
+static const flat_node *build(flat_kernel *kernel, const flat_binding *parameters)
+{
+    flat_node *node = flat_node_new(kernel, FLAT_PRIMITIVE, NULL, NULL);
+    node->primitive = &primitive;
+    fmpq_set(node->number, parameters->node->number);
+    return node;
+}
+
+/* 2 sqrt(pi) Gamma(nu + 1/2) (2 nu)^nu / (Gamma(nu) (2 nu + w^2)^(nu + 1/2)). */
+static void density(arb_t res, const arb_t w, const arb_t nu, slong prec)
+{
+    arb_ptr t = flat_balls_new(3), shifted = t + 1, base = t + 2;
+    arb_set_d(shifted, 0.5);
+    arb_add(shifted, shifted, nu, prec);
+    arb_mul_2exp_si(base, nu, 1);
+    arb_pow(res, base, nu, prec);
+    arb_addmul(base, w, w, prec);
+    arb_pow(base, base, shifted, prec);
+    arb_gamma(t, shifted, prec);
+    arb_div(t, t, base, prec);
+    arb_mul(res, res, t, prec);
+    arb_const_sqrt_pi(t, prec);
+    arb_mul(res, res, t, prec);
+    arb_gamma(t, nu, prec);
+    arb_div(res, res, t, prec);
+    arb_mul_2exp_si(res, res, 1);
+    flat_balls_free(t, 3);
+}
+
+/* 2 / (1 + w^2). */
+static void exponential_density(arb_t res, const arb_t w, const arb_t unused, slong prec)
+{
+    (void) unused;
+    arb_one(res);
+    arb_addmul(res, w, w, prec);
+    arb_ui_div(res, 2, res, prec);
+}
+
+/* nu + 1/2, if that is whole. */
+static slong markov_order(const flat_node *leaf)
+{
+    const fmpq *nu = leaf->parameter ? leaf->parameter->number : &(fmpq){1, 2};
+    return is_half_odd(nu) ? fmpz_get_si(fmpq_numref(nu)) / 2 + 1 : 0;
+}
+
+const flat_family flat_matern_family = {
+    "matern", "2^(1-nu) z^nu BesselK(nu, z) / Gamma(nu), z = sqrt(2 nu) r,", FLAT_EVERY_DIMENSION, density,
+    {{"nu", .parse = parse_nu}}, .build = build, .markov_order = markov_order};
+
+/* The case nu = 1/2 as a formula, whose series is rational. */
+const flat_family flat_exponential_family = {"exponential", "exp(-r)", FLAT_EVERY_DIMENSION, exponential_density, .markov_order = markov_order};

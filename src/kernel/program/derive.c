@@ -1,6 +1,6 @@
 /* The derivatives of a program in its parameters, as further operations. */
 #include "core/support.h"
-#include "kernel/program/program.h"
+#include "kernel/families/family.h"
 
 #define NONE (-1)
 
@@ -16,49 +16,24 @@ static slong operand(const flat_program *p, slong i, slong k)
     return p->operands[p->ops[i].first + k];
 }
 
-static slong call_slope(flat_program *p, slong i, slong a)
-{
-    flat_function f = p->ops[i].function;
-    if (f == FLAT_EXP)
-        return i;
-    if (f == FLAT_LOG)
-        return flat_emit_inverse(p, a);
-    if (f != FLAT_SINC)
-        return flat_emit_scaled(p, flat_emit_call(p, flat_functions[f].derivative, a),
-                                flat_functions[f].derivative_sign, 1);
-    slong gap = flat_emit_difference(p, flat_emit_call(p, FLAT_COS, a), i);
-    return flat_emit_choice(p, FLAT_OP_IF_ZERO, a, a,
-                            flat_emit_product(p, gap, flat_emit_inverse(p, a)));
-}
-
-/* As a function of z, the Matern function has z g_nu' = 2 nu (g_nu - g_(nu+1)). */
-static slong matern_change(flat_program *p, slong i, slong square)
-{
-    fmpq_t next, ratio;
-    fmpq_init(next);
-    fmpq_init(ratio);
-    fmpq_add_si(next, &p->ops[i].number, 1);
-    fmpq_div(ratio, &p->ops[i].number, next);
-    slong shrunk = flat_emit_product(p, square, flat_emit_number(p, ratio));
-    slong gap = flat_emit_difference(p, i, flat_emit_of_square(p, FLAT_OP_MATERN, shrunk, next));
-    fmpq_clear(next);
-    fmpq_clear(ratio);
-    return gap;
-}
-
 /* The derivative of operation i in its k-th operand. A power of zero counts as constant. */
 static slong find_slope(flat_program *p, slong i, slong k)
 {
     flat_op op = p->ops[i];
     slong a = operand(p, i, 0), slope;
     if (op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL)
-        return call_slope(p, i, a);
-    if (k == 1)
+    {
+        slope = flat_emit_formula(p, flat_functions[op.function].slope, a, i);
+        if (!flat_functions[op.function].removable)
+            return slope;
+    }
+    else if (k == 1)
         slope = flat_emit_product(p, i, flat_emit_call(p, FLAT_LOG, a));
     else
     {
-        slong power = op.count == 2 ? operand(p, i, 1) : flat_emit_number(p, &op.number);
-        slope = flat_emit_product(p, power, op.kind == FLAT_OP_MATERN ? matern_change(p, i, a) : i);
+        /* a times the slope, which for a power is the exponent times the value. */
+        slope = op.primitive ? op.primitive->emit_slope(p, i, a)
+                : flat_emit_product(p, op.count == 2 ? operand(p, i, 1) : flat_emit_number(p, &op.number), i);
         slope = flat_emit_product(p, slope, flat_emit_inverse(p, a));
     }
     return flat_emit_choice(p, FLAT_OP_IF_ZERO, a, a, slope);

@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "core/support.h"
+#include "kernel/families/family.h"
 #include "kernel/program/evaluate.h"
 
 /* Bits for the few values that have no routine in doubles. */
@@ -38,30 +39,6 @@ static double power(double x, double exponent)
     return exponent == -2 ? 1 / (x * x) : pow(x, exponent);
 }
 
-static double sinc(double x)
-{
-    return x == 0 ? 1 : sin(x) / x;
-}
-
-static double matern(const flat_approx_plan *plan, slong index, double square)
-{
-    const double *polynomial = plan->polynomial[index];
-    double value = 0;
-    if (polynomial)
-    {
-        double z = sqrt(2 * plan->numbers[index] * square);
-        for (slong k = plan->matern[index].length - 1; k >= 0; k--)
-            value = value * z + polynomial[k];
-        return value * exp(-z);
-    }
-    arb_ptr balls = flat_balls_new(2);
-    arb_set_d(balls, square);
-    flat_matern_value(balls + 1, plan->matern + index, balls);
-    value = arf_get_d(arb_midref(balls + 1), ARF_RND_NEAR);
-    flat_balls_free(balls, 2);
-    return value;
-}
-
 #define EACH(value)                                                                                \
     for (slong t = 0; t < length; t++)                                                             \
     res[t] = (value)
@@ -70,9 +47,7 @@ static double matern(const flat_approx_plan *plan, slong index, double square)
 static void run_arithmetic(double *res, slong length, const flat_op *op, double number, lane a,
                            lane b)
 {
-    static double (*const functions[FLAT_FUNCTION_COUNT])(double) = {
-        [FLAT_EXP] = exp,   [FLAT_LOG] = log,   [FLAT_SIN] = sin,  [FLAT_COS] = cos,
-        [FLAT_SINH] = sinh, [FLAT_COSH] = cosh, [FLAT_SINC] = sinc};
+    double (*function)(double) = flat_functions[op->function].approx;
     if (op->operation == FLAT_ADD)
         EACH(AT(a) + AT(b));
     else if (op->operation == FLAT_MUL)
@@ -82,7 +57,7 @@ static void run_arithmetic(double *res, slong length, const flat_op *op, double 
     else if (op->operation == FLAT_MAXIMUM)
         EACH(fmax(AT(a), AT(b)));
     else if (op->operation == FLAT_CALL)
-        EACH(functions[op->function](AT(a)));
+        EACH(function(AT(a)));
     else
         EACH(number);
 }
@@ -131,8 +106,9 @@ static void run_op(double *res, slong length, const flat_approx_state *s, slong 
     case FLAT_OP_ROOT:
         EACH(power(AT(in[0]), number));
         break;
-    case FLAT_OP_MATERN:
-        EACH(matern(plan, index, AT(in[0])));
+    case FLAT_OP_PRIMITIVE:
+        /* The one operand has the operation's own stage, so its values are consecutive. */
+        op->primitive->approx(res, plan->shared[index], in[0].at, length);
         break;
     case FLAT_OP_LIMIT:
         EACH(isfinite(AT(in[0])) ? AT(in[0]) : number);
@@ -172,8 +148,7 @@ void flat_approx_plan_init(flat_approx_plan *plan, const flat_program *program,
                                .x = flat_alloc(n * dim, sizeof(double)),
                                .centred = flat_alloc(n * dim, sizeof(double)),
                                .numbers = flat_alloc(program->count, sizeof(double)),
-                               .matern = flat_alloc(program->count, sizeof(flat_matern)),
-                               .polynomial = flat_alloc(program->count, sizeof(double *))};
+                               .shared = flat_program_prepare(program, BALL_BITS)};
     fmpq_t offset;
     fmpq_init(offset);
     for (slong i = 0; i < n * dim; i++)
@@ -184,31 +159,15 @@ void flat_approx_plan_init(flat_approx_plan *plan, const flat_program *program,
     }
     fmpq_clear(offset);
     for (slong i = 0; i < program->count; i++)
-    {
         plan->numbers[i] = find_number(program->ops + i, eps);
-        if (program->ops[i].kind != FLAT_OP_MATERN)
-            continue;
-        const flat_matern *m = plan->matern + i;
-        flat_matern_init(plan->matern + i, &program->ops[i].number, BALL_BITS);
-        plan->polynomial[i] = m->length ? flat_alloc(m->length, sizeof(double)) : NULL;
-        for (slong k = 0; k < m->length; k++)
-            plan->polynomial[i][k] = arf_get_d(arb_midref(m->polynomial + k), ARF_RND_NEAR);
-    }
 }
 
 void flat_approx_plan_clear(flat_approx_plan *plan)
 {
-    for (slong i = 0; i < plan->program->count; i++)
-    {
-        if (plan->matern[i].nu)
-            flat_matern_clear(plan->matern + i);
-        flint_free(plan->polynomial[i]);
-    }
+    flat_program_release(plan->program, plan->shared);
     flint_free(plan->x);
     flint_free(plan->centred);
     flint_free(plan->numbers);
-    flint_free(plan->matern);
-    flint_free(plan->polynomial);
 }
 
 void flat_approx_state_init(flat_approx_state *s, const flat_approx_plan *plan,

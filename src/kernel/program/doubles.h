@@ -3,7 +3,6 @@
 #ifndef FLAT_DOUBLES_H
 #define FLAT_DOUBLES_H
 
-#include "kernel/families/matern.h"
 #include "kernel/program/program.h"
 
 #define FLAT_STRIP 64
@@ -16,8 +15,7 @@ typedef struct
     double eps;
     double *x, *centred; /* by axis and point; differences are taken in the second */
     double *numbers;     /* by operation */
-    flat_matern *matern; /* by operation */
-    double **polynomial; /* by operation: the closed form of a Matern function, if it has one */
+    void **shared; /* from flat_program_prepare */
 } flat_approx_plan;
 
 void flat_approx_plan_init(flat_approx_plan *plan, const flat_program *program,

@@ -3,6 +3,7 @@
 #include "core/parallel.h"
 #include "core/support.h"
 #include "kernel/expand.h"
+#include "kernel/families/family.h"
 #include "points/points.h"
 
 static void add_square_difference(fmpz_t res, const fmpz_t x, const fmpz_t y)
@@ -84,33 +85,38 @@ static void run_gap(flat_value *res, const flat_row *row, const flat_op *op)
         flat_value_set_fraction(res, 0, 1);
 }
 
-/* Positive powers and the Matern function are monotone, so on a ball around zero they lie between
- * their values at zero and at its upper end. */
-static void run_of_square(flat_value *res, const flat_row *row, const flat_op *op)
+/* A positive power is monotone, so on a ball around zero it lies between 0 and its value at the
+ * upper end. */
+static void run_root(flat_value *res, const flat_row *row, const flat_op *op)
 {
     const flat_value *square = input(row, op, 0);
     slong prec = row->e->prec;
-    bool matern = op->kind == FLAT_OP_MATERN;
-    bool blurred = !flat_value_sign(square) && !flat_value_is_zero(square) &&
-                   flat_value_is_finite(square) && fmpq_sgn(&op->number) > 0;
+    if (flat_value_sign(square) || flat_value_is_zero(square) || !flat_value_is_finite(square) ||
+        fmpq_sgn(&op->number) <= 0)
+    {
+        flat_value_pow_rational(res, square, &op->number, prec);
+        return;
+    }
     flat_value end;
     flat_value_init(&end);
-    if (blurred)
-        arb_get_abs_ubound_arf(arb_midref(flat_value_blur(&end, prec)), square->ball, prec);
-    else if (matern && square->exact)
-        flat_value_get_ball(flat_value_blur(&end, prec), square, prec);
-    square = end.exact ? square : &end;
-    if (matern)
-        flat_matern_value(flat_value_blur(res, prec), row->e->matern[op - row->e->program->ops],
-                          square->ball);
-    else
-        flat_value_pow_rational(res, square, &op->number, prec);
-    if (blurred)
-    {
-        arb_set_si(end.ball, matern);
-        arb_union(res->ball, flat_value_blur(res, prec), end.ball, prec);
-    }
+    arb_get_abs_ubound_arf(arb_midref(flat_value_blur(&end, prec)), square->ball, prec);
+    flat_value_pow_rational(res, &end, &op->number, prec);
+    arb_zero(end.ball);
+    arb_union(res->ball, flat_value_blur(res, prec), end.ball, prec);
     flat_value_clear(&end);
+}
+
+static void run_primitive(flat_value *res, const flat_row *row, const flat_op *op)
+{
+    const flat_evaluator *e = row->e;
+    const flat_value *square = input(row, op, 0);
+    arb_t rounded;
+    arb_init(rounded);
+    if (square->exact)
+        flat_value_get_ball(rounded, square, e->prec);
+    op->primitive->enclose(flat_value_blur(res, e->prec), e->shared[op - e->program->ops],
+                           square->exact ? rounded : square->ball);
+    arb_clear(rounded);
 }
 
 /* An undecided choice lies between its branches, unless that is a jump which no precision closes.
@@ -197,8 +203,10 @@ static void run_op(flat_value *res, const flat_row *row, const flat_op *op)
         run_gap(res, row, op);
         break;
     case FLAT_OP_ROOT:
-    case FLAT_OP_MATERN:
-        run_of_square(res, row, op);
+        run_root(res, row, op);
+        break;
+    case FLAT_OP_PRIMITIVE:
+        run_primitive(res, row, op);
         break;
     case FLAT_OP_LIMIT:
         flat_value_set(res, input(row, op, 0));
@@ -263,10 +271,6 @@ void flat_row_run(flat_row *row, slong j, bool exact)
 static void prepare_constants(flat_evaluator *e)
 {
     const flat_program *p = e->program;
-    for (slong i = 0; i < p->count; i++)
-        if (p->ops[i].kind == FLAT_OP_MATERN)
-            flat_matern_init(e->matern[i] = flat_alloc(1, sizeof(flat_matern)), &p->ops[i].number,
-                             e->prec);
     run_stage(&(flat_row){.e = e, .values = {e->fixed}}, FLAT_FIXED);
     e->rounded = flat_values_new(p->slots[FLAT_FIXED]);
     for (slong slot = 0; slot < p->slots[FLAT_FIXED]; slot++)
@@ -286,7 +290,7 @@ void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const f
                           .columns = columns->count,
                           .fixed = flat_values_new(program->slots[FLAT_FIXED]),
                           .of_columns = flat_values_new(columns->count * program->slots[FLAT_OF_Y]),
-                          .matern = flat_alloc(program->count, sizeof(flat_matern *))};
+                          .shared = flat_program_prepare(program, prec)};
     e->integers = flat_alloc(e->length, sizeof(fmpz));
     e->column_points = e->integers + e->length - columns->count * rows->dim;
     fmpq_init(e->unit);
@@ -306,13 +310,7 @@ void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const f
 void flat_evaluator_clear(flat_evaluator *e)
 {
     const flat_program *p = e->program;
-    for (slong i = 0; i < p->count; i++)
-        if (e->matern[i])
-        {
-            flat_matern_clear(e->matern[i]);
-            flint_free(e->matern[i]);
-        }
-    flint_free(e->matern);
+    flat_program_release(p, e->shared);
     flat_values_free(e->fixed, p->slots[FLAT_FIXED]);
     flat_values_free(e->rounded, p->slots[FLAT_FIXED]);
     flat_values_free(e->of_columns, e->columns * p->slots[FLAT_OF_Y]);

@@ -2,7 +2,6 @@
 #ifndef FLAT_EVALUATE_H
 #define FLAT_EVALUATE_H
 
-#include "kernel/families/matern.h"
 #include "kernel/program/program.h"
 
 /* Holds what all pairs share. Read-only after its initialisation, so threads may share it. */
@@ -21,7 +20,7 @@ typedef struct
     flat_value *fixed;
     flat_value *rounded; /* the same, all as balls */
     flat_value *of_columns;
-    flat_matern **matern; /* by operation */
+    void **shared; /* from flat_program_prepare */
 } flat_evaluator;
 
 void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const flat_points *rows,

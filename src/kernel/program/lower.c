@@ -1,8 +1,9 @@
 /* From the expression tree to a program: what each kernel means. */
 #include "core/support.h"
 #include "kernel/program/program.h"
+#include "kernel/syntax/parser.h"
 
-/* The two points as a kernel sees them, after the maps of the forms around it. */
+/* The two points as a kernel sees them, after the maps of the constructs around it. */
 typedef struct
 {
     slong dim;
@@ -53,7 +54,7 @@ static slong radius_power(flat_program *p, const scope *s, const fmpq_t power)
     fmpq_t half;
     fmpq_init(half);
     fmpq_div_2exp(half, power, 1);
-    slong op = flat_emit_of_square(p, FLAT_OP_ROOT, s->square, half);
+    slong op = flat_emit_root(p, s->square, half);
     fmpq_clear(half);
     return op;
 }
@@ -72,8 +73,8 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
     if (s && node->type == FLAT_COORDINATE)
         return coordinate(p, s->points, s->leaf, s->side,
                           node->position < 0 ? s->axis : node->position);
-    if (s && node->type == FLAT_MATERN)
-        return flat_emit_of_square(p, FLAT_OP_MATERN, s->square, node->number);
+    if (s && node->type == FLAT_PRIMITIVE)
+        return flat_emit_primitive(p, node->primitive, s->square, node->number);
     if (s && node->type == FLAT_RADIUS)
         return s->radius = s->radius < 0 ? radius_power(p, s, &(fmpq){1, 1}) : s->radius;
     if (s && node->type == FLAT_POW && node->left->type == FLAT_RADIUS &&
@@ -82,6 +83,17 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
     slong left = lower_formula(p, node->left, s);
     return node->right ? flat_emit_binary(p, node->type, left, lower_formula(p, node->right, s))
                        : flat_emit_call(p, node->function, left);
+}
+
+/* The two names are read as the coordinates of a mapped point. */
+slong flat_emit_formula(flat_program *p, const char *text, slong a, slong f)
+{
+    flat_kernel *owner = flat_alloc(1, sizeof *owner);
+    const flat_node x1 = {FLAT_COORDINATE, .varies = true}, x2 = {FLAT_COORDINATE, .varies = true, .position = 1};
+    const flat_node *formula = flat_parse_formula(owner, text, (flat_binding[]){{"a", &x1}, {"f", &x2}, {NULL}});
+    slong op = lower_formula(p, formula, &(scope){.points = &(view){2, {(slong[]){a, f}}}, .leaf = &x1});
+    flat_kernel_free(owner);
+    return op;
 }
 
 /* Over `length` of the leaf's axes, from the first-th. */
@@ -107,7 +119,7 @@ static slong square_distance(flat_program *p, const view *v, const flat_node *le
 /* A formula such as sin(r)/r or r^2 log(r) takes its limit at 0. */
 static slong value_at_zero(flat_program *p, const flat_node *formula)
 {
-    if (formula->type == FLAT_MATERN)
+    if (formula->type == FLAT_PRIMITIVE)
         return flat_emit_fraction(p, 1, 1);
     slong value = lower_formula(p, formula, &(scope){flat_emit_fraction(p, 0, 1), -1});
     return formula->free
@@ -201,11 +213,10 @@ static slong lower_mapped(flat_program *p, const flat_node *node, const view *v)
 static slong lower_periodic_part(flat_program *p, const flat_node *node)
 {
     const flat_node *leaf = node->left;
-    slong twice_nu =
-        leaf->left->type == FLAT_MATERN ? fmpz_get_si(fmpq_numref(leaf->left->number)) : 1;
+    slong order = flat_node_markov_order(leaf), twice_nu = 2 * order - 1;
     slong square = flat_emit_scaled(p, lower_formula(p, leaf->weights[0], NULL), twice_nu, 1);
-    slong root = flat_emit_of_square(p, FLAT_OP_ROOT, square, &(fmpq){1, 2});
-    flat_periodic_inputs in = {.order = (twice_nu + 1) / 2, .harmonics = node->position};
+    slong root = flat_emit_root(p, square, &(fmpq){1, 2});
+    flat_periodic_inputs in = {.order = order, .harmonics = node->position};
     in.rate = flat_emit_product(p, root, emit_eps(p));
     in.period = lower_formula(p, node->parts[0], NULL);
     in.from = lower_formula(p, node->parts[1], NULL);

@@ -5,20 +5,18 @@
 #include "core/support.h"
 #include "kernel/program/program.h"
 
-#define HIGHEST_ORDER 3
-
 /* One function of the basis. */
 typedef struct
 {
     slong frequency;
     slong filtered[2];          /* (u + d/dt)^r of it is [0] cos + [1] sin */
-    slong start[HIGHEST_ORDER]; /* its state at a, in uncorrelated parts */
+    slong start[FLAT_MOST_SPLIT_ORDER]; /* its state at a, in uncorrelated parts */
 } wave;
 
 /* The inverse variances of those parts, and q / u^(2r-1), by order. */
-static const slong start_weights[HIGHEST_ORDER][HIGHEST_ORDER][2] = {
+static const slong start_weights[FLAT_MOST_SPLIT_ORDER][FLAT_MOST_SPLIT_ORDER][2] = {
     {{1, 1}}, {{1, 1}, {1, 1}}, {{1, 1}, {3, 1}, {9, 8}}};
-static const slong noise_scale[HIGHEST_ORDER][2] = {{2, 1}, {4, 1}, {16, 3}};
+static const slong noise_scale[FLAT_MOST_SPLIT_ORDER][2] = {{2, 1}, {4, 1}, {16, 3}};
 
 /* Sets pair to the cosine and the sine of one frequency. */
 static void describe_waves(wave *pair, flat_program *p, const flat_periodic_inputs *in,
@@ -50,7 +48,7 @@ static void describe_waves(wave *pair, flat_program *p, const flat_periodic_inpu
 static slong inner_product(flat_program *p, const flat_periodic_inputs *in, const wave *waves,
                            slong i, slong j, const slong *integrals)
 {
-    slong left[2 + HIGHEST_ORDER], right[2 + HIGHEST_ORDER];
+    slong left[2 + FLAT_MOST_SPLIT_ORDER], right[2 + FLAT_MOST_SPLIT_ORDER];
     slong near = integrals[i / 2 - j / 2], far = integrals[i / 2 + j / 2 + 2];
     right[0] = flat_emit_sum(p, near, far);
     right[1] = flat_emit_difference(p, near, far);

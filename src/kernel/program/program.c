@@ -1,6 +1,7 @@
 #include "kernel/program/program.h"
 
 #include "core/support.h"
+#include "kernel/families/family.h"
 
 void flat_program_clear(flat_program *p)
 {
@@ -11,6 +12,23 @@ void flat_program_clear(flat_program *p)
     flint_free(p->ops);
     flint_free(p->operands);
     flint_free(p->derivatives);
+}
+
+void **flat_program_prepare(const flat_program *p, slong prec)
+{
+    void **shared = flat_alloc(p->count, sizeof(void *));
+    for (slong i = 0; i < p->count; i++)
+        if (p->ops[i].primitive)
+            shared[i] = p->ops[i].primitive->prepare(&p->ops[i].number, prec);
+    return shared;
+}
+
+void flat_program_release(const flat_program *p, void **shared)
+{
+    for (slong i = 0; i < p->count; i++)
+        if (shared[i])
+            p->ops[i].primitive->release(shared[i]);
+    flint_free(shared);
 }
 
 static void list_operand(flat_program *p, slong operand)
@@ -78,13 +96,21 @@ slong flat_emit_choice(flat_program *p, flat_op_kind kind, slong condition, slon
     return flat_emit(p, (flat_op){.kind = kind}, (slong[]){condition, yes, no}, 3);
 }
 
-slong flat_emit_of_square(flat_program *p, flat_op_kind kind, slong square, const fmpq_t number)
+static slong emit_of_square(flat_program *p, flat_op op, slong square, const fmpq_t number)
 {
-    if (kind == FLAT_OP_ROOT && fmpq_is_one(number))
-        return square;
-    slong op = flat_emit(p, (flat_op){.kind = kind}, &square, 1);
-    fmpq_set(&p->ops[op].number, number);
-    return op;
+    slong index = flat_emit(p, op, &square, 1);
+    fmpq_set(&p->ops[index].number, number);
+    return index;
+}
+
+slong flat_emit_root(flat_program *p, slong square, const fmpq_t power)
+{
+    return fmpq_is_one(power) ? square : emit_of_square(p, (flat_op){FLAT_OP_ROOT}, square, power);
+}
+
+slong flat_emit_primitive(flat_program *p, const flat_primitive *g, slong square, const fmpq_t order)
+{
+    return emit_of_square(p, (flat_op){FLAT_OP_PRIMITIVE, .primitive = g}, square, order);
 }
 
 slong flat_emit_scaled(flat_program *p, slong a, slong numerator, ulong denominator)

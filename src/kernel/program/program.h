@@ -1,6 +1,6 @@
 /* A kernel, in a given dimension, as a straight line of scalar operations. What a kernel means is
  * written once, in lower.c, and what its derivatives are in derive.c. evaluate.c runs a program in
- * balls, and doubles.c in doubles. */
+ * balls, doubles.c in doubles, and series.c in series of eps. */
 #ifndef FLAT_PROGRAM_H
 #define FLAT_PROGRAM_H
 
@@ -15,7 +15,7 @@ typedef enum
     FLAT_OP_DISTANCE,    /* squared and with eps, over the `length` axes listed from `first` on */
     FLAT_OP_GAP,         /* a - b, which are the same function of x and of y */
     FLAT_OP_ROOT,        /* a^number, for an a that is known not to be negative */
-    FLAT_OP_MATERN,      /* of nu = number, given u^2 */
+    FLAT_OP_PRIMITIVE, /* `primitive` of the order `number`, at a = r^2 */
     FLAT_OP_LIMIT,       /* a if that is finite, else the limit of the formula `node` at 0 */
     FLAT_OP_IF_ZERO,     /* a = 0 ? b : c */
     FLAT_OP_IF_POSITIVE, /* a > 0 ? b : c */
@@ -23,7 +23,8 @@ typedef enum
     FLAT_OP_GIVEN        /* the caller's own function */
 } flat_op_kind;
 
-/* What an operation depends on, and so how often it is run. */
+/* What an operation depends on, and so how often it is run. The values are bit masks: an
+ * operation's stage is the union of its operands'. */
 typedef enum
 {
     FLAT_FIXED,
@@ -38,6 +39,7 @@ typedef struct
     flat_op_kind kind;
     flat_node_type operation;
     flat_function function;
+    const struct flat_primitive *primitive;
     flat_stage stage;
     slong slot;         /* among the operations of its stage */
     slong first, count; /* of its operands, in the program's list */
@@ -64,6 +66,10 @@ typedef struct
 void flat_program_init(flat_program *p, const flat_kernel *kernel, slong dim);
 void flat_program_clear(flat_program *p);
 
+/* By operation, what its primitive shares between values at that precision. */
+void **flat_program_prepare(const flat_program *p, slong prec);
+void flat_program_release(const flat_program *p, void **shared);
+
 /* Appends the derivatives in the kernel's free parameters. */
 void flat_program_derive(flat_program *p, slong parameters);
 
@@ -79,14 +85,16 @@ slong flat_emit_fraction(flat_program *p, slong numerator, ulong denominator);
 slong flat_emit_binary(flat_program *p, flat_node_type operation, slong a, slong b);
 slong flat_emit_call(flat_program *p, flat_function f, slong a);
 slong flat_emit_choice(flat_program *p, flat_op_kind kind, slong condition, slong yes, slong no);
-
-/* For FLAT_OP_ROOT and FLAT_OP_MATERN. */
-slong flat_emit_of_square(flat_program *p, flat_op_kind kind, slong square, const fmpq_t number);
+slong flat_emit_root(flat_program *p, slong square, const fmpq_t power);
+slong flat_emit_primitive(flat_program *p, const struct flat_primitive *g, slong square, const fmpq_t order);
 slong flat_emit_scaled(flat_program *p, slong a, slong numerator, ulong denominator);
 slong flat_emit_inverse(flat_program *p, slong a);
 slong flat_emit_difference(flat_program *p, slong a, slong b);
 slong flat_emit_distance(flat_program *p, const slong *axes, slong count);
 slong flat_emit_dot(flat_program *p, const slong *a, const slong *b, slong count);
+
+/* A formula in the names a and f, which stand for those operations. */
+slong flat_emit_formula(flat_program *p, const char *text, slong a, slong f);
 
 static inline slong flat_emit_sum(flat_program *p, slong a, slong b)
 {

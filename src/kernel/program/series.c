@@ -2,6 +2,7 @@
  * branch that a choice does not take may have no series. */
 #include "core/support.h"
 #include "kernel/expand.h"
+#include "kernel/families/family.h"
 #include "kernel/pair_series.h"
 #include "kernel/program/evaluate.h"
 
@@ -129,8 +130,8 @@ static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
         return ENDLESS;
     bool number =
         op->count == 2 && power->kind == FLAT_OP_ARITHMETIC && power->operation == FLAT_NUMBER;
-    if (op->kind == FLAT_OP_MATERN)
-        flat_matern_series_of_square(res, &op->number, m->series + a, m->context);
+    if (op->primitive)
+        op->primitive->expand(res, &op->number, m->context);
     else if (op->kind == FLAT_OP_ROOT)
         flat_series_pow(res, res, &op->number, m->context);
     else

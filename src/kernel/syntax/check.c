@@ -2,7 +2,7 @@
 #include <flatlimit/number.h>
 
 #include "core/support.h"
-#include "kernel/syntax/tree.h"
+#include "kernel/families/family.h"
 
 #define DOMAIN_BITS 2048
 

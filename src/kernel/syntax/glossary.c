@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/support.h"
-#include "kernel/syntax/parser.h"
+#include "kernel/families/family.h"
 
 static bool uses(const char *text, const char *wanted)
 {
@@ -20,18 +20,14 @@ static bool uses(const char *text, const char *wanted)
 char *flat_kernel_glossary(const flat_kernel *kernel)
 {
     char *text = flat_format("l = 1 unless it is given");
-    for (const flat_family *f = flat_families; f < flat_families + flat_family_count; f++)
-        if (uses(kernel->text, f->name))
+    for (const flat_family *const *f = flat_families; *f; f++)
+        if (uses(kernel->text, (*f)->name))
             flat_append(&text,
-                        f->by_axis ? "; %s = the product over the axes of %s with r = |x_i - y_i|"
+                        (*f)->by_axis ? "; %s = the product over the axes of %s with r = |x_i - y_i|"
                                    : "; %s = %s with r = |(x - y) / l|",
-                        f->name,
-                        f->formula ? f->formula
-                        : f->parameter
-                            ? "2^(1-nu) z^nu BesselK(nu, z) / Gamma(nu), z = sqrt(2 nu) r,"
-                            : "its formula");
-    for (const flat_form *form = flat_forms; form->name; form++)
-        if (uses(kernel->text, form->name))
-            flat_append(&text, "; %s = %s", form->name, form->meaning);
+                        (*f)->name, (*f)->formula ? (*f)->formula : "its formula");
+    for (const flat_construct *c = flat_constructs; c->name; c++)
+        if (uses(kernel->text, c->name))
+            flat_append(&text, "; %s = %s", c->name, c->meaning);
     return text;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/support.h"
-#include "kernel/syntax/parser.h"
+#include "kernel/families/family.h"
 
 const char *flat_parser_scan_label(flat_parser *p, char name[FLAT_NAME_SIZE])
 {
@@ -17,7 +17,7 @@ const char *flat_parser_scan_label(flat_parser *p, char name[FLAT_NAME_SIZE])
     return place;
 }
 
-static const flat_node *parse_unsettled(flat_parser *p, const char *name)
+const flat_node *flat_parse_unsettled(flat_parser *p, const char *name)
 {
     flat_parser_peek(p);
     const char *place = p->cursor, *role = p->role;
@@ -33,27 +33,20 @@ const flat_node *flat_parse_constant(flat_parser *p, const char *name)
 {
     flat_parser_peek(p);
     const char *place = p->cursor;
-    const flat_node *node = parse_unsettled(p, name);
+    const flat_node *node = flat_parse_unsettled(p, name);
     return node ? flat_parser_settle(p, place, node) : NULL;
+}
+
+const flat_node *flat_parser_need_positive(flat_parser *p, const char *place, const flat_node *constant, const char *name)
+{
+    return constant && flat_node_sign(constant) <= 0 ? flat_parser_fail(p, place, FLAT_INPUT, "%s must be positive", name) : constant;
 }
 
 const flat_node *flat_parse_positive(flat_parser *p, const char *name)
 {
     flat_parser_peek(p);
     const char *place = p->cursor;
-    bool is_nu = strcmp(name, "nu") == 0;
-    const flat_node *node = is_nu ? parse_unsettled(p, name) : flat_parse_constant(p, name);
-    if (node && is_nu && node->free)
-        return flat_parser_fail(
-            p, place, FLAT_INPUT,
-            "nu cannot be free; give --kernel once for each value, to rank them");
-    if (node && flat_node_sign(node) <= 0)
-        return flat_parser_fail(p, place, FLAT_INPUT, "%s must be positive", name);
-    if (node && is_nu && (node->type != FLAT_NUMBER || fmpq_cmp_ui(node->number, FLAT_MAX_NU) > 0))
-        return flat_parser_fail(p, place, node->type == FLAT_NUMBER ? FLAT_LIMIT : FLAT_INPUT,
-                                "nu must be rational and at most %d; se is the limit of large nu",
-                                FLAT_MAX_NU);
-    return node;
+    return flat_parser_need_positive(p, place, flat_parse_constant(p, name), name);
 }
 
 bool flat_nodes_add(flat_nodes *list, const flat_node *node)
@@ -66,7 +59,7 @@ bool flat_nodes_add(flat_nodes *list, const flat_node *node)
 }
 
 bool flat_parse_list(flat_nodes *list, flat_parser *p,
-                     const flat_node *(*item)(flat_parser *, const char *), const char *name)
+                     flat_item_parser *item, const char *name)
 {
     bool several = flat_parser_accept(p, '[');
     do
@@ -88,34 +81,66 @@ flat_node *flat_parser_leaf(flat_parser *p, flat_node_type type, const flat_node
     return node;
 }
 
+/* l comes first, and then the family's own parameters. Each has a value, or one for each axis. */
 typedef struct
 {
     const flat_family *family;
     const flat_node *formula;
-    flat_nodes scales, parameters;
+    int count;
+    flat_family_parameter rows[1 + FLAT_FAMILY_PARAMETERS];
+    flat_nodes values[1 + FLAT_FAMILY_PARAMETERS];
 } arguments;
 
+static bool unknown_parameter(flat_parser *p, const char *place, const arguments *a, const char *name)
+{
+    char *known = flat_format("l");
+    for (int k = 1; k < a->count; k++)
+        flat_append(&known, " and %s", a->rows[k].name);
+    flat_parser_fail(p, place, FLAT_INPUT, "%s has no parameter \"%s\"; it takes %s", a->family->name, name, known);
+    flint_free(known);
+    return false;
+}
+
+/* An argument without a name is the user's formula, or the family's first parameter. */
 static bool parse_argument(flat_parser *p, arguments *a)
 {
-    const flat_family *family = a->family;
     char name[FLAT_NAME_SIZE];
     const char *place = flat_parser_scan_label(p, name);
-    if (!*name && !family->formula && !family->parameter && !a->formula)
+    if (!*name && !a->family->formula && !a->formula)
         return (a->formula = flat_parse_in(p, FLAT_IN_RADIUS));
-    if (!*name && (!family->parameter || a->parameters.count))
+    if (!*name && (a->count == 1 || a->values[1].count))
         return flat_parser_fail(p, place, FLAT_INPUT, "name this parameter, as in l=2");
-    bool scale = strcmp(name, "l") == 0;
-    if (*name && !scale && (!family->parameter || strcmp(name, family->parameter) != 0))
-        return flat_parser_fail(p, place, FLAT_INPUT, "%s has no parameter \"%s\"; it takes l%s%s",
-                                family->name, name, family->parameter ? " and " : "",
-                                family->parameter ? family->parameter : "");
-    if ((scale ? a->scales : a->parameters).count > 0)
+    int k = !*name;
+    while (*name && k < a->count && strcmp(name, a->rows[k].name) != 0)
+        k++;
+    if (k == a->count)
+        return unknown_parameter(p, place, a, name);
+    if (a->values[k].count > 0)
         return flat_parser_fail(p, place, FLAT_INPUT, "%s is given twice", name);
-    if (scale)
-        return flat_parse_list(&a->scales, p, flat_parse_positive, "l");
-    return family->by_axis
-               ? flat_parse_list(&a->parameters, p, flat_parse_positive, family->parameter)
-               : flat_nodes_add(&a->parameters, flat_parse_positive(p, family->parameter));
+    flat_item_parser *item = a->rows[k].parse ? a->rows[k].parse : flat_parse_positive;
+    return k == 0 || a->family->by_axis ? flat_parse_list(a->values + k, p, item, a->rows[k].name)
+                                        : flat_nodes_add(a->values + k, item(p, a->rows[k].name));
+}
+
+/* Fills in the usual values. Returns the length of the lists, or 0 on a fault. */
+static slong complete(flat_parser *p, const char *place, arguments *a)
+{
+    slong axes = 1;
+    for (int k = 0; k < a->count; k++)
+    {
+        const char *name = a->rows[k].name, *family = a->family->name;
+        if (a->values[k].count == 0 && a->rows[k].usual)
+            flat_nodes_add(a->values + k, flat_parse_formula(p->kernel, a->rows[k].usual, NULL));
+        slong count = a->values[k].count;
+        if (count == 0)
+            flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=5/2)", family, name, family, name);
+        if (count > 1 && axes > 1 && count != axes)
+            flat_parser_fail(p, place, FLAT_INPUT, "the lists for l and %s differ in length", name);
+        axes = FLINT_MAX(axes, count);
+    }
+    if (!a->family->formula && !a->formula)
+        flat_parser_fail(p, place, FLAT_INPUT, "radial needs a formula, as in radial((1+r)*exp(-r))");
+    return p->status == FLAT_OK ? axes : 0;
 }
 
 static const flat_node *on_axis(const flat_nodes *list, slong axis)
@@ -123,66 +148,51 @@ static const flat_node *on_axis(const flat_nodes *list, slong axis)
     return list->count ? list->nodes[list->count > 1 ? axis : 0] : NULL;
 }
 
-static const flat_node *family_formula(flat_parser *p, const char *place, const arguments *a,
-                                       slong axis)
+/* One of the row's formulas, with the values on that axis. NULL if the row lacks it. */
+static const flat_node *instantiate(flat_parser *p, const char *place, const arguments *a, const char *text, slong axis)
 {
-    const flat_family *family = a->family;
-    const flat_node *parameter = on_axis(&a->parameters, axis);
-    if (family->parameter && !parameter)
-        return flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=5/2)", family->name,
-                                family->parameter, family->name, family->parameter);
-    if (family->formula)
-    {
-        flat_parser inner = {.kernel = p->kernel,
-                             .text = family->formula,
-                             .cursor = family->formula,
-                             .mode = FLAT_IN_RADIUS,
-                             .parameter_name = family->parameter,
-                             .parameter = parameter,
-                             .scale = on_axis(&a->scales, axis),
-                             .depth = 1};
-        const flat_node *formula = flat_parse_sum(&inner);
-        return formula ? formula : flat_parser_fail(p, place, FLAT_LIMIT, "too long a parameter");
-    }
-    if (parameter)
-    {
-        flat_node *matern = flat_node_new(p->kernel, FLAT_MATERN, NULL, NULL);
-        fmpq_set(matern->number, parameter->number);
-        return matern;
-    }
-    return a->formula ? a->formula
-                      : flat_parser_fail(p, place, FLAT_INPUT,
-                                         "radial needs a formula, as in radial((1+r)*exp(-r))");
+    flat_binding bindings[2 + FLAT_FAMILY_PARAMETERS] = {{NULL}};
+    for (int k = 0; k < a->count; k++)
+        bindings[k] = (flat_binding){a->rows[k].name, on_axis(a->values + k, axis)};
+    if (!text)
+        return NULL;
+    const flat_node *node = text == a->family->formula && a->family->build
+                                ? a->family->build(p->kernel, bindings + 1)
+                                : flat_parse_formula(p->kernel, text, bindings);
+    return node ? node : flat_parser_fail(p, place, FLAT_LIMIT, "too long a parameter");
 }
 
-static const flat_node *build_leaf(flat_parser *p, const char *place, const arguments *a)
+/* A family that goes by axis has l in its formulas, and so the weight 1. */
+static const flat_node *build_leaf(flat_parser *p, const char *place, const arguments *a, slong axes)
 {
+    const flat_family *family = a->family;
     flat_nodes parts = {0}, weights = {0};
-    bool by_axis = a->family->by_axis;
-    slong axes = FLINT_MAX(a->scales.count, a->parameters.count);
-    if (a->parameters.count > 1 && a->scales.count > 1 && a->scales.count != a->parameters.count)
-        return flat_parser_fail(p, place, FLAT_INPUT, "the lists for l and %s differ in length",
-                                a->family->parameter);
-    const flat_node *formula = family_formula(p, place, a, 0);
+    const flat_node *formula = a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
     if (!formula)
         return NULL;
-    for (slong k = 0; by_axis && k < axes; k++)
-        flat_nodes_add(&parts, k ? family_formula(p, place, a, k) : formula);
-    for (slong k = 0; k < (by_axis ? 1 : axes); k++)
-        flat_nodes_add(&weights, by_axis ? flat_node_fraction(p->kernel, 1, 1)
-                                         : flat_parser_power(p, on_axis(&a->scales, k), -2, 1));
+    for (slong k = 0; family->by_axis && k < axes; k++)
+        flat_nodes_add(&parts, k ? instantiate(p, place, a, family->formula, k) : formula);
+    for (slong k = 0; k < (family->by_axis ? 1 : axes); k++)
+        flat_nodes_add(&weights, family->by_axis ? flat_node_fraction(p->kernel, 1, 1)
+                                         : flat_parser_power(p, on_axis(a->values, k), -2, 1));
+    const flat_node *definite = instantiate(p, place, a, family->definite, 0);
+    const flat_node *carrier = instantiate(p, place, a, family->carrier, 0);
     flat_node *node = flat_parser_leaf(p, FLAT_RADIAL, formula, parts);
-    node->family = a->family;
+    node->family = family;
     node->weights = weights.nodes;
     node->weight_count = weights.count;
-    node->scale = on_axis(&a->scales, 0);
-    node->parameter = on_axis(&a->parameters, 0);
+    node->scale = on_axis(a->values, 0);
+    node->parameter = on_axis(a->values + 1, 0);
+    node->carrier = carrier;
+    node->definite_up_to = definite ? (slong) fmpq_get_d(definite->number) : 0;
     return p->status == FLAT_OK ? node : NULL;
 }
 
 const flat_node *flat_parse_family(flat_parser *p, const char *place, const flat_family *family)
 {
-    arguments a = {.family = family};
+    arguments a = {.family = family, .count = 1, .rows = {{"l", "1"}}};
+    for (int k = 0; k < FLAT_FAMILY_PARAMETERS && family->parameters[k].name; k++)
+        a.rows[a.count++] = family->parameters[k];
     bool good = true;
     if (flat_parser_accept(p, '(') && !flat_parser_accept(p, ')'))
     {
@@ -191,15 +201,15 @@ const flat_node *flat_parse_family(flat_parser *p, const char *place, const flat
         while (good && flat_parser_accept(p, ','));
         good = good && flat_parser_expect(p, ')');
     }
-    if (a.scales.count == 0)
-        flat_nodes_add(&a.scales, flat_node_fraction(p->kernel, 1, 1));
-    for (slong k = 0; p->rescaling && k < a.scales.count; k++)
-        a.scales.nodes[k] =
+    slong axes = good ? complete(p, place, &a) : 0;
+    const flat_node **scales = a.values->nodes;
+    for (slong k = 0; p->rescaling && k < a.values->count; k++)
+        scales[k] =
             flat_node_binary(p->kernel, FLAT_MUL, flat_node_number(p->kernel, p->rescaling),
-                             flat_node_binary(p->kernel, FLAT_POW, a.scales.nodes[k],
+                             flat_node_binary(p->kernel, FLAT_POW, scales[k],
                                               flat_node_number(p->kernel, p->rescaling + 1)));
-    const flat_node *node = good ? build_leaf(p, place, &a) : NULL;
-    flint_free(a.scales.nodes);
-    flint_free(a.parameters.nodes);
+    const flat_node *node = axes ? build_leaf(p, place, &a, axes) : NULL;
+    for (int k = 0; k < a.count; k++)
+        flint_free(a.values[k].nodes);
     return node;
 }

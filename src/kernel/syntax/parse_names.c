@@ -6,7 +6,7 @@
 #include <flatlimit/runtime.h>
 
 #include "core/support.h"
-#include "kernel/syntax/parser.h"
+#include "kernel/families/family.h"
 
 void flat_parser_scan_name(flat_parser *p, char name[FLAT_NAME_SIZE])
 {
@@ -17,46 +17,29 @@ void flat_parser_scan_name(flat_parser *p, char name[FLAT_NAME_SIZE])
     name[length] = '\0';
 }
 
-/* Functions that are written in terms of others follow the basic ones. */
-typedef enum
+/* The functions that need no row in flat_functions, and are numbered after those. The one without
+ * a formula is an operation. */
+static const struct
 {
-    SQRT = FLAT_FUNCTION_COUNT,
-    TAN,
-    TANH,
-    ABS,
-    MAX,
-    MIN,
-    NO_FUNCTION
-} derived_function;
+    const char *name, *formula;
+    bool binary;
+} shorthands[] = {{"sqrt", "a^(1/2)"}, {"tan", "sin(a)/cos(a)"}, {"tanh", "sinh(a)/cosh(a)"},
+                  {"abs", "max(a,-a)"}, {"max", NULL, true}, {"min", "-max(-a,-b)", true}};
+
+#define FUNCTIONS (flat_function_count + (int) (sizeof shorthands / sizeof *shorthands))
 
 static const char *function_name(int f)
 {
-    static const char *const derived[] = {"sqrt", "tan", "tanh", "abs", "max", "min"};
-    return f < FLAT_FUNCTION_COUNT ? flat_functions[f].name : derived[f - FLAT_FUNCTION_COUNT];
+    return f < flat_function_count ? flat_functions[f].name : shorthands[f - flat_function_count].name;
 }
 
-static const flat_node *apply_function(flat_parser *p, int f, const flat_node *a,
-                                       const flat_node *b)
+static const flat_node *apply_function(flat_kernel *k, int f, const flat_node *a, const flat_node *b)
 {
-    flat_kernel *k = p->kernel;
-    switch (f)
-    {
-    case SQRT:
-        return flat_parser_power(p, a, 1, 2);
-    case TAN:
-    case TANH:
-        b = flat_parser_power(p, flat_node_call(k, f == TAN ? FLAT_COS : FLAT_COSH, a), -1, 1);
-        return flat_node_binary(k, FLAT_MUL, flat_node_call(k, f == TAN ? FLAT_SIN : FLAT_SINH, a),
-                                b);
-    case ABS:
-        return flat_node_binary(k, FLAT_MAXIMUM, a, flat_parser_negate(p, a));
-    case MAX:
-        return flat_node_binary(k, FLAT_MAXIMUM, a, b);
-    case MIN:
-        return flat_parser_minimum(p, a, b);
-    default:
+    if (f < flat_function_count)
         return flat_node_call(k, (flat_function) f, a);
-    }
+    const char *formula = shorthands[f - flat_function_count].formula;
+    return formula ? flat_parse_formula(k, formula, (flat_binding[]){{"a", a}, {"b", b}, {NULL}})
+                   : flat_node_binary(k, FLAT_MAXIMUM, a, b);
 }
 
 static const flat_node *parse_call(flat_parser *p, const char *place, int f)
@@ -65,7 +48,7 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
         return flat_parser_fail(p, place, FLAT_INPUT, "write the argument of %s in brackets",
                                 function_name(f));
     const flat_node *a = flat_parse_sum(p), *b = a;
-    if (a && f >= MAX)
+    if (a && f >= flat_function_count && shorthands[f - flat_function_count].binary)
         b = flat_parser_expect(p, ',') ? flat_parse_sum(p) : NULL;
     if (!a || !b || !flat_parser_expect(p, ')'))
         return NULL;
@@ -73,10 +56,8 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
         return flat_parser_fail(p, place, FLAT_INPUT,
                                 "%s does not apply to a kernel; use radial(FORMULA)",
                                 function_name(f));
-    if (a->size + b->size > FLAT_MAX_OPERATIONS)
-        return flat_parser_fail(p, place, FLAT_LIMIT, "an expression has at most %d operations",
-                                FLAT_MAX_OPERATIONS);
-    return apply_function(p, f, a, b);
+    const flat_node *call = a->size + b->size > FLAT_MAX_OPERATIONS ? NULL : apply_function(p->kernel, f, a, b);
+    return call ? call : flat_parser_too_long(p, place);
 }
 
 static void list_name(char *list, size_t size, const char *name)
@@ -91,10 +72,10 @@ static const flat_node *unknown_name(flat_parser *p, const char *place, const ch
     if (kernel && strcmp(name, "r") == 0)
         return flat_parser_fail(p, place, FLAT_INPUT, "r is known only inside radial(FORMULA)");
     char known[400] = "";
-    for (size_t i = 0; i < (kernel ? flat_family_count : NO_FUNCTION); i++)
-        list_name(known, sizeof known, kernel ? flat_families[i].name : function_name((int) i));
-    for (const flat_form *form = flat_forms; kernel && form->name; form++)
-        list_name(known, sizeof known, form->name);
+    for (int i = 0; kernel ? flat_families[i] != NULL : i < FUNCTIONS; i++)
+        list_name(known, sizeof known, kernel ? flat_families[i]->name : function_name(i));
+    for (const flat_construct *c = flat_constructs; kernel && c->name; c++)
+        list_name(known, sizeof known, c->name);
     return flat_parser_fail(p, place, FLAT_INPUT, "unknown %s \"%s\"; use one of %s%s",
                             kernel ? "kernel" : "name", name, known, last[p->mode]);
 }
@@ -122,17 +103,16 @@ const flat_node *flat_parse_name(flat_parser *p)
         return flat_node_new(p->kernel, FLAT_RADIUS, NULL, NULL);
     if (p->mode == FLAT_IN_COORDINATES && *name == 'x')
         return parse_coordinate(p, place, name);
-    if (p->parameter && strcmp(name, p->parameter_name) == 0)
-        return p->parameter;
-    if (p->scale && strcmp(name, "l") == 0)
-        return p->scale;
-    for (size_t i = 0; p->mode == FLAT_IN_KERNEL && i < flat_family_count; i++)
-        if (strcmp(name, flat_families[i].name) == 0)
-            return flat_parse_family(p, place, flat_families + i);
-    for (const flat_form *form = flat_forms; p->mode == FLAT_IN_KERNEL && form->name; form++)
-        if (strcmp(name, form->name) == 0)
-            return form->parse(p, place, form->type);
-    for (int f = 0; f < NO_FUNCTION; f++)
+    for (const flat_binding *b = p->bindings; b && b->name; b++)
+        if (strcmp(name, b->name) == 0)
+            return b->node;
+    for (size_t i = 0; p->mode == FLAT_IN_KERNEL && flat_families[i]; i++)
+        if (strcmp(name, flat_families[i]->name) == 0)
+            return flat_parse_family(p, place, flat_families[i]);
+    for (const flat_construct *c = flat_constructs; p->mode == FLAT_IN_KERNEL && c->name; c++)
+        if (strcmp(name, c->name) == 0)
+            return c->parse(p, place, c->type);
+    for (int f = 0; f < FUNCTIONS; f++)
         if (strcmp(name, function_name(f)) == 0)
             return parse_call(p, place, f);
     return unknown_name(p, place, name);

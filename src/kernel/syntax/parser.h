@@ -1,5 +1,5 @@
 /* The recursive-descent parser: operators in parse.c, functions and variables in parse_names.c,
- * named kernels in parse_families.c, and the forms around a kernel in parse_forms.c.
+ * named kernels in parse_families.c, and the constructs (linear, warp, on, ..) in parse_constructs.c.
  * A function that returns NULL has set the status. */
 #ifndef FLAT_PARSER_H
 #define FLAT_PARSER_H
@@ -16,6 +16,13 @@ typedef enum
     FLAT_IN_COORDINATES /* a formula in x, or in x1, x2, .. */
 } flat_parser_mode;
 
+/* A name that stands for a node in one of the library's own formulas. */
+typedef struct
+{
+    const char *name;
+    const flat_node *node;
+} flat_binding;
+
 typedef struct
 {
     flat_kernel *kernel;
@@ -24,11 +31,10 @@ typedef struct
     bool allow_free;
     const fmpq *rescaling; /* if not NULL, each l becomes [0] l^[1] */
     flat_parser_mode mode;
-    bool mapped;                /* inside a form that moves the points */
+    bool mapped;                /* inside a construct that moves the points */
     bool bare_x;                /* a formula has used it */
     const char *role;           /* the name for a free parameter here */
-    const char *parameter_name; /* these three are known in a family's own formula */
-    const flat_node *parameter, *scale;
+    const flat_binding *bindings; /* up to a NULL name; NULL in the user's text */
     const slong *axes; /* those chosen by the enclosing on(..), or NULL */
     slong axis_count;
     slong depth;
@@ -48,18 +54,25 @@ bool flat_parser_expect(flat_parser *p, char c);
 const flat_node *flat_parse_sum(flat_parser *p);
 const flat_node *flat_parse_in(flat_parser *p, flat_parser_mode mode);
 const flat_node *flat_parse_name(flat_parser *p);
-const flat_node *flat_parse_family(flat_parser *p, const char *place, const flat_family *family);
+const flat_node *flat_parse_family(flat_parser *p, const char *place, const struct flat_family *family);
 
-/* The forms by name, up to a NULL one. */
+/* One of the library's own formulas, in r and the bound names. NULL if those make it too long. */
+const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text, const flat_binding *bindings);
+
+/* Fails with the limit on an expression's size. */
+const flat_node *flat_parser_too_long(flat_parser *p, const char *place);
+
+/* A construct is a kernel that is not radial, or a way to make a new kernel from an old one. */
 typedef struct
 {
     const char *name;
     const flat_node *(*parse)(flat_parser *p, const char *place, flat_node_type type);
     flat_node_type type;
     const char *meaning;
-} flat_form;
+} flat_construct;
 
-extern const flat_form flat_forms[];
+/* Up to a NULL name. */
+extern const flat_construct flat_constructs[];
 
 /* Reads a name, in lower case, which may be empty. */
 void flat_parser_scan_name(flat_parser *p, char name[FLAT_NAME_SIZE]);
@@ -67,9 +80,14 @@ void flat_parser_scan_name(flat_parser *p, char name[FLAT_NAME_SIZE]);
 /* Reads "name =" if that comes next, and else leaves the name empty. Returns where it started. */
 const char *flat_parser_scan_label(flat_parser *p, char name[FLAT_NAME_SIZE]);
 
-/* A settled constant, or one that is also positive. name must outlive the kernel. */
-const flat_node *flat_parse_constant(flat_parser *p, const char *name);
-const flat_node *flat_parse_positive(flat_parser *p, const char *name);
+/* Reads the value of an argument. name must outlive the kernel. */
+typedef const flat_node *flat_item_parser(flat_parser *p, const char *name);
+
+/* A constant as written, a settled one, and one that is also positive. */
+flat_item_parser flat_parse_unsettled, flat_parse_constant, flat_parse_positive;
+
+/* The constant, if it is not NULL and is proved positive. */
+const flat_node *flat_parser_need_positive(flat_parser *p, const char *place, const flat_node *constant, const char *name);
 
 typedef struct
 {
@@ -82,7 +100,7 @@ bool flat_nodes_add(flat_nodes *list, const flat_node *node);
 
 /* Appends one item, or several in square brackets. */
 bool flat_parse_list(flat_nodes *list, flat_parser *p,
-                     const flat_node *(*item)(flat_parser *, const char *), const char *name);
+                     flat_item_parser *item, const char *name);
 
 /* A node on the coordinates of the enclosing on(..), which takes over the parts. */
 flat_node *flat_parser_leaf(flat_parser *p, flat_node_type type, const flat_node *left,

@@ -10,7 +10,7 @@ flat_node *flat_node_new(flat_kernel *kernel, flat_node_type type, const flat_no
         .type = type,
         .index = kernel->count,
         .size = 1 + (left ? left->size : 0) + (right ? right->size : 0),
-        .varies = type >= FLAT_RADIUS || (left && left->varies) || (right && right->varies),
+        .varies = type >= FLAT_FIRST_VARIABLE || (left && left->varies) || (right && right->varies),
         .free = type == FLAT_PARAMETER || (left && left->free) || (right && right->free),
         .left = left,
         .right = right};
@@ -189,6 +189,15 @@ void flat_node_constant(flat_value *res, const flat_node *node, slong prec)
     else
         flat_operate(res, node->type, node->function, res, &right, prec);
     flat_value_clear(&right);
+}
+
+void flat_node_ball(arb_t res, const flat_node *node, slong prec)
+{
+    flat_value value;
+    flat_value_init(&value);
+    flat_node_constant(&value, node, prec);
+    flat_value_get_ball(res, &value, prec);
+    flat_value_clear(&value);
 }
 
 int flat_node_sign(const flat_node *node)

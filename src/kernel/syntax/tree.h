@@ -5,25 +5,12 @@
 
 #include <flatlimit/kernel.h>
 
-#include "number/value.h"
+#include "series/elementary.h"
 
-/* A named kernel. Its value and its series both follow from its formula. */
-typedef struct
-{
-    const char *name;
-    const char *formula;   /* in r and the parameter; NULL if the parser builds it */
-    const char *parameter; /* besides l */
-    slong definite_up_to;  /* strictly positive definite in up to this many dimensions */
-    slong rank_on_a_line;  /* if finite */
-    bool nonsingular;      /* on distinct points, although not definite */
-    bool semidefinite;     /* in any dimension, if not strictly */
-    bool spherical;        /* in its last definite dimension, its spectrum lies on a sphere */
-    bool by_axis;          /* the product over the axes of a formula in l and in r = |x_i - y_i| */
-} flat_family;
-
-extern const flat_family flat_families[];
-extern const size_t flat_family_count;
-
+/* The order matters. The types fall into four runs, which code tells apart by comparing with the
+ * first of each: arithmetic, the variables of a formula, the kernels that have a Taylor series in
+ * x - y or x.y, and the composed ones. So `type >= FLAT_RADIAL` means a kernel that is no sum,
+ * product or power of others. */
 typedef enum
 {
     FLAT_NUMBER,
@@ -34,12 +21,14 @@ typedef enum
     FLAT_POW,
     FLAT_MAXIMUM,
     FLAT_CALL,
+
     FLAT_RADIUS,     /* r, inside a formula */
     FLAT_COORDINATE, /* x1, x2, .. inside a formula, or a bare x */
-    FLAT_MATERN,     /* the Matern function of r, with nu in `number` */
-    FLAT_RADIAL,     /* the kernel with the formula `left`, or with one of `parts` on each axis */
+    FLAT_PRIMITIVE,  /* the function `primitive` of r, with its order in `number` */
+
+    FLAT_RADIAL, /* the kernel with the formula `left`, or with one of `parts` on each axis */
     FLAT_LINEAR,
-    /* The rest have no Taylor series in the distance. */
+
     FLAT_BROWNIAN,
     FLAT_WHITE,
     FLAT_FEATURE,       /* F(x) F(y), for the formula in `parts` */
@@ -47,7 +36,10 @@ typedef enum
     FLAT_SYMMETRIZED,   /* the mean of `left` over the points and their images */
     FLAT_PERIODIC_PART, /* of `left`; `parts` are the period and the ends of the domain */
     FLAT_APERIODIC_PART,
-    FLAT_GIVEN
+    FLAT_GIVEN,
+
+    FLAT_FIRST_VARIABLE = FLAT_RADIUS,
+    FLAT_FIRST_COMPOSED = FLAT_BROWNIAN
 } flat_node_type;
 
 /* A kernel that the caller computes. */
@@ -70,10 +62,13 @@ typedef struct flat_node
     const struct flat_node *left, *right;
     fmpq_t number;
     flat_function function;
-    const flat_family *family;
+    const struct flat_primitive *primitive;
+    const struct flat_family *family; /* of a radial leaf */
     const struct flat_node **weights; /* 1/l^2: one, or one for each axis */
     slong weight_count;
     const struct flat_node *scale, *parameter; /* of a family, on the first axis */
+    const struct flat_node *carrier; /* the w of its factor cos(w t) there, or NULL */
+    slong definite_up_to; /* it is strictly positive definite in up to this many dimensions */
     slong *axes; /* the coordinates that a leaf reads, from 0; NULL for all */
     slong axis_count;
     const struct flat_node **parts;
@@ -102,11 +97,11 @@ struct flat_kernel
 {
     char *text;
     const flat_node *root;
-    flat_node **nodes;
+    flat_node **nodes; /* all that it owns, also those that folding left outside the tree */
     slong count;
     flat_parameter *parameters;
     slong parameter_count;
-    flat_summand *terms;
+    flat_summand *terms; /* of the outermost sum; these are not the terms of a series */
     slong term_count;
 };
 
@@ -165,14 +160,24 @@ void flat_operate(flat_value *res, flat_node_type type, flat_function f, const f
 
 /* The value of a node that does not vary. */
 void flat_node_constant(flat_value *res, const flat_node *node, slong prec);
+void flat_node_ball(arb_t res, const flat_node *node, slong prec);
 
 /* 1 or -1 if a constant is proved to have that sign, else 0. */
 int flat_node_sign(const flat_node *node);
 
-/* Whether it is a Matern kernel with nu = 1/2, 3/2 or 5/2, which has a periodic part. */
+/* The r for which a process with this kernel and its first r - 1 derivatives are Markov on a line,
+ * or 0 if none is known. */
+slong flat_node_markov_order(const flat_node *node);
+
+/* An order that the series of a radial leaf's formula need not pass to show its first two rough
+ * terms, or 0 if only the series can tell. */
+slong flat_leaf_rough_reach(const flat_node *leaf);
+
+/* Whether it has a periodic part: its Markov order is at least 1, and at most this. */
+#define FLAT_MOST_SPLIT_ORDER 3
 bool flat_node_is_splittable(const flat_node *node);
 
-/* What the form of the expression proves, in a given dimension. */
+/* What the expression alone proves, in a given dimension. */
 typedef struct
 {
     bool semidefinite;

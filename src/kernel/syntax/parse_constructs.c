@@ -1,4 +1,4 @@
-/* The kernels without parameters, and the forms that make a new kernel from an old one. */
+/* The constructs: kernels without parameters, and the ways to make a new kernel from an old one. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,7 +68,7 @@ static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_ty
     return node;
 }
 
-/* Reads "(k," of a form. The kernel of one that moves the points counts their new coordinates. */
+/* Reads "(k," of a construct. The kernel of one that moves the points counts their new coordinates. */
 static const flat_node *parse_inner(flat_parser *p, const char *place, bool moves,
                                     const char *usage)
 {
@@ -94,15 +94,14 @@ static const flat_node *parse_map(flat_parser *p, const char *name)
 }
 
 /* Takes the closing bracket, if all went well so far. */
-static flat_node *close_form(flat_parser *p, flat_node_type type, const flat_node *kernel,
+static flat_node *close_construct(flat_parser *p, flat_node_type type, const flat_node *kernel,
                              flat_nodes parts)
 {
     flat_node *node = flat_parser_leaf(p, type, kernel, parts);
     if (type == FLAT_SYMMETRIZED)
         node->size *= 4;
     if (node->size > FLAT_MAX_OPERATIONS)
-        flat_parser_fail(p, p->cursor, FLAT_LIMIT, "an expression has at most %d operations",
-                         FLAT_MAX_OPERATIONS);
+        flat_parser_too_long(p, p->cursor);
     return p->status == FLAT_OK && flat_parser_expect(p, ')') ? node : NULL;
 }
 
@@ -113,7 +112,7 @@ static const flat_node *parse_warp(flat_parser *p, const char *place, flat_node_
     p->bare_x = false;
     if (kernel)
         flat_parse_list(&maps, p, parse_map, NULL);
-    flat_node *node = close_form(p, type, kernel, maps);
+    flat_node *node = close_construct(p, type, kernel, maps);
     if (node)
         node->each_axis = p->bare_x && maps.count == 1;
     return node;
@@ -126,7 +125,7 @@ static const flat_node *parse_modulate(flat_parser *p, const char *place, flat_n
     flat_nodes formula = {0};
     if (kernel)
         flat_nodes_add(&formula, parse_map(p, NULL));
-    const flat_node *feature = close_form(p, type, NULL, formula);
+    const flat_node *feature = close_construct(p, type, NULL, formula);
     return feature ? flat_node_binary(p->kernel, FLAT_MUL, kernel, feature) : NULL;
 }
 
@@ -151,7 +150,7 @@ static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_nod
         if (type == FLAT_WARP)
             maps.nodes[i] = flat_parser_minimum(p, x, maps.nodes[i]);
     }
-    flat_node *node = close_form(p, type, kernel, maps);
+    flat_node *node = close_construct(p, type, kernel, maps);
     if (node)
         node->each_axis = true;
     return node;
@@ -231,14 +230,14 @@ static const flat_node *parse_split(flat_parser *p, const char *place, flat_node
     for (slong k = 0; good && k <= a.domain.count; k++)
         flat_nodes_add(&parts, k ? a.domain.nodes[k - 1] : a.period);
     flint_free(a.domain.nodes);
-    flat_node *part = close_form(p, type, kernel, parts);
+    flat_node *part = close_construct(p, type, kernel, parts);
     if (!part || !kernel)
         return NULL;
     part->position = a.harmonics ? fmpz_get_si(fmpq_numref(a.harmonics->number)) : USUAL_HARMONICS;
     return split_factor(p, place, kernel, part);
 }
 
-const flat_form flat_forms[] = {
+const flat_construct flat_constructs[] = {
     {"constant", parse_plain, FLAT_NUMBER, "1"},
     {"linear", parse_plain, FLAT_LINEAR, "the inner product of x and y"},
     {"brownian", parse_plain, FLAT_BROWNIAN, "the product over the axes of min(x_i, y_i)"},

@@ -1,0 +1,71 @@
+/* The named radial kernels. All that is known of one is its row, which the parser, the evaluators
+ * and the limits read without knowing its name. families.c lists the rows. */
+#ifndef FLAT_FAMILY_H
+#define FLAT_FAMILY_H
+
+#include "kernel/program/program.h"
+#include "kernel/syntax/parser.h"
+
+/* A function g of s = r^2 that no formula gives. It has a rational order, and g(0) = 1. */
+typedef struct flat_primitive
+{
+    /* What all values of one order share at one precision. Threads only read it. */
+    void *(*prepare)(const fmpq_t order, slong prec);
+    void (*release)(void *shared);
+
+    /* g on the positive part of a ball, which is not res. The value at an exact 0 is never used. */
+    void (*enclose)(arb_t res, const void *shared, const arb_t s);
+    void (*approx)(double *res, const void *shared, const double *s, slong count);
+
+    /* Replaces a series that vanishes at t = 0 by g of it. */
+    void (*expand)(flat_series *s, const fmpq_t order, flat_series_context *context);
+
+    /* Emits s g'(s), given the operations for g(s) and s. */
+    slong (*emit_slope)(flat_program *p, slong value, slong s);
+
+    /* For flat_leaf_rough_reach. NULL if g is smooth. */
+    slong (*rough_reach)(const fmpq_t order);
+} flat_primitive;
+
+typedef struct
+{
+    const char *name;
+    const char *usual;      /* its value unless it is given; NULL if it must be */
+    flat_item_parser *parse; /* NULL for any positive constant */
+} flat_family_parameter;
+
+/* Besides l, which every family has. */
+#define FLAT_FAMILY_PARAMETERS 2
+
+/* The transform of the kernel with l = 1 on a line, at the angular frequency w > 0. */
+typedef void flat_density(arb_t res, const arb_t w, const arb_t parameter, slong prec);
+
+#define FLAT_EVERY_DIMENSION "1e9"
+
+/* Its formulas may use l and the parameters by name. */
+typedef struct flat_family
+{
+    const char *name;
+    const char *formula;  /* in r; NULL if the user writes it */
+    const char *definite; /* strictly, in up to this many dimensions; a rational formula, or NULL */
+    flat_density *density; /* without the carrier; NULL if there is no closed form */
+    flat_family_parameter parameters[FLAT_FAMILY_PARAMETERS];
+    const char *carrier; /* the w of a factor cos(w t). With no density, that is the whole kernel */
+
+    /* If set, this makes the function of r, and `formula` only describes it to readers. */
+    const flat_node *(*build)(flat_kernel *kernel, const flat_binding *parameters);
+    slong (*markov_order)(const flat_node *leaf); /* for flat_node_markov_order, or NULL */
+    slong rank_on_a_line; /* if finite */
+    bool nonsingular;     /* on distinct points, even where it is not definite */
+    bool semidefinite;    /* in any dimension, if not strictly */
+    bool spherical;       /* in its last definite dimension, its spectrum lies on a sphere */
+    bool by_axis;         /* the product over the axes of a formula in l and in r = |x_i - y_i| */
+} flat_family;
+
+/* Up to a NULL. */
+extern const flat_family *const flat_families[];
+
+/* The rows that have a file of their own. */
+extern const flat_family flat_exponential_family, flat_matern_family;
+
+#endif

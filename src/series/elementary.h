@@ -1,0 +1,43 @@
+/* The functions that a formula may call. Each is one row of the table in elementary.c. */
+#ifndef FLAT_ELEMENTARY_H
+#define FLAT_ELEMENTARY_H
+
+#include "series/series.h"
+
+/* A row's index. Only the rows that other code calls by name need be listed. */
+typedef enum
+{
+    FLAT_EXP,
+    FLAT_LOG,
+    FLAT_SIN,
+    FLAT_COS,
+    FLAT_SINH,
+    FLAT_COSH,
+    FLAT_SINC
+} flat_function;
+
+typedef struct flat_function_row
+{
+    const char *name;
+    void (*enclose)(arb_t, const arb_t, slong);
+    double (*approx)(double);
+    int exact_at, exact_value; /* the one rational argument with a rational value */
+    flat_parity parity;
+    const char *slope; /* the derivative, as a formula in the argument a and the value f */
+
+    /* Replaces a series by the function of it. */
+    void (*expand)(flat_series *s, const struct flat_function_row *row,
+                   flat_series_context *context);
+    flat_function partner; /* for exp and its kin, the derivative is `sign` times this function */
+    int sign;
+    bool removable; /* `slope` reads 0/0 at a = 0, where the derivative is 0 */
+} flat_function_row;
+
+extern const flat_function_row flat_functions[];
+extern const int flat_function_count;
+
+void flat_value_apply(flat_value *res, flat_function f, const flat_value *a, slong prec);
+void flat_series_apply(flat_series *res, flat_function f, const flat_series *a,
+                       flat_series_context *context);
+
+#endif
