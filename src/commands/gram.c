@@ -16,19 +16,12 @@ static flat_status fill_matrix(void *context, flat_block *block, slong prec,
 {
     const gram_job *job = context;
     const flat_points *points = job->problem->points;
-    slong n = points->count;
-    arb_mat_t k;
-    arb_t amplitude;
+    flat_array k = {0};
     (void) rounding;
     *missing = 0;
-    arb_mat_init(k, n, n);
-    arb_init(amplitude);
-    flat_amplitude(amplitude, job->eps, job->problem->p, prec);
-    flat_status status =
-        flat_kernel_matrix(k, job->problem->kernel, points, points, job->eps, amplitude, prec, err);
-    flat_field_take(flat_block_matrix(block, "matrix", FLAT_SIGNIFICANT, "i", n, "j", n), k);
-    arb_mat_clear(k);
-    arb_clear(amplitude);
+    flat_status status = flat_kernel_array(&k, job->problem, points, points, job->eps, prec, err);
+    flat_block_array(block, "matrix", FLAT_SIGNIFICANT, "i", "j", &k);
+    flat_array_clear(&k);
     return status;
 }
 

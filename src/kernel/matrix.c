@@ -208,34 +208,46 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)
     fmpq_clear(power);
 }
 
+flat_status flat_kernel_array(flat_array *res, const flat_problem *problem, const flat_points *a,
+                              const flat_points *b, const fmpq_t eps, slong prec, flat_error *err)
+{
+    arb_mat_t k;
+    arb_t amplitude;
+    arb_mat_init(k, a->count, b->count);
+    arb_init(amplitude);
+    flat_amplitude(amplitude, eps, problem->p, prec);
+    flat_status status = assemble(k, problem->kernel, a, b, eps, amplitude, prec, err);
+    flat_array_take(res, k);
+    arb_mat_clear(k);
+    arb_clear(amplitude);
+    return status;
+}
+
 typedef struct
 {
     double *res;
-    const flat_kernel *kernel;
+    flat_problem problem;
     const flat_points *a, *b;
-    const fmpq *eps, *p;
+    const fmpq *eps;
 } doubles_job;
 
+/* A midpoint with 96 good bits rounds as the true value does, except once in 2^43 times. A value
+ * below 2^-1100 is 0 as a double. */
 static flat_status try_doubles(void *context, slong prec, slong *missing, flat_error *err)
 {
     const doubles_job *job = context;
-    arb_mat_t k;
-    arb_t amplitude;
-    arb_mat_init(k, job->a->count, job->b->count);
-    arb_init(amplitude);
-    flat_amplitude(amplitude, job->eps, job->p, prec);
-    flat_status status = assemble(k, job->kernel, job->a, job->b, job->eps, amplitude, prec, err);
-    for (slong i = 0; i < job->a->count && status == FLAT_OK; i++)
-        for (slong j = 0; j < job->b->count; j++)
-        {
-            arb_srcptr entry = arb_mat_entry(k, i, j);
-            job->res[i * job->b->count + j] = arf_get_d(arb_midref(entry), ARF_RND_NEAR);
-            if (arb_rel_accuracy_bits(entry) < 96 && flat_ball_exponent(entry) > -1100)
-                status = FLAT_UNDECIDED;
-        }
+    flat_array k = {0};
+    flat_status status = flat_kernel_array(&k, &job->problem, job->a, job->b, job->eps, prec, err);
+    bool filled = status == FLAT_OK;
+    for (slong cell = 0; filled && cell < flat_array_cells(&k); cell++)
+    {
+        arb_srcptr entry = k.balls + cell;
+        job->res[cell] = arf_get_d(arb_midref(entry), ARF_RND_NEAR);
+        if (arb_rel_accuracy_bits(entry) < 96 && flat_ball_exponent(entry) > -1100)
+            status = FLAT_UNDECIDED;
+    }
     *missing = 0;
-    arb_mat_clear(k);
-    arb_clear(amplitude);
+    flat_array_clear(&k);
     return status;
 }
 
@@ -243,6 +255,6 @@ flat_status flat_kernel_doubles(double *res, const flat_kernel *kernel, const fl
                                 const flat_points *b, const fmpq_t eps, const fmpq_t p,
                                 flat_error *err)
 {
-    doubles_job job = {res, kernel, a, b, eps, p};
+    doubles_job job = {res, {.kernel = kernel, .p = {*p}}, a, b, eps};
     return flat_climb(try_doubles, &job, 114, (double) a->count * (double) b->count, err);
 }

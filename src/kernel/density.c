@@ -1,0 +1,87 @@
+#include "kernel/density.h"
+
+#include "core/support.h"
+#include "kernel/families/family.h"
+
+/* Each cosine factor doubles the work. */
+#define MOST_COSINES 6
+
+static bool is_on_first_axis(const flat_node *node)
+{
+    return node->type == FLAT_RADIAL && flat_leaf_axis(node, 0) == 0;
+}
+
+static bool is_cosine(const flat_node *node)
+{
+    return is_on_first_axis(node) && node->carrier && !node->family->density;
+}
+
+static slong count_cosines(const flat_node *node)
+{
+    if (node->type != FLAT_MUL && node->type != FLAT_ADD)
+        return is_cosine(node);
+    return count_cosines(node->left) + count_cosines(node->right);
+}
+
+/* Without its carrier. If k(t) has the density S(w), then k(t / l) has l S(l w). */
+static bool of_leaf(arb_t res, const flat_node *leaf, const arb_t frequency, slong prec)
+{
+    if (!leaf->family->density)
+        return false;
+    arb_ptr w = flat_balls_new(3), scale = w + 1, parameter = w + 2;
+    flat_node_ball(scale, leaf->scale, prec);
+    if (leaf->parameter)
+        flat_node_ball(parameter, leaf->parameter, prec);
+    arb_mul(w, frequency, scale, prec);
+    arb_abs(w, w);
+    leaf->family->density(res, w, parameter, prec);
+    arb_mul(res, res, scale, prec);
+    flat_balls_free(w, 3);
+    return true;
+}
+
+/* A factor cos(carrier t) moves half the density to each side. */
+static bool of_shifted(arb_t res, const flat_node *node, const arb_t w, const flat_node *carrier,
+                       bool (*unshifted)(arb_t, const flat_node *, const arb_t, slong), slong prec)
+{
+    arb_ptr moved = flat_balls_new(3), other = moved + 1, shift = moved + 2;
+    flat_node_ball(shift, carrier, prec);
+    arb_add(moved, w, shift, prec);
+    bool known = unshifted(other, node, moved, prec);
+    arb_sub(moved, w, shift, prec);
+    unshifted(res, node, moved, prec);
+    arb_add(res, res, other, prec);
+    arb_mul_2exp_si(res, res, -1);
+    flat_balls_free(moved, 3);
+    return known;
+}
+
+static bool of_node(arb_t res, const flat_node *node, const arb_t w, slong prec)
+{
+    const flat_node *a = node->left, *b = node->right;
+    if (is_on_first_axis(node))
+        return node->carrier ? of_shifted(res, node, w, node->carrier, of_leaf, prec)
+                             : of_leaf(res, node, w, prec);
+    if (!node->varies || (node->type != FLAT_ADD && node->type != FLAT_MUL))
+        return false;
+    if (node->type == FLAT_MUL && (!a->varies || is_cosine(a)))
+        a = node->right, b = node->left;
+    if (node->type == FLAT_MUL && b->varies)
+        return is_cosine(b) && count_cosines(node) <= MOST_COSINES &&
+               of_shifted(res, a, w, b->carrier, of_node, prec);
+    arb_t other;
+    arb_init(other);
+    bool known = of_node(res, a, w, prec);
+    if (node->type == FLAT_ADD)
+        known = known && of_node(other, b, w, prec);
+    else
+        flat_node_ball(other, b, prec);
+    (node->type == FLAT_ADD ? arb_add : arb_mul)(res, res, other, prec);
+    arb_clear(other);
+    return known;
+}
+
+bool flat_kernel_density(arb_t res, const flat_kernel *kernel, const arb_t w, slong prec)
+{
+    return of_node(res, kernel->root, w, prec);
+}
