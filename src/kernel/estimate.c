@@ -13,7 +13,15 @@
 
 /* Higher Taylor coefficients are extrapolated. */
 #define SAMPLED_DEGREE 16
+/* Only this many of the most crowded points are tried. */
 #define SAMPLED_POINTS 12
+
+/* Empirical corrections, in bits: what each further degree loses beyond the squared distance, and
+ * the margin on the result. Too low a guess costs a second attempt. */
+#define LOSS_ON_A_LINE 0.2
+#define LOSS_IN_SPACE 1.5
+#define MARGIN_FACTOR 1.01
+#define MARGIN_BITS 12
 
 /* Sizes are binary logarithms throughout. */
 typedef struct
@@ -111,7 +119,7 @@ static double least_variance(const outline *shape, const double *squares, const 
         double square = squares[(slong) needed[j - 1] - 1], degree = 2 * (double) j;
         if (degree >= shape->order)
             return fmin(least, shape->rough + product + (shape->order - degree + 2) / 2 * square);
-        product += square - (dim > 1 ? 1.5 : 0.2);
+        product += square - (dim > 1 ? LOSS_IN_SPACE : LOSS_ON_A_LINE);
         double variance = even_size(shape, j) + (double) j + product;
         if (isfinite(variance))
             least = fmin(least, variance);
@@ -193,10 +201,11 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
     flint_free(squares);
     fmpq_clear(unit);
     double bits = (isfinite(shape.even[0]) ? shape.even[0] : 0) - least;
-    return bits > 0 ? (slong) fmin(1.01 * bits + 12, 1e15) : 0;
+    return bits > 0 ? (slong) fmin(MARGIN_FACTOR * bits + MARGIN_BITS, 1e15) : 0;
 }
 
-/* Of the rate at which the kernel changes, per unit of distance. */
+/* Of the rate at which the kernel changes, per unit of distance: the largest
+ * |c_m / c_first|^(1 / (m - first)) over its first few terms c_m t^m. */
 static double log_rate(outline shape)
 {
     double rate = -INFINITY, first = INFINITY, size = 0;

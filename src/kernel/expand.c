@@ -2,7 +2,8 @@
 
 #include "kernel/families/family.h"
 
-/* How much higher an order is tried where divisions and cancellation use orders up. */
+/* Divisions and cancellation use orders up, so 4, 16, .. more than those wanted are tried. A leap
+ * past 4 times the wanted order is taken only if the last try was cheap, in context->work. */
 #define MOST_EXTRA_ORDER 256
 #define MOST_WORK_BEFORE_A_LEAP 100000
 
@@ -50,7 +51,8 @@ void flat_tree_expand(flat_series *res, const flat_node *node, flat_leaf_expande
         if (!context->failed && !context->too_short)
             flat_series_operate(
                 res, node->type, node->function, &right,
-                node->right && node->right->type == FLAT_NUMBER ? node->right->number : NULL, context);
+                node->right && node->right->type == FLAT_NUMBER ? node->right->number : NULL,
+                context);
         flat_series_clear(&right);
     }
 }

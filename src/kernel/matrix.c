@@ -75,6 +75,7 @@ static void find_twins(assembly *s)
                 ulong difference = nmod_sub(low[i * dim + k], low[j * dim + k], mod);
                 key = nmod_add(key, nmod_mul(difference, difference, mod), mod);
             }
+            /* The multiplier is 2^64 over the golden ratio, which spreads the keys. */
             ulong slot = key * UWORD(0x9E3779B97F4A7C15) >> (FLINT_BITS - bits);
             while (slots[slot].place &&
                    (slots[slot].key != key || !same_distance(s, slots[slot].place - 1, i * n + j)))
@@ -128,6 +129,7 @@ static void copy_row(void *context, slong i)
     }
 }
 
+/* FLAT_UNDECIDED while rounding could be to blame, and then FLAT_INPUT. */
 static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_t eps,
                                 flat_error *err)
 {
@@ -166,6 +168,7 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
     flat_evaluator_init(&s.evaluator, &s.program, a, b ? b : a, eps, NULL, prec + GUARD_BITS);
     if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
         find_twins(&s);
+    /* An entry costs about 20 products, and a copy 30 ns. */
     flat_parallel_for(evaluate_row, &s, a->count, (double) columns * 20 * flat_product_cost(prec));
     if (a == b)
         flat_parallel_for(copy_row, &s, a->count, (double) columns * 30);

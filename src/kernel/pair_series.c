@@ -2,6 +2,8 @@
 
 #include "core/support.h"
 
+/* The program would serve every kernel, but it expands each formula anew for each pair, and takes
+ * the root of a squared distance before any even power can undo it. */
 void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, slong dim,
                              flat_series_context *context)
 {

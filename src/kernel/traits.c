@@ -14,6 +14,8 @@ static flat_traits constant_traits(const flat_node *node)
     return traits;
 }
 
+/* A leaf that reads only some coordinates cannot tell all distinct points apart, so it is at best
+ * semidefinite. */
 static flat_traits radial_traits(const flat_node *node, slong dim)
 {
     slong own = flat_leaf_dim(node, dim);
@@ -47,6 +49,8 @@ static bool is_nonzero_constant(const flat_node *node)
 
 static flat_traits traits_of(const flat_node *node, slong dim);
 
+/* A map may send two points to one, so a warp keeps semidefiniteness but not strictness. Brownian
+ * motion is semidefinite only on positive points, and nothing is known of a given kernel. */
 static flat_traits composed_traits(const flat_node *node, slong dim)
 {
     flat_traits traits = {.semidefinite = true, .composed = true, .max_rank = FLAT_ANY_RANK};
@@ -114,7 +118,9 @@ flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim)
 
 slong flat_node_markov_order(const flat_node *node)
 {
-    return node->type == FLAT_RADIAL && node->family->markov_order ? node->family->markov_order(node) : 0;
+    return node->type == FLAT_RADIAL && node->family->markov_order
+               ? node->family->markov_order(node)
+               : 0;
 }
 
 bool flat_node_is_splittable(const flat_node *node)

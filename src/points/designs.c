@@ -11,6 +11,8 @@
 #include "core/call.h"
 #include "core/support.h"
 
+/* Points are exact, so irrational and random ones are rounded to decimals that can be written down.
+ */
 #define CHEBYSHEV_DECIMALS 20
 #define RANDOM_DENOMINATOR UINT64_C(1000000000000000)
 

@@ -4,6 +4,7 @@
 
 #include "core/support.h"
 
+/* In one table: its monomials times the dimension. */
 #define MOST_EXPONENTS 4e6
 
 double flat_monomial_count(slong dim, slong degree)

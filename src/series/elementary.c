@@ -50,7 +50,8 @@ static void cyclic_taylor(flat_value *taylor, slong count, const flat_function_r
         flat_value_scale(taylor + k, taylor + k - 2, second_sign, k * (k - 1), prec);
 }
 
-static void expand_cyclic(flat_series *s, const flat_function_row *row, flat_series_context *context)
+static void expand_cyclic(flat_series *s, const flat_function_row *row,
+                          flat_series_context *context)
 {
     compose_taylor(s, cyclic_taylor, row, context);
 }
@@ -62,7 +63,8 @@ static void expand_log(flat_series *s, const flat_function_row *row, flat_series
 }
 
 /* At 0, or near it: the k-th derivative of sinc is nowhere larger than 1/(k+1). */
-static void sinc_taylor(flat_value *taylor, slong count, const flat_function_row *row, const flat_value *centre, slong prec)
+static void sinc_taylor(flat_value *taylor, slong count, const flat_function_row *row,
+                        const flat_value *centre, slong prec)
 {
     (void) row;
     flat_value size;
@@ -108,7 +110,8 @@ const flat_function_row flat_functions[] = {
     [FLAT_COS] = {"cos", arb_cos, cos, 0, 1, FLAT_EVEN, "-sin(a)", expand_cyclic, FLAT_SIN, -1},
     [FLAT_SINH] = {"sinh", arb_sinh, sinh, 0, 0, FLAT_ODD, "cosh(a)", expand_cyclic, FLAT_COSH, 1},
     [FLAT_COSH] = {"cosh", arb_cosh, cosh, 0, 1, FLAT_EVEN, "sinh(a)", expand_cyclic, FLAT_SINH, 1},
-    [FLAT_SINC] = {"sinc", arb_sinc, approx_sinc, 0, 1, FLAT_EVEN, "(cos(a)-f)/a", expand_sinc, .removable = true},
+    [FLAT_SINC] = {"sinc", arb_sinc, approx_sinc, 0, 1, FLAT_EVEN, "(cos(a)-f)/a", expand_sinc,
+                   .removable = true},
 };
 
 const int flat_function_count = sizeof flat_functions / sizeof *flat_functions;

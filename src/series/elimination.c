@@ -2,17 +2,22 @@
 
 #include "core/support.h"
 
+/* A coefficient is taken as zero only below 2^(-prec/2). Each pivot may cancel some bits. */
 #define LEAST_PRECISION 1024
+#define BITS_PER_PIVOT 32
+
+/* A sum or product of rationals, with its gcds, costs about this many products of that length. */
 #define GCD_PRODUCTS 20
 
 void flat_elimination_init(flat_elimination *e, slong size, slong leading, slong rows, slong order,
                            slong prec, double seconds)
 {
-    *e = (flat_elimination){size,
-                            leading,
-                            rows,
-                            {order, FLINT_MAX(prec, LEAST_PRECISION + 32 * leading), true},
-                            .seconds = seconds};
+    *e = (flat_elimination){
+        size,
+        leading,
+        rows,
+        {order, FLINT_MAX(prec, LEAST_PRECISION + BITS_PER_PIVOT * leading), true},
+        .seconds = seconds};
     e->a = flat_series_new(rows * size, &e->context);
     e->column = flat_series_new(rows, &e->context);
     e->reciprocal = flat_series_new(size, &e->context);
@@ -47,6 +52,7 @@ bool flat_elimination_for(flat_elimination *e, flat_task task, void *context, sl
     return !e->context.too_short && !e->context.failed;
 }
 
+/* The longest rows come first, which balances the threads. */
 static void eliminate_row(void *context, slong index)
 {
     const flat_elimination *e = context;
@@ -64,6 +70,8 @@ static void eliminate_row(void *context, slong index)
         }
 }
 
+/* The diagonal entry of least degree, or -1 if none has a term. In a semidefinite matrix no entry
+ * is of lower degree than that, so the multipliers stay bounded as eps -> 0. */
 static slong choose_pivot(const flat_elimination *e)
 {
     slong best = -1;
@@ -109,6 +117,7 @@ bool flat_elimination_run(flat_elimination *e, slong steps)
             flat_series_set(e->column + i, flat_elimination_at(e, i, k), &e->context);
         double step = step_seconds(e);
         e->seconds -= step;
+        /* The steps left are over ever smaller matrices, so each counts as a quarter of this. */
         if (e->seconds < step * (double) (steps - e->step - 1) / 4)
         {
             e->seconds = -1;

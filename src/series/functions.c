@@ -18,6 +18,7 @@ bool flat_series_find_leading(flat_series *s, flat_series_context *context)
     return s->count > 0;
 }
 
+/* As above, for an operation that cannot do without one. */
 static bool need_leading(flat_series *s, flat_series_context *context)
 {
     bool found = flat_series_find_leading(s, context);

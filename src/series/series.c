@@ -9,6 +9,7 @@
 
 /* Composition with a term of tiny degree would need more powers than this. */
 #define MOST_POWERS 20000
+/* Shorter series are not worth converting to fmpq_poly for a product. */
 #define LEAST_POLYNOMIAL_TERMS 6
 
 static void term_init(flat_term *term)
@@ -66,6 +67,7 @@ void flat_series_drop_leading(flat_series *s)
     memmove(s->terms, s->terms + 1, (size_t) --s->count * sizeof(flat_term));
 }
 
+/* Negative if a is the larger at 0+: a lower degree, or the same with more logarithms. */
 static int compare_terms(const flat_term *a, const flat_term *b)
 {
     int order = fmpq_cmp(a->degree, b->degree);
@@ -177,6 +179,7 @@ void flat_series_add(flat_series *res, const flat_series *a, const flat_series *
     replace(res, &sum);
 }
 
+/* A lower bound on the degree of the whole function. */
 static const fmpq *valuation(const flat_series *s)
 {
     return s->count ? s->terms->degree : s->order;
@@ -269,6 +272,7 @@ static bool add_rational_product(flat_series *res, const flat_series *a, const f
     return rational;
 }
 
+/* What is unknown of a meets the first term of b, and the reverse, which sets the order. */
 static void add_product(flat_series *res, const flat_series *a, const flat_series *b, int sign,
                         slong prec)
 {

@@ -1,5 +1,7 @@
 /* Expansions at t = 0+ in terms c t^a (log t)^b, with any rational degree a. Absent terms are
- * exactly zero. */
+ * exactly zero. Each series knows its own order, which a division or a cancellation may bring below
+ * the context's. An operation that cannot proceed says so in the context, and its result is then
+ * meaningless. */
 #ifndef FLAT_SERIES_H
 #define FLAT_SERIES_H
 

@@ -68,12 +68,16 @@ static slong choose_band(const route *r, slong prec)
     }
     /* Beyond this the factor's columns would no longer be well conditioned. */
     bool graded = log2(n) + approx_decay(r, 2 * n) < 4;
+    /* Both are costs per entry, in products, with empirical weights. Either route factors n by n;
+     * the series adds two banded products, and the direct route works at a higher precision. */
     double series = (0.08 * (n + band) * fmin(band + 40, n + band) / n + 0.03 * n + 12) *
                     flat_product_cost(prec);
     double direct = (0.03 * n + 8) * flat_product_cost(r->direct_prec);
     return graded && tail <= (double) -prec && series < direct ? (slong) band + 1 : 0;
 }
 
+/* Sets the reach, and moves the nodes to around 0. The unit is halved so that they stay integers.
+ */
 static void centre_nodes(route *r, fmpq_t unit)
 {
     slong n = r->plan.n;
@@ -151,7 +155,7 @@ static void build_basis(route *r)
 }
 
 /* G = N diag(2^scale) C, with the grading moved into the exponents of its columns. */
-static void form_factor(const route *r, const flat_cholesky *c, const slong *scale)
+static void build_factor(const route *r, const flat_cholesky *c, const slong *scale)
 {
     slong n = c->rank, prec = r->prec + BASIS_GUARD_BITS;
     flat_factor *f = r->res;
@@ -184,6 +188,7 @@ static void form_factor(const route *r, const flat_cholesky *c, const slong *sca
     mag_clear(error);
 }
 
+/* FLAT_DECLINED: the direct route is the cheaper at this precision, or the tail has no bound. */
 static flat_status try_series(void *context, slong prec, slong *missing, flat_error *err)
 {
     route *r = context;
@@ -217,7 +222,7 @@ static flat_status try_series(void *context, slong prec, slong *missing, flat_er
     }
     if (status == FLAT_OK)
     {
-        form_factor(r, &c, scale);
+        build_factor(r, &c, scale);
         mag_set(r->res->relative, relative);
     }
     flat_cholesky_clear(&c);
@@ -250,8 +255,8 @@ bool flat_newton_factor(flat_factor *res, const flat_kernel *kernel, const flat_
     fmpq_mul(unit, unit, eps);
     centre_nodes(&r, unit);
 
-    /* The scaled Wronskian loses 1.6 bits a point for a Gaussian, and 2.6 for the other families.
-     */
+    /* The scaled Wronskian loses 1.6 bits a point for a Gaussian, whose coefficients' rate has the
+     * slope -1/2, and 2.6 for the other families. */
     double loss = fabs(r.slope + 0.5) < 0.1 ? 1.6 : 2.6;
     slong start = prec + (slong) (loss * (double) n) + 10;
     /* Beside the matrices there are the residues of a product, which works in pieces. */

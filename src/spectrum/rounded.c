@@ -33,6 +33,8 @@ typedef struct
     const fmpq *eps;
 } rounding_job;
 
+/* A ball around zero comes only once the eigenvalue is bounded as policy.h asks, and rounds to 0.
+ */
 static flat_status try_rounding(void *context, slong bits, slong *missing, flat_error *err)
 {
     const rounding_job *job = context;

@@ -115,8 +115,10 @@ const flat_family *const flat_families[] = {
     ROW("wendland", "max(1-r,0)^4*(1+4*r)", "3", of_wendland),
     ROW("sinc", "sinc(r)", "3", of_sinc, .spherical = true),
     ROW("cosine", "cos(r)", .carrier = "1/l", .rank_on_a_line = 2),
-    ROW("periodic", "exp(-2*sin(pi*r/period)^2/l^2)", .parameters = {{"period"}}, .semidefinite = true, .by_axis = true),
-    ROW("spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", FLAT_EVERY_DIMENSION, of_se, {{"frequency"}}, .carrier = "2*pi*frequency", .by_axis = true),
+    ROW("periodic", "exp(-2*sin(pi*r/period)^2/l^2)", .parameters = {{"period"}},
+        .semidefinite = true, .by_axis = true),
+    ROW("spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", FLAT_EVERY_DIMENSION, of_se,
+        {{"frequency"}}, .carrier = "2*pi*frequency", .by_axis = true),
     ROW("radial"),
     NULL,
 };

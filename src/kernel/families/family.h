@@ -30,7 +30,7 @@ typedef struct flat_primitive
 typedef struct
 {
     const char *name;
-    const char *usual;      /* its value unless it is given; NULL if it must be */
+    const char *usual;       /* its value unless it is given; NULL if it must be */
     flat_item_parser *parse; /* NULL for any positive constant */
 } flat_family_parameter;
 
@@ -55,11 +55,11 @@ typedef struct flat_family
     /* If set, this makes the function of r, and `formula` only describes it to readers. */
     const flat_node *(*build)(flat_kernel *kernel, const flat_binding *parameters);
     slong (*markov_order)(const flat_node *leaf); /* for flat_node_markov_order, or NULL */
-    slong rank_on_a_line; /* if finite */
-    bool nonsingular;     /* on distinct points, even where it is not definite */
-    bool semidefinite;    /* in any dimension, if not strictly */
-    bool spherical;       /* in its last definite dimension, its spectrum lies on a sphere */
-    bool by_axis;         /* the product over the axes of a formula in l and in r = |x_i - y_i| */
+    slong rank_on_a_line;                         /* if finite */
+    bool nonsingular;  /* on distinct points, even where it is not definite */
+    bool semidefinite; /* in any dimension, if not strictly */
+    bool spherical;    /* in its last definite dimension, its spectrum lies on a sphere */
+    bool by_axis;      /* the product over the axes of a formula in l and in r = |x_i - y_i| */
 } flat_family;
 
 /* Up to a NULL. */

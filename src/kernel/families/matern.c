@@ -412,7 +412,8 @@ static slong rough_reach(const fmpq_t nu)
     return (slong) (2 * fmpq_get_d(nu)) + 4;
 }
 
-static const flat_primitive primitive = {prepare, release, enclose, approx, expand, emit_slope, rough_reach};
+static const flat_primitive primitive = {prepare, release,    enclose,    approx,
+                                         expand,  emit_slope, rough_reach};
 
 /* nu is never rounded to a double, since whether it is whole or half odd decides the limit. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)
@@ -478,8 +479,14 @@ static slong markov_order(const flat_node *leaf)
 }
 
 const flat_family flat_matern_family = {
-    "matern", "2^(1-nu) z^nu BesselK(nu, z) / Gamma(nu), z = sqrt(2 nu) r,", FLAT_EVERY_DIMENSION, density,
-    {{"nu", .parse = parse_nu}}, .build = build, .markov_order = markov_order};
+    "matern",
+    "2^(1-nu) z^nu BesselK(nu, z) / Gamma(nu), z = sqrt(2 nu) r,",
+    FLAT_EVERY_DIMENSION,
+    density,
+    {{"nu", .parse = parse_nu}},
+    .build = build,
+    .markov_order = markov_order};
 
 /* The case nu = 1/2 as a formula, whose series is rational. */
-const flat_family flat_exponential_family = {"exponential", "exp(-r)", FLAT_EVERY_DIMENSION, exponential_density, .markov_order = markov_order};
+const flat_family flat_exponential_family = {"exponential", "exp(-r)", FLAT_EVERY_DIMENSION,
+                                             exponential_density, .markov_order = markov_order};

@@ -32,14 +32,17 @@ static slong find_slope(flat_program *p, slong i, slong k)
     else
     {
         /* a times the slope, which for a power is the exponent times the value. */
-        slope = op.primitive ? op.primitive->emit_slope(p, i, a)
-                : flat_emit_product(p, op.count == 2 ? operand(p, i, 1) : flat_emit_number(p, &op.number), i);
+        slope = op.primitive
+                    ? op.primitive->emit_slope(p, i, a)
+                    : flat_emit_product(
+                          p, op.count == 2 ? operand(p, i, 1) : flat_emit_number(p, &op.number), i);
         slope = flat_emit_product(p, slope, flat_emit_inverse(p, a));
     }
     return flat_emit_choice(p, FLAT_OP_IF_ZERO, a, a, slope);
 }
 
-/* The sum, over the operands that change, of their change times the slope in them. */
+/* The sum, over the operands that change, of their change times the slope in them. In a
+ * bilinear operation that slope is the operand's partner, k ^ 1. */
 static slong chain(deriver *d, slong i, bool bilinear)
 {
     flat_program *p = d->p;

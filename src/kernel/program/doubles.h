@@ -15,7 +15,7 @@ typedef struct
     double eps;
     double *x, *centred; /* by axis and point; differences are taken in the second */
     double *numbers;     /* by operation */
-    void **shared; /* from flat_program_prepare */
+    void **shared;       /* from flat_program_prepare */
 } flat_approx_plan;
 
 void flat_approx_plan_init(flat_approx_plan *plan, const flat_program *program,

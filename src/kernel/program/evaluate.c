@@ -175,6 +175,7 @@ static void run_given(flat_value *res, const flat_row *row, const flat_op *op)
     flat_rationals_free(x, 2 * dim);
 }
 
+/* Inside a choice both branches are run, and the one that is not taken may be indeterminate. */
 static void run_op(flat_value *res, const flat_row *row, const flat_op *op)
 {
     const flat_evaluator *e = row->e;

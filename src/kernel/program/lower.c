@@ -89,9 +89,12 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
 slong flat_emit_formula(flat_program *p, const char *text, slong a, slong f)
 {
     flat_kernel *owner = flat_alloc(1, sizeof *owner);
-    const flat_node x1 = {FLAT_COORDINATE, .varies = true}, x2 = {FLAT_COORDINATE, .varies = true, .position = 1};
-    const flat_node *formula = flat_parse_formula(owner, text, (flat_binding[]){{"a", &x1}, {"f", &x2}, {NULL}});
-    slong op = lower_formula(p, formula, &(scope){.points = &(view){2, {(slong[]){a, f}}}, .leaf = &x1});
+    const flat_node x1 = {FLAT_COORDINATE, .varies = true},
+                    x2 = {FLAT_COORDINATE, .varies = true, .position = 1};
+    const flat_node *formula =
+        flat_parse_formula(owner, text, (flat_binding[]){{"a", &x1}, {"f", &x2}, {NULL}});
+    slong op =
+        lower_formula(p, formula, &(scope){.points = &(view){2, {(slong[]){a, f}}}, .leaf = &x1});
     flat_kernel_free(owner);
     return op;
 }

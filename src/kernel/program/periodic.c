@@ -9,7 +9,7 @@
 typedef struct
 {
     slong frequency;
-    slong filtered[2];          /* (u + d/dt)^r of it is [0] cos + [1] sin */
+    slong filtered[2];                  /* (u + d/dt)^r of it is [0] cos + [1] sin */
     slong start[FLAT_MOST_SPLIT_ORDER]; /* its state at a, in uncorrelated parts */
 } wave;
 

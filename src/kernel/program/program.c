@@ -108,7 +108,8 @@ slong flat_emit_root(flat_program *p, slong square, const fmpq_t power)
     return fmpq_is_one(power) ? square : emit_of_square(p, (flat_op){FLAT_OP_ROOT}, square, power);
 }
 
-slong flat_emit_primitive(flat_program *p, const flat_primitive *g, slong square, const fmpq_t order)
+slong flat_emit_primitive(flat_program *p, const flat_primitive *g, slong square,
+                          const fmpq_t order)
 {
     return emit_of_square(p, (flat_op){FLAT_OP_PRIMITIVE, .primitive = g}, square, order);
 }

@@ -15,7 +15,7 @@ typedef enum
     FLAT_OP_DISTANCE,    /* squared and with eps, over the `length` axes listed from `first` on */
     FLAT_OP_GAP,         /* a - b, which are the same function of x and of y */
     FLAT_OP_ROOT,        /* a^number, for an a that is known not to be negative */
-    FLAT_OP_PRIMITIVE, /* `primitive` of the order `number`, at a = r^2 */
+    FLAT_OP_PRIMITIVE,   /* `primitive` of the order `number`, at a = r^2 */
     FLAT_OP_LIMIT,       /* a if that is finite, else the limit of the formula `node` at 0 */
     FLAT_OP_IF_ZERO,     /* a = 0 ? b : c */
     FLAT_OP_IF_POSITIVE, /* a > 0 ? b : c */
@@ -46,7 +46,7 @@ typedef struct
     fmpq number;
     slong index, length;
     const flat_node *node;
-    ulong axes; /* bit k % 64 is set if it reads axis k */
+    ulong axes; /* bit k % 64 is set if it reads axis k; a clash only hides an equality */
 } flat_op;
 
 typedef struct
@@ -86,7 +86,8 @@ slong flat_emit_binary(flat_program *p, flat_node_type operation, slong a, slong
 slong flat_emit_call(flat_program *p, flat_function f, slong a);
 slong flat_emit_choice(flat_program *p, flat_op_kind kind, slong condition, slong yes, slong no);
 slong flat_emit_root(flat_program *p, slong square, const fmpq_t power);
-slong flat_emit_primitive(flat_program *p, const struct flat_primitive *g, slong square, const fmpq_t order);
+slong flat_emit_primitive(flat_program *p, const struct flat_primitive *g, slong square,
+                          const fmpq_t order);
 slong flat_emit_scaled(flat_program *p, slong a, slong numerator, ulong denominator);
 slong flat_emit_inverse(flat_program *p, slong a);
 slong flat_emit_difference(flat_program *p, slong a, slong b);

@@ -6,8 +6,15 @@
 #include "kernel/pair_series.h"
 #include "kernel/program/evaluate.h"
 
+/* A truncated series with no terms need not be zero, but a polynomial of a degree below its order
+ * is. So each operation has a bound on its degree in eps, or one of these marks. */
 #define NOT_RUN (-2)
-#define ENDLESS (-1)
+#define NO_POLYNOMIAL (-1)
+
+/* Powers and degrees from here on count as NO_POLYNOMIAL, so that the bound cannot overflow. */
+#define MOST_DEGREE 100
+
+/* Two points' images are compared only if they are polynomials of a lower degree than this. */
 #define POLYNOMIAL_ORDER 12
 
 typedef struct
@@ -16,7 +23,7 @@ typedef struct
     const fmpq *x, *y;
     flat_series_context *context;
     flat_series *series; /* by operation */
-    slong *degree;       /* bounds that of a polynomial in eps, or is one of the two marks */
+    slong *degree;       /* by operation */
 } machine;
 
 static const flat_series *run(machine *m, slong index);
@@ -33,6 +40,7 @@ static bool vanishes(const machine *m, slong index)
            fmpq_cmp_si(m->series[index].order, m->degree[index]) > 0;
 }
 
+/* Each run_ function sets res, and returns the bound on its degree. */
 static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
 {
     slong degree = op->kind == FLAT_OP_DISTANCE ? 2 : op->kind == FLAT_OP_EPS;
@@ -88,7 +96,8 @@ static slong run_gap(flat_series *res, machine *m, const flat_op *op)
     if (agree_on(op->axes, m->x, m->y, m->p->dim))
         return 0;
     subtract(res, m->series + a, run(m, b), m->context);
-    return m->degree[a] < 0 || m->degree[b] < 0 ? ENDLESS : FLINT_MAX(m->degree[a], m->degree[b]);
+    return m->degree[a] < 0 || m->degree[b] < 0 ? NO_POLYNOMIAL
+                                                : FLINT_MAX(m->degree[a], m->degree[b]);
 }
 
 static slong run_dot(flat_series *res, machine *m, const flat_op *op)
@@ -103,13 +112,14 @@ static slong run_dot(flat_series *res, machine *m, const flat_op *op)
             continue;
         flat_series_add(res, res, term, m->context);
         degree = degree < 0 || m->degree[a] < 0 || m->degree[b] < 0
-                     ? ENDLESS
+                     ? NO_POLYNOMIAL
                      : FLINT_MAX(degree, m->degree[a] + m->degree[b]);
     }
     flat_series_free(term, 1);
     return degree;
 }
 
+/* A condition with a leading term is nonzero at every small eps. */
 static slong run_choice(flat_series *res, machine *m, const flat_op *op)
 {
     slong condition = operand(m, op, 0);
@@ -127,7 +137,7 @@ static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
     flat_series_set(res, run(m, a), m->context);
     run(m, b);
     if (m->context->failed || m->context->too_short)
-        return ENDLESS;
+        return NO_POLYNOMIAL;
     bool number =
         op->count == 2 && power->kind == FLAT_OP_ARITHMETIC && power->operation == FLAT_NUMBER;
     if (op->primitive)
@@ -138,14 +148,15 @@ static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
         flat_series_operate(res, op->operation, op->function, m->series + b,
                             number ? &power->number : NULL, m->context);
     if (op->kind != FLAT_OP_ARITHMETIC || m->degree[a] < 0 || m->degree[b] < 0)
-        return ENDLESS;
+        return NO_POLYNOMIAL;
     if (op->operation == FLAT_ADD || op->operation == FLAT_MAXIMUM)
         return FLINT_MAX(m->degree[a], m->degree[b]);
     bool whole = op->operation == FLAT_POW && number && fmpz_is_one(fmpq_denref(&power->number)) &&
-                 fmpq_sgn(&power->number) >= 0 && fmpq_cmp_ui(&power->number, 100) < 0;
-    return whole && m->degree[a] < 100 ? m->degree[a] * fmpz_get_si(fmpq_numref(&power->number))
+                 fmpq_sgn(&power->number) >= 0 && fmpq_cmp_ui(&power->number, MOST_DEGREE) < 0;
+    return whole && m->degree[a] < MOST_DEGREE
+               ? m->degree[a] * fmpz_get_si(fmpq_numref(&power->number))
            : m->degree[a] + m->degree[b] == 0 ? 0
-                                              : ENDLESS;
+                                              : NO_POLYNOMIAL;
 }
 
 static const flat_series *run(machine *m, slong index)
@@ -206,6 +217,8 @@ static bool same_polynomial(const flat_program *p, slong index, const fmpq *a, c
     return same;
 }
 
+/* y enters the pair stage only through distances and through values of y alone, so it is enough
+ * that those agree. */
 bool flat_program_confuses(const flat_program *p, const fmpq *a, const fmpq *b)
 {
     for (const flat_op *op = p->ops; op < p->ops + p->count; op++)

@@ -23,8 +23,9 @@ char *flat_kernel_glossary(const flat_kernel *kernel)
     for (const flat_family *const *f = flat_families; *f; f++)
         if (uses(kernel->text, (*f)->name))
             flat_append(&text,
-                        (*f)->by_axis ? "; %s = the product over the axes of %s with r = |x_i - y_i|"
-                                   : "; %s = %s with r = |(x - y) / l|",
+                        (*f)->by_axis
+                            ? "; %s = the product over the axes of %s with r = |x_i - y_i|"
+                            : "; %s = %s with r = |(x - y) / l|",
                         (*f)->name, (*f)->formula ? (*f)->formula : "its formula");
     for (const flat_construct *c = flat_constructs; c->name; c++)
         if (uses(kernel->text, c->name))

@@ -29,7 +29,8 @@ const flat_node *flat_parser_fail(flat_parser *p, const char *place, flat_status
 
 const flat_node *flat_parser_too_long(flat_parser *p, const char *place)
 {
-    return flat_parser_fail(p, place, FLAT_LIMIT, "an expression has at most %d operations", FLAT_MAX_OPERATIONS);
+    return flat_parser_fail(p, place, FLAT_LIMIT, "an expression has at most %d operations",
+                            FLAT_MAX_OPERATIONS);
 }
 
 char flat_parser_peek(flat_parser *p)
@@ -277,10 +278,12 @@ const flat_node *flat_parse_in(flat_parser *p, flat_parser_mode mode)
     return node;
 }
 
-const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text, const flat_binding *bindings)
+const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text,
+                                    const flat_binding *bindings)
 {
     /* Only a sum at depth 0 has its operands noted as the kernel's terms. */
-    return flat_parse_sum(&(flat_parser){kernel, text, text, .mode = FLAT_IN_RADIUS, .bindings = bindings, .depth = 1});
+    return flat_parse_sum(&(flat_parser){kernel, text, text, .mode = FLAT_IN_RADIUS,
+                                         .bindings = bindings, .depth = 1});
 }
 
 static flat_status parse_kernel(flat_kernel **res, const char *text, flat_parser p)

@@ -68,7 +68,8 @@ static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_ty
     return node;
 }
 
-/* Reads "(k," of a construct. The kernel of one that moves the points counts their new coordinates. */
+/* Reads "(k," of a construct. The kernel of one that moves the points counts their new coordinates.
+ */
 static const flat_node *parse_inner(flat_parser *p, const char *place, bool moves,
                                     const char *usage)
 {
@@ -95,7 +96,7 @@ static const flat_node *parse_map(flat_parser *p, const char *name)
 
 /* Takes the closing bracket, if all went well so far. */
 static flat_node *close_construct(flat_parser *p, flat_node_type type, const flat_node *kernel,
-                             flat_nodes parts)
+                                  flat_nodes parts)
 {
     flat_node *node = flat_parser_leaf(p, type, kernel, parts);
     if (type == FLAT_SYMMETRIZED)

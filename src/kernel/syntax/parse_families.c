@@ -37,9 +37,12 @@ const flat_node *flat_parse_constant(flat_parser *p, const char *name)
     return node ? flat_parser_settle(p, place, node) : NULL;
 }
 
-const flat_node *flat_parser_need_positive(flat_parser *p, const char *place, const flat_node *constant, const char *name)
+const flat_node *flat_parser_need_positive(flat_parser *p, const char *place,
+                                           const flat_node *constant, const char *name)
 {
-    return constant && flat_node_sign(constant) <= 0 ? flat_parser_fail(p, place, FLAT_INPUT, "%s must be positive", name) : constant;
+    return constant && flat_node_sign(constant) <= 0
+               ? flat_parser_fail(p, place, FLAT_INPUT, "%s must be positive", name)
+               : constant;
 }
 
 const flat_node *flat_parse_positive(flat_parser *p, const char *name)
@@ -58,8 +61,7 @@ bool flat_nodes_add(flat_nodes *list, const flat_node *node)
     return true;
 }
 
-bool flat_parse_list(flat_nodes *list, flat_parser *p,
-                     flat_item_parser *item, const char *name)
+bool flat_parse_list(flat_nodes *list, flat_parser *p, flat_item_parser *item, const char *name)
 {
     bool several = flat_parser_accept(p, '[');
     do
@@ -91,12 +93,14 @@ typedef struct
     flat_nodes values[1 + FLAT_FAMILY_PARAMETERS];
 } arguments;
 
-static bool unknown_parameter(flat_parser *p, const char *place, const arguments *a, const char *name)
+static bool unknown_parameter(flat_parser *p, const char *place, const arguments *a,
+                              const char *name)
 {
     char *known = flat_format("l");
     for (int k = 1; k < a->count; k++)
         flat_append(&known, " and %s", a->rows[k].name);
-    flat_parser_fail(p, place, FLAT_INPUT, "%s has no parameter \"%s\"; it takes %s", a->family->name, name, known);
+    flat_parser_fail(p, place, FLAT_INPUT, "%s has no parameter \"%s\"; it takes %s",
+                     a->family->name, name, known);
     flint_free(known);
     return false;
 }
@@ -133,13 +137,15 @@ static slong complete(flat_parser *p, const char *place, arguments *a)
             flat_nodes_add(a->values + k, flat_parse_formula(p->kernel, a->rows[k].usual, NULL));
         slong count = a->values[k].count;
         if (count == 0)
-            flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=5/2)", family, name, family, name);
+            flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=5/2)", family, name,
+                             family, name);
         if (count > 1 && axes > 1 && count != axes)
             flat_parser_fail(p, place, FLAT_INPUT, "the lists for l and %s differ in length", name);
         axes = FLINT_MAX(axes, count);
     }
     if (!a->family->formula && !a->formula)
-        flat_parser_fail(p, place, FLAT_INPUT, "radial needs a formula, as in radial((1+r)*exp(-r))");
+        flat_parser_fail(p, place, FLAT_INPUT,
+                         "radial needs a formula, as in radial((1+r)*exp(-r))");
     return p->status == FLAT_OK ? axes : 0;
 }
 
@@ -149,7 +155,8 @@ static const flat_node *on_axis(const flat_nodes *list, slong axis)
 }
 
 /* One of the row's formulas, with the values on that axis. NULL if the row lacks it. */
-static const flat_node *instantiate(flat_parser *p, const char *place, const arguments *a, const char *text, slong axis)
+static const flat_node *instantiate(flat_parser *p, const char *place, const arguments *a,
+                                    const char *text, slong axis)
 {
     flat_binding bindings[2 + FLAT_FAMILY_PARAMETERS] = {{NULL}};
     for (int k = 0; k < a->count; k++)
@@ -163,18 +170,21 @@ static const flat_node *instantiate(flat_parser *p, const char *place, const arg
 }
 
 /* A family that goes by axis has l in its formulas, and so the weight 1. */
-static const flat_node *build_leaf(flat_parser *p, const char *place, const arguments *a, slong axes)
+static const flat_node *build_leaf(flat_parser *p, const char *place, const arguments *a,
+                                   slong axes)
 {
     const flat_family *family = a->family;
     flat_nodes parts = {0}, weights = {0};
-    const flat_node *formula = a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
+    const flat_node *formula =
+        a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
     if (!formula)
         return NULL;
     for (slong k = 0; family->by_axis && k < axes; k++)
         flat_nodes_add(&parts, k ? instantiate(p, place, a, family->formula, k) : formula);
     for (slong k = 0; k < (family->by_axis ? 1 : axes); k++)
-        flat_nodes_add(&weights, family->by_axis ? flat_node_fraction(p->kernel, 1, 1)
-                                         : flat_parser_power(p, on_axis(a->values, k), -2, 1));
+        flat_nodes_add(&weights, family->by_axis
+                                     ? flat_node_fraction(p->kernel, 1, 1)
+                                     : flat_parser_power(p, on_axis(a->values, k), -2, 1));
     const flat_node *definite = instantiate(p, place, a, family->definite, 0);
     const flat_node *carrier = instantiate(p, place, a, family->carrier, 0);
     flat_node *node = flat_parser_leaf(p, FLAT_RADIAL, formula, parts);

@@ -23,17 +23,19 @@ static const struct
 {
     const char *name, *formula;
     bool binary;
-} shorthands[] = {{"sqrt", "a^(1/2)"}, {"tan", "sin(a)/cos(a)"}, {"tanh", "sinh(a)/cosh(a)"},
-                  {"abs", "max(a,-a)"}, {"max", NULL, true}, {"min", "-max(-a,-b)", true}};
+} shorthands[] = {{"sqrt", "a^(1/2)"},  {"tan", "sin(a)/cos(a)"}, {"tanh", "sinh(a)/cosh(a)"},
+                  {"abs", "max(a,-a)"}, {"max", NULL, true},      {"min", "-max(-a,-b)", true}};
 
 #define FUNCTIONS (flat_function_count + (int) (sizeof shorthands / sizeof *shorthands))
 
 static const char *function_name(int f)
 {
-    return f < flat_function_count ? flat_functions[f].name : shorthands[f - flat_function_count].name;
+    return f < flat_function_count ? flat_functions[f].name
+                                   : shorthands[f - flat_function_count].name;
 }
 
-static const flat_node *apply_function(flat_kernel *k, int f, const flat_node *a, const flat_node *b)
+static const flat_node *apply_function(flat_kernel *k, int f, const flat_node *a,
+                                       const flat_node *b)
 {
     if (f < flat_function_count)
         return flat_node_call(k, (flat_function) f, a);
@@ -56,7 +58,8 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
         return flat_parser_fail(p, place, FLAT_INPUT,
                                 "%s does not apply to a kernel; use radial(FORMULA)",
                                 function_name(f));
-    const flat_node *call = a->size + b->size > FLAT_MAX_OPERATIONS ? NULL : apply_function(p->kernel, f, a, b);
+    const flat_node *call =
+        a->size + b->size > FLAT_MAX_OPERATIONS ? NULL : apply_function(p->kernel, f, a, b);
     return call ? call : flat_parser_too_long(p, place);
 }
 

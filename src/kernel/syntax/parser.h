@@ -1,6 +1,6 @@
 /* The recursive-descent parser: operators in parse.c, functions and variables in parse_names.c,
- * named kernels in parse_families.c, and the constructs (linear, warp, on, ..) in parse_constructs.c.
- * A function that returns NULL has set the status. */
+ * named kernels in parse_families.c, and the constructs (linear, warp, on, ..) in
+ * parse_constructs.c. A function that returns NULL has set the status. */
 #ifndef FLAT_PARSER_H
 #define FLAT_PARSER_H
 
@@ -31,11 +31,11 @@ typedef struct
     bool allow_free;
     const fmpq *rescaling; /* if not NULL, each l becomes [0] l^[1] */
     flat_parser_mode mode;
-    bool mapped;                /* inside a construct that moves the points */
-    bool bare_x;                /* a formula has used it */
-    const char *role;           /* the name for a free parameter here */
+    bool mapped;                  /* inside a construct that moves the points */
+    bool bare_x;                  /* a formula has used it */
+    const char *role;             /* the name for a free parameter here */
     const flat_binding *bindings; /* up to a NULL name; NULL in the user's text */
-    const slong *axes; /* those chosen by the enclosing on(..), or NULL */
+    const slong *axes;            /* those chosen by the enclosing on(..), or NULL */
     slong axis_count;
     slong depth;
     flat_status status;
@@ -54,10 +54,12 @@ bool flat_parser_expect(flat_parser *p, char c);
 const flat_node *flat_parse_sum(flat_parser *p);
 const flat_node *flat_parse_in(flat_parser *p, flat_parser_mode mode);
 const flat_node *flat_parse_name(flat_parser *p);
-const flat_node *flat_parse_family(flat_parser *p, const char *place, const struct flat_family *family);
+const flat_node *flat_parse_family(flat_parser *p, const char *place,
+                                   const struct flat_family *family);
 
 /* One of the library's own formulas, in r and the bound names. NULL if those make it too long. */
-const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text, const flat_binding *bindings);
+const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text,
+                                    const flat_binding *bindings);
 
 /* Fails with the limit on an expression's size. */
 const flat_node *flat_parser_too_long(flat_parser *p, const char *place);
@@ -87,7 +89,8 @@ typedef const flat_node *flat_item_parser(flat_parser *p, const char *name);
 flat_item_parser flat_parse_unsettled, flat_parse_constant, flat_parse_positive;
 
 /* The constant, if it is not NULL and is proved positive. */
-const flat_node *flat_parser_need_positive(flat_parser *p, const char *place, const flat_node *constant, const char *name);
+const flat_node *flat_parser_need_positive(flat_parser *p, const char *place,
+                                           const flat_node *constant, const char *name);
 
 typedef struct
 {
@@ -99,8 +102,7 @@ typedef struct
 bool flat_nodes_add(flat_nodes *list, const flat_node *node);
 
 /* Appends one item, or several in square brackets. */
-bool flat_parse_list(flat_nodes *list, flat_parser *p,
-                     flat_item_parser *item, const char *name);
+bool flat_parse_list(flat_nodes *list, flat_parser *p, flat_item_parser *item, const char *name);
 
 /* A node on the coordinates of the enclosing on(..), which takes over the parts. */
 flat_node *flat_parser_leaf(flat_parser *p, flat_node_type type, const flat_node *left,

@@ -67,9 +67,9 @@ typedef struct flat_node
     const struct flat_node **weights; /* 1/l^2: one, or one for each axis */
     slong weight_count;
     const struct flat_node *scale, *parameter; /* of a family, on the first axis */
-    const struct flat_node *carrier; /* the w of its factor cos(w t) there, or NULL */
+    const struct flat_node *carrier;           /* the w of its factor cos(w t) there, or NULL */
     slong definite_up_to; /* it is strictly positive definite in up to this many dimensions */
-    slong *axes; /* the coordinates that a leaf reads, from 0; NULL for all */
+    slong *axes;          /* the coordinates that a leaf reads, from 0; NULL for all */
     slong axis_count;
     const struct flat_node **parts;
     slong part_count;
