@@ -33,6 +33,7 @@ int main(void)
         void (*add)(TCase *);
     } groups[] = {{"number", add_number_tests},     {"product", add_product_tests},
                   {"eigen", add_eigen_tests},       {"solver", add_solver_tests},
+                  {"series", add_series_tests},     {"elimination", add_elimination_tests},
                   {"kernel", add_kernel_tests},     {"spectrum", add_spectrum_tests},
                   {"limit", add_limit_tests},       {"regression", add_regression_tests},
                   {"regime", add_regime_tests},     {"dpp", add_dpp_tests},
