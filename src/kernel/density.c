@@ -28,13 +28,14 @@ static bool of_leaf(arb_t res, const flat_node *leaf, const arb_t frequency, slo
 {
     if (!leaf->family->density)
         return false;
-    arb_ptr w = flat_balls_new(3), scale = w + 1, parameter = w + 2;
+    arb_ptr w = flat_balls_new(3), scale = w + 1, shape = w + 2;
     flat_node_ball(scale, leaf->scale, prec);
-    if (leaf->parameter)
-        flat_node_ball(parameter, leaf->parameter, prec);
+    arb_set_d(shape, leaf->family->shape);
+    if (leaf->parameter && arb_is_zero(shape))
+        flat_node_ball(shape, leaf->parameter, prec);
     arb_mul(w, frequency, scale, prec);
     arb_abs(w, w);
-    leaf->family->density(res, w, parameter, prec);
+    leaf->family->density(res, w, shape, prec);
     arb_mul(res, res, scale, prec);
     flat_balls_free(w, 3);
     return true;

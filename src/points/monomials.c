@@ -110,18 +110,13 @@ void flat_monomials_evaluate(arb_mat_t res, slong first, const flat_monomials *m
 
 char *flat_monomial_text(const int *exponents, slong dim)
 {
-    size_t size = 24 * (size_t) dim + 2, length = 0;
-    char *text = flat_alloc((slong) size, 1);
+    char *text = flat_format("%s", flat_monomial_degree(exponents, dim) ? "" : "1");
     for (slong k = 0; k < dim; k++)
     {
-        if (exponents[k] == 0)
-            continue;
-        length += (size_t) snprintf(text + length, size - length, "%sx%.0ld", length ? "*" : "",
-                                    dim > 1 ? k + 1 : 0);
+        if (exponents[k] > 0)
+            flat_append(&text, "%sx%.0ld", *text ? "*" : "", dim > 1 ? k + 1 : 0);
         if (exponents[k] > 1)
-            length += (size_t) snprintf(text + length, size - length, "^%d", exponents[k]);
+            flat_append(&text, "^%d", exponents[k]);
     }
-    if (length == 0)
-        text[0] = '1';
     return text;
 }

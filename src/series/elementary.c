@@ -2,16 +2,11 @@
 
 #include <math.h>
 
-/* Sets taylor[k] to the k-th derivative at `centre` over k!, for k < count. */
-typedef void taylor_rule(flat_value *taylor, slong count, const flat_function_row *row,
-                         const flat_value *centre, slong prec);
-
 /* For a function that is analytic at the limit of s, which must be finite. Then f(s) is even if s
  * is, and has the parity of f if s is odd. */
-static void compose_taylor(flat_series *s, taylor_rule *rule, const flat_function_row *row,
-                           flat_series_context *context)
+static void compose_taylor(flat_series *s, flat_function f, flat_series_context *context)
 {
-    flat_parity parity = s->parity == FLAT_ODD ? row->parity : s->parity;
+    flat_parity parity = s->parity == FLAT_ODD ? flat_functions[f].parity : s->parity;
     context->too_short |= fmpq_sgn(s->order) <= 0;
     bool has_centre = s->count > 0 && fmpq_sgn(s->terms->degree) <= 0;
     if (has_centre && (fmpq_sgn(s->terms->degree) < 0 || s->terms->logs))
@@ -28,7 +23,7 @@ static void compose_taylor(flat_series *s, taylor_rule *rule, const flat_functio
     }
     slong count = flat_series_powers_needed(s, context);
     flat_value *taylor = flat_values_new(count);
-    rule(taylor, count, row, &centre, context->prec);
+    flat_functions[f].taylor(taylor, count, f, &centre, context->prec);
     flat_series_compose(s, taylor, count, s, context);
     s->parity = parity;
     flat_values_free(taylor, count);
@@ -36,11 +31,12 @@ static void compose_taylor(flat_series *s, taylor_rule *rule, const flat_functio
 }
 
 /* The second derivative is plus or minus the function itself. */
-static void cyclic_taylor(flat_value *taylor, slong count, const flat_function_row *row,
+static void cyclic_taylor(flat_value *taylor, slong count, flat_function f,
                           const flat_value *centre, slong prec)
 {
+    const flat_function_row *row = flat_functions + f;
     int second_sign = row->sign * flat_functions[row->partner].sign;
-    flat_value_apply(taylor, (flat_function) (row - flat_functions), centre, prec);
+    flat_value_apply(taylor, f, centre, prec);
     if (count > 1)
     {
         flat_value_apply(taylor + 1, row->partner, centre, prec);
@@ -50,27 +46,14 @@ static void cyclic_taylor(flat_value *taylor, slong count, const flat_function_r
         flat_value_scale(taylor + k, taylor + k - 2, second_sign, k * (k - 1), prec);
 }
 
-static void expand_cyclic(flat_series *s, const flat_function_row *row,
-                          flat_series_context *context)
-{
-    compose_taylor(s, cyclic_taylor, row, context);
-}
-
-static void expand_log(flat_series *s, const flat_function_row *row, flat_series_context *context)
-{
-    (void) row;
-    flat_series_log(s, context);
-}
-
 /* At 0, or near it: the k-th derivative of sinc is nowhere larger than 1/(k+1). */
-static void sinc_taylor(flat_value *taylor, slong count, const flat_function_row *row,
-                        const flat_value *centre, slong prec)
+static void sinc_taylor(flat_value *taylor, slong count, flat_function f, const flat_value *centre,
+                        slong prec)
 {
-    (void) row;
     flat_value size;
     flat_value_init(&size);
     flat_value_set_fraction(&size, 1, 1);
-    flat_value_apply(taylor, FLAT_SINC, centre, prec);
+    flat_value_apply(taylor, f, centre, prec);
     for (slong k = 1; k < count; k++)
     {
         flat_value_scale(&size, &size, 1, k + 1, prec);
@@ -83,12 +66,12 @@ static void sinc_taylor(flat_value *taylor, slong count, const flat_function_row
 }
 
 /* Away from 0 it is a quotient. */
-static void expand_sinc(flat_series *s, const flat_function_row *row, flat_series_context *context)
+static void expand_sinc(flat_series *s, flat_series_context *context)
 {
     if (s->count == 0 || !fmpq_is_zero(s->terms->degree) || s->terms->logs ||
         !flat_value_sign(&s->terms->coefficient))
     {
-        compose_taylor(s, sinc_taylor, row, context);
+        compose_taylor(s, FLAT_SINC, context);
         return;
     }
     flat_series *sine = flat_series_new(1, context);
@@ -104,14 +87,14 @@ static double approx_sinc(double x)
 }
 
 const flat_function_row flat_functions[] = {
-    [FLAT_EXP] = {"exp", arb_exp, exp, 0, 1, FLAT_NO_PARITY, "f", expand_cyclic, FLAT_EXP, 1},
-    [FLAT_LOG] = {"log", arb_log, log, 1, 0, FLAT_NO_PARITY, "1/a", expand_log},
-    [FLAT_SIN] = {"sin", arb_sin, sin, 0, 0, FLAT_ODD, "cos(a)", expand_cyclic, FLAT_COS, 1},
-    [FLAT_COS] = {"cos", arb_cos, cos, 0, 1, FLAT_EVEN, "-sin(a)", expand_cyclic, FLAT_SIN, -1},
-    [FLAT_SINH] = {"sinh", arb_sinh, sinh, 0, 0, FLAT_ODD, "cosh(a)", expand_cyclic, FLAT_COSH, 1},
-    [FLAT_COSH] = {"cosh", arb_cosh, cosh, 0, 1, FLAT_EVEN, "sinh(a)", expand_cyclic, FLAT_SINH, 1},
-    [FLAT_SINC] = {"sinc", arb_sinc, approx_sinc, 0, 1, FLAT_EVEN, "(cos(a)-f)/a", expand_sinc,
-                   .removable = true},
+    [FLAT_EXP] = {"exp", arb_exp, exp, 0, 1, FLAT_NO_PARITY, "f", cyclic_taylor, FLAT_EXP, 1},
+    [FLAT_LOG] = {"log", arb_log, log, 1, 0, FLAT_NO_PARITY, "1/a", .expand = flat_series_log},
+    [FLAT_SIN] = {"sin", arb_sin, sin, 0, 0, FLAT_ODD, "cos(a)", cyclic_taylor, FLAT_COS, 1},
+    [FLAT_COS] = {"cos", arb_cos, cos, 0, 1, FLAT_EVEN, "-sin(a)", cyclic_taylor, FLAT_SIN, -1},
+    [FLAT_SINH] = {"sinh", arb_sinh, sinh, 0, 0, FLAT_ODD, "cosh(a)", cyclic_taylor, FLAT_COSH, 1},
+    [FLAT_COSH] = {"cosh", arb_cosh, cosh, 0, 1, FLAT_EVEN, "sinh(a)", cyclic_taylor, FLAT_SINH, 1},
+    [FLAT_SINC] = {"sinc", arb_sinc, approx_sinc, 0, 1, FLAT_EVEN, "(cos(a)-f)/a", sinc_taylor,
+                   .expand = expand_sinc, .removable = true},
 };
 
 const int flat_function_count = sizeof flat_functions / sizeof *flat_functions;
@@ -137,5 +120,8 @@ void flat_series_apply(flat_series *res, flat_function f, const flat_series *a,
                        flat_series_context *context)
 {
     flat_series_set(res, a, context);
-    flat_functions[f].expand(res, flat_functions + f, context);
+    if (flat_functions[f].expand)
+        flat_functions[f].expand(res, context);
+    else
+        compose_taylor(res, f, context);
 }

@@ -16,7 +16,7 @@ typedef enum
     FLAT_SINC
 } flat_function;
 
-typedef struct flat_function_row
+typedef struct
 {
     const char *name;
     void (*enclose)(arb_t, const arb_t, slong);
@@ -25,12 +25,15 @@ typedef struct flat_function_row
     flat_parity parity;
     const char *slope; /* the derivative, as a formula in the argument a and the value f */
 
-    /* Replaces a series by the function of it. */
-    void (*expand)(flat_series *s, const struct flat_function_row *row,
-                   flat_series_context *context);
+    /* Sets res[k] to the k-th derivative at `centre` over k!, for k < count. */
+    void (*taylor)(flat_value *res, slong count, flat_function f, const flat_value *centre,
+                   slong prec);
     flat_function partner; /* for exp and its kin, the derivative is `sign` times this function */
     int sign;
     bool removable; /* `slope` reads 0/0 at a = 0, where the derivative is 0 */
+
+    /* Replaces a series by the function of it, where `taylor` alone will not do. */
+    void (*expand)(flat_series *s, flat_series_context *context);
 } flat_function_row;
 
 extern const flat_function_row flat_functions[];

@@ -2,32 +2,21 @@
 #include "core/support.h"
 #include "kernel/families/family.h"
 
-/* sqrt(pi 2^e) exp(-2^e w^2 / 4), the transform of exp(-t^2 / 2^e). */
-static void bell(arb_t res, const arb_t w, slong e, slong prec)
+/* sqrt(2 pi v) exp(-v w^2 / 2), for exp(-t^2 / (2 v)). */
+static void of_gaussian(arb_t res, const arb_t w, const arb_t v, slong prec)
 {
     arb_t factor;
     arb_init(factor);
     arb_sqr(res, w, prec);
-    arb_mul_2exp_si(res, res, e - 2);
-    arb_neg(res, res);
+    arb_mul(res, res, v, prec);
+    arb_div_si(res, res, -2, prec);
     arb_exp(res, res, prec);
     arb_const_pi(factor, prec);
-    arb_mul_2exp_si(factor, factor, e);
+    arb_mul(factor, factor, v, prec);
+    arb_mul_2exp_si(factor, factor, 1);
     arb_sqrt(factor, factor, prec);
     arb_mul(res, res, factor, prec);
     arb_clear(factor);
-}
-
-static void of_gaussian(arb_t res, const arb_t w, const arb_t unused, slong prec)
-{
-    (void) unused;
-    bell(res, w, 0, prec);
-}
-
-static void of_se(arb_t res, const arb_t w, const arb_t unused, slong prec)
-{
-    (void) unused;
-    bell(res, w, 1, prec);
 }
 
 /* 2 sqrt(pi c) (v/2)^(a - 1/2) K_(a - 1/2)(v) / Gamma(a) with v = w sqrt(c) and c = 2a, for
@@ -65,15 +54,6 @@ static void of_iq(arb_t res, const arb_t w, const arb_t unused, slong prec)
     arb_clear(pi);
 }
 
-/* 2 K_0(w). */
-static void of_imq(arb_t res, const arb_t w, const arb_t unused, slong prec)
-{
-    (void) unused;
-    arb_zero(res);
-    arb_hypgeom_bessel_k(res, res, w, prec);
-    arb_mul_2exp_si(res, res, 1);
-}
-
 /* 240 (w^2 + w sin w + 4 cos w - 4) / w^6. */
 static void of_wendland(arb_t res, const arb_t w, const arb_t unused, slong prec)
 {
@@ -104,21 +84,21 @@ static void of_sinc(arb_t res, const arb_t w, const arb_t unused, slong prec)
 #define ROW(...) (&(const flat_family){__VA_ARGS__})
 
 const flat_family *const flat_families[] = {
-    ROW("gaussian", "exp(-r^2)", FLAT_EVERY_DIMENSION, of_gaussian),
-    ROW("se", "exp(-r^2/2)", FLAT_EVERY_DIMENSION, of_se),
+    ROW("gaussian", "exp(-r^2)", FLAT_EVERY_DIMENSION, of_gaussian, .shape = 0.5),
+    ROW("se", "exp(-r^2/2)", FLAT_EVERY_DIMENSION, of_gaussian, .shape = 1),
     &flat_exponential_family,
     &flat_matern_family,
     ROW("rq", "(1+r^2/(2*alpha))^-alpha", FLAT_EVERY_DIMENSION, of_rq, {{"alpha"}}),
     ROW("iq", "1/(1+r^2)", FLAT_EVERY_DIMENSION, of_iq),
-    ROW("imq", "(1+r^2)^(-1/2)", FLAT_EVERY_DIMENSION, of_imq),
+    ROW("imq", "(1+r^2)^(-1/2)", FLAT_EVERY_DIMENSION, of_rq, .shape = 0.5),
     ROW("mq", "sqrt(1+r^2)", .nonsingular = true),
     ROW("wendland", "max(1-r,0)^4*(1+4*r)", "3", of_wendland),
     ROW("sinc", "sinc(r)", "3", of_sinc, .spherical = true),
     ROW("cosine", "cos(r)", .carrier = "1/l", .rank_on_a_line = 2),
     ROW("periodic", "exp(-2*sin(pi*r/period)^2/l^2)", .parameters = {{"period"}},
         .semidefinite = true, .by_axis = true),
-    ROW("spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", FLAT_EVERY_DIMENSION, of_se,
-        {{"frequency"}}, .carrier = "2*pi*frequency", .by_axis = true),
+    ROW("spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", FLAT_EVERY_DIMENSION, of_gaussian,
+        {{"frequency"}}, .shape = 1, .carrier = "2*pi*frequency", .by_axis = true),
     ROW("radial"),
     NULL,
 };

@@ -38,7 +38,7 @@ typedef struct
 #define FLAT_FAMILY_PARAMETERS 2
 
 /* The transform of the kernel with l = 1 on a line, at the angular frequency w > 0. */
-typedef void flat_density(arb_t res, const arb_t w, const arb_t parameter, slong prec);
+typedef void flat_density(arb_t res, const arb_t w, const arb_t shape, slong prec);
 
 #define FLAT_EVERY_DIMENSION "1e9"
 
@@ -50,6 +50,7 @@ typedef struct flat_family
     const char *definite; /* strictly, in up to this many dimensions; a rational formula, or NULL */
     flat_density *density; /* without the carrier; NULL if there is no closed form */
     flat_family_parameter parameters[FLAT_FAMILY_PARAMETERS];
+    double shape;        /* for the density; 0 if that takes the first parameter */
     const char *carrier; /* the w of a factor cos(w t). With no density, that is the whole kernel */
 
     /* If set, this makes the function of r, and `formula` only describes it to readers. */

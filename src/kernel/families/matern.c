@@ -462,15 +462,6 @@ static void density(arb_t res, const arb_t w, const arb_t nu, slong prec)
     flat_balls_free(t, 3);
 }
 
-/* 2 / (1 + w^2). */
-static void exponential_density(arb_t res, const arb_t w, const arb_t unused, slong prec)
-{
-    (void) unused;
-    arb_one(res);
-    arb_addmul(res, w, w, prec);
-    arb_ui_div(res, 2, res, prec);
-}
-
 /* nu + 1/2, if that is whole. */
 static slong markov_order(const flat_node *leaf)
 {
@@ -488,5 +479,6 @@ const flat_family flat_matern_family = {
     .markov_order = markov_order};
 
 /* The case nu = 1/2 as a formula, whose series is rational. */
-const flat_family flat_exponential_family = {"exponential", "exp(-r)", FLAT_EVERY_DIMENSION,
-                                             exponential_density, .markov_order = markov_order};
+const flat_family flat_exponential_family = {"exponential",        "exp(-r)",
+                                             FLAT_EVERY_DIMENSION, density,
+                                             .shape = 0.5,         .markov_order = markov_order};

@@ -58,13 +58,6 @@ const flat_node *flat_parser_negate(flat_parser *p, const flat_node *a)
     return flat_node_binary(p->kernel, FLAT_MUL, flat_node_fraction(p->kernel, -1, 1), a);
 }
 
-const flat_node *flat_parser_minimum(flat_parser *p, const flat_node *a, const flat_node *b)
-{
-    a = flat_parser_negate(p, a);
-    return flat_parser_negate(
-        p, flat_node_binary(p->kernel, FLAT_MAXIMUM, a, flat_parser_negate(p, b)));
-}
-
 const flat_node *flat_parser_power(flat_parser *p, const flat_node *a, slong above, ulong below)
 {
     return flat_node_binary(p->kernel, FLAT_POW, a, flat_node_fraction(p->kernel, above, below));

@@ -133,7 +133,6 @@ static const flat_node *parse_modulate(flat_parser *p, const char *place, flat_n
 /* The mirror image 2c - x, or for a fold the lesser of it and x. */
 static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_node_type type)
 {
-    flat_kernel *k = p->kernel;
     const flat_node *kernel = parse_inner(
         p, place, true, type == FLAT_WARP ? "fold(k, CENTRE)" : "symmetrize(k, CENTRE)");
     flat_nodes maps = {0};
@@ -144,12 +143,14 @@ static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_nod
         flat_parse_list(&maps, p, flat_parse_constant, "centre");
     for (slong i = 0; i < maps.count; i++)
     {
-        flat_node *x = flat_node_new(k, FLAT_COORDINATE, NULL, NULL);
+        flat_node *x = flat_node_new(p->kernel, FLAT_COORDINATE, NULL, NULL);
         x->position = -1;
-        const flat_node *twice = flat_node_binary(k, FLAT_ADD, maps.nodes[i], maps.nodes[i]);
-        maps.nodes[i] = flat_node_binary(k, FLAT_ADD, twice, flat_parser_negate(p, x));
-        if (type == FLAT_WARP)
-            maps.nodes[i] = flat_parser_minimum(p, x, maps.nodes[i]);
+        const flat_node *image =
+            flat_parse_formula(p->kernel, type == FLAT_WARP ? "min(a, c+c-a)" : "c+c-a",
+                               (flat_binding[]){{"a", x}, {"c", maps.nodes[i]}, {NULL}});
+        if (!image)
+            flat_parser_too_long(p, p->cursor);
+        maps.nodes[i] = image ? image : x;
     }
     flat_node *node = close_construct(p, type, kernel, maps);
     if (node)

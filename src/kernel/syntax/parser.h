@@ -112,7 +112,6 @@ flat_node *flat_parser_leaf(flat_parser *p, flat_node_type type, const flat_node
 const flat_node *flat_parser_settle(flat_parser *p, const char *place, const flat_node *constant);
 
 const flat_node *flat_parser_negate(flat_parser *p, const flat_node *a);
-const flat_node *flat_parser_minimum(flat_parser *p, const flat_node *a, const flat_node *b);
 const flat_node *flat_parser_power(flat_parser *p, const flat_node *a, slong above, ulong below);
 
 #endif
