@@ -16,12 +16,14 @@ static flat_status fill_matrix(void *context, flat_block *block, slong prec,
 {
     const gram_job *job = context;
     const flat_points *points = job->problem->points;
-    flat_array k = {0};
+    arb_mat_t k;
     (void) rounding;
     *missing = 0;
-    flat_status status = flat_kernel_array(&k, job->problem, points, points, job->eps, prec, err);
-    flat_block_array(block, "matrix", FLAT_SIGNIFICANT, "i", "j", &k);
-    flat_array_clear(&k);
+    flat_status status = flat_scaled_matrix(k, job->problem, points, points, job->eps, prec, err);
+    flat_field_take(flat_block_matrix(block, "matrix", FLAT_SIGNIFICANT, "i", points->count, "j",
+                                      points->count),
+                    k);
+    arb_mat_clear(k);
     return status;
 }
 

@@ -211,17 +211,14 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)
     fmpq_clear(power);
 }
 
-flat_status flat_kernel_array(flat_array *res, const flat_problem *problem, const flat_points *a,
-                              const flat_points *b, const fmpq_t eps, slong prec, flat_error *err)
+flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const flat_points *a,
+                               const flat_points *b, const fmpq_t eps, slong prec, flat_error *err)
 {
-    arb_mat_t k;
     arb_t amplitude;
-    arb_mat_init(k, a->count, b->count);
+    arb_mat_init(res, a->count, b->count);
     arb_init(amplitude);
     flat_amplitude(amplitude, eps, problem->p, prec);
-    flat_status status = assemble(k, problem->kernel, a, b, eps, amplitude, prec, err);
-    flat_array_take(res, k);
-    arb_mat_clear(k);
+    flat_status status = assemble(res, problem->kernel, a, b, eps, amplitude, prec, err);
     arb_clear(amplitude);
     return status;
 }
@@ -239,18 +236,18 @@ typedef struct
 static flat_status try_doubles(void *context, slong prec, slong *missing, flat_error *err)
 {
     const doubles_job *job = context;
-    flat_array k = {0};
-    flat_status status = flat_kernel_array(&k, &job->problem, job->a, job->b, job->eps, prec, err);
+    arb_mat_t k;
+    flat_status status = flat_scaled_matrix(k, &job->problem, job->a, job->b, job->eps, prec, err);
     bool filled = status == FLAT_OK;
-    for (slong cell = 0; filled && cell < flat_array_cells(&k); cell++)
+    for (slong cell = 0; filled && cell < job->a->count * job->b->count; cell++)
     {
-        arb_srcptr entry = k.balls + cell;
+        arb_srcptr entry = arb_mat_entry(k, cell / job->b->count, cell % job->b->count);
         job->res[cell] = arf_get_d(arb_midref(entry), ARF_RND_NEAR);
         if (arb_rel_accuracy_bits(entry) < 96 && flat_ball_exponent(entry) > -1100)
             status = FLAT_UNDECIDED;
     }
     *missing = 0;
-    flat_array_clear(&k);
+    arb_mat_clear(k);
     return status;
 }
 

@@ -7,14 +7,13 @@
 #include <flatlimit/kernel.h>
 #include <flatlimit/problem.h>
 
-#include "number/array.h"
-
 /* res = eps^-p. */
 void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 
-/* Replaces res by the problem's eps^-p k(eps a_i, eps b_j). Fails as flat_kernel_matrix does. */
-flat_status flat_kernel_array(flat_array *res, const flat_problem *problem, const flat_points *a,
-                              const flat_points *b, const fmpq_t eps, slong prec, flat_error *err);
+/* Initialises res with the problem's eps^-p k(eps a_i, eps b_j), also where flat_kernel_matrix
+ * would fail. */
+flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const flat_points *a,
+                               const flat_points *b, const fmpq_t eps, slong prec, flat_error *err);
 
 /* 2^61 - 1, for hashing and for a quick proof of full rank. */
 #define FLAT_WORD_PRIME UWORD(2305843009213693951)

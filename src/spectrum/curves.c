@@ -87,6 +87,10 @@ static void enclose_density(flat_curves *c, slong prec, bool accept_jump)
 flat_status flat_curves_enclose(flat_curves *c, slong prec, bool accept_jump, flat_error *err)
 {
     flat_points origin = {1, c->lags.dim, c->lags.x};
+    arb_mat_t k;
+    flat_status status = flat_scaled_matrix(k, c->problem, &c->lags, &origin, c->eps, prec, err);
+    flat_array_take(&c->profile, k);
+    arb_mat_clear(k);
     enclose_density(c, prec, accept_jump);
-    return flat_kernel_array(&c->profile, c->problem, &c->lags, &origin, c->eps, prec, err);
+    return status;
 }

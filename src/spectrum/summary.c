@@ -16,17 +16,17 @@ static flat_status sharpen_near_identity(arb_t logdet, const flat_problem *probl
                                          const fmpq_t eps, slong prec, flat_error *err)
 {
     const flat_points *points = problem->points;
-    flat_array k = {0};
+    arb_mat_t k;
     arb_t sum;
     mag_t error;
     arb_init(sum);
     mag_init(error);
-    flat_status status = flat_kernel_array(&k, problem, points, points, eps, prec, err);
+    flat_status status = flat_scaled_matrix(k, problem, points, points, eps, prec, err);
     bool unit_diagonal = status == FLAT_OK;
     for (slong i = 0; i < points->count; i++)
     {
-        unit_diagonal &= arb_is_one(flat_array_at(&k, i, i)) != 0;
-        arb_dot(sum, sum, 1, flat_array_at(&k, i, 0), 1, flat_array_at(&k, i, 0), 1, i, prec);
+        unit_diagonal &= arb_is_one(arb_mat_entry(k, i, i)) != 0;
+        arb_dot(sum, sum, 1, arb_mat_entry(k, i, 0), 1, arb_mat_entry(k, i, 0), 1, i, prec);
     }
     arb_get_mag(error, sum);
     mag_mul_2exp_si(error, error, 1);
@@ -37,7 +37,7 @@ static flat_status sharpen_near_identity(arb_t logdet, const flat_problem *probl
         arb_set(logdet, sum);
         arb_add_error_mag(logdet, error);
     }
-    flat_array_clear(&k);
+    arb_mat_clear(k);
     arb_clear(sum);
     mag_clear(error);
     return status;

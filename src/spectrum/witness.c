@@ -64,14 +64,14 @@ static flat_status enclose_form(arb_t res, const flat_witness *w, slong prec, fl
     slong m = w->rows;
     arb_ptr entries = flat_balls_new(2 * m), image = entries + m;
     flat_points points = leading_points(w);
-    flat_array k = {0};
-    flat_status status = flat_kernel_array(&k, w->problem, &points, &points, w->eps, prec, err);
+    arb_mat_t k;
+    flat_status status = flat_scaled_matrix(k, w->problem, &points, &points, w->eps, prec, err);
     for (slong i = 0; i < m; i++)
         arb_set_fmpq(entries + i, w->vector.x + i, prec);
     for (slong i = 0; i < m; i++)
-        arb_dot(image + i, NULL, 0, flat_array_at(&k, i, 0), 1, entries, 1, m, prec);
+        arb_dot(image + i, NULL, 0, arb_mat_entry(k, i, 0), 1, entries, 1, m, prec);
     arb_dot(res, NULL, 0, image, 1, entries, 1, m, prec);
-    flat_array_clear(&k);
+    arb_mat_clear(k);
     flat_balls_free(entries, 2 * m);
     return status;
 }
