@@ -399,7 +399,6 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
             report_measured(&job);
         if (problem->shard.count)
             drop_others(&job);
-        flat_report_explain_spectra(job.report);
         if (job.has_limit)
             flat_report_explain_series(job.report, job.limit.assumed, job.limit.checked);
         if (flat_block_find(&job.report->limit, "log_powers"))

@@ -59,8 +59,8 @@ static flat_status read_leaf(flat_profile *p, const flat_node *leaf, slong shift
     flat_series series;
     const flat_term *term = NULL;
     bool expanded, unused;
-    if (leaf->left->type == FLAT_MATERN)
-        context.order = reach = (slong) (2 * fmpq_get_d(leaf->left->number)) + 4;
+    if (flat_leaf_rough_reach(leaf))
+        context.order = reach = flat_leaf_rough_reach(leaf);
     flat_series_init(&series, &context);
     while ((expanded = flat_node_expand(&series, leaf->left, true, &context)))
     {

@@ -32,11 +32,9 @@ static void widen_domain(fmpq *domain, const flat_points *points)
 static char *model_text(const flat_rhythm *r, const flat_node *leaf)
 {
     const fmpq *period = r->options->period;
-    char *texts[] = {
-        flat_number_text(r->domain), flat_number_text(r->domain + 1),
-        period ? flat_number_text(period) : flat_format("~1"),
-        fmpq_get_str(NULL, 10,
-                     leaf->left->type == FLAT_MATERN ? leaf->left->number : &(fmpq){1, 2})};
+    char *texts[] = {flat_number_text(r->domain), flat_number_text(r->domain + 1),
+                     period ? flat_number_text(period) : flat_format("~1"),
+                     flat_format("%ld/2", 2 * flat_node_markov_order(leaf) - 1)};
     char *part =
         flat_format("periodic_part(matern(nu=%s, l=~1), period=%s, harmonics=%ld, domain=[%s,%s])",
                     texts[3], texts[2], r->harmonics, texts[0], texts[1]);

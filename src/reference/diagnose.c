@@ -204,7 +204,7 @@ static slong list_factors(double *squares, const char **names, const flat_kernel
         const flat_node *leaf = kernel->nodes[i];
         if (leaf->type != FLAT_RADIAL || !leaf->parameter || leaf->part_count)
             continue;
-        bool matern = leaf->left->type == FLAT_MATERN;
+        bool matern = leaf->left->type == FLAT_PRIMITIVE;
         names[count] = matern ? "sqrt(2 nu)" : "sqrt(2 alpha)";
         squares[count++] = 2 * fmpq_get_d(leaf->parameter->number);
         names[count] = matern ? "sqrt(nu)" : "sqrt(alpha)";
