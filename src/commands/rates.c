@@ -411,7 +411,6 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
             report_measured(&job);
         if (problem->shard.count)
             drop_others(&job);
-        flat_report_explain_spectra(job.report);
     }
     for (slong i = 0; i < job.room; i++)
     {

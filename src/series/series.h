@@ -1,9 +1,19 @@
 /* Expansions at t = 0+ in terms c t^a (log t)^b, with any rational degree a. Absent terms are
- * exactly zero. */
+ * exactly zero. Each series knows its own order, which a division or a cancellation may bring below
+ * the context's. An operation that cannot proceed says so in the context, and its result is then
+ * meaningless. */
 #ifndef FLAT_SERIES_H
 #define FLAT_SERIES_H
 
 #include "number/value.h"
+
+/* The values multiply as parities do. */
+typedef enum
+{
+    FLAT_NO_PARITY = 0,
+    FLAT_EVEN = 1,
+    FLAT_ODD = -1
+} flat_parity;
 
 typedef struct
 {
@@ -74,7 +84,8 @@ void flat_series_pow(flat_series *res, const flat_series *a, const fmpq_t power,
                      flat_series_context *context);
 void flat_series_max(flat_series *res, const flat_series *a, const flat_series *b,
                      flat_series_context *context);
-void flat_series_apply(flat_series *res, flat_function f, const flat_series *a,
-                       flat_series_context *context);
+
+/* Replaces res by its logarithm. A first term c t^a gives log c + a log t. */
+void flat_series_log(flat_series *res, flat_series_context *context);
 
 #endif
