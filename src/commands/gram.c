@@ -16,19 +16,14 @@ static flat_status fill_matrix(void *context, flat_block *block, slong prec,
 {
     const gram_job *job = context;
     const flat_points *points = job->problem->points;
-    slong n = points->count;
     arb_mat_t k;
-    arb_t amplitude;
     (void) rounding;
     *missing = 0;
-    arb_mat_init(k, n, n);
-    arb_init(amplitude);
-    flat_amplitude(amplitude, job->eps, job->problem->p, prec);
-    flat_status status =
-        flat_kernel_matrix(k, job->problem->kernel, points, points, job->eps, amplitude, prec, err);
-    flat_field_take(flat_block_matrix(block, "matrix", FLAT_SIGNIFICANT, "i", n, "j", n), k);
+    flat_status status = flat_scaled_matrix(k, job->problem, points, points, job->eps, prec, err);
+    flat_field_take(flat_block_matrix(block, "matrix", FLAT_SIGNIFICANT, "i", points->count, "j",
+                                      points->count),
+                    k);
     arb_mat_clear(k);
-    arb_clear(amplitude);
     return status;
 }
 

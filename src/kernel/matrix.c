@@ -75,6 +75,7 @@ static void find_twins(assembly *s)
                 ulong difference = nmod_sub(low[i * dim + k], low[j * dim + k], mod);
                 key = nmod_add(key, nmod_mul(difference, difference, mod), mod);
             }
+            /* The multiplier is 2^64 over the golden ratio, which spreads the keys. */
             ulong slot = key * UWORD(0x9E3779B97F4A7C15) >> (FLINT_BITS - bits);
             while (slots[slot].place &&
                    (slots[slot].key != key || !same_distance(s, slots[slot].place - 1, i * n + j)))
@@ -128,6 +129,7 @@ static void copy_row(void *context, slong i)
     }
 }
 
+/* FLAT_UNDECIDED while rounding could be to blame, and then FLAT_INPUT. */
 static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_t eps,
                                 flat_error *err)
 {
@@ -167,6 +169,7 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
                         prec + GUARD_BITS);
     if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
         find_twins(&s);
+    /* An entry costs about 20 products, and a copy 30 ns. */
     flat_parallel_for(evaluate_row, &s, a->count, (double) columns * 20 * flat_product_cost(prec));
     if (a == b)
         flat_parallel_for(copy_row, &s, a->count, (double) columns * 30);
@@ -209,34 +212,43 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)
     fmpq_clear(power);
 }
 
+flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const flat_points *a,
+                               const flat_points *b, const fmpq_t eps, slong prec, flat_error *err)
+{
+    arb_t amplitude;
+    arb_mat_init(res, a->count, b->count);
+    arb_init(amplitude);
+    flat_amplitude(amplitude, eps, problem->p, prec);
+    flat_status status = assemble(res, problem->kernel, a, b, eps, amplitude, prec, err);
+    arb_clear(amplitude);
+    return status;
+}
+
 typedef struct
 {
     double *res;
-    const flat_kernel *kernel;
+    flat_problem problem;
     const flat_points *a, *b;
-    const fmpq *eps, *p;
+    const fmpq *eps;
 } doubles_job;
 
+/* A midpoint with 96 good bits rounds as the true value does, except once in 2^43 times. A value
+ * below 2^-1100 is 0 as a double. */
 static flat_status try_doubles(void *context, slong prec, slong *missing, flat_error *err)
 {
     const doubles_job *job = context;
     arb_mat_t k;
-    arb_t amplitude;
-    arb_mat_init(k, job->a->count, job->b->count);
-    arb_init(amplitude);
-    flat_amplitude(amplitude, job->eps, job->p, prec);
-    flat_status status = assemble(k, job->kernel, job->a, job->b, job->eps, amplitude, prec, err);
-    for (slong i = 0; i < job->a->count && status == FLAT_OK; i++)
-        for (slong j = 0; j < job->b->count; j++)
-        {
-            arb_srcptr entry = arb_mat_entry(k, i, j);
-            job->res[i * job->b->count + j] = arf_get_d(arb_midref(entry), ARF_RND_NEAR);
-            if (arb_rel_accuracy_bits(entry) < 96 && flat_ball_exponent(entry) > -1100)
-                status = FLAT_UNDECIDED;
-        }
+    flat_status status = flat_scaled_matrix(k, &job->problem, job->a, job->b, job->eps, prec, err);
+    bool filled = status == FLAT_OK;
+    for (slong cell = 0; filled && cell < job->a->count * job->b->count; cell++)
+    {
+        arb_srcptr entry = arb_mat_entry(k, cell / job->b->count, cell % job->b->count);
+        job->res[cell] = arf_get_d(arb_midref(entry), ARF_RND_NEAR);
+        if (arb_rel_accuracy_bits(entry) < 96 && flat_ball_exponent(entry) > -1100)
+            status = FLAT_UNDECIDED;
+    }
     *missing = 0;
     arb_mat_clear(k);
-    arb_clear(amplitude);
     return status;
 }
 
@@ -244,6 +256,6 @@ flat_status flat_kernel_doubles(double *res, const flat_kernel *kernel, const fl
                                 const flat_points *b, const fmpq_t eps, const fmpq_t p,
                                 flat_error *err)
 {
-    doubles_job job = {res, kernel, a, b, eps, p};
+    doubles_job job = {res, {.kernel = kernel, .p = {*p}}, a, b, eps};
     return flat_climb(try_doubles, &job, 114, (double) a->count * (double) b->count, err);
 }
