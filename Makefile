@@ -54,8 +54,9 @@ SHELL_FILES = .ci/run $(filter-out %.toml %.mk,$(wildcard scripts/*)) $(wildcard
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a
 VERSION := $(shell sed -n 's/.*FLAT_VERSION "\(.*\)"/\1/p' include/flatlimit/runtime.h)
-SONAME = libflatlimit.so.$(firstword $(subst ., ,$(VERSION)))
-SHARED = $(BUILD)/libflatlimit.so.$(VERSION)
+# Raise it when compiled callers no longer fit; docs/library.md has the rule.
+SONAME = libflatlimit.so.1
+SHARED = $(BUILD)/$(SONAME).$(VERSION)
 
 .PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak need-peers need-fuzz clients fuzz
 .DELETE_ON_ERROR:

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Sequence
 
-library = ctypes.CDLL(sys.argv[1] if len(sys.argv) > 1 else "libflatlimit.so.0")
+library = ctypes.CDLL(sys.argv[1] if len(sys.argv) > 1 else "libflatlimit.so.1")
 
 
 def call(name: str, *arguments: object) -> None:

@@ -26,6 +26,7 @@ typedef struct
     arb_ptr balls;
     bool *absent;
     bool nonzero; /* each value is exactly zero or known not to be, so none is left bounded */
+    FLAT_RESERVED(2);
 } flat_array;
 
 void flat_array_clear(flat_array *a);
@@ -43,6 +44,7 @@ typedef struct
                        */
     slong smooth_below; /* the kernel is known to be smooth below this order only */
     bool sign; /* an eigenvalue could not be told from zero, and is taken not to be negative */
+    FLAT_RESERVED(2);
 } flat_assumptions;
 
 FLAT_END_DECLARATIONS

@@ -22,6 +22,7 @@ typedef struct
     slong subset_count;
     slong samples;
     ulong seed;
+    FLAT_RESERVED(8);
 } flat_dpp_options;
 
 /* At each eps of the problem, where 0 is the limit: the probability that each point is drawn, the

@@ -3,6 +3,7 @@
 #define FLATLIMIT_EIGEN_H
 
 #include <flatlimit/arb.h>
+#include <flatlimit/linkage.h>
 
 FLAT_BEGIN_DECLARATIONS
 
@@ -23,6 +24,7 @@ typedef struct
      * e_1, e_2, .., skipping those of which no more than 1/(2 sqrt n) is left. */
     slong *group;
     arb_mat_t vectors;
+    FLAT_RESERVED(8);
 } flat_eigen;
 
 /* What an enclosure is to be good for. */
@@ -34,6 +36,7 @@ typedef struct
     /* So many eigenvalues are expected not to be zero. Until they have shown, the search goes on to
      * 4 zero_digits digits below the least that has. */
     slong rank;
+    FLAT_RESERVED(8);
 } flat_eigen_goal;
 
 void flat_eigen_init(flat_eigen *e);

@@ -21,6 +21,12 @@ typedef struct
     /* Optional: rows that the search does not see. test_noise is by row, or NULL for the data's. */
     const flat_points *test_points;
     const fmpq *test_y, *test_noise;
+
+    /* If free_noise, restarts and seed are all zero, they mean the command's defaults: the usual
+     * restarts, seed 1, and a free noise if the data give none. With this they mean what they say.
+     */
+    bool as_given;
+    FLAT_RESERVED(7);
 } flat_fit_options;
 
 /* Fits each kernel to the data's one response, and ranks them; the problem's own kernel is not

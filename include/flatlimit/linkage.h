@@ -1,4 +1,4 @@
-/* Gives the declarations of each header C linkage in C++. */
+/* What lets compiled callers link: C linkage in C++, and structures that keep their size. */
 #ifndef FLATLIMIT_LINKAGE_H
 #define FLATLIMIT_LINKAGE_H
 
@@ -11,5 +11,9 @@
 #define FLAT_BEGIN_DECLARATIONS
 #define FLAT_END_DECLARATIONS
 #endif
+
+/* Ends a structure that callers allocate. Leave it zero, as any initialiser does: later versions
+ * take new members from it, and zero will mean what the structure means today. */
+#define FLAT_RESERVED(words) void *reserved[words] /* NOLINT(bugprone-macro-parentheses) */
 
 #endif

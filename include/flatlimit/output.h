@@ -44,6 +44,7 @@ typedef struct
     const char *view; /* one of the command's pictures, as docs/output.md lists them */
     const char *title;
     const char *x_label, *y_label; /* of the data, where a picture shows them */
+    FLAT_RESERVED(8);
 } flat_plot_options;
 
 /* Draws the report into an .svg, .png or .pdf file by running gnuplot, and leaves the data in

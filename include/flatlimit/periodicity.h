@@ -14,13 +14,15 @@ typedef struct
     slong harmonics;
     const fmpq *domain; /* its two ends; else those of the times and the prediction points */
     const fmpq *noise;  /* the variance; else it is fitted */
+    FLAT_RESERVED(8);
 } flat_periodicity_options;
 
 /* Fits a periodic and an aperiodic part, each with its own variance and length scale, and a
  * constant, to y at the problem's times. The problem's kernel is a Matern kernel with nu = 1/2, 3/2
- * or 5/2; its eps and p are not read. The optimum and the ratio are not proved. The likelihood and
- * both parts at `at`, or at the times if that is NULL, are proved for the rounded parameters.
- * FLAT_NO_ANSWER: y is constant, or there are too few times. On failure *res is NULL. */
+ * or 5/2, or NULL for nu = 3/2; its eps and p are not read. The optimum and the ratio are not
+ * proved. The likelihood and both parts at `at`, or at the times if that is NULL, are proved for
+ * the rounded parameters. FLAT_NO_ANSWER: y is constant, or there are too few times. On failure
+ * *res is NULL. */
 flat_status flat_periodicity(flat_report **res, const flat_problem *problem, const fmpq *y,
                              const flat_points *at, const flat_periodicity_options *options,
                              flat_error *err);

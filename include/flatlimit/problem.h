@@ -25,6 +25,7 @@ typedef struct
     /* Optional. The report then has only this share of the results: of the eps, of theorem's p, or
      * of a screen's series. flat_report_merge joins the shares. */
     flat_shard shard;
+    FLAT_RESERVED(8);
 } flat_problem;
 
 /* Starts with no eps, p = 0 and 20 digits. */

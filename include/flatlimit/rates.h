@@ -22,6 +22,7 @@ typedef struct
     double rate;      /* the o(1) is O(eps^rate), or O(1/log(1/eps)) if this is 0 */
     bool assumed;     /* a series coefficient was taken to be zero without proof */
     slong checked;    /* if not 0, the kernel is known to be smooth below this order only */
+    FLAT_RESERVED(8);
 } flat_limit;
 
 void flat_limit_init(flat_limit *limit);

@@ -41,6 +41,7 @@ typedef struct
     bool stable;           /* in its place, what the condition number allows a stable code */
     const char *quantity;  /* what a table without names holds, or NULL */
     const char *encoding;  /* of the answers, or NULL for UTF-8 */
+    FLAT_RESERVED(8);
 } flat_check_options;
 
 /* Scores answers against a reference file, or a folder of them against a folder, and looks for a

@@ -20,6 +20,7 @@ typedef struct
     slong trend;              /* monomials of degree below this have a flat prior */
     const flat_points *at;    /* where to predict; NULL for the command's choice */
     const slong *row_numbers; /* for messages; NULL to count from 1 */
+    FLAT_RESERVED(8);
 } flat_data;
 
 /* Whether to give the posterior of each term of the kernel's outermost sum, and where the trend
@@ -36,6 +37,7 @@ typedef struct
     bool loo, weights, covariance, smoother, filter;
     const fmpq *dof;       /* if not NULL, the kernel is scaled to this many degrees of freedom */
     flat_terms_kind terms; /* for eps > 0 only */
+    FLAT_RESERVED(8);
 } flat_regress_options;
 
 /* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the

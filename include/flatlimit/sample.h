@@ -6,10 +6,12 @@
 
 FLAT_BEGIN_DECLARATIONS
 
+/* If both are zero they mean the command's defaults: 3 samples, and seed 1. */
 typedef struct
 {
     slong samples;
     ulong seed;
+    FLAT_RESERVED(8);
 } flat_sample_options;
 
 /* At each eps, paths of the prior at the problem's points if data is NULL, and else of the

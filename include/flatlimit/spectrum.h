@@ -17,6 +17,7 @@ typedef struct
     bool vectors;
     bool compare_double; /* add LAPACK's eigenvalues of the matrix rounded to doubles */
     bool profile;        /* add a stationary kernel's profile and spectral density */
+    FLAT_RESERVED(8);
 } flat_spectrum_options;
 
 /* The matrix at each eps. */

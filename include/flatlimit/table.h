@@ -65,6 +65,7 @@ typedef struct
     flat_points values; /* a row for each series, and a column for each time */
     char **names;
     char **faults; /* by series: why its values are incomplete, or NULL */
+    FLAT_RESERVED(8);
 } flat_time_series;
 
 /* Initialises res, in any case, from a table with a series in each row. The header holds the times,
