@@ -90,7 +90,7 @@ $(call objects,$(LIBRARY_SOURCES)): INCLUDES = -Isrc -fPIC -fvisibility=hidden -
 $(call objects,$(TEST_SOURCES) $(FUZZ_SOURCES)): INCLUDES = -Isrc -Itests $(test_CFLAGS)
 
 # CPU affinity and dlsym's special handles are not in POSIX.
-GNU_SOURCES = src/cli/process.c src/core/blas.c src/core/pool.c $(HOST_SOURCES)
+GNU_SOURCES = src/cli/process.c src/core/blas.c src/core/threads.c $(HOST_SOURCES)
 $(call objects,$(GNU_SOURCES)) $(addprefix tidy/,$(GNU_SOURCES)): LANGUAGE += -D_GNU_SOURCE
 
 $(BUILD)/%.o: %.c $(BUILD)/library.mk

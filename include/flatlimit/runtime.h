@@ -25,6 +25,19 @@ FLAT_BEGIN_DECLARATIONS
  * FLINT's pool and the program's BLAS keep their settings. */
 void flat_threads_set(slong count);
 
+/* Zero it before use, and again to use it for further calls. */
+typedef struct
+{
+    int raised;
+} flat_cancel_flag;
+
+/* Makes calls from this thread watch the flag, which must outlive them, or none if it is NULL. */
+void flat_cancel_watch(const flat_cancel_flag *flag);
+
+/* Raises the flag, from any thread, callback or signal handler. A call that watches it and computes
+ * then fails with FLAT_CANCELLED as it would with any other status, unless it finishes first. */
+void flat_cancel(flat_cancel_flag *flag);
+
 /* Whether ulimit -v or -d is in force. A program should then start with OPENBLAS_NUM_THREADS=1. */
 bool flat_addresses_are_capped(void);
 

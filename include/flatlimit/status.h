@@ -14,7 +14,8 @@ typedef enum
     FLAT_NO_ANSWER, /* no answer exists, as for a singular system, or no formula for a limit does */
     FLAT_UNDECIDED, /* one attempt did not prove the answer; a higher precision may */
     FLAT_SYSTEM,    /* a file or another program failed */
-    FLAT_EXHAUSTED  /* no precision that is worth trying or that fits proved the answer */
+    FLAT_EXHAUSTED, /* no precision that is worth trying or that fits proved the answer */
+    FLAT_CANCELLED  /* the caller stopped it; see flat_cancel */
 } flat_status;
 
 /* The place, the cause and a remedy. Every function accepts NULL for it. */

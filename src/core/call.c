@@ -7,6 +7,7 @@
 #include <flatlimit/runtime.h>
 
 #include "core/blas.h"
+#include "core/cancel.h"
 
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 static locale_t c_locale;
@@ -15,6 +16,7 @@ static bool key_was_made;
 
 static _Thread_local bool in_call;
 static _Thread_local locale_t hosts_locale;
+static _Thread_local flat_error *hosts_error;
 
 void flat_thread_cleanup(void)
 {
@@ -33,11 +35,12 @@ static void prepare(void)
     key_was_made = pthread_key_create(&has_caches, end_thread) == 0;
 }
 
-bool flat_call_begin(void)
+bool flat_call_begin(flat_error *err)
 {
     if (in_call)
         return false;
     in_call = true;
+    hosts_error = err;
     pthread_once(&prepared, prepare);
     if (key_was_made)
         pthread_setspecific(has_caches, &has_caches);
@@ -49,6 +52,8 @@ void flat_call_end(const bool *outermost)
 {
     if (!*outermost)
         return;
+    if (flat_watch_end())
+        flat_error_set(hosts_error, "the call was cancelled");
     flat_blas_release();
     uselocale(hosts_locale);
     in_call = false;

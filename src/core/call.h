@@ -10,8 +10,9 @@
 
 /* Until the enclosing block ends, this thread is in the C locale. The host then gets back its
  * locale and its BLAS threads, and FLINT's caches are released when the thread ends. */
-#define FLAT_BEGIN_CALL                                                                            \
-    __attribute__((cleanup(flat_call_end), unused)) bool outermost = flat_call_begin()
+#define FLAT_BEGIN_CALL FLAT_BEGIN_CALL_WITH(NULL)
+#define FLAT_BEGIN_CALL_WITH(err)                                                                  \
+    __attribute__((cleanup(flat_call_end), unused)) bool outermost = flat_call_begin(err)
 
 /* Returns FLAT_INPUT, with a message that names it, if one of the pointers is NULL. */
 #define FLAT_REQUIRE(err, ...)                                                                     \
@@ -30,14 +31,15 @@
 /* The first line of a public function that returns a status. The second is for one that makes an
  * object, and leaves *res NULL on failure. */
 #define FLAT_ENTER(err, ...)                                                                       \
-    FLAT_BEGIN_CALL;                                                                               \
+    FLAT_BEGIN_CALL_WITH(err);                                                                     \
     FLAT_REQUIRE(err, __VA_ARGS__)
 #define FLAT_ENTER_MAKING(err, res, ...)                                                           \
     FLAT_ENTER(err, res);                                                                          \
     *(res) = NULL;                                                                                 \
     FLAT_REQUIRE(err, __VA_ARGS__)
 
-bool flat_call_begin(void);
+/* If the call is cancelled, its end says so in err, over whatever the failed routes wrote. */
+bool flat_call_begin(flat_error *err);
 void flat_call_end(const bool *outermost);
 
 /* `names` lists the pointers, with commas between them. */

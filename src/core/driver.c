@@ -1,5 +1,6 @@
 #include "core/driver.h"
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 
 static flat_status climb(flat_attempt attempt, void *context, slong prec, double numbers,
@@ -8,6 +9,8 @@ static flat_status climb(flat_attempt attempt, void *context, slong prec, double
     flat_status status = flat_check_room(prec, numbers, err);
     for (slong tries = 0; status == FLAT_OK; tries++)
     {
+        if (flat_cancelled())
+            return FLAT_CANCELLED;
         slong missing = 0;
         status = attempt(context, prec, &missing, err);
         if (status != FLAT_UNDECIDED)
@@ -44,5 +47,6 @@ flat_status flat_climb(flat_attempt attempt, void *context, slong prec, double n
 {
     climb_job job = {attempt, context, prec, numbers, err, FLAT_OK};
     flat_parallel_team(lead_climb, &job);
-    return job.status;
+    /* A success stands: it is proved, and its caller has to release what it made. */
+    return job.status != FLAT_OK && flat_cancelled() ? FLAT_CANCELLED : job.status;
 }

@@ -12,7 +12,7 @@ typedef flat_status (*flat_attempt)(void *context, slong prec, slong *missing, f
 /* Repeats attempt from prec bits upward until it stops asking for more. `numbers` is how many
  * numbers of that precision an attempt holds at once.
  * FLAT_LIMIT: the first attempt is past FLAT_MAX_PRECISION or would not fit in memory.
- * FLAT_EXHAUSTED: a later one is. */
+ * FLAT_EXHAUSTED: a later one is. FLAT_CANCELLED: see core/cancel.h. */
 flat_status flat_climb(flat_attempt attempt, void *context, slong prec, double numbers,
                        flat_error *err);
 

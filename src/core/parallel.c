@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "core/call.h"
+#include "core/cancel.h"
 #include "core/pool.h"
 
 /* Shorter loops lose more by moving their data between cores, or by waking the pool, than they
@@ -33,6 +34,7 @@ typedef struct
     _Atomic bool ended;
     pthread_mutex_t lock;
     pthread_cond_t posted;
+    flat_watch *watch; /* the leader's */
 } team;
 
 /* Set on the thread that leads a team. While it is in a loop, further loops stay on it. */
@@ -58,6 +60,7 @@ static void serve(void *argument)
     team *t = argument;
     /* A thread inherits its creator's rounding, and exact products need this one. */
     fesetround(FE_TONEAREST);
+    flat_watch_share(t->watch);
     for (slong seen = 0; !t->ended;)
     {
         for (int looks = 0; t->posts == seen && looks < LOOKS_BEFORE_SLEEP; looks++)
@@ -90,7 +93,9 @@ static void post(team *t)
 
 void flat_parallel_team(void (*lead)(void *context), void *context)
 {
-    team t = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
+    team t = {.lock = PTHREAD_MUTEX_INITIALIZER,
+              .posted = PTHREAD_COND_INITIALIZER,
+              .watch = flat_watch_current()};
     flat_worker *members = led ? NULL : flat_pool_start(serve, &t);
     if (members)
         led = &t;
@@ -132,6 +137,19 @@ void flat_parallel_for(flat_task task, void *context, slong count, double nanose
         share(&l);
     else
         flat_parallel_team(share, &l);
+}
+
+static void run_unless_cancelled(void *context, slong index)
+{
+    const loop *l = context;
+    if (!flat_cancelled())
+        l->task(l->context, index);
+}
+
+bool flat_parallel_try(flat_task task, void *context, slong count, double nanoseconds)
+{
+    flat_parallel_for(run_unless_cancelled, &(loop){task, context}, count, nanoseconds);
+    return !flat_cancelled();
 }
 
 double flat_product_cost(slong bits)

@@ -1,14 +1,8 @@
 #include "core/pool.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <flatlimit/runtime.h>
-
-#include "core/blas.h"
-#include "core/call.h"
-#include "core/room.h"
 
 struct flat_worker
 {
@@ -127,29 +121,10 @@ static void prepare_for_forks(void)
     pthread_atfork(lock_pool, unlock_pool, forget_workers);
 }
 
-static slong usable_cores(void)
+void flat_pool_resize(slong threads)
 {
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    return sysconf(_SC_NPROCESSORS_ONLN);
-}
-
-void flat_threads_set(slong count)
-{
-    FLAT_BEGIN_CALL;
     pthread_once(&prepared, prepare_for_forks);
-    if (count <= 0)
-        count = usable_cores();
-    count = FLINT_MIN(count, flat_room_for_threads());
-    if (flat_addresses_are_capped())
-    {
-        count = FLINT_MIN(count, FLAT_BLAS_BUFFERS);
-        flat_blas_reserve((int) count);
-    }
-    workers_wanted = FLINT_MAX(count - 1, 0);
+    workers_wanted = FLINT_MAX(threads - 1, 0);
 }
 
 void flat_cleanup(void)

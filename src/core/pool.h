@@ -9,6 +9,7 @@ typedef struct flat_worker flat_worker;
 
 /* How many threads a call from this one may use, itself included. */
 slong flat_thread_count(void);
+void flat_pool_resize(slong threads);
 
 /* Starts job(context) on as many workers as this thread may use and can get. Returns their list,
  * which is NULL if there are none. */

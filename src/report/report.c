@@ -4,6 +4,7 @@
 #include <flatlimit/number.h>
 
 #include "core/call.h"
+#include "core/cancel.h"
 #include "core/support.h"
 #include "report/fill.h"
 
@@ -269,6 +270,9 @@ double flat_field_approx_log10(const flat_field *field, slong cell)
 
 flat_status flat_report_finish(flat_report **res, flat_report *report, flat_status status)
 {
+    /* A command may have taken a cancelled step for one that has no answer. */
+    if (flat_cancelled())
+        status = FLAT_CANCELLED;
     for (slong i = -1; status == FLAT_OK && i < report->count; i++)
     {
         const flat_block *block = i < 0 ? &report->limit : report->results + i;
