@@ -17,6 +17,7 @@
 #include <flatlimit/reference.h>
 #include <flatlimit/regress.h>
 #include <flatlimit/report.h>
+#include <flatlimit/request.h>
 #include <flatlimit/runtime.h>
 #include <flatlimit/sample.h>
 #include <flatlimit/simple.h>

@@ -8,7 +8,7 @@
     "chebyshev(n), grid(n1, n2), halton(n, dim=2), random(n, dim=2, seed=1)."
 #define TAGLINE "kernel matrices and Gaussian-process regression, with every printed digit proved"
 
-static const char *operands(const cli_command *command)
+static const char *operands(const flat_command *command)
 {
     return command->files          ? command->files
            : command->usual_kernel ? "DATA"
@@ -17,24 +17,25 @@ static const char *operands(const cli_command *command)
 
 void cli_print_overview(FILE *stream)
 {
+    const flat_command *command;
     fputs("flatlimit: " TAGLINE
           ".\n\nUsage: flatlimit COMMAND [DATA] --kernel EXPR [options]\n\nCommands:\n",
           stream);
-    for (const cli_command *const *command = cli_commands; *command; command++)
-        fprintf(stream, "  %-12s %s\n", (*command)->name, (*command)->summary);
+    for (slong k = 0; (command = flat_command_at(k)); k++)
+        fprintf(stream, "  %-12s %s\n", command->name, command->summary);
     fputs("\nTry:\n  flatlimit rates --points 0,1,2 --kernel gaussian\n"
           "  flatlimit COMMAND --help\n",
           stream);
 }
 
-void cli_print_help(const cli_command *command)
+void cli_print_help(const flat_command *command)
 {
+    const flat_option *option;
     printf("Usage: flatlimit %s %s [options]\n\n%s\n\n%sOptions:\n", command->name,
            operands(command), command->description, command->files ? "" : DATA_HELP "\n\n");
-    for (cli_option i = 0; i < OPTION_COUNT; i++)
-        if (cli_takes(command, i))
-            printf("  --%s %-*s %s\n", cli_options[i].name, 17 - (int) strlen(cli_options[i].name),
-                   cli_options[i].argument ? cli_options[i].argument : "", cli_options[i].help);
+    for (slong i = 0; (option = flat_option_at(command, i)); i++)
+        printf("  --%s %-*s %s\n", option->name, 17 - (int) strlen(option->name),
+               option->argument ? option->argument : "", option->help);
     printf("\nExamples:\n%s", command->examples);
 }
 
@@ -53,15 +54,17 @@ static void print_roff(const char *before, const char *text, const char *after)
     fputs(after, stdout);
 }
 
-static void print_roff_option(cli_option i)
+static void print_roff_option(const flat_option *option)
 {
-    print_roff(".TP\n\\fB\\-\\-", cli_options[i].name, "\\fR ");
-    print_roff("\\fI", cli_options[i].argument ? cli_options[i].argument : "", "\\fR\n");
-    print_roff("", cli_options[i].help, "\n");
+    print_roff(".TP\n\\fB\\-\\-", option->name, "\\fR ");
+    print_roff("\\fI", option->argument ? option->argument : "", "\\fR\n");
+    print_roff("", option->help, "\n");
 }
 
 void cli_print_man_page(void)
 {
+    const flat_command *command;
+    const flat_option *option;
     puts(".TH FLATLIMIT 1 \"\" \"flatlimit " FLAT_VERSION "\"\n.SH NAME\nflatlimit \\- " TAGLINE
          "\n.SH SYNOPSIS\n.B flatlimit\n.I COMMAND\n.RI [ DATA ]\n.B \\-\\-kernel\n.I EXPR\n.RI [ "
          "options ]");
@@ -70,19 +73,19 @@ void cli_print_man_page(void)
                "printed number is "
                "correctly rounded unless a note says that it is not proved.\n" DATA_HELP,
                "\n.SH COMMON OPTIONS\n");
-    for (cli_option i = 0; i < OPTION_COUNT; i++)
-        if (cli_options[i].common)
-            print_roff_option(i);
+    for (slong i = 0; (option = flat_option_at(NULL, i)); i++)
+        if (option->common)
+            print_roff_option(option);
     puts(".SH COMMANDS");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (slong k = 0; (command = flat_command_at(k)); k++)
     {
-        print_roff(".SS ", (*command)->name, " ");
-        print_roff("", operands(*command), "\n");
-        print_roff("", (*command)->description, "\n");
-        for (cli_option i = 0; i < OPTION_COUNT; i++)
-            if (!cli_options[i].common && cli_takes(*command, i))
-                print_roff_option(i);
-        print_roff(".PP\n.nf\n", (*command)->examples, "\n.fi\n");
+        print_roff(".SS ", command->name, " ");
+        print_roff("", operands(command), "\n");
+        print_roff("", command->description, "\n");
+        for (slong i = 0; (option = flat_option_at(command, i)); i++)
+            if (!option->common)
+                print_roff_option(option);
+        print_roff(".PP\n.nf\n", command->examples, "\n.fi\n");
     }
     puts(".SH EXIT STATUS\n0 done; 1 a check or verdict failed; 2 bad usage or input, or past a "
          "limit;\n"
@@ -92,14 +95,15 @@ void cli_print_man_page(void)
 
 void cli_print_completion(void)
 {
+    const flat_command *command;
+    const flat_option *option;
     puts("_flatlimit() {\n    local words='' word=${COMP_WORDS[COMP_CWORD]}\n    case "
          "${COMP_WORDS[1]} in");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (slong k = 0; (command = flat_command_at(k)); k++)
     {
-        printf("    %s) words='", (*command)->name);
-        for (cli_option i = 0; i < OPTION_COUNT; i++)
-            if (cli_takes(*command, i))
-                printf("--%s ", cli_options[i].name);
+        printf("    %s) words='", command->name);
+        for (slong i = 0; (option = flat_option_at(command, i)); i++)
+            printf("--%s ", option->name);
         puts("' ;;");
     }
     fputs("    esac\n    [[ $word == -* ]] || words=''\n    case ${COMP_WORDS[COMP_CWORD - 1]} in\n"
@@ -107,8 +111,8 @@ void cli_print_completion(void)
           " esac\n"
           "    ((COMP_CWORD > 1)) || words='--help --version",
           stdout);
-    for (const cli_command *const *command = cli_commands; *command; command++)
-        printf(" %s", (*command)->name);
+    for (slong k = 0; (command = flat_command_at(k)); k++)
+        printf(" %s", command->name);
     puts(
         "'\n    read -ra COMPREPLY <<<\"$(compgen -W \"$words\" -- \"$word\" | tr '\\n' ' ')\"\n}\n"
         "complete -o default -F _flatlimit flatlimit");

@@ -14,15 +14,6 @@ static struct
     slong done, total;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
 
-static void record(void *context, slong done, slong total)
-{
-    (void) context;
-    pthread_mutex_lock(&state.lock);
-    state.done = done;
-    state.total = total;
-    pthread_mutex_unlock(&state.lock);
-}
-
 static void *show(void *unused)
 {
     struct timespec next;
@@ -43,13 +34,18 @@ static void *show(void *unused)
     return unused;
 }
 
-void cli_progress_start(flat_problem *problem, const char *command)
+void cli_progress(void *command, slong done, slong total)
 {
-    state.command = command;
-    state.running = isatty(STDERR_FILENO);
-    problem->progress = record;
-    if (state.running && pthread_create(&state.thread, NULL, show, NULL) != 0)
-        state.running = false;
+    pthread_mutex_lock(&state.lock);
+    state.done = done;
+    state.total = total;
+    if (!state.command)
+    {
+        state.command = command;
+        state.running =
+            isatty(STDERR_FILENO) && pthread_create(&state.thread, NULL, show, NULL) == 0;
+    }
+    pthread_mutex_unlock(&state.lock);
 }
 
 void cli_progress_stop(void)

@@ -1,7 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include <flatlimit/dpp.h>
+
+#include "commands/defaults.h"
+#include "request/input.h"
 
 /* Both arrays have room for one entry more than the text has characters. */
 static flat_status parse_subsets(flat_dpp_options *options, flat_subset *subsets, slong *rows,
@@ -27,21 +30,23 @@ static flat_status parse_subsets(flat_dpp_options *options, flat_subset *subsets
     return FLAT_OK;
 }
 
-static flat_status run(flat_report **res, const cli_input *input, flat_error *err)
+static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
-    const cli_arguments *arguments = input->arguments;
+    const flat_arguments *arguments = input->arguments;
     const char *text = arguments->value[OPTION_SUBSET];
     size_t room = text ? strlen(text) + 1 : 1;
     flat_subset *subsets = flint_calloc(room, sizeof(flat_subset));
     slong *rows = flint_calloc(room, sizeof(slong));
-    flat_dpp_options options = {0};
+    flat_dpp_options options = {.seed = FLAT_USUAL_SEED};
     flat_status status = text ? parse_subsets(&options, subsets, rows, text, err) : FLAT_OK;
     if (status == FLAT_OK)
-        status = cli_integer(&options.size, arguments, OPTION_SIZE, 1, input->points.count, err);
+        status =
+            flat_option_integer(&options.size, arguments, OPTION_SIZE, 1, input->points.count, err);
     if (status == FLAT_OK)
-        status = cli_integer(&options.samples, arguments, OPTION_SAMPLES, 0, FLAT_MAX_SAMPLES, err);
+        status = flat_option_integer(&options.samples, arguments, OPTION_SAMPLES, 0,
+                                     FLAT_MAX_SAMPLES, err);
     if (status == FLAT_OK)
-        status = cli_seed(&options.seed, arguments, err);
+        status = flat_option_seed(&options.seed, arguments, err);
     if (status == FLAT_OK)
         status = flat_dpp(res, &input->problem, &options, err);
     flint_free(subsets);
@@ -49,17 +54,17 @@ static flat_status run(flat_report **res, const cli_input *input, flat_error *er
     return status;
 }
 
-const cli_command cli_dpp = {
-    .name = "dpp",
-    .summary = "inclusion and subset probabilities of determinantal point processes",
-    .description =
+const flat_command_entry flat_dpp_entry = {
+    .about.name = "dpp",
+    .about.summary = "inclusion and subset probabilities of determinantal point processes",
+    .about.description =
         "The process that draws a subset Z of the points with probability proportional to\n"
         "det L_Z, for L = eps^-p K(eps), at each eps (default 1). --eps 0 is its flat limit.",
-    .examples =
+    .about.examples =
         "  flatlimit dpp 'equispaced(6)' --kernel gaussian --size 3 --eps 1,0 --subset "
         "'1,3,6;1,2,3'\n"
         "  flatlimit dpp 'grid(4,4)' --kernel exponential --p 1 --eps 0 --samples 5 --seed 7\n",
-    .options = CLI_BIT(OPTION_SHARD) | CLI_BIT(OPTION_SIZE) | CLI_BIT(OPTION_SUBSET) |
-               CLI_BIT(OPTION_SAMPLES) | CLI_BIT(OPTION_SEED),
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_SIZE) | OPTION_BIT(OPTION_SUBSET) |
+               OPTION_BIT(OPTION_SAMPLES) | OPTION_BIT(OPTION_SEED),
     .run = run,
 };

@@ -1,0 +1,34 @@
+#include "request/command.h"
+
+/* In the order of the help. */
+/* clang-format off */
+#define COMMANDS(ROW) \
+    ROW(gram) ROW(spectrum) ROW(rates) ROW(regress) ROW(theorem) ROW(dpp) ROW(sample) ROW(fit) \
+    ROW(periodicity) ROW(reference) ROW(check) ROW(merge)
+/* clang-format on */
+
+#define DECLARE(name) extern const flat_command_entry flat_##name##_entry;
+#define LIST(name) &flat_##name##_entry.about,
+
+COMMANDS(DECLARE)
+
+const flat_command *flat_command_at(slong index)
+{
+    static const flat_command *const commands[] = {COMMANDS(LIST)};
+    return (size_t) index < sizeof commands / sizeof(void *) ? commands[index] : NULL;
+}
+
+bool flat_command_takes(const flat_command_entry *command, flat_option_key option)
+{
+    return (flat_options[option].common && !(command->without & OPTION_BIT(option))) ||
+           (command->options & OPTION_BIT(option));
+}
+
+const flat_option *flat_option_at(const flat_command *command, slong index)
+{
+    for (flat_option_key i = 0; i < OPTION_COUNT; i++)
+        if ((!command || flat_command_takes((const flat_command_entry *) command, i)) &&
+            index-- == 0)
+            return flat_options + i;
+    return NULL;
+}
