@@ -8,7 +8,7 @@
 # make fuzz       the parsers under libFuzzer; FUZZ_SECONDS for each
 # make install    under PREFIX, perhaps below DESTDIR; `make uninstall` undoes it
 # make dist       the source tarball
-# make lint       formatters and linters; `make format` rewrites the C files
+# make lint       formatters, linters and the order of includes; `make format` rewrites the C files
 #
 # Each target installs what it lacks: see scripts/setup. BUILD=dir builds elsewhere, and SANITIZE
 # takes a list for -fsanitize.
@@ -58,7 +58,7 @@ VERSION := $(shell sed -n 's/.*FLAT_VERSION "\(.*\)"/\1/p' include/flatlimit/run
 SONAME = libflatlimit.so.1
 SHARED = $(BUILD)/$(SONAME).$(VERSION)
 
-.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak need-peers need-fuzz clients fuzz
+.PHONY: all demo test soak figures bench lint layers format clean need-plot need-lint need-soak need-peers need-fuzz clients fuzz
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(SHARED)
@@ -167,7 +167,10 @@ TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 $(TIDY_TARGETS): tidy/%: need-lint
 	@clang-tidy --quiet $* -- $(LANGUAGE) -Isrc -Itests $(test_CFLAGS) 2>/dev/null
 
-lint: need-lint $(TIDY_TARGETS)
+layers:
+	scripts/check-layers src
+
+lint: need-lint layers $(TIDY_TARGETS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	ruff check --no-cache --config scripts/ruff.toml experiments tests

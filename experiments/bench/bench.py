@@ -9,11 +9,10 @@ import os
 import sys
 from pathlib import Path
 
+from design import design
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
 from timing import Run, least_bits, random_table, run, run_once
-
-from design import design
 
 PEER_SECONDS = float(os.environ.get("PEER_SECONDS", 40))
 
