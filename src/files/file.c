@@ -27,6 +27,7 @@ void flat_remove_drafts(void)
     }
 }
 
+/* Puts `new` in the first place that holds `old`, without a lock that a handler could meet. */
 static void replace_draft(char *old, char *new)
 {
     char *expected = old;

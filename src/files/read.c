@@ -37,6 +37,7 @@ static flat_status read_bytes(char **res, size_t *length, const char *path, flat
     return status;
 }
 
+/* UTF-8 goes through iconv too, which checks it. A NUL in the result means UTF-16 or no text. */
 static flat_status decode(char **text, size_t *length, const char *path, const char *encoding,
                           flat_error *err)
 {

@@ -41,7 +41,7 @@ double flat_result_log_eps(const flat_block *result)
 char *flat_result_title(const flat_block *result)
 {
     const flat_field *eps = flat_block_find(result, "eps");
-    if (strcmp(eps->text[0], "0") == 0)
+    if (eps->states[0] == FLAT_ZERO)
         return flat_format("limit");
     if (strlen(eps->text[0]) > 12)
         return flat_format(FLAT_EPS_SIGN " = %.3g", flat_field_approx_value(eps, 0));

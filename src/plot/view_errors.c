@@ -91,7 +91,7 @@ static void draw_errors(flat_panel *panel, const flat_block *results, slong coun
     flat_curve *stopped = flat_panel_curve(panel, FLAT_CROSSES, FLAT_GREY,
                                            titled ? flat_format("no result in doubles") : NULL);
     for (slong i = 0; i < count; i++)
-        if (!*text_of(results + i, "double_distance", 0))
+        if (flat_block_find(results + i, "double_distance")->states[0] == FLAT_ABSENT)
             flat_curve_add(stopped, flat_result_log_eps(results + i), panel->y_range[1], 0);
 }
 

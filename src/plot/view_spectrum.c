@@ -63,6 +63,7 @@ static double chart_x(const chart *c, slong point)
     return c->sweep ? flat_result_log_eps(c->report->results + point) : (double) point + 1;
 }
 
+/* An infinite exponent marks an eigenvalue that is zero at every eps, which starts no order. */
 static void group_by_exponent(chart *c)
 {
     const flat_field *exponents = flat_block_find(&c->report->limit, "exponents");
@@ -70,8 +71,8 @@ static void group_by_exponent(chart *c)
     for (slong i = 0; i < c->n; i++)
     {
         if (!exponents || i == 0 ||
-            (strcmp(exponents->text[i], exponents->text[i - 1]) != 0 &&
-             strcmp(exponents->text[i], "inf") != 0))
+            (!arb_overlaps(exponents->balls + i, exponents->balls + i - 1) &&
+             exponents->states[i] != FLAT_DIVERGENT))
             c->orders++;
         c->order[i] = c->orders - 1;
     }

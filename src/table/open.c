@@ -102,6 +102,8 @@ static flat_status read_list(flat_table *table, const char *text, flat_error *er
     return FLAT_OK;
 }
 
+/* A file that exists wins. Any other text that is no list or design is taken for a file too, so
+ * that a mistyped name gets "cannot read". "data(1).csv" is a name, by its dot. */
 static flat_status open_source(flat_table **res, const char *source, bool may_be_file,
                                const char *encoding, flat_error *err)
 {

@@ -1,7 +1,7 @@
-/* A table as text cells. table_lines.c and table_split.c cut a text into lines and cells,
- * table_layout.c tells titles and headers from data, and table_extract.c reads the numbers. */
-#ifndef FLAT_IO_TABLE_H
-#define FLAT_IO_TABLE_H
+/* A table as text cells. lines.c and split.c cut a text into lines and cells,
+ * layout.c tells titles and headers from data, and extract.c reads the numbers. */
+#ifndef FLAT_TABLE_H
+#define FLAT_TABLE_H
 
 #include <flatlimit/table.h>
 
