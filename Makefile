@@ -49,7 +49,7 @@ TEST_SOURCES = $(filter-out $(FUZZ_SOURCES) $(HOST_SOURCES),$(wildcard tests/*.c
 EXPERIMENT_SOURCES = $(wildcard experiments/*/*.c)
 C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(HOST_SOURCES) \
     $(EXPERIMENT_SOURCES)
-C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h src/*/*/*.h tests/*.h experiments/*/*.cpp)
+C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h src/*/*/*.h tests/*.h tests/*/*.h experiments/*/*.cpp)
 SHELL_FILES = .ci/run $(filter-out %.toml %.mk,$(wildcard scripts/*)) $(wildcard experiments/*.sh experiments/*/*.sh tests/*/*.sh)
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a

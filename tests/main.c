@@ -37,7 +37,9 @@ int main(void)
                   {"limit", add_limit_tests},       {"regression", add_regression_tests},
                   {"regime", add_regime_tests},     {"dpp", add_dpp_tests},
                   {"language", add_language_tests}, {"sample", add_sample_tests},
-                  {"search", add_search_tests},     {"interface", add_interface_tests}};
+                  {"search", add_search_tests},     {"interface", add_interface_tests},
+                  {"table", add_table_tests},       {"request", add_request_tests},
+                  {"cancel", add_cancel_tests},     {"sizes", add_sizes_tests}};
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)
     {

@@ -24,6 +24,10 @@ void add_language_tests(TCase *tests);
 void add_sample_tests(TCase *tests);
 void add_search_tests(TCase *tests);
 void add_interface_tests(TCase *tests);
+void add_table_tests(TCase *tests);
+void add_request_tests(TCase *tests);
+void add_cancel_tests(TCase *tests);
+void add_sizes_tests(TCase *tests);
 
 int rounds(int usual);
 void seed_round(int round);

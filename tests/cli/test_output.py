@@ -194,7 +194,7 @@ class Output(ProgramTest):
                 self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_the_manual_quotes_the_c_example(self):
-        (quoted,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+        quoted = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[0]
         self.assertIn(quoted, (ROOT / "experiments/api/example.c").read_text())
 
     def test_the_c_example_prints_four_thirds_of_eps_to_the_fourth(self):

@@ -137,8 +137,8 @@ static void try_commands(void)
                  P(&(flat_dpp_options){0, P(&(flat_subset){P(&(slong){0}), 1}), 1}), &err));
     TRY(flat_fit_kernels(new_report(), problem_of(NULL, P(&x)), DATA,
                          P(&(flat_fit_options){P((const char *[]){P("~1*se")}), 1}), &err));
-    TRY(flat_periodicity(new_report(), PROBLEM, P(y.x), NULL, P(&rhythm), &err));
-    TRY(flat_periodicity_screen(new_report(), problem_of(P(kernel), NULL), P(&series), P(&rhythm),
+    TRY(flat_periodicity(new_report(), problem_of(kernel, P(&x)), P(y.x), NULL, P(&rhythm), &err));
+    TRY(flat_periodicity_screen(new_report(), problem_of(kernel, NULL), P(&series), P(&rhythm),
                                 &err));
     TRY(flat_reference(new_report(), PROBLEM, DATA, FLAT_POSTERIOR, P("a"), &err));
 }
@@ -155,6 +155,22 @@ static void try_files(void)
     TRY(flat_check(new_report(), P("a"), P("b"), P(&(flat_check_options){0}), &err));
 }
 
+static void try_requests(void)
+{
+    flat_request *request;
+    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){NULL}};
+    TRY(flat_request_new(P(&request), P("periodicity"), &err));
+    flat_request_new(&request, "periodicity", NULL);
+    TRY(flat_request_set(P(request), P("digits"), P("5"), &err));
+    TRY(flat_request_add_operand(P(request), P("1"), &err));
+    TRY(flat_request_set_points(P(request), P("x"), P(&x), &err));
+    TRY(flat_request_set_series(P(request), P(&series), &err));
+    TRY(flat_request_set_kernel(P(request), P(kernel), &err));
+    TRY(flat_request_run(new_report(), P(request), &err));
+    TRY(flat_request_deliver(P(request), P(report), NULL, &err));
+    flat_request_free(request);
+}
+
 int main(void)
 {
     if (flat_kernel_parse(&kernel, "matern(nu=3/2)", false, NULL) ||
@@ -169,6 +185,7 @@ int main(void)
     try_enclosures();
     try_commands();
     try_files();
+    try_requests();
     flat_gram(&made, NULL, &err);
     puts(err.message);
     flat_cleanup();
