@@ -5,6 +5,7 @@
 #include <flatlimit/runtime.h>
 
 #include "commands/fingerprint.h"
+#include "core/cancel.h"
 #include "core/driver.h"
 #include "core/parallel.h"
 #include "core/pool.h"
@@ -90,7 +91,8 @@ static void run_step(void *context, slong offset)
     slong index = job->first + offset;
     if (index > atomic_load(&job->failed))
         return;
-    job->statuses[index] = job->step(job->context, index, job->errors + index);
+    job->statuses[index] =
+        flat_cancelled() ? FLAT_CANCELLED : job->step(job->context, index, job->errors + index);
     if (job->statuses[index] != FLAT_OK)
         atomic_store(&job->failed, index);
     slong done = atomic_fetch_add(&job->done, 1) + 1;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
 
@@ -270,7 +271,7 @@ void flat_cholesky_run(flat_cholesky *c, slong max_rank, bool pivoting)
                   .diagonal = flat_alloc(n, sizeof(fmpz)),
                   .column = flat_alloc(n, sizeof(fmpz))};
     subtract_panel(&p);
-    while (c->rank < FLINT_MIN(n, max_rank) && choose_pivot(&p, pivoting))
+    while (c->rank < FLINT_MIN(n, max_rank) && !flat_cancelled() && choose_pivot(&p, pivoting))
         eliminate(&p);
     subtract_panel(&p);
     bound_error(&p);

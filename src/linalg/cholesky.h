@@ -39,7 +39,8 @@ void flat_cholesky_clear(flat_cholesky *c);
 bool flat_cholesky_set(flat_cholesky *c, const arb_mat_t k, slong prec);
 
 /* Factors until max_rank columns stand or the rest is lost in rounding error; the rest goes into E.
- * Without pivoting T = I, and the first pivot that is too small ends it. */
+ * Without pivoting T = I, and the first pivot that is too small ends it. So does cancellation,
+ * which leaves a true and large E. */
 void flat_cholesky_run(flat_cholesky *c, slong max_rank, bool pivoting);
 
 /* G's column k is about 2^(this) in size. */

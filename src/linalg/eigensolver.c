@@ -1,5 +1,6 @@
 #include "linalg/eigensolver.h"
 
+#include "core/cancel.h"
 #include "core/driver.h"
 #include "core/parallel.h"
 #include "core/support.h"
@@ -147,7 +148,7 @@ static flat_status try_factorisation(void *context, slong prec, slong *missing, 
     if (status == FLAT_OK)
     {
         flat_cholesky_run(&c, s->route == SHIFTED ? n : s->max_rank, true);
-        status = judge_factorisation(s, &c, prec, missing);
+        status = flat_cancelled() ? FLAT_CANCELLED : judge_factorisation(s, &c, prec, missing);
     }
     if (status == FLAT_OK)
     {

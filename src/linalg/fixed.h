@@ -75,6 +75,7 @@ typedef struct
     const int *signs; /* +-1 for each inner index, or NULL */
     bool lower;       /* c is square and only its lower triangle is wanted */
     int accumulate;   /* 0 stores the product in c, 1 adds it, -1 subtracts it */
+    bool stoppable;   /* c may be left unfinished if the call is cancelled */
 } flat_product;
 
 /* Stores, adds or subtracts value 2^shift, truncated. Overwrites value. */

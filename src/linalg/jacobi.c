@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/blas.h"
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
 #include "linalg/rotation.h"
@@ -87,7 +88,7 @@ static bool orthogonalise(column *columns, slong count, int n)
             {
                 bool ordered = columns[i].exponent >= columns[j].exponent;
                 double cosine = rotate(columns + (ordered ? i : j), columns + (ordered ? j : i), n);
-                if (!isfinite(cosine))
+                if (!isfinite(cosine) || flat_cancelled())
                     return false;
                 worst = fmax(worst, cosine);
             }

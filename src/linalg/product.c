@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/blas.h"
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/pool.h"
 #include "core/support.h"
@@ -41,6 +42,11 @@ typedef struct
     slong side;  /* rows in a strip */
     flat_moduli moduli;
 } product_job;
+
+static bool stops(flat_product how)
+{
+    return how.stoppable && flat_cancelled();
+}
 
 static flat_fixed strip_rows(const product_job *job, const operand *o, slong index)
 {
@@ -81,7 +87,7 @@ static void convert_strip(void *context, slong index)
     const operand *o = operand_of(job, &index);
     strip *s = o->strips + index;
     flat_fixed m = strip_rows(job, o, index);
-    if (s->bits <= FLINT_MAX(o->dropped, 0))
+    if (s->bits <= FLINT_MAX(o->dropped, 0) || stops(job->how))
         return;
     m = flat_fixed_window(m, 0, s->first, m.rows, s->end - s->first);
     s->pieces = flat_moduli_pieces(&job->moduli, s->bits - o->dropped);
@@ -137,7 +143,7 @@ static void multiply_block(void *context, slong index)
     if (job->moduli.count &&
         (!s->pieces || !t->pieces || s->pieces + t->pieces - 1 <= job->moduli.layout.first_sum))
         length = 0;
-    if ((job->how.lower && j > i) || (length <= 0 && how.accumulate))
+    if ((job->how.lower && j > i) || (length <= 0 && how.accumulate) || stops(how))
         return;
     if (job->moduli.count && length > 0)
     {
@@ -278,7 +284,7 @@ static slong choose_side(flat_fixed c, flat_product how)
 
 void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
 {
-    if (c.rows == 0 || c.columns == 0)
+    if (c.rows == 0 || c.columns == 0 || stops(how))
         return;
     int rounding = fegetround();
     fesetround(FE_TONEAREST);

@@ -2,6 +2,7 @@
  * columns and signs). Each step W <- W (I + X) doubles the correct bits. */
 #include <string.h>
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
 #include "linalg/rotation.h"
@@ -241,7 +242,7 @@ static void apply_step(flat_fixed m, flat_fixed step, const flat_rotation *r)
     flat_fixed old = flat_fixed_window(r->q, 0, 0, m.rows, m.rows);
     flat_fixed_shift(old, m, 0);
     flat_fixed_mul(m, old, flat_fixed_transpose(step),
-                   (flat_product){.shift = r->prec, .accumulate = 1});
+                   (flat_product){.shift = r->prec, .accumulate = 1, .stoppable = true});
 }
 
 static void find_step(newton *s)
@@ -298,6 +299,8 @@ bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f, bool may_
     {
         slong prec = next_precision(f->prec, accuracy, s.noise);
         flat_rotation_measure(r, f, prec);
+        if (flat_cancelled()) /* the products are unfinished, and a step would divide by them */
+            break;
         slong residual = residual_bits(r, f), measured = prec - residual;
         /* Rounding alone leaves a residual that grows with the condition of L. */
         bool stalled = measured < best + 4;

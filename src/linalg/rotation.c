@@ -61,9 +61,12 @@ void flat_rotation_measure(flat_rotation *r, const flat_factor *f, slong prec)
 {
     rescale(r, f, prec);
     flat_fixed q = flat_fixed_transpose(r->q), w = flat_fixed_transpose(r->w);
-    flat_fixed_mul(r->q, f->l, flat_fixed_transpose(r->y), (flat_product){.shift = f->prec});
-    flat_fixed_mul(r->gram, q, q, (flat_product){.shift = prec, .lower = true});
-    flat_fixed_mul(r->metric, w, w, (flat_product){.shift = prec, .signs = f->sign, .lower = true});
+    flat_fixed_mul(r->q, f->l, flat_fixed_transpose(r->y),
+                   (flat_product){.shift = f->prec, .stoppable = true});
+    flat_fixed_mul(r->gram, q, q, (flat_product){.shift = prec, .lower = true, .stoppable = true});
+    flat_fixed_mul(
+        r->metric, w, w,
+        (flat_product){.shift = prec, .signs = f->sign, .lower = true, .stoppable = true});
 }
 
 void flat_rotation_advance_vectors(flat_rotation *r)

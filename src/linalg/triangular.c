@@ -1,5 +1,6 @@
 /* The inverse of a triangular matrix by recursive substitution, whose residual is known a priori.
  */
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "linalg/fixed.h"
 
@@ -32,6 +33,8 @@ static void substitute_column(void *context, slong j)
 /* Overwrites rows first..first+count-1 of x, which hold what is left of the right-hand side. */
 static void solve_rows(flat_fixed x, flat_fixed l, slong first, slong count, slong prec)
 {
+    if (flat_cancelled())
+        return;
     if (count <= SUBSTITUTION_ROWS)
     {
         system_job job = {flat_fixed_window(l, first, first, count, count),
@@ -45,7 +48,7 @@ static void solve_rows(flat_fixed x, flat_fixed l, slong first, slong count, slo
     flat_fixed_mul(flat_fixed_window(x, middle, 0, count - half, middle),
                    flat_fixed_window(l, middle, first, count - half, half),
                    flat_fixed_transpose(flat_fixed_window(x, first, 0, half, middle)),
-                   (flat_product){.shift = prec, .accumulate = -1});
+                   (flat_product){.shift = prec, .accumulate = -1, .stoppable = true});
     solve_rows(x, l, middle, count - half, prec);
 }
 
@@ -67,5 +70,7 @@ void flat_fixed_invert(flat_fixed x, mag_t residual, flat_fixed l, slong prec)
     mag_add_ui(residual, residual, FLAT_PRODUCT_ULPS * (ulong) FLINT_BIT_COUNT((ulong) l.rows));
     mag_mul_ui(residual, residual, (ulong) l.rows);
     mag_mul_2exp_si(residual, residual, -prec);
+    if (flat_cancelled())
+        mag_inf(residual);
     mag_clear(pivot);
 }

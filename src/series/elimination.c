@@ -36,7 +36,7 @@ bool flat_elimination_for(flat_elimination *e, flat_task task, void *context, sl
     for (slong i = 0; i < count; i++)
         e->contexts[i] = e->context;
     if (!e->context.too_short && !e->context.failed)
-        flat_parallel_for(task, context, count, 2e4 * (double) e->size);
+        e->context.failed = !flat_parallel_try(task, context, count, 2e4 * (double) e->size);
     for (slong i = 0; i < count; i++)
     {
         e->context.assumed |= e->contexts[i].assumed;

@@ -7,6 +7,7 @@
 
 #include <nlopt.h>
 
+#include "core/cancel.h"
 #include "core/support.h"
 #include "number/exact.h"
 
@@ -41,7 +42,8 @@ static double objective(unsigned count, const double *u, double *slopes, void *c
                    : s->ranges[k].low > 0 ? exp(u[v++])
                                           : u[v++] * s->units[k];
     flat_score score = {.bits = s->in_balls ? -s->bits : s->bits};
-    bool good = flat_surface_approx_score(&score, slopes ? gradient : NULL, s->s, s->y, theta);
+    bool good = !flat_cancelled() &&
+                flat_surface_approx_score(&score, slopes ? gradient : NULL, s->s, s->y, theta);
     s->best->evaluations++;
     if (slopes)
         memset(slopes, 0, count * sizeof(double));
