@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands/defaults.h"
 #include "core/call.h"
 #include "core/driver.h"
 #include "core/parallel.h"
@@ -294,6 +295,8 @@ flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, con
                              const flat_fit_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, data, options);
+    const flat_fit_options settled = flat_fit_defaults(options, data->noise_count > 0);
+    options = &settled;
     FLAT_REQUIRE(err, options->kernels);
     FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
     fmpq one = {1, 1};

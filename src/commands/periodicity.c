@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#include "commands/defaults.h"
 #include "commands/fingerprint.h"
 #include "core/call.h"
 #include "core/parallel.h"
@@ -134,6 +135,7 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
                              flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, y, options);
+    FLAT_PERIODICITY_DEFAULTS(problem);
     flat_rhythm r;
     flat_rhythm_start start = {.y = y};
     flat_optimum optimum;
@@ -229,6 +231,7 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
                                     const flat_periodicity_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, all, options);
+    FLAT_PERIODICITY_DEFAULTS(problem);
     flat_status status = flat_shard_check(&problem->shard, err);
     *res = NULL;
     if (status != FLAT_OK)

@@ -4,6 +4,7 @@
 #include <flatlimit/dpp.h>
 #include <flatlimit/sample.h>
 
+#include "commands/defaults.h"
 #include "commands/rates.h"
 #include "core/call.h"
 #include "core/driver.h"
@@ -249,6 +250,7 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
                         const flat_sample_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, options);
+    options = flat_sample_defaults(options);
     *res = NULL;
     flat_status status = flat_problem_check(problem, data, err);
     if (status == FLAT_OK && (options->samples < 1 || options->samples > FLAT_MAX_SAMPLES))
