@@ -8,7 +8,7 @@
 # make fuzz       the parsers under libFuzzer; FUZZ_SECONDS for each
 # make install    under PREFIX, perhaps below DESTDIR; `make uninstall` undoes it
 # make dist       the source tarball
-# make lint       formatters and linters; `make format` rewrites the C files
+# make lint       formatters, linters and the order of includes; `make format` rewrites the C files
 #
 # Each target installs what it lacks: see scripts/setup. BUILD=dir builds elsewhere, and SANITIZE
 # takes a list for -fsanitize.
@@ -49,15 +49,16 @@ TEST_SOURCES = $(filter-out $(FUZZ_SOURCES) $(HOST_SOURCES),$(wildcard tests/*.c
 EXPERIMENT_SOURCES = $(wildcard experiments/*/*.c)
 C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(HOST_SOURCES) \
     $(EXPERIMENT_SOURCES)
-C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h src/*/*/*.h tests/*.h experiments/*/*.cpp)
+C_FILES = $(C_SOURCES) $(wildcard include/*/*.h src/*.h src/*/*.h src/*/*/*.h tests/*.h tests/*/*.h experiments/*/*.cpp)
 SHELL_FILES = .ci/run $(filter-out %.toml %.mk,$(wildcard scripts/*)) $(wildcard experiments/*.sh experiments/*/*.sh tests/*/*.sh)
 PROGRAM = $(BUILD)/flatlimit
 LIBRARY = $(BUILD)/libflatlimit.a
 VERSION := $(shell sed -n 's/.*FLAT_VERSION "\(.*\)"/\1/p' include/flatlimit/runtime.h)
-SONAME = libflatlimit.so.$(firstword $(subst ., ,$(VERSION)))
-SHARED = $(BUILD)/libflatlimit.so.$(VERSION)
+# Raise it when compiled callers no longer fit; docs/library.md has the rule.
+SONAME = libflatlimit.so.1
+SHARED = $(BUILD)/$(SONAME).$(VERSION)
 
-.PHONY: all demo test soak figures bench lint format clean need-plot need-lint need-soak need-peers need-fuzz clients fuzz
+.PHONY: all demo test soak figures bench lint layers format clean need-plot need-lint need-soak need-peers need-fuzz clients fuzz
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) $(SHARED)
@@ -89,7 +90,7 @@ $(call objects,$(LIBRARY_SOURCES)): INCLUDES = -Isrc -fPIC -fvisibility=hidden -
 $(call objects,$(TEST_SOURCES) $(FUZZ_SOURCES)): INCLUDES = -Isrc -Itests $(test_CFLAGS)
 
 # CPU affinity and dlsym's special handles are not in POSIX.
-GNU_SOURCES = src/cli/process.c src/core/blas.c src/core/pool.c $(HOST_SOURCES)
+GNU_SOURCES = src/cli/process.c src/core/blas.c src/core/threads.c $(HOST_SOURCES)
 $(call objects,$(GNU_SOURCES)) $(addprefix tidy/,$(GNU_SOURCES)): LANGUAGE += -D_GNU_SOURCE
 
 $(BUILD)/%.o: %.c $(BUILD)/library.mk
@@ -166,7 +167,10 @@ TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 $(TIDY_TARGETS): tidy/%: need-lint
 	@clang-tidy --quiet $* -- $(LANGUAGE) -Isrc -Itests $(test_CFLAGS) 2>/dev/null
 
-lint: need-lint $(TIDY_TARGETS)
+layers:
+	scripts/check-layers src
+
+lint: need-lint layers $(TIDY_TARGETS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	ruff check --no-cache --config scripts/ruff.toml experiments tests

@@ -50,6 +50,10 @@ int main(void)
         {"interface", add_interface_tests},
         {"series", add_series_tests},
         {"elimination", add_elimination_tests},
+        {"table", add_table_tests},
+        {"request", add_request_tests},
+        {"cancel", add_cancel_tests},
+        {"sizes", add_sizes_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

@@ -1,4 +1,5 @@
 /* The report of the sample command. */
+#include "commands/defaults.h"
 #include "commands/regress.h"
 #include "core/call.h"
 #include "gp/paths.h"
@@ -45,6 +46,7 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
                         const flat_sample_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, options);
+    options = flat_sample_defaults(options);
     const flat_points *at = data && data->at ? data->at : problem->points;
     flat_observations o = {0};
     flat_status status = flat_problem_check(problem, data, err);
