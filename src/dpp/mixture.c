@@ -224,7 +224,7 @@ bool flat_mixture_sample(flat_subset *res, slong count, const flat_mixture *m, u
     uint64_t state = seed;
     for (slong i = 0; i < count; i++)
         job.states[i] = flat_random_next(&state);
-    flat_parallel_for(draw_sample, &job, count, 1000 * (double) m->e->n);
+    flat_parallel_try(draw_sample, &job, count, 1000 * (double) m->e->n);
     flint_free(job.states);
     for (slong i = 0; i < count; i++)
         if (!res[i].rows)

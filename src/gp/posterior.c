@@ -4,7 +4,6 @@
 
 #include "core/support.h"
 #include "gp/filter.h"
-#include "gp/targets.h"
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
 
@@ -135,8 +134,8 @@ double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covar
     return 3 * n * (n + m) + (covariance ? 4 * m * m : 0);
 }
 
-static flat_status or_give_up(flat_status status, const flat_posterior *p, slong prec,
-                              flat_error *err)
+flat_status flat_posterior_or_give_up(flat_status status, const flat_posterior *p, slong prec,
+                                      flat_error *err)
 {
     if (status != FLAT_UNDECIDED || !p->zero_digits || !flat_gives_up(prec, p->zero_digits) ||
         !may_be_singular(p))
@@ -150,22 +149,8 @@ static flat_status or_give_up(flat_status status, const flat_posterior *p, slong
 
 flat_status flat_posterior_factor(flat_posterior *p, slong prec, slong *missing, flat_error *err)
 {
-    return or_give_up(flat_factorise(&p->factorisation, prec, missing, err), p, prec, err);
-}
-
-flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
-                                       flat_targets *targets, bool covariance, flat_error *err)
-{
-    flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
-    res->variance.values.nonzero = !p->regime && traits_of(p).definite;
-    if (status == FLAT_OK && p->regime)
-        status = flat_limit_predict(res, p, targets, err);
-    return or_give_up(status, p, flat_posterior_prec(p), err);
-}
-
-double flat_posterior_rate(const flat_posterior *p, const flat_targets *targets)
-{
-    return fmin(flat_regime_rate(p->regime), targets->laurent ? targets->laurent->rate : INFINITY);
+    return flat_posterior_or_give_up(flat_factorise(&p->factorisation, prec, missing, err), p, prec,
+                                     err);
 }
 
 flat_status flat_posterior_prior(arb_mat_t res, flat_posterior *p, const flat_functionals *a,

@@ -56,6 +56,10 @@ double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covar
  * is given up. */
 flat_status flat_posterior_factor(flat_posterior *p, slong prec, slong *missing, flat_error *err);
 
+/* Turns FLAT_UNDECIDED into FLAT_EXHAUSTED once the policy gives up on the system. */
+flat_status flat_posterior_or_give_up(flat_status status, const flat_posterior *p, slong prec,
+                                      flat_error *err);
+
 /* The rest is for a posterior that has been factored. */
 
 static inline slong flat_posterior_prec(const flat_posterior *p)

@@ -161,3 +161,19 @@ flat_status flat_model_predict(flat_prediction *res, const flat_factorisation *f
     arb_mat_clear(job.prior);
     return status;
 }
+
+flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
+                                       flat_targets *targets, bool covariance, flat_error *err)
+{
+    flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
+    res->variance.values.nonzero =
+        !p->regime && flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
+    if (status == FLAT_OK && p->regime)
+        status = flat_limit_predict(res, p, targets, err);
+    return flat_posterior_or_give_up(status, p, flat_posterior_prec(p), err);
+}
+
+double flat_posterior_rate(const flat_posterior *p, const flat_targets *targets)
+{
+    return fmin(flat_regime_rate(p->regime), targets->laurent ? targets->laurent->rate : INFINITY);
+}

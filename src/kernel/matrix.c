@@ -170,7 +170,9 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
     if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
         find_twins(&s);
     /* An entry costs about 20 products, and a copy 30 ns. */
-    flat_parallel_for(evaluate_row, &s, a->count, (double) columns * 20 * flat_product_cost(prec));
+    if (!flat_parallel_try(evaluate_row, &s, a->count,
+                           (double) columns * 20 * flat_product_cost(prec)))
+        status = FLAT_CANCELLED;
     if (a == b)
         flat_parallel_for(copy_row, &s, a->count, (double) columns * 30);
     for (slong i = 0; i < a->count && status == FLAT_OK; i++)

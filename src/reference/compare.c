@@ -172,6 +172,7 @@ static void add_row(flat_report *report, const flat_reference_file *f, const fla
     flat_field *field = flat_block_scalar(block, "eps", FLAT_EXACT);
     flat_field_set_words(field, 0, eps);
     arb_set_fmpq(field->balls, f->problem.eps.values + c->result, 64);
+    field->states[0] = flat_ball_state(field->balls);
     flat_block_count(block, "digits", digits_of(c->error, f->problem.digits - 1));
     flat_field_set_unproved(flat_block_scalar(block, "ulps", FLAT_UNPROVED), 0, c->ulps, 2);
     flat_block_count(block, "reachable", digits_of(ROUNDOFF * c->condition, DBL_DECIMAL_DIG));

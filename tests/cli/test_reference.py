@@ -77,6 +77,7 @@ class Check(ProgramTest):
         )
         self.assertNotIn("another problem", " ".join(report["notes"]))
         self.check(answers, "--tolerance", "1e-5", "--plot", "digits.svg")
+        self.assertIn("a stable code", (self.folder / "digits.svg.dat").read_text())
         self.check(answers, "--tolerance", "stable", status=1)
         lines = [f"{e},{m!r}\n" for e, own in zip((4, 1, 0.25), means) for m in own]
         for table in ("eps,mean\n" + "".join(lines), "".join(line.split(",")[1] for line in lines)):

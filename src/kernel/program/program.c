@@ -1,7 +1,6 @@
 #include "kernel/program/program.h"
 
 #include "core/support.h"
-#include "kernel/families/family.h"
 
 void flat_program_clear(flat_program *p)
 {

@@ -5,6 +5,7 @@
 #define FLAT_PROGRAM_H
 
 #include "kernel/syntax/tree.h"
+#include "series/series.h"
 
 typedef enum
 {
@@ -61,6 +62,27 @@ typedef struct
     slong value;        /* the operation that gives k(eps x, eps y) */
     slong *derivatives; /* those that give its derivative in each parameter, once derived */
 } flat_program;
+
+/* A function g of s = r^2 that no formula gives. It has a rational order, and g(0) = 1. */
+typedef struct flat_primitive
+{
+    /* What all values of one order share at one precision. Threads only read it. */
+    void *(*prepare)(const fmpq_t order, slong prec);
+    void (*release)(void *shared);
+
+    /* g on the positive part of a ball, which is not res. The value at an exact 0 is never used. */
+    void (*enclose)(arb_t res, const void *shared, const arb_t s);
+    void (*approx)(double *res, const void *shared, const double *s, slong count);
+
+    /* Replaces a series that vanishes at t = 0 by g of it. */
+    void (*expand)(flat_series *s, const fmpq_t order, flat_series_context *context);
+
+    /* Emits s g'(s), given the operations for g(s) and s. */
+    slong (*emit_slope)(flat_program *p, slong value, slong s);
+
+    /* For flat_leaf_rough_reach. NULL if g is smooth. */
+    slong (*rough_reach)(const fmpq_t order);
+} flat_primitive;
 
 /* The kernel must fit the dimension, and outlive the program. */
 void flat_program_init(flat_program *p, const flat_kernel *kernel, slong dim);
