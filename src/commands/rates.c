@@ -243,10 +243,27 @@ static void fill_group_sizes(flat_block *block, const flat_limit *limit)
     flint_free(sizes);
 }
 
-static void fill_limit(flat_block *block, const flat_limit *limit)
+bool flat_block_exponents(flat_block *block, const flat_limit *limit)
 {
     slong n = limit->terms.n;
     bool logarithmic = false;
+    flat_field *exponents = flat_block_vector(block, "exponents", FLAT_EXACT, "eigenvalue", n);
+    for (slong i = 0; i < n; i++)
+    {
+        flat_field_set_exponent(exponents, i,
+                                arb_is_zero(limit->terms.values + i) ? NULL : limit->exponents + i);
+        logarithmic |= limit->logs[i] > 0;
+    }
+    flat_field *logs =
+        logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : NULL;
+    for (slong i = 0; logs && i < n; i++)
+        flat_field_set_count(logs, i, limit->logs[i]);
+    return logarithmic;
+}
+
+static void fill_limit(flat_block *block, const flat_limit *limit)
+{
+    slong n = limit->terms.n;
     fmpq regularity = {limit->regularity, 1};
     flat_block_words(block, "method", "computed");
     flat_field *field = flat_block_scalar(block, "regularity", FLAT_EXACT);
@@ -259,18 +276,7 @@ static void fill_limit(flat_block *block, const flat_limit *limit)
                      : limit->unisolvent   ? "unisolvent"
                                            : "not unisolvent");
     fill_group_sizes(block, limit);
-    flat_field *exponents = flat_block_vector(block, "exponents", FLAT_EXACT, "eigenvalue", n);
-    for (slong i = 0; i < n; i++)
-    {
-        flat_field_set_exponent(exponents, i,
-                                arb_is_zero(limit->terms.values + i) ? NULL : limit->exponents + i);
-        logarithmic |= limit->logs[i] > 0;
-    }
-    flat_field *logs =
-        logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : NULL;
-    for (slong i = 0; logs && i < n; i++)
-        flat_field_set_count(logs, i, limit->logs[i]);
-    if (logs)
+    if (flat_block_exponents(block, limit))
         flat_block_note(block, "Each order is eps^exponent times log(1/eps)^log_power.");
     _arb_vec_set(flat_block_vector(block, "coefficients", FLAT_SIGNIFICANT, "eigenvalue", n)->balls,
                  limit->terms.values, n);

@@ -12,4 +12,7 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                                const flat_spectrum_options *options, flat_limit_source source,
                                flat_error *err);
 
+/* Appends "exponents", and "log_powers" if an order has a logarithm. Returns whether one has. */
+bool flat_block_exponents(flat_block *block, const flat_limit *limit);
+
 #endif

@@ -51,6 +51,13 @@ flat_state flat_array_state(const flat_array *a, slong cell)
     return a->absent[cell] ? FLAT_ABSENT : flat_ball_state(a->balls + cell);
 }
 
+double flat_array_approx(const flat_array *a, slong cell)
+{
+    return flat_array_state(a, cell) == FLAT_BOUNDED
+               ? 0
+               : arf_get_d(arb_midref(a->balls + cell), ARF_RND_NEAR);
+}
+
 void flat_array_grow(flat_array *a, slong cell, flat_growth growth, bool accept_zero)
 {
     arb_ptr x = a->balls + cell;

@@ -22,6 +22,9 @@ void flat_array_set_absent(flat_array *a, slong cell);
 /* The state of a value that is present. */
 flat_state flat_ball_state(const arb_t x);
 
+/* A cell as a double, for estimates only: 0 if it is bounded, and NaN if it is absent. */
+double flat_array_approx(const flat_array *a, slong cell);
+
 /* How a factor behaves as eps -> 0. */
 typedef enum
 {
