@@ -2,7 +2,7 @@
 #ifndef FLATLIMIT_FIT_H
 #define FLATLIMIT_FIT_H
 
-#include <flatlimit/regress.h>
+#include <flatlimit/posterior.h>
 
 FLAT_BEGIN_DECLARATIONS
 
@@ -30,6 +30,62 @@ typedef struct
  * FLAT_NO_ANSWER: a kernel is not positive definite at any start, or y leaves nothing to fit. */
 flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, const flat_data *data,
                              const flat_fit_options *options, flat_error *err);
+
+/* How well a kernel predicts some rows. The first four arrays have a row for each of them. */
+typedef struct
+{
+    flat_array mean, variance; /* of y */
+    flat_array standardised;   /* residuals over their deviations */
+    flat_array decorrelated;   /* independent standard normals, if the model holds */
+    flat_array mse, q2;
+    flat_array coverage; /* the share of standardised residuals within +-1.96 */
+} flat_validation;
+
+/* The flat limit that the data prefer, where a fitted kernel has run towards one. */
+typedef struct
+{
+    char *model; /* in words; NULL if no limit is named, and then the rest means nothing */
+    const char *regime;
+    fmpq_t p, dof;  /* which give it at eps = 0; dof is 0 if p says it all */
+    double extents; /* the fitted kernel changes over this many extents of the points */
+    flat_array loo_mse;
+    double priced_error; /* that, with Schwarz's price on the degrees of freedom */
+    slong zero_digits;
+    flat_assumptions assumptions;
+} flat_preferred_limit;
+
+/* A bound at which a search ended. */
+typedef struct
+{
+    slong parameter; /* from 1, in the order of the expression; 0 for the noise */
+    bool upper;
+    double value;
+} flat_bound;
+
+/* One kernel, fitted. It starts as all zero bytes. The arrays are good to the problem's digits. */
+typedef struct
+{
+    flat_kernel *kernel; /* with its parameters settled; flat_kernel_text gives the expression */
+    fmpq_t noise;        /* as fitted, or else that of the first row */
+    flat_likelihood likelihood;
+    flat_array dof;
+    flat_prediction prediction; /* empty unless the data say where */
+    flat_validation loo, test;  /* the second is empty without test rows */
+    slong zero_digits;          /* a bounded value lies within 10^-zero_digits of zero */
+    flat_preferred_limit limit;
+
+    slong evaluations, search_bits;
+    bool unfinished; /* the search was stopped before it converged */
+    flat_bound *bounds;
+    slong bound_count;
+} flat_fit;
+
+/* Replaces res by what flat_fit_kernels reports of one expression. The options' own list of kernels
+ * is not read. Fails as that does, and res must still be cleared. */
+flat_status flat_fit_kernel(flat_fit *res, const char *kernel, const flat_problem *problem,
+                            const flat_data *data, const flat_fit_options *options,
+                            flat_error *err);
+void flat_fit_clear(flat_fit *fit);
 
 FLAT_END_DECLARATIONS
 

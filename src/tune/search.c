@@ -10,15 +10,25 @@
 #include "core/support.h"
 #include "number/exact.h"
 
+/* In the variables of the search: a factor e^4 on a positive parameter. */
 #define BOX_RADIUS 4.0
 #define MOST_ROUNDS 60
 #define MOST_EVALUATIONS 2000
 #define PARAMETER_DIGITS 7
 
+/* A point with no score counts as this much worse than the best, so that the line search backs off.
+ * An infinite value would end the round. */
+#define PENALTY 1e3
+/* A round that starts on a slope this steep is weighted down so far that it may stop early. */
+#define STEEP 1e3
+/* A round must gain this many tolerances to earn another: along a ridge towards a flat limit each
+ * would end against its box, and gain next to nothing. */
+#define LEAST_GAIN 30
+
 typedef struct
 {
     flat_optimum *best;
-    const flat_surface *s;
+    const flat_criterion *criterion;
     const fmpq *y;
     const flat_range *ranges;
     bool in_balls;
@@ -32,29 +42,32 @@ static double to_variable(const search *s, slong k, double theta)
     return s->ranges[k].low > 0 ? log(theta) : theta / s->units[k];
 }
 
+/* u holds the variables: one for each parameter that is no copy. */
 static double objective(unsigned count, const double *u, double *slopes, void *context)
 {
     search *s = context;
     double theta[FLAT_MAX_PARAMETERS + 1], gradient[FLAT_MAX_PARAMETERS + 1];
-    for (slong k = 0, v = 0; k < s->s->count; k++)
+    for (slong k = 0, v = 0; k < s->criterion->count; k++)
         theta[k] = s->ranges[k].copy_of   ? theta[s->ranges[k].copy_of - 1]
                    : s->ranges[k].low > 0 ? exp(u[v++])
                                           : u[v++] * s->units[k];
-    flat_score score = {.bits = s->in_balls ? -s->bits : s->bits};
-    bool good = flat_surface_approx_score(&score, slopes ? gradient : NULL, s->s, s->y, theta);
+    flat_score score = {.bits = s->bits};
+    bool good = (s->in_balls ? flat_score_in_balls : flat_criterion_approx_score)(
+        &score, slopes ? gradient : NULL, s->criterion, s->y, theta);
     s->best->evaluations++;
     if (slopes)
         memset(slopes, 0, count * sizeof(double));
     if (!good)
-        return isfinite(s->best->score.value) ? s->weight * s->best->score.value + 1e3 : HUGE_VAL;
+        return isfinite(s->best->score.value) ? s->weight * s->best->score.value + PENALTY
+                                              : HUGE_VAL;
     s->bits = score.bits;
     s->best->most_bits = FLINT_MAX(s->best->most_bits, score.bits);
     if (score.value < s->best->score.value)
     {
         s->best->score = score;
-        memcpy(s->best->theta, theta, (size_t) s->s->count * sizeof(double));
+        memcpy(s->best->theta, theta, (size_t) s->criterion->count * sizeof(double));
     }
-    for (slong k = s->s->count - 1, v = count; slopes && k >= 0; k--)
+    for (slong k = s->criterion->count - 1, v = count; slopes && k >= 0; k--)
         if (s->ranges[k].copy_of)
             gradient[s->ranges[k].copy_of - 1] += gradient[k];
         else
@@ -62,13 +75,14 @@ static double objective(unsigned count, const double *u, double *slopes, void *c
     return s->weight * score.value;
 }
 
-/* One run from the best point so far. True if it ended against the box, short of a bound. */
+/* One run from the best point so far. True if it may have been held back: by its box, or by its
+ * weight. */
 static bool run_round(search *s, double tolerance)
 {
     double u[FLAT_MAX_PARAMETERS + 1], low[FLAT_MAX_PARAMETERS + 1], high[FLAT_MAX_PARAMETERS + 1];
     double centre[FLAT_MAX_PARAMETERS + 1], slopes[FLAT_MAX_PARAMETERS + 1], steepest = 1, value;
     unsigned count = 0;
-    for (slong k = 0; k < s->s->count; k++)
+    for (slong k = 0; k < s->criterion->count; k++)
         if (!s->ranges[k].copy_of)
         {
             double least = to_variable(s, k, s->ranges[k].low),
@@ -93,58 +107,58 @@ static bool run_round(search *s, double tolerance)
     nlopt_set_maxeval(optimiser, (int) FLINT_MAX(MOST_EVALUATIONS - s->best->evaluations, 1));
     nlopt_optimize(optimiser, u, &value);
     nlopt_destroy(optimiser);
-    bool held = steepest > 1e3;
+    bool held = steepest > STEEP;
     for (unsigned v = 0; v < count; v++)
         held |= fabs(u[v] - centre[v]) > 0.999 * BOX_RADIUS;
     return held;
 }
 
-void flat_approx_search(flat_optimum *res, const flat_surface *surface, const fmpq *y,
+void flat_approx_search(flat_optimum *res, const flat_criterion *criterion, const fmpq *y,
                         const flat_range *ranges, double tolerance, bool in_balls)
 {
-    search s = {res, surface, y, ranges, in_balls, 1};
+    search s = {res, criterion, y, ranges, in_balls};
     res->score.value = INFINITY;
-    for (slong k = 0; k < surface->count; k++)
+    for (slong k = 0; k < criterion->count; k++)
         s.units[k] =
             fmin(fmax(fabs(res->theta[k]), 1), ranges[k].high - ranges[k].low) / BOX_RADIUS;
     bool held = true;
     for (int round = 0; held && round < MOST_ROUNDS && res->evaluations < MOST_EVALUATIONS; round++)
     {
         double before = res->score.value;
-        held = run_round(&s, tolerance) && before - res->score.value > 30 * tolerance;
+        held = run_round(&s, tolerance) && before - res->score.value > LEAST_GAIN * tolerance;
     }
     res->unfinished = held || res->evaluations >= MOST_EVALUATIONS;
 }
 
-char *flat_parameter_text(double value)
+void flat_parameter_settle(fmpq_t res, double value)
 {
-    fmpq_t exact;
-    fmpq_init(exact);
-    flat_number_shorten(exact, value, PARAMETER_DIGITS);
-    char *text = flat_number_text(exact);
-    fmpq_clear(exact);
-    return text;
+    flat_number_shorten(res, value, PARAMETER_DIGITS);
 }
 
 char *flat_kernel_settled_text(const flat_kernel *kernel, const char *text, const double *theta)
 {
     char *settled = flat_format("%s", text);
+    fmpq_t exact;
+    fmpq_init(exact);
+    /* From the last, so that the places of the others hold. */
     for (slong k = kernel->parameter_count - 1; k >= 0; k--)
     {
         const flat_parameter *p = kernel->parameters + k;
-        char *number = flat_parameter_text(theta[k]), *before = settled;
+        flat_parameter_settle(exact, theta[k]);
+        char *number = flat_number_text(exact), *before = settled;
         settled = flat_format(theta[k] < 0 ? "%.*s(%s)%s" : "%.*s%s%s", (int) p->from, before,
                               number, before + p->to);
         flint_free(number);
         flint_free(before);
     }
+    fmpq_clear(exact);
     return settled;
 }
 
-double flat_approx_spread(const flat_surface *s, const fmpq *y, bool centred)
+double flat_approx_spread(const flat_criterion *s, const fmpq *y, bool centred)
 {
     double *data = flat_alloc(s->n, sizeof(double)), mean = 0, sum = 0;
-    flat_surface_approx_data(data, s, y);
+    flat_criterion_approx_data(data, s, y);
     for (slong i = 0; centred && i < s->n; i++)
         mean += data[i] / (double) s->n;
     for (slong i = 0; i < s->n; i++)

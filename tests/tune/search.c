@@ -1,8 +1,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "periodicity/rhythm.h"
 #include "suites.h"
+#include "tune/criterion.h"
 
 static const char *const free_kernels[] = {
     "~2*se(l=[~0.5,~0.8]) + ~0.3*linear",
@@ -24,74 +24,34 @@ START_TEST(gradients_in_doubles_and_in_balls_match_differences)
     random_points(&f.points, 9, 2);
     fixture_observe(&f, "1/2", "0");
     ASSERT_OK(f, flat_kernel_parse_free(&kernel, free_kernels[_i / 4], false, &f.err));
-    flat_surface s = {kernel,          &f.points, f.problem.eps.values, f.problem.p, NULL,
-                      _i / 2 % 2 * 2L, _i % 2};
-    flat_surface_init(&s);
+    flat_criterion c = {kernel,          &f.points, f.problem.eps.values, f.problem.p, NULL,
+                        _i / 2 % 2 * 2L, _i % 2};
+    flat_criterion_init(&c);
     double theta[FLAT_MAX_PARAMETERS + 1], fast[FLAT_MAX_PARAMETERS + 1],
         slow[FLAT_MAX_PARAMETERS + 1];
     flat_score quick = {0}, exact = {0};
-    for (slong k = 0; k < s.count; k++)
+    for (slong k = 0; k < c.count; k++)
         theta[k] = k < kernel->parameter_count ? kernel->parameters[k].start : 0.1;
-    ck_assert(flat_score_in_doubles(&quick, fast, &s, f.y.x, theta));
-    ck_assert(flat_score_in_balls(&exact, slow, &s, f.y.x, theta));
+    ck_assert(flat_score_in_doubles(&quick, fast, &c, f.y.x, theta));
+    ck_assert(flat_score_in_balls(&exact, slow, &c, f.y.x, theta));
     ck_assert_double_eq_tol(quick.value, exact.value, 1e-9);
     ck_assert_double_eq_tol(quick.scale, exact.scale, 1e-9);
-    for (slong k = 0; k < s.count; k++)
+    for (slong k = 0; k < c.count; k++)
     {
         double centre = theta[k], difference = 0;
         for (int side = -1; side <= 1; side += 2)
         {
             theta[k] = centre + side * 1e-6;
-            ck_assert(flat_score_in_balls(&exact, NULL, &s, f.y.x, theta));
+            ck_assert(flat_score_in_balls(&exact, NULL, &c, f.y.x, theta));
             difference += side * exact.value / 2e-6;
         }
         theta[k] = centre;
         ck_assert_double_eq_tol(fast[k], difference, 1e-5 * (1 + fabs(difference)));
         ck_assert_double_eq_tol(slow[k], difference, 1e-5 * (1 + fabs(difference)));
     }
-    flat_surface_clear(&s);
+    flat_criterion_clear(&c);
     flat_kernel_free(kernel);
     fixture_clear(&f);
-}
-END_TEST
-
-static double normal(void)
-{
-    double u = (double) random_between(1, 1 << 30) / (1 << 30);
-    return sqrt(-2 * log(u)) * cos(2 * M_PI * (double) random_between(0, 1 << 30) / (1 << 30));
-}
-
-#define SIDE 6L
-
-START_TEST(the_mean_quotient_matches_sampling)
-{
-    seed_round(_i);
-    double factor[2 * SIDE][2 * SIDE], moments[2 * SIDE * (2 * SIDE + 1)] = {0}, mean[2 * SIDE],
-                                                                      sum = 0;
-    for (slong i = 0; i < 2 * SIDE; i++)
-    {
-        moments[i] = mean[i] = _i * normal();
-        for (slong j = 0; j < 2 * SIDE; j++)
-            factor[i][j] = normal();
-    }
-    for (slong cell = 0; cell < 4 * SIDE * SIDE; cell++)
-        for (slong k = 0; k < 2 * SIDE; k++)
-            moments[2 * SIDE + cell] += factor[cell / (2 * SIDE)][k] * factor[cell % (2 * SIDE)][k];
-    for (int draw = 0; draw < 40000; draw++)
-    {
-        double z[2 * SIDE], squares[2] = {0};
-        for (slong k = 0; k < 2 * SIDE; k++)
-            z[k] = normal();
-        for (slong i = 0; i < 2 * SIDE; i++)
-        {
-            double value = mean[i];
-            for (slong k = 0; k < 2 * SIDE; k++)
-                value += factor[i][k] * z[k];
-            squares[i / SIDE] += value * value;
-        }
-        sum += squares[0] / squares[1] / 40000;
-    }
-    ck_assert_double_eq_tol(flat_approx_mean_quotient(moments, SIDE) / sum, 1, 0.04);
 }
 END_TEST
 
@@ -122,10 +82,81 @@ START_TEST(the_fit_finds_the_closed_form_amplitude_far_beyond_doubles)
 }
 END_TEST
 
+START_TEST(a_singular_or_indefinite_kernel_has_no_score)
+{
+    static const char *const kernels[] = {"~1*linear", "~-1*se", "~1*radial(cos(r))"};
+    seed_round(_i);
+    fixture f;
+    flat_kernel *kernel;
+    fixture_init(&f, "se", "equispaced(6)", "1");
+    fixture_observe(&f, "0", "0");
+    ASSERT_OK(f, flat_kernel_parse_free(&kernel, kernels[_i], false, &f.err));
+    fmpq *noise = flat_rationals_new(6);
+    flat_criterion c = {kernel, &f.points, f.problem.eps.values, f.problem.p, noise};
+    flat_criterion_init(&c);
+    ck_assert(!flat_score_in_balls(&(flat_score){0}, NULL, &c, f.y.x, &kernel->parameters->start));
+    flat_criterion_clear(&c);
+    flat_rationals_free(noise, 6);
+    flat_kernel_free(kernel);
+    fixture_clear(&f);
+}
+END_TEST
+
+/* The test rows are the prediction points. The last decorrelated residual is given all other rows,
+ * as is the last standardised one; the first of the test rows is given none. */
+START_TEST(a_fit_is_the_regression_at_its_settled_kernel)
+{
+    seed_round(_i);
+    fixture f;
+    flat_fit fit = {0};
+    fixture_init(&f, "se", "equispaced(8)", "1");
+    fixture_observe(&f, "0", "1/10");
+    flat_fit_options options = {
+        .loo = _i, .free_noise = true, .test_points = &f.at, .test_y = f.y.x};
+    ASSERT_OK(
+        f, flat_fit_kernel(&fit, "~1*se(l=~0.3[0.1,0.5])", &f.problem, &f.data, &options, &f.err));
+    f.problem.kernel = fit.kernel;
+    f.data.noise = fit.noise;
+    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){.loo = true},
+                              &f.err));
+    const flat_block *block = f.report->results;
+    assert_agree(fit.likelihood.value.balls, field_of(block, "log_likelihood")->balls, 60);
+    assert_agree(fit.loo.mse.balls, field_of(block, "loo_mse")->balls, 60);
+    assert_agree(fit.prediction.variance.values.balls, field_of(block, "variance")->balls, 60);
+    assert_agree(fit.test.mean.balls + 2, field_of(block, "mean")->balls + 2, 60);
+    assert_agree(fit.loo.decorrelated.balls + 7, fit.loo.standardised.balls + 7, 60);
+    assert_agree(fit.test.decorrelated.balls, fit.test.standardised.balls, 60);
+    ck_assert_int_eq(flat_fit_kernel(&fit, "~", &f.problem, &(flat_data){&f.y}, &options, NULL),
+                     FLAT_INPUT);
+    ck_assert_ptr_null(fit.kernel);
+    flat_fit_clear(&fit);
+    fixture_clear(&f);
+}
+END_TEST
+
+START_TEST(a_flat_fit_names_its_limit)
+{
+    fixture f;
+    flat_fit fit = {0};
+    fixture_init(&f, "se", "0,1,2,3,4,5,6,7", "1");
+    fixture_observe(&f, "0", "1/100");
+    read_points(&f.y, "1.1,1.9,3.1,3.9,5.1,5.9,7.1,7.9");
+    ASSERT_OK(f, flat_fit_kernel(&fit, "~1*se(l=~30[20,40])", &f.problem, &f.data,
+                                 &(flat_fit_options){0}, &f.err));
+    ck_assert_str_eq(fit.limit.model, "least-squares polynomial of degree 1");
+    ck_assert(fmpq_equal_si(fit.limit.p, 3) && fmpq_is_zero(fit.limit.dof));
+    ck_assert_int_eq(flat_array_state(&fit.limit.loo_mse, 0), FLAT_ENCLOSED);
+    flat_fit_clear(&fit);
+    fixture_clear(&f);
+}
+END_TEST
+
 void add_search_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, gradients_in_doubles_and_in_balls_match_differences, 0,
                         4 * COUNT(free_kernels));
-    tcase_add_loop_test(tests, the_mean_quotient_matches_sampling, 0, 3);
+    tcase_add_loop_test(tests, a_fit_is_the_regression_at_its_settled_kernel, 0, 2);
+    tcase_add_test(tests, a_flat_fit_names_its_limit);
+    tcase_add_loop_test(tests, a_singular_or_indefinite_kernel_has_no_score, 0, 3);
     tcase_add_loop_test(tests, the_fit_finds_the_closed_form_amplitude_far_beyond_doubles, 0, 2);
 }

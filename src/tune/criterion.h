@@ -1,0 +1,70 @@
+/* What a search minimises, as a function of a kernel's free parameters theta: minus the log
+ * likelihood, or n/2 times the logarithm of the mean squared leave-one-out error, which puts both
+ * on one scale. Its value at some theta is a score. Nothing here is proved; it only guides the
+ * search.
+ *
+ * With P the inverse of K + noise once the trend is conditioned out, both have a differential of
+ * the form sum W_ij dK_ij, so one matrix W and the derived program give the whole gradient. */
+#ifndef FLAT_CRITERION_H
+#define FLAT_CRITERION_H
+
+#include <flatlimit/problem.h>
+
+#include "kernel/program/doubles.h"
+#include "points/monomials.h"
+
+/* The kernel's two programs: for its values, and for their derivatives in theta. */
+enum
+{
+    FLAT_PLAIN,
+    FLAT_DERIVED
+};
+
+/* Read-only once it is initialised, so that threads and series share it. */
+typedef struct
+{
+    const flat_kernel *kernel;
+    const flat_points *points; /* distinct where there is no noise */
+    const fmpq *eps, *p;
+    const fmpq *noise; /* by row; NULL if it is one more parameter, the last */
+    slong trend;       /* monomials of degree below this have a flat prior */
+    bool loo;
+
+    slong n, count; /* of rows and of parameters */
+    flat_program programs[2];
+    flat_approx_plan plans[2];
+    flat_monomials monomials;
+    double *basis;    /* the monomials about the middle point, a row for each */
+    double amplitude; /* eps^-p */
+} flat_criterion;
+
+/* The caller has filled in the fields down to `loo`. */
+void flat_criterion_init(flat_criterion *c);
+void flat_criterion_clear(flat_criterion *c);
+
+typedef struct
+{
+    double value;
+    double scale; /* the factor on kernel and noise that gives the residuals unit variance */
+    slong bits;   /* the precision that it took */
+} flat_score;
+
+/* Scores y at theta, and sets the gradient unless that is NULL. It works in doubles if their
+ * estimated error is small, and else in balls, from score->bits bits upward. False if there is no
+ * score: the model is not defined or not positive definite there. */
+bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat_criterion *c,
+                                 const fmpq *y, const double *theta);
+
+/* Its two ways. The first is false also if it cannot be trusted. */
+bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_criterion *c,
+                           const fmpq *y, const double *theta);
+bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
+                         const fmpq *y, const double *theta);
+
+/* Turns the lower triangle of K + noise into that of P. False if that fails in doubles. */
+bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterion *c);
+
+/* Sets res to y, less its first value if there is a trend. */
+void flat_criterion_approx_data(double *res, const flat_criterion *c, const fmpq *y);
+
+#endif
