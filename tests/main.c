@@ -31,14 +31,15 @@ int main(void)
     {
         const char *name;
         void (*add)(TCase *);
-    } groups[] = {{"number", add_number_tests},     {"product", add_product_tests},
-                  {"eigen", add_eigen_tests},       {"solver", add_solver_tests},
-                  {"series", add_series_tests},     {"elimination", add_elimination_tests},
-                  {"kernel", add_kernel_tests},     {"spectrum", add_spectrum_tests},
-                  {"limit", add_limit_tests},       {"regression", add_regression_tests},
-                  {"regime", add_regime_tests},     {"dpp", add_dpp_tests},
-                  {"language", add_language_tests}, {"sample", add_sample_tests},
-                  {"search", add_search_tests},     {"interface", add_interface_tests}};
+    } groups[] = {{"number", add_number_tests},      {"product", add_product_tests},
+                  {"eigen", add_eigen_tests},        {"solver", add_solver_tests},
+                  {"series", add_series_tests},      {"elimination", add_elimination_tests},
+                  {"kernel", add_kernel_tests},      {"spectrum", add_spectrum_tests},
+                  {"limit", add_limit_tests},        {"regression", add_regression_tests},
+                  {"regime", add_regime_tests},      {"dpp", add_dpp_tests},
+                  {"language", add_language_tests},  {"sample", add_sample_tests},
+                  {"search", add_search_tests},      {"split", add_split_tests},
+                  {"interface", add_interface_tests}};
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)
     {

@@ -2,7 +2,7 @@
 #ifndef FLATLIMIT_PERIODICITY_H
 #define FLATLIMIT_PERIODICITY_H
 
-#include <flatlimit/regress.h>
+#include <flatlimit/posterior.h>
 #include <flatlimit/table.h>
 
 FLAT_BEGIN_DECLARATIONS
@@ -30,6 +30,42 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
 flat_status flat_periodicity_screen(flat_report **res, const flat_problem *problem,
                                     const flat_time_series *series,
                                     const flat_periodicity_options *options, flat_error *err);
+
+/* The parts of a split, as indices. The constant counts with the aperiodic one. */
+enum
+{
+    FLAT_PERIODIC,
+    FLAT_APERIODIC
+};
+
+/* The optimum and its ratio, none of which is proved. */
+typedef struct
+{
+    double ratio; /* NaN if doubles cannot find it */
+    double period, noise, log_likelihood;
+    double amplitude[2], scale[2]; /* by part */
+    slong harmonics;
+    bool aliased; /* the times do not resolve the highest of them */
+} flat_split_estimate;
+
+/* One series, split. It starts as all zero bytes. The arrays are good to the problem's digits. */
+typedef struct
+{
+    flat_split_estimate estimate;
+    char *kernel; /* the expression and the noise at the rounded optimum, which the rest is for */
+    fmpq_t noise;
+    flat_likelihood likelihood;
+    flat_prediction prediction;  /* of the sum */
+    flat_array means, variances; /* a row for each point, and a column for each part */
+    slong zero_digits;           /* a bounded value lies within 10^-zero_digits of zero */
+} flat_split;
+
+/* Replaces res by what flat_periodicity reports. Fails as that does, and res must still be cleared.
+ */
+flat_status flat_split_series(flat_split *res, const flat_problem *problem, const fmpq *y,
+                              const flat_points *at, const flat_periodicity_options *options,
+                              flat_error *err);
+void flat_split_clear(flat_split *split);
 
 FLAT_END_DECLARATIONS
 

@@ -1,131 +1,87 @@
 /* The reports of the periodicity command. */
 #include <math.h>
-#include <stdatomic.h>
 
 #include "commands/fingerprint.h"
+#include "commands/sweep.h"
 #include "core/call.h"
-#include "core/parallel.h"
 #include "core/support.h"
-#include "gp/regress.h"
-#include "periodicity/rhythm.h"
+#include "periodicity/split.h"
 
-#define RATIO_DIGITS 4
 #define ESTIMATE_DIGITS 4
-
-/* Why the series cannot be fitted, or NULL. */
-static const char *find_obstacle(const flat_rhythm *r, const fmpq *y)
-{
-    slong same = 1;
-    while (same < r->surface.n && fmpq_equal(y + same, y))
-        same++;
-    double spread = flat_approx_spread(&r->surface, y, true);
-    return same == r->surface.n                   ? "the series is constant"
-           : !(spread > 1e-100 && spread < 1e100) ? "the values vary beyond 10^(+-50); rescale them"
-                                                  : NULL;
-}
-
-static double period_of(const flat_rhythm *r, const double *theta)
-{
-    return r->options->period ? fmpq_get_d(r->options->period) : theta[r->at.period[0]];
-}
 
 static void add_estimate(flat_block *block, const char *name, double value, int digits)
 {
     flat_field_set_unproved(flat_block_scalar(block, name, FLAT_UNPROVED), 0, value, digits);
 }
 
-/* A theta of NaNs leaves the cells empty. */
-static void add_parameters(flat_block *block, const flat_rhythm *r, const double *theta,
-                           double ratio)
+static void add_parameters(flat_block *block, const flat_split_estimate *e, const fmpq *period)
 {
-    add_estimate(block, "ratio", ratio, RATIO_DIGITS);
-    if (r->options->period)
-        flat_block_exact(block, "period", r->options->period);
+    add_estimate(block, "ratio", e->ratio, ESTIMATE_DIGITS);
+    if (period)
+        flat_block_exact(block, "period", period);
     else
-        add_estimate(block, "period", theta[r->at.period[0]], ESTIMATE_DIGITS + 1);
-    add_estimate(block, "periodic_amplitude", theta[r->at.variance[0]], ESTIMATE_DIGITS);
-    add_estimate(block, "periodic_scale", theta[r->at.scale[0]], ESTIMATE_DIGITS);
-    add_estimate(block, "aperiodic_amplitude", theta[r->at.variance[1]], ESTIMATE_DIGITS);
-    add_estimate(block, "aperiodic_scale", theta[r->at.scale[1]], ESTIMATE_DIGITS);
+        add_estimate(block, "period", e->period, ESTIMATE_DIGITS + 1);
+    add_estimate(block, "periodic_amplitude", e->amplitude[FLAT_PERIODIC], ESTIMATE_DIGITS);
+    add_estimate(block, "periodic_scale", e->scale[FLAT_PERIODIC], ESTIMATE_DIGITS);
+    add_estimate(block, "aperiodic_amplitude", e->amplitude[FLAT_APERIODIC], ESTIMATE_DIGITS);
+    add_estimate(block, "aperiodic_scale", e->scale[FLAT_APERIODIC], ESTIMATE_DIGITS);
 }
 
-static flat_report *start_report(const flat_problem *problem, const flat_rhythm *r, slong count)
+static flat_report *start_report(const flat_problem *problem, const flat_split_model *m,
+                                 slong harmonics, slong count)
 {
     flat_report *report = flat_report_start("periodicity", NULL, problem, &(flat_list){0});
     flat_report_resize(report, count);
-    flat_block_count(&report->settings, "harmonics", r->harmonics);
-    flat_block_exact(&report->settings, "domain_from", r->domain);
-    flat_block_exact(&report->settings, "domain_to", r->domain + 1);
-    if (r->options->period && fmpq_get_d(r->options->period) > r->span / 1.5)
+    flat_block_count(&report->settings, "harmonics", harmonics);
+    flat_block_exact(&report->settings, "domain_from", m->domain);
+    flat_block_exact(&report->settings, "domain_to", m->domain + 1);
+    if (m->options->period && fmpq_get_d(m->options->period) > m->span / 1.5)
         flat_report_note(report,
                          "The times cover less than one and a half periods. A drift then looks "
                          "much like a cycle, and the ratio says little.");
-    if (r->options->period && fmpq_get_d(r->options->period) < 2 * r->gap)
+    if (m->options->period && fmpq_get_d(m->options->period) < 2 * m->gap)
         flat_report_note(report, "The period is shorter than two steps between the times. Slower "
                                  "changes can then pass for a cycle of it.");
     return report;
 }
 
-static void warn_of_aliases(flat_report *report, const flat_rhythm *r, double period)
+static void warn_of_aliases(flat_report *report)
 {
-    if (!flat_rhythm_is_resolved(r, period))
-        flat_report_note(report, "The times do not resolve the highest harmonic, so values between "
-                                 "the times, and the ratio, may be far off.");
+    flat_report_note(report, "The times do not resolve the highest harmonic, so values between "
+                             "the times, and the ratio, may be far off.");
 }
 
-static void split_column(flat_block *block, const char *name, const flat_field *terms, slong column)
+typedef struct
 {
-    flat_field *field = flat_block_vector(block, name, FLAT_SIGNIFICANT, "point", terms->rows);
-    for (slong i = 0; i < terms->rows; i++)
-        flat_field_copy_cell(field, i, terms, i * terms->columns + column);
+    const flat_problem *problem;
+    const fmpq *y;
+    const flat_points *at;
+    flat_split split;
+} split_job;
+
+static void add_part(flat_block *block, const char *name, const flat_array *parts, slong part)
+{
+    flat_field *field = flat_block_vector(block, name, FLAT_SIGNIFICANT, "point", parts->rows);
+    for (slong i = 0; i < parts->rows; i++)
+        arb_swap(field->balls + i, flat_array_at(parts, i, part));
 }
 
-/* Appends what is proved at the rounded parameters. */
-static flat_status add_parts(flat_report *report, const flat_problem *given, const flat_rhythm *r,
-                             const flat_points *y, const flat_points *at, const double *theta,
-                             flat_error *err)
+static flat_status fill_parts(void *context, flat_block *block, slong bits, flat_rounding *rounding,
+                              slong *missing, flat_error *err)
 {
-    static const char *const names[][2] = {{"periodic_mean", "periodic_variance"},
-                                           {"aperiodic_mean", "aperiodic_variance"}};
-    char *text = flat_kernel_settled_text(r->kernel, r->text, theta);
-    char *noise =
-        r->noise ? flat_number_text(r->noise) : flat_parameter_text(theta[r->surface.count - 1]);
-    flat_block *block = report->results;
-    flat_kernel *kernel;
-    flat_problem problem;
-    flat_report *fit = NULL;
-    fmpq_t variance;
-    fmpq_init(variance);
-    flat_number_parse(variance, noise, NULL);
-    flat_status status = flat_kernel_parse(&kernel, text, false, err);
-    flat_problem_init(&problem, kernel, r->times);
-    problem.digits = given->digits;
-    if (status == FLAT_OK)
-        status = flat_regress(&fit, &problem, &(flat_data){y, variance, 1, 1, at},
-                              &(flat_regress_options){.terms = FLAT_TREND_IN_LAST_TERM}, err);
-    if (status == FLAT_OK)
-    {
-        flat_block_exact(block, "noise_var", variance);
-        flat_block_words(block, "kernel", "%s", text);
-        flat_block_copy(block, "log_likelihood", flat_block_find(fit->results, "log_likelihood"));
-        for (int k = 0; k < 2; k++)
-        {
-            flat_block_copy(&report->settings, k ? "at" : "y",
-                            flat_block_find(&fit->settings, k ? "at" : "y"));
-            flat_block_copy(block, k ? "variance" : "mean",
-                            flat_block_find(fit->results, k ? "variance" : "mean"));
-        }
-        for (int k = 0; k < 4; k++)
-            split_column(block, names[k / 2][k % 2],
-                         flat_block_find(fit->results, k % 2 ? "term_variance" : "term_mean"),
-                         k / 2);
-    }
-    flat_report_free(fit);
-    flat_problem_clear(&problem);
-    flat_kernel_free(kernel);
-    fmpq_clear(variance);
-    flint_free(text);
-    flint_free(noise);
+    split_job *job = context;
+    flat_split *s = &job->split;
+    flat_status status = flat_split_enclose(s, job->problem, job->y, job->at, bits, err);
+    *missing = 0;
+    *rounding = (flat_rounding){rounding->digits, s->zero_digits, true};
+    flat_block_array(block, "log_likelihood", FLAT_SIGNIFICANT, NULL, NULL, &s->likelihood.value);
+    flat_block_array(block, "mean", FLAT_SIGNIFICANT, "point", NULL, &s->prediction.mean.values);
+    flat_block_array(block, "variance", FLAT_SIGNIFICANT, "point", NULL,
+                     &s->prediction.variance.values);
+    add_part(block, "periodic_mean", &s->means, FLAT_PERIODIC);
+    add_part(block, "periodic_variance", &s->variances, FLAT_PERIODIC);
+    add_part(block, "aperiodic_mean", &s->means, FLAT_APERIODIC);
+    add_part(block, "aperiodic_variance", &s->variances, FLAT_APERIODIC);
     return status;
 }
 
@@ -134,90 +90,61 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
                              flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, y, options);
-    flat_rhythm r;
-    flat_rhythm_start start = {.y = y};
-    flat_optimum optimum;
+    flat_split_model m;
+    split_job job = {problem, y, at ? at : problem->points};
+    const flat_split_estimate *e = &job.split.estimate;
     flat_report *report = NULL;
-    flat_status status = flat_rhythm_init(&r, problem->kernel, problem->points, at, options, err);
-    if (status == FLAT_OK)
-        status = flat_problem_check(problem, true, err);
-    if (status == FLAT_OK && find_obstacle(&r, y))
-        status = FLAT_FAIL(err, FLAT_NO_ANSWER, "%s", find_obstacle(&r, y));
-    if (status == FLAT_OK)
-        flat_rhythm_approx_starts(&start, 1, &r);
-    const flat_rhythm *best =
-        status == FLAT_OK ? flat_rhythm_approx_fit(&optimum, &r, &start) : NULL;
-    if (status == FLAT_OK && !best)
-        status = FLAT_FAIL(err, FLAT_NO_ANSWER,
-                           "no model could be scored; allow noise, or use fewer harmonics");
+    flat_status status = flat_split_settle(&job.split, &m, problem, y, at, options, err);
     if (status == FLAT_OK)
     {
-        flat_ratio_grid grid;
-        flat_points values;
-        flat_points_init(&values, problem->points->count, 1);
-        for (slong i = 0; i < values.count; i++)
-            fmpq_set(values.x + i, y + i);
-        flat_ratio_grid_init(&grid, best, period_of(best, optimum.theta));
-        report = start_report(problem, best, 1);
-        warn_of_aliases(report, best, period_of(best, optimum.theta));
-        if (best != &r)
+        report = start_report(problem, &m, e->harmonics, 1);
+        report->shard = (flat_shard){0};
+        flat_block_values(&report->settings, "y", "row", y, problem->points->count);
+        flat_block_points(&report->settings, "at", "point", job.at);
+        if (e->aliased)
+            warn_of_aliases(report);
+        if (e->harmonics < m.harmonics)
             flat_report_note(report,
                              "The times resolve only %ld harmonic%s of a fitted period this short. "
                              "If you know the period, give it with --period.",
-                             best->harmonics, best->harmonics > 1 ? "s" : "");
-        report->shard = (flat_shard){0};
-        add_parameters(report->results, &r, optimum.theta,
-                       flat_approx_ratio(&grid, y, optimum.theta));
-        status = add_parts(report, problem, best, &values, at, optimum.theta, err);
+                             e->harmonics, e->harmonics > 1 ? "s" : "");
         flat_report_note(
             report, "Not proved: the optimum, and the ratio, which is integrated in doubles. "
                     "The likelihood, means and variances are proved for the kernel and noise as "
                     "printed, with --trend 0. The constant counts with the aperiodic part.");
-        flat_ratio_grid_clear(&grid);
-        flat_points_clear(&values);
+        add_parameters(report->results, e, options->period);
+        flat_block_exact(report->results, "noise_var", job.split.noise);
+        flat_block_words(report->results, "kernel", "%s", job.split.kernel);
+        status =
+            flat_block_climb(report->results, fill_parts, &job, (flat_rounding){problem->digits},
+                             flat_digits_to_bits(problem->digits), 1, err);
     }
-    flat_rhythm_clear(&r);
+    flat_split_clear(&job.split);
+    flat_split_model_clear(&m);
     return flat_report_finish(res, report, status);
 }
 
 typedef struct
 {
     const flat_problem *problem;
-    const flat_time_series *series;
-    flat_rhythm r;
-    flat_ratio_grid grids[FLAT_FREE_HARMONICS]; /* of r, and of those with fewer harmonics */
-    flat_rhythm_start *starts;
+    const flat_periodicity_options *options;
+    char *const *names;
     flat_report *report;
     _Atomic slong done;
 } screen_job;
 
-static void screen_series(void *context, slong i)
+static void add_series(void *context, slong i, const flat_split_estimate *e, const char *fault)
 {
     screen_job *job = context;
-    const flat_rhythm *r = &job->r;
-    const fmpq *y = flat_points_at(&job->series->values, i);
-    const char *fault = job->series->faults[i] ? job->series->faults[i] : find_obstacle(r, y);
     flat_block *block = job->report->results + i;
-    flat_optimum optimum;
-    const flat_rhythm *best = fault ? NULL : flat_rhythm_approx_fit(&optimum, r, job->starts + i);
-    if (!fault && !best)
-        fault = "no model could be scored";
-    for (slong k = 0; fault && k < FLAT_RHYTHM_PARAMETERS; k++)
-        optimum.theta[k] = optimum.score.value = NAN;
-    double ratio =
-        best ? flat_approx_ratio(job->grids + r->harmonics - best->harmonics, y, optimum.theta)
-             : NAN;
-    flat_block_words(block, "series", "%s", job->series->names[i]);
-    add_parameters(block, r, optimum.theta, ratio);
-    add_estimate(block, "noise_var",
-                 r->noise ? fmpq_get_d(r->noise) : optimum.theta[r->surface.count - 1],
-                 ESTIMATE_DIGITS);
-    add_estimate(block, "log_likelihood", -optimum.score.value, ESTIMATE_DIGITS);
+    flat_block_words(block, "series", "%s", job->names[i]);
+    add_parameters(block, e, job->options->period);
+    add_estimate(block, "noise_var", e->noise, ESTIMATE_DIGITS);
+    add_estimate(block, "log_likelihood", e->log_likelihood, ESTIMATE_DIGITS);
     flat_block_words(block, "note", "%s",
-                     !best          ? fault
-                     : isnan(ratio) ? "the ratio needs some noise"
-                     : !r->options->period &&
-                             !flat_rhythm_is_resolved(best, period_of(best, optimum.theta))
+                     fault             ? fault
+                     : isnan(e->ratio) ? "the ratio needs some noise"
+                     : e->aliased && !job->options->period
                          ? "the times do not resolve the highest harmonic"
                          : "");
     if (job->problem->progress)
@@ -235,42 +162,25 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
         return status;
     slong first = flat_shard_start(&problem->shard, all->values.count, false);
     slong count = flat_shard_start(&problem->shard, all->values.count, true) - first;
-    const flat_time_series share = {all->times,
-                                    {count, all->values.dim, flat_points_at(&all->values, first)},
-                                    all->names + first,
-                                    all->faults + first},
-                           *series = &share;
+    const flat_points values = {count, all->values.dim, flat_points_at(&all->values, first)};
     flat_problem timed = *problem;
-    screen_job job = {.problem = problem, .series = series};
-    timed.points = &series->times;
-    status = flat_rhythm_init(&job.r, problem->kernel, &series->times, NULL, options, err);
-    if (status == FLAT_OK && series->values.dim != series->times.count)
+    flat_split_model m;
+    screen_job job = {problem, options, all->names + first};
+    timed.points = &all->times;
+    status = flat_split_model_init(&m, problem->kernel, &all->times, NULL, options, err);
+    if (status == FLAT_OK && values.dim != all->times.count)
         status = FLAT_FAIL(err, FLAT_INPUT, "each series needs a value for each time");
     if (status == FLAT_OK)
     {
-        job.report = start_report(&timed, &job.r, count);
+        job.report = start_report(&timed, &m, m.harmonics, count);
         flat_shard_add_series(&job.report->shard, all);
-        job.starts = flat_alloc(count, sizeof(flat_rhythm_start));
-        for (slong i = 0; i < count; i++)
-            if (!series->faults[i] && !find_obstacle(&job.r, flat_points_at(&series->values, i)))
-                job.starts[i].y = flat_points_at(&series->values, i);
-        flat_rhythm_approx_starts(job.starts, count, &job.r);
-        slong grids = 0;
-        for (const flat_rhythm *r = &job.r; r; r = r->fewer)
-            flat_ratio_grid_init(job.grids + grids++, r,
-                                 options->period ? fmpq_get_d(options->period)
-                                                 : flat_rhythm_least_period(
-                                                       r, options->harmonics ? 1 : r->harmonics));
-        flat_parallel_for(screen_series, &job, count, 1e6);
-        while (grids > 0)
-            flat_ratio_grid_clear(job.grids + --grids);
-        if (options->period)
-            warn_of_aliases(job.report, &job.r, fmpq_get_d(options->period));
-        flint_free(job.starts);
+        flat_split_approx_screen(add_series, &job, &m, &values, all->faults + first);
+        if (options->period && !flat_split_is_resolved(&m, fmpq_get_d(options->period)))
+            warn_of_aliases(job.report);
         flat_report_note(job.report,
                          "Not proved: a screen is fitted and integrated in doubles. --series "
                          "NAME gives one row's parts and likelihood with proved digits.");
     }
-    flat_rhythm_clear(&job.r);
+    flat_split_model_clear(&m);
     return flat_report_finish(res, job.report, status);
 }

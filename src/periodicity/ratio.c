@@ -5,9 +5,10 @@
 
 #include "core/blas.h"
 #include "core/support.h"
-#include "periodicity/rhythm.h"
+#include "periodicity/model.h"
 #include "points/points.h"
 
+/* The grid has a few points for each cycle of the highest harmonic, within these bounds. */
 #define LEAST_GRID 24
 #define MOST_GRID 1009
 #define POINTS_PER_CYCLE 3
@@ -17,25 +18,28 @@
 #define STEP 0.5
 #define FIRST_LOG (-18.0)
 #define LAST_LOG 36.0
+/* The weight falls from its peak at t = 1 / E|f|^2, and the sum stops where it is this small. */
+#define NEGLIGIBLE 1e-10
 
-void flat_ratio_grid_init(flat_ratio_grid *g, const flat_rhythm *r, double period)
+void flat_ratio_grid_init(flat_ratio_grid *g, const flat_split_model *model, double period)
 {
     flat_points grid;
     fmpq_t length;
     fmpq_init(length);
-    fmpq_sub(length, r->window + 1, r->window);
-    double wanted = POINTS_PER_CYCLE * (double) r->harmonics * fmpq_get_d(length) / period + 0.999;
+    fmpq_sub(length, model->window + 1, model->window);
+    double wanted =
+        POINTS_PER_CYCLE * (double) model->harmonics * fmpq_get_d(length) / period + 0.999;
     slong m = (slong) fmin(fmax(wanted, LEAST_GRID), MOST_GRID);
     flat_points_init(&grid, m, 1);
     for (slong i = 0; i < m; i++)
     {
         fmpq_set_si(grid.x + i, 2 * i + 1, 2 * (ulong) m);
         fmpq_mul(grid.x + i, grid.x + i, length);
-        fmpq_add(grid.x + i, grid.x + i, r->window);
+        fmpq_add(grid.x + i, grid.x + i, model->window);
     }
-    g->r = r;
-    flat_points_join(&g->points, r->times, &grid);
-    flat_approx_plan_init(&g->plan, r->surface.programs, &g->points, 1);
+    g->model = model;
+    flat_points_join(&g->points, model->times, &grid);
+    flat_approx_plan_init(&g->plan, model->criterion.programs, &g->points, 1);
     flat_points_clear(&grid);
     fmpq_clear(length);
 }
@@ -78,7 +82,7 @@ double flat_approx_mean_quotient(double *moments, slong m)
             pull[i] = 2 * t * shrink * along[i];
         }
         double weight = t * sqrt(product) * exp(-exponent);
-        if (weight * total < 1e-10 && t * total > 1)
+        if (weight * total < NEGLIGIBLE && t * total > 1)
             break;
         memcpy(rest, mean, (size_t) m * sizeof(double));
         flat_dgemv(CblasRowMajor, CblasTrans, size, size, -1, turned, size, pull, 1, 1, rest, 1);
@@ -92,10 +96,10 @@ double flat_approx_mean_quotient(double *moments, slong m)
 static double *kernel_matrix(const flat_ratio_grid *g, const double *theta, bool whole)
 {
     slong size = g->points.count;
-    double *k = flat_alloc(size * size, sizeof(double)), own[FLAT_RHYTHM_PARAMETERS];
+    double *k = flat_alloc(size * size, sizeof(double)), own[FLAT_SPLIT_PARAMETERS];
     flat_approx_state state;
     memcpy(own, theta, sizeof own);
-    own[g->r->at.variance[1]] *= whole;
+    own[g->model->at.variance[FLAT_APERIODIC]] *= whole;
     flat_approx_state_init(&state, &g->plan, own);
     flat_approx_matrix(k, &state);
     flat_approx_state_clear(&state);
@@ -118,7 +122,10 @@ static void centre(double *x, slong count, slong stride, slong m, slong step)
     }
 }
 
-/* Sets the rows of `cross` to the covariances with the data of g and then f, and `joint` to the
+/* k[0] is the matrix of the periodic part g, and k[1] that of the sum f, on the times and then the
+ * grid. The parts are independent, so g has the same covariance with f as with itself.
+ *
+ * Sets the rows of `cross` to the covariances with the data of g and then f, and `joint` to the
  * prior covariance of the two. Both are taken about their means over the grid, where the trend's
  * constant drops out. */
 static void fill_prior(double *cross, double *joint, double *const *k, slong n, slong m)
@@ -140,8 +147,8 @@ static void fill_prior(double *cross, double *joint, double *const *k, slong n, 
 
 double flat_approx_ratio(const flat_ratio_grid *g, const fmpq *y, const double *theta)
 {
-    const flat_surface *s = &g->r->surface;
-    slong n = s->n, m = g->points.count - n;
+    const flat_criterion *c = &g->model->criterion;
+    slong n = c->n, m = g->points.count - n;
     double *k[] = {kernel_matrix(g, theta, false), kernel_matrix(g, theta, true)}, logdet,
            ratio = NAN;
     double *p = flat_alloc(n * (n + 4 * m + 1), sizeof(double)), *cross = p + n * n;
@@ -150,13 +157,13 @@ double flat_approx_ratio(const flat_ratio_grid *g, const fmpq *y, const double *
     for (slong i = 0; i < n; i++)
     {
         memcpy(p + i * n, k[1] + i * (n + m), (size_t) n * sizeof(double));
-        p[i * n + i] += s->noise ? fmpq_get_d(s->noise + i) : theta[s->count - 1];
+        p[i * n + i] += c->noise ? fmpq_get_d(c->noise + i) : theta[c->count - 1];
     }
-    if (flat_surface_approx_invert(p, &logdet, s))
+    if (flat_criterion_approx_invert(p, &logdet, c))
     {
         int rows = 2 * (int) m, columns = (int) n;
         fill_prior(cross, joint, k, n, m);
-        flat_surface_approx_data(data, s, y);
+        flat_criterion_approx_data(data, c, y);
         flat_dsymm(CblasRowMajor, CblasRight, CblasLower, rows, columns, 1, p, columns, cross,
                    columns, 0, weights, columns);
         flat_dgemv(CblasRowMajor, CblasNoTrans, rows, columns, 1, weights, columns, data, 1, 0,

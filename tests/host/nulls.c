@@ -126,6 +126,8 @@ static void try_commands(void)
 {
     flat_spectrum_options spectrum = {0};
     flat_periodicity_options rhythm = {0};
+    flat_fit fit = {0};
+    flat_split split = {0};
     flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){NULL}};
     TRY(flat_gram(new_report(), PROBLEM, &err));
     TRY(flat_spectrum(new_report(), PROBLEM, P(&spectrum), &err));
@@ -137,10 +139,15 @@ static void try_commands(void)
                  P(&(flat_dpp_options){0, P(&(flat_subset){P(&(slong){0}), 1}), 1}), &err));
     TRY(flat_fit_kernels(new_report(), problem_of(NULL, P(&x)), DATA,
                          P(&(flat_fit_options){P((const char *[]){P("~1*se")}), 1}), &err));
+    TRY(flat_fit_kernel(P(&fit), P("~1*se"), problem_of(NULL, P(&x)), DATA,
+                        P(&(flat_fit_options){0}), &err));
+    TRY(flat_split_series(P(&split), PROBLEM, P(y.x), NULL, P(&rhythm), &err));
     TRY(flat_periodicity(new_report(), PROBLEM, P(y.x), NULL, P(&rhythm), &err));
     TRY(flat_periodicity_screen(new_report(), problem_of(P(kernel), NULL), P(&series), P(&rhythm),
                                 &err));
     TRY(flat_reference(new_report(), PROBLEM, DATA, FLAT_POSTERIOR, P("a"), &err));
+    flat_fit_clear(&fit);
+    flat_split_clear(&split);
 }
 
 static void try_files(void)
