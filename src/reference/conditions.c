@@ -2,32 +2,36 @@
  * when the entries of K + noise move by the largest of them, over the size of that move. A stable
  * code in doubles errs by about this times 2^-53. Kernel values move with their argument instead.
  */
+#include "commands/sweep.h"
 #include "core/support.h"
-#include "gp/regress.h"
+#include "gp/posterior.h"
 #include "kernel/matrix.h"
 #include "reference/reference.h"
 
 #define DIGITS 3
+/* The derivative of a kernel value is a difference, over a change of 2^-NUDGE_BITS in eps. */
 #define NUDGE_BITS 40
 
 typedef struct
 {
-    const flat_block *values;
+    const flat_field *const *values;
     const flat_problem *problem;
     const fmpq *eps;
-    flat_regression *regression; /* NULL without a posterior */
+    const flat_points *at;
+    flat_posterior *posterior; /* or NULL */
     flat_block *block;
+    flat_field *found[FLAT_QUANTITIES];
     slong prec;
 } condition_job;
 
 /* Appends 1 plus the largest change over its value. Values that may be zero are passed over. */
-static void add_condition(const condition_job *job, const char *name, arb_srcptr changes,
-                          slong step)
+static void add_condition(condition_job *job, int quantity, arb_srcptr changes, slong step)
 {
-    const flat_field *values = flat_block_find(job->values, name);
+    const flat_field *values = job->values[quantity];
     if (!values)
         return;
-    flat_field *field = flat_block_scalar(job->block, name, FLAT_SIGNIFICANT);
+    flat_field *field = job->found[quantity] =
+        flat_block_scalar(job->block, values->name, FLAT_SIGNIFICANT);
     arb_ptr res = field->balls;
     if (!changes)
     {
@@ -37,10 +41,10 @@ static void add_condition(const condition_job *job, const char *name, arb_srcptr
     arb_t ratio;
     arb_init(ratio);
     for (slong i = 0; i < values->rows * values->columns; i++)
-        if (arb_set_str(ratio, values->text[i], job->prec) == 0 && arb_is_finite(ratio) &&
-            arb_is_nonzero(ratio))
+        if (values->states[i] == FLAT_ENCLOSED)
         {
             /* The printed digits are the divisor, so that the result depends on nothing else. */
+            arb_set_str(ratio, values->text[i], job->prec);
             arb_div(ratio, changes + i * step, ratio, job->prec);
             arb_abs(ratio, ratio);
             arb_max(res, res, ratio, job->prec);
@@ -49,11 +53,11 @@ static void add_condition(const condition_job *job, const char *name, arb_srcptr
     arb_clear(ratio);
 }
 
-static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error *err)
+static flat_status of_kernel(condition_job *job, arb_t largest, flat_error *err)
 {
     const flat_points *points = job->problem->points;
     slong n = points->count;
-    bool entries = flat_block_find(job->values, "values") || flat_block_find(job->values, "matrix");
+    bool entries = job->values[FLAT_OF_VALUES] || job->values[FLAT_OF_MATRIX];
     bool smooth = true;
     flat_status status = FLAT_OK;
     arb_ptr changes = flat_balls_new(entries * n * n + 1), amplitude = changes + entries * n * n;
@@ -84,8 +88,8 @@ static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error
         arb_max(largest, largest, amplitude, job->prec);
     }
     _arb_vec_scalar_mul_2exp_si(changes, changes, entries * n * n, NUDGE_BITS);
-    add_condition(job, "values", smooth ? changes : NULL, 1);
-    add_condition(job, "matrix", smooth ? changes : NULL, 1);
+    add_condition(job, FLAT_OF_VALUES, smooth ? changes : NULL, 1);
+    add_condition(job, FLAT_OF_MATRIX, smooth ? changes : NULL, 1);
     flat_balls_free(changes, entries * n * n + 1);
     arb_mat_clear(k);
     fmpq_clear(eps);
@@ -93,9 +97,9 @@ static flat_status of_kernel(const condition_job *job, arb_t largest, flat_error
 }
 
 /* An eigenvalue moves by up to the norm of K, and the log-determinant by that times trace K^-1. */
-static void of_spectrum(const condition_job *job)
+static void of_spectrum(condition_job *job)
 {
-    const flat_field *values = flat_block_find(job->values, "eigenvalues");
+    const flat_field *values = job->values[FLAT_OF_EIGENVALUES];
     arb_ptr norm = flat_balls_new(3), trace = norm + 1, size = norm + 2;
     for (slong i = 0; values && i < values->rows; i++)
     {
@@ -106,41 +110,39 @@ static void of_spectrum(const condition_job *job)
         arb_add(trace, trace, size, job->prec);
     }
     arb_mul(trace, trace, norm, job->prec);
-    add_condition(job, "eigenvalues", norm, 0);
-    add_condition(job, "logdet", trace, 0);
+    add_condition(job, FLAT_OF_EIGENVALUES, norm, 0);
+    add_condition(job, FLAT_OF_LOGDET, trace, 0);
     flat_balls_free(norm, 3);
 }
 
 /* With a = M^-1 y and w = M^-1 k(x), the mean moves by |w| |a|, the variance by 1 + |w|^2, and the
  * log likelihood by half of |a|^2 + trace M^-1. */
-static flat_status of_posterior(const condition_job *job, arb_t largest, slong *missing,
-                                flat_error *err)
+static flat_status of_posterior(condition_job *job, arb_t largest, slong *missing, flat_error *err)
 {
-    const flat_observations *o = job->regression->o;
-    slong m = o->at->count, prec = job->prec;
+    const flat_observations *o = job->posterior->o;
+    const flat_factorisation *f = &job->posterior->factorisation;
+    flat_functionals at = flat_values_at(job->at);
+    flat_target_forms forms;
+    slong m = job->at->count, prec = job->prec;
+    flat_status status = flat_posterior_factor(job->posterior, prec, missing, err);
+    if (status != FLAT_OK)
+        return status;
+    status = flat_factorisation_forms(&forms, f, f->model, &at, false, true, err);
     arb_ptr means = flat_balls_new(2 * m + 3), variances = means + m, squares = variances + m;
-    arb_ptr trace = squares + 1, noise = trace + 1;
-    flat_images images = {0};
-    flat_fit fit;
-    arb_mat_t w;
-    flat_fit_init(&fit, &job->regression->model, true);
-    arb_mat_init(w, m, o->n + o->trend.count);
-    flat_status status = flat_fit_solve(&fit, prec, missing, err);
-    if (status == FLAT_OK && (status = flat_fit_images(&images, &fit, o->at, err)) == FLAT_OK)
-        flat_solver_forms(w, &fit.solver, &images, &fit.units);
-    for (slong site = 0; status == FLAT_OK && site < o->n; site++)
+    arb_ptr trace = squares + 1, term = trace + 1;
+    for (slong site = 0; site < o->n; site++)
     {
-        flat_fit_noise(noise, &fit, site);
-        arb_max(largest, largest, noise, prec);
-        arb_addmul(squares, arb_mat_entry(fit.solution, site, 0),
-                   arb_mat_entry(fit.solution, site, 0), prec);
-        arb_abs(noise, fit.precision + site);
-        arb_add(trace, trace, noise, prec);
+        arb_set_fmpq(term, o->pooled + site, prec);
+        arb_max(largest, largest, term, prec);
+        arb_addmul(squares, arb_mat_entry(f->solution, site, 0),
+                   arb_mat_entry(f->solution, site, 0), prec);
+        arb_abs(term, f->precision + site);
+        arb_add(trace, trace, term, prec);
     }
     for (slong i = 0; i < m; i++)
     {
-        arb_dot(variances + i, NULL, 0, arb_mat_entry(w, i, 0), 1, arb_mat_entry(w, i, 0), 1, o->n,
-                prec);
+        arb_srcptr w = arb_mat_entry(forms.weights, i, 0);
+        arb_dot(variances + i, NULL, 0, w, 1, w, 1, o->n, prec);
         arb_mul(means + i, variances + i, squares, prec);
         arb_sqrtpos(means + i, means + i, prec);
         arb_add_ui(variances + i, variances + i, 1, prec);
@@ -148,12 +150,10 @@ static flat_status of_posterior(const condition_job *job, arb_t largest, slong *
     arb_add(trace, trace, squares, prec);
     arb_mul_2exp_si(trace, trace, -1);
     _arb_vec_scalar_mul(means, means, 2 * m + 2, largest, prec);
-    add_condition(job, "mean", means, 1);
-    add_condition(job, "variance", variances, 1);
-    add_condition(job, "log_likelihood", trace, 0);
-    flat_images_free(&images);
-    flat_fit_clear(&fit);
-    arb_mat_clear(w);
+    add_condition(job, FLAT_OF_MEAN, means, 1);
+    add_condition(job, FLAT_OF_VARIANCE, variances, 1);
+    add_condition(job, FLAT_OF_LIKELIHOOD, trace, 0);
+    flat_target_forms_clear(&forms);
     flat_balls_free(means, 2 * m + 3);
     return status;
 }
@@ -169,31 +169,30 @@ static flat_status fill_conditions(void *context, flat_block *block, slong prec,
     job->prec = prec;
     flat_status status = of_kernel(job, largest, err);
     of_spectrum(job);
-    if (status == FLAT_OK && job->regression)
+    if (status == FLAT_OK && job->posterior)
         status = of_posterior(job, largest, missing, err);
     arb_clear(largest);
     return status;
 }
 
-flat_status flat_block_conditions(flat_block *block, const flat_block *values,
-                                  const flat_problem *problem, const flat_data *data,
-                                  const fmpq_t eps, flat_error *err)
+flat_status flat_fill_conditions(flat_field *const *conditions, const flat_field *const *values,
+                                 const flat_problem *problem, const flat_data *data,
+                                 const fmpq_t eps, flat_error *err)
 {
-    const flat_regress_options plain = {0};
-    flat_observations o;
-    flat_regression r = {0};
-    condition_job job = {values, problem, eps, flat_block_find(values, "mean") ? &r : NULL};
-    flat_status status =
-        job.regression ? flat_observations_init(&o, problem, data, data->at, err) : FLAT_OK;
-    if (status == FLAT_OK && job.regression)
-        status = flat_regression_init(&r, problem, &o, &plain, eps, err);
+    condition_job job = {values, problem, eps, data->at};
+    flat_block block = {0};
     double n = (double) problem->points->count;
+    flat_status status = values[FLAT_OF_MEAN]
+                             ? flat_posterior_new(&job.posterior, problem, data, eps, err)
+                             : FLAT_OK;
     if (status == FLAT_OK)
-        status = flat_block_climb(block, fill_conditions, &job, (flat_rounding){.digits = DIGITS},
-                                  2 * NUDGE_BITS + 32 + r.lost_bits, 4 * n * n, err);
-    if (r.o)
-        flat_regression_clear(&r);
-    if (job.regression)
-        flat_observations_clear(&o);
+        status = flat_block_climb(
+            &block, fill_conditions, &job, (flat_rounding){.digits = DIGITS},
+            2 * NUDGE_BITS + 32 + (job.posterior ? job.posterior->lost_bits : 0), 4 * n * n, err);
+    for (int q = 0; status == FLAT_OK && q < FLAT_QUANTITIES; q++)
+        if (values[q])
+            flat_field_copy_cell(conditions[q], 0, job.found[q], 0);
+    flat_block_truncate(&block, 0);
+    flat_posterior_free(job.posterior);
     return status;
 }

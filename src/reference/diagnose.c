@@ -54,41 +54,41 @@ typedef struct
     slong count, numbers;
 } inquiry;
 
-/* What is done to a quantity after the solve. `values` holds the others at this eps. */
-static void alter(flat_field *field, const flat_block *values, const variant *v,
-                  const flat_reference_file *f)
+/* What a variant does to the quantities after the solve. The posterior has had its jitter as noise.
+ */
+static void alter(flat_array *of, const variant *v, const flat_reference_file *f)
 {
     const slong prec = 128;
-    const flat_field *eigenvalues = flat_block_find(values, "eigenvalues");
-    bool variance = strcmp(field->name, "variance") == 0,
-         logdet = strcmp(field->name, "logdet") == 0;
+    const flat_array *eigenvalues = of + FLAT_OF_EIGENVALUES, *variances = of + FLAT_OF_VARIANCE;
+    arb_ptr logdet = of[FLAT_OF_LOGDET].balls, likelihood = of[FLAT_OF_LIKELIHOOD].balls;
     arb_ptr shift = flat_balls_new(2), term = shift + 1;
-    if (variance && v->habit == NOISY_VARIANCE)
-        arb_set_fmpq(shift, f->noise.x, prec);
-    else if (field == eigenvalues || strcmp(field->name, "matrix") == 0)
-        arb_set_d(shift, v->jitter);
-    for (slong i = 0; i < field->rows && !logdet; i++)
+    arb_set_d(shift, v->jitter);
+    for (slong i = 0; i < of[FLAT_OF_MATRIX].rows; i++)
+        arb_add(flat_array_at(of + FLAT_OF_MATRIX, i, i), flat_array_at(of + FLAT_OF_MATRIX, i, i),
+                shift, prec);
+    if (eigenvalues->rows)
+        arb_zero(logdet);
+    for (slong i = 0; i < eigenvalues->rows; i++)
     {
-        arb_ptr x = field->balls + i * (field->columns + (field->columns > 1));
-        arb_add(x, x, shift, prec);
-        if (variance && v->habit == DEVIATION)
-            arb_sqrtpos(x, x, prec);
-        if (strcmp(field->name, "log_likelihood") == 0 && v->habit == MEAN_LIKELIHOOD)
-            arb_div_si(x, x, f->points.count, prec);
-    }
-    /* The eigenvalues come before it, and have their shift. */
-    if (logdet)
-        arb_zero(field->balls);
-    for (slong i = 0; logdet && i < eigenvalues->rows; i++)
-    {
+        arb_add(eigenvalues->balls + i, eigenvalues->balls + i, shift, prec);
         arb_log(term, eigenvalues->balls + i, prec);
-        arb_add(field->balls, field->balls, term, prec);
+        arb_add(logdet, logdet, term, prec);
     }
+    for (slong i = 0; i < variances->rows; i++)
+        if (v->habit == NOISY_VARIANCE)
+        {
+            arb_set_fmpq(term, f->noise.x, prec);
+            arb_add(variances->balls + i, variances->balls + i, term, prec);
+        }
+        else if (v->habit == DEVIATION)
+            arb_sqrtpos(variances->balls + i, variances->balls + i, prec);
+    if (of[FLAT_OF_LIKELIHOOD].rows && v->habit == MEAN_LIKELIHOOD)
+        arb_div_si(likelihood, likelihood, f->points.count, prec);
     flat_balls_free(shift, 2);
 }
 
-static bool solve_variant(flat_block *values, const flat_reference_file *f, const variant *v,
-                          slong result, unsigned groups)
+static bool solve_variant(flat_truth *truth, const flat_reference_file *f, const variant *v,
+                          slong result, unsigned group)
 {
     flat_problem problem = f->problem;
     flat_data data = f->data;
@@ -112,9 +112,10 @@ static bool solve_variant(flat_block *values, const flat_reference_file *f, cons
                                              NULL) == FLAT_OK;
     problem.kernel = kernel;
     problem.digits = 20;
-    solved = solved && flat_block_quantities(values, &problem, &data, eps, groups, NULL) == FLAT_OK;
-    for (slong k = 0; solved && k < values->count; k++)
-        alter(values->fields[k], values, v, f);
+    solved = solved && flat_truth_enclose(truth, &problem, &data, eps, group,
+                                          flat_digits_to_bits(problem.digits), NULL) == FLAT_OK;
+    if (solved)
+        alter(truth->of, v, f);
     flat_kernel_free(kernel);
     flat_rationals_free(rescaling, 3 + data.noise_count);
     return solved;
@@ -123,26 +124,21 @@ static bool solve_variant(flat_block *values, const flat_reference_file *f, cons
 /* Sets v->error, and the signed errors if they are wanted. */
 static variant score(double *errors, const inquiry *q, variant v)
 {
-    flat_block values = {0};
+    flat_truth truth = {0};
     v.error = v.factor > 1e-6 && v.factor < 1e6 && v.jitter >= 0 && v.jitter < 1e100 ? 0 : INFINITY;
     for (slong k = 0; k < q->count && isfinite(v.error); k++)
     {
         const flat_comparison *c = q->probes[k];
-        if (k == 0 || c->result != q->probes[k - 1]->result ||
-            c->quantity->group != q->probes[k - 1]->quantity->group)
-        {
-            flat_block_truncate(&values, 0);
-            if (!solve_variant(&values, q->f, &v, c->result, c->quantity->group))
-                flat_block_truncate(&values, 0);
-        }
-        const flat_field *field = flat_block_find(&values, c->quantity->name);
-        v.error =
-            field && (c->count > 1 || arb_is_finite(field->balls))
-                ? fmax(v.error, flat_approx_errors(errors, c->answers, field->balls, c->count))
-                : INFINITY;
+        bool solved = k > 0 && c->result == q->probes[k - 1]->result &&
+                      c->quantity->group == q->probes[k - 1]->quantity->group;
+        solved = solved || solve_variant(&truth, q->f, &v, c->result, c->quantity->group);
+        const flat_array *a = truth.of + (c->quantity - flat_quantities);
+        v.error = solved && a->rows && (c->count > 1 || arb_is_finite(a->balls))
+                      ? fmax(v.error, flat_approx_errors(errors, c->answers, a->balls, c->count))
+                      : INFINITY;
         errors += errors ? c->count : 0;
     }
-    flat_block_truncate(&values, 0);
+    flat_truth_clear(&truth);
     return v;
 }
 

@@ -8,9 +8,10 @@
 #include <sys/stat.h>
 
 #include "commands/rates.h"
+#include "commands/regress.h"
+#include "commands/sweep.h"
 #include "core/call.h"
 #include "core/support.h"
-#include "gp/regress.h"
 #include "kernel/syntax/tree.h"
 
 #define LEAST_DIGITS 20
@@ -23,52 +24,97 @@ typedef struct
     unsigned groups;
 } reference_job;
 
-static void add_doubles(flat_block *block, const flat_quantity *q, const flat_field *field)
+typedef struct
 {
-    flat_field *doubles = flat_block_copy(block, q->doubles, field), *marks = NULL;
-    slong cells = field->rows * field->columns;
+    const reference_job *reference;
+    const fmpq *eps;
+    unsigned group;
+    flat_truth truth;
+    flat_assumptions shown; /* by the groups before this one */
+    const flat_field *values[FLAT_QUANTITIES];
+    flat_field *conditions[FLAT_QUANTITIES];
+} result_job;
+
+static flat_field *add_like(flat_block *block, const char *name, flat_kind kind,
+                            const flat_field *f)
+{
+    return flat_block_matrix(block, name, kind, f->row_axis, f->rows, f->column_axis, f->columns);
+}
+
+/* The decimals, their doubles and marks, and an empty place for the condition. */
+static void add_quantity(flat_block *block, result_job *job, int index)
+{
+    const flat_quantity *q = flat_quantities + index;
+    flat_array *a = job->truth.of + index;
+    slong cells = flat_array_cells(a);
+    double *nearest = flat_alloc(cells, sizeof(double));
+    bool *lost = flat_alloc(cells, sizeof(bool)), any_lost = false;
     for (slong cell = 0; cell < cells; cell++)
     {
-        double value = flat_cell_double(field, cell, NULL);
-        char *text = flat_double_text(value);
-        flat_field_set_words(doubles, cell, isnan(value) ? "" : text);
-        flint_free(text);
-        if (!(fabs(value) < DBL_MIN) || *field->text[cell] == '0')
-            continue;
-        if (!marks)
-        {
-            marks = flat_block_matrix(block, q->underflow, FLAT_COUNT, field->row_axis, field->rows,
-                                      field->column_axis, field->columns);
-            for (slong other = 0; other < cells; other++)
-                flat_field_set_count(marks, other, 0);
-        }
-        flat_field_set_count(marks, cell, 1);
+        nearest[cell] = flat_array_double(a, cell);
+        any_lost |= lost[cell] =
+            fabs(nearest[cell]) < DBL_MIN && flat_array_state(a, cell) == FLAT_ENCLOSED;
     }
+    const flat_field *field = job->values[index] =
+        flat_block_array(block, q->name, FLAT_SIGNIFICANT, q->axis, q->depth == 2 ? "j" : NULL, a);
+    flat_field *doubles = add_like(block, q->doubles, FLAT_SIGNIFICANT, field);
+    flat_field *marks = any_lost ? add_like(block, q->underflow, FLAT_COUNT, field) : NULL;
+    for (slong cell = 0; cell < cells; cell++)
+    {
+        char *text = flat_double_text(nearest[cell]);
+        flat_field_set_words(doubles, cell, isnan(nearest[cell]) ? "" : text);
+        flint_free(text);
+        if (marks)
+            flat_field_set_count(marks, cell, lost[cell]);
+    }
+    if (!fmpq_is_zero(job->eps))
+        flat_field_set_absent(
+            job->conditions[index] = flat_block_scalar(block, q->condition, FLAT_SIGNIFICANT), 0);
+    flint_free(nearest);
+    flint_free(lost);
+}
+
+static flat_status fill_group(void *context, flat_block *block, slong bits, flat_rounding *rounding,
+                              slong *missing, flat_error *err)
+{
+    result_job *job = context;
+    flat_truth *truth = &job->truth;
+    flat_status status = flat_truth_enclose(truth, job->reference->problem, job->reference->data,
+                                            job->eps, job->group, bits, err);
+    *missing = 0;
+    if (status != FLAT_OK)
+        return status;
+    *rounding = (flat_rounding){rounding->digits, truth->zero_digits, true};
+    if (truth->limit)
+        flat_block_exponents(block, truth->limit);
+    if (truth->regime)
+        flat_block_words(block, "regime", "%s", truth->regime);
+    flat_block_assumptions(
+        block, (flat_assumptions){truth->assumptions.coefficient && !job->shown.coefficient,
+                                  job->shown.smooth_below ? 0 : truth->assumptions.smooth_below});
+    for (int q = 0; q < FLAT_QUANTITIES; q++)
+        if (truth->of[q].rows)
+            add_quantity(block, job, q);
+    return FLAT_OK;
 }
 
 static flat_status reference_result(flat_block *block, const void *context, const fmpq_t eps,
                                     flat_error *err)
 {
-    const reference_job *job = context;
-    flat_block values = {0}, conditions = {0};
-    flat_status status =
-        flat_block_quantities(&values, job->problem, job->data, eps, job->groups, err);
-    if (status == FLAT_OK && !fmpq_is_zero(eps))
-        status = flat_block_conditions(&conditions, &values, job->problem, job->data, eps, err);
-    for (slong f = 0; status == FLAT_OK && f < values.count; f++)
+    result_job job = {context, eps};
+    const flat_problem *problem = job.reference->problem;
+    flat_status status = FLAT_OK;
+    for (job.group = 1; job.group <= FLAT_POSTERIOR && status == FLAT_OK; job.group *= 2)
     {
-        const flat_field *field = flat_block_copy(block, values.fields[f]->name, values.fields[f]);
-        for (const flat_quantity *q = flat_quantities; q->name; q++)
-            if (strcmp(q->name, field->name) == 0)
-            {
-                add_doubles(block, q, field);
-                if (flat_block_find(&conditions, q->name))
-                    flat_block_copy(block, q->condition, flat_block_find(&conditions, q->name));
-            }
+        if (job.reference->groups & job.group)
+            status = flat_block_climb(block, fill_group, &job, (flat_rounding){problem->digits},
+                                      flat_digits_to_bits(problem->digits), 1, err);
+        flat_assumptions_add(&job.shown, job.truth.assumptions);
+        flat_truth_clear(&job.truth);
     }
-    flat_block_truncate(&values, 0);
-    flat_block_truncate(&conditions, 0);
-    return status;
+    if (status != FLAT_OK || fmpq_is_zero(eps))
+        return status;
+    return flat_fill_conditions(job.conditions, job.values, problem, job.reference->data, eps, err);
 }
 
 static void append_numbers(char **text, const fmpq *values, slong count, const char *end)
@@ -177,8 +223,6 @@ static void describe(flat_report *report, const reference_job *job, const char *
     for (const flat_quantity *q = flat_quantities; q->name; q++)
         if (q->group & job->groups)
             flat_report_note(report, "%s: %s.", q->name, q->meaning);
-    for (slong i = 0; i < report->count; i++)
-        flat_report_explain_doubts(report, report->results + i);
     flint_free(glossary);
     flint_free(command);
 }
@@ -213,8 +257,8 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
                                    &job, err);
     if (status == FLAT_OK && quantities & FLAT_POSTERIOR)
     {
-        if (flat_observations_init(&o, &problem, &data, data.at, NULL) == FLAT_OK)
-            flat_report_data(*res, &o);
+        if (flat_observations_init(&o, &problem, &data, NULL) == FLAT_OK)
+            flat_report_data(*res, &o, data.at);
         flat_observations_clear(&o);
     }
     if (status == FLAT_OK)

@@ -2,6 +2,7 @@
 #ifndef FLAT_REFERENCE_H
 #define FLAT_REFERENCE_H
 
+#include <flatlimit/rates.h>
 #include <flatlimit/reference.h>
 
 #include "report/fill.h"
@@ -9,30 +10,57 @@
 
 #define FLAT_SCHEMA_NAME "reference.schema.json"
 
+/* The places in flat_quantities. */
+enum
+{
+    FLAT_OF_VALUES,
+    FLAT_OF_MATRIX,
+    FLAT_OF_EIGENVALUES,
+    FLAT_OF_LOGDET,
+    FLAT_OF_COEFFICIENTS,
+    FLAT_OF_MEAN,
+    FLAT_OF_VARIANCE,
+    FLAT_OF_LIKELIHOOD,
+    FLAT_QUANTITIES
+};
+
 typedef struct
 {
     const char *name, *doubles, *underflow, *condition; /* the keys of its parts */
     unsigned group;
-    int depth; /* 0 for a number, 1 for a list and 2 for a list of rows */
+    int depth;        /* 0 for a number, 1 for a list and 2 for a list of rows */
+    const char *axis; /* what its rows stand for */
     const char *meaning;
 } flat_quantity;
 
 /* Up to one with a NULL name. */
 extern const flat_quantity flat_quantities[];
 
-/* Appends the proved quantities of those groups at one eps, with balls that round to doubles. */
-flat_status flat_block_quantities(flat_block *block, const flat_problem *problem,
-                                  const flat_data *data, const fmpq_t eps, unsigned groups,
-                                  flat_error *err);
+/* One group of quantities at one eps. It starts as all zero bytes. */
+typedef struct
+{
+    flat_array
+        of[FLAT_QUANTITIES]; /* empty for other groups, and where that eps has no such thing */
+    slong zero_digits;
+    flat_assumptions assumptions;
+    flat_limit *limit;  /* of the spectrum at eps = 0, else NULL */
+    const char *regime; /* of the posterior at eps = 0, else NULL */
+} flat_truth;
 
-/* Such a cell as the nearest double, or NaN if it has no value. *decided, if given, is cleared if
- * its ball is too wide. */
-double flat_cell_double(const flat_field *field, slong cell, bool *decided);
+/* Replaces res by enclosures that are good to `bits`, and to more if that decides the nearest
+ * doubles. The problem's own eps are not read. */
+flat_status flat_truth_enclose(flat_truth *res, const flat_problem *problem, const flat_data *data,
+                               const fmpq_t eps, unsigned group, slong bits, flat_error *err);
+void flat_truth_clear(flat_truth *truth);
 
-/* Appends the condition of each quantity that `values` has, under the quantity's name. */
-flat_status flat_block_conditions(flat_block *block, const flat_block *values,
-                                  const flat_problem *problem, const flat_data *data,
-                                  const fmpq_t eps, flat_error *err);
+/* The nearest double to a cell: 0 if it is bounded, and NaN if it is absent. */
+double flat_array_double(const flat_array *a, slong cell);
+
+/* By quantity: sets the cell of conditions[q] for the rounded field values[q], unless that is NULL.
+ * eps is positive. */
+flat_status flat_fill_conditions(flat_field *const *conditions, const flat_field *const *values,
+                                 const flat_problem *problem, const flat_data *data,
+                                 const fmpq_t eps, flat_error *err);
 
 /* The command line that makes the file. Release with flint_free. */
 char *flat_reference_command(const flat_problem *problem, const flat_data *data, unsigned groups,

@@ -55,29 +55,28 @@ flat_status flat_simple_posterior(double *mean, double *variance, const char *ke
     flat_points exact[5] = {0};
     flat_kernel *parsed;
     flat_problem problem;
-    flat_block values = {0};
+    flat_truth truth = {0};
     flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
     for (int k = 0; k < 5 && status == FLAT_OK; k++)
         status = flat_points_from_doubles(exact + k, arrays[k].values, arrays[k].count,
                                           arrays[k].dim, err);
     flat_problem_init(&problem, parsed, exact);
     if (status == FLAT_OK)
-        status = flat_block_quantities(&values, &problem,
-                                       &(flat_data){exact + 1, exact[4].x, 1, 0, exact + 2},
-                                       exact[3].x, FLAT_POSTERIOR, err);
+        status = flat_truth_enclose(
+            &truth, &problem, &(flat_data){exact + 1, exact[4].x, 1, 0, exact + 2}, exact[3].x,
+            FLAT_POSTERIOR, flat_digits_to_bits(problem.digits), err);
     for (int i = 0; status == FLAT_OK && i < m; i++)
     {
-        mean[i] = flat_cell_double(flat_block_find(&values, "mean"), i, NULL);
-        variance[i] = flat_cell_double(flat_block_find(&values, "variance"), i, NULL);
+        mean[i] = flat_array_double(truth.of + FLAT_OF_MEAN, i);
+        variance[i] = flat_array_double(truth.of + FLAT_OF_VARIANCE, i);
     }
     if (status == FLAT_OK)
         flat_error_set(err, "%s",
-                       flat_block_find(&values, "assumed") ||
-                               flat_block_find(&values, "smooth_below")
+                       truth.assumptions.coefficient || truth.assumptions.smooth_below
                            ? "Not proved: the limit rests on a property of the kernel's series "
                              "that was assumed."
                            : "");
-    flat_block_truncate(&values, 0);
+    flat_truth_clear(&truth);
     flat_problem_clear(&problem);
     flat_kernel_free(parsed);
     for (int k = 0; k < 5; k++)
