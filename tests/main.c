@@ -54,6 +54,7 @@ int main(void)
         {"request", add_request_tests},
         {"cancel", add_cancel_tests},
         {"sizes", add_sizes_tests},
+        {"split", add_split_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

@@ -40,6 +40,7 @@ typedef struct
     flat_subset *samples; /* with ascending rows */
     slong sample_count;
     flat_assumptions assumptions;
+    FLAT_RESERVED(4);
 } flat_point_process;
 
 /* The same at one eps, as enclosures that are good to the problem's digits. */

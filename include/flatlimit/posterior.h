@@ -41,12 +41,14 @@ typedef struct
     flat_array values;
     flat_array coefficients;
     flat_order *orders;
+    FLAT_RESERVED(4);
 } flat_moment;
 
 typedef struct
 {
     flat_moment mean, variance; /* of f, without noise */
     flat_array covariance;      /* empty unless asked for */
+    FLAT_RESERVED(4);
 } flat_prediction;
 
 /* Costs O(n^2) operations for each point. */
@@ -62,6 +64,7 @@ typedef struct
     /* For a limit that interpolates, else NULL: by row, the order of the variance if the row is
      * alone at its point; and after those, the order that all such rows share. */
     flat_order *orders;
+    FLAT_RESERVED(4);
 } flat_left_out;
 
 flat_status flat_posterior_leave_one_out(flat_left_out *res, flat_posterior *posterior,
@@ -74,6 +77,7 @@ typedef struct
     flat_array value;
     flat_array finite_part; /* of a limit that diverges like a logarithm; else empty */
     char **growth; /* if a limit diverges: by response, how, such as "-2 log(1/eps)", or NULL */
+    FLAT_RESERVED(4);
 } flat_likelihood;
 
 flat_status flat_posterior_likelihood(flat_likelihood *res, flat_posterior *posterior,

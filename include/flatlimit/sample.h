@@ -29,6 +29,7 @@ typedef struct
     flat_array mean, variance; /* empty for the prior */
     flat_array paths;          /* a row for each point, and a column for each path */
     flat_assumptions assumptions;
+    FLAT_RESERVED(4);
 } flat_paths;
 
 /* The same at one eps, as enclosures that are good to the problem's digits. */

@@ -1,5 +1,4 @@
 /* The report of the sample command. */
-#include "commands/defaults.h"
 #include "commands/regress.h"
 #include "core/call.h"
 #include "gp/paths.h"

@@ -190,6 +190,12 @@ static flat_status check_semidefinite(flat_sampler *s, flat_error *err)
     return status;
 }
 
+const flat_sample_options *flat_sample_defaults(const flat_sample_options *options)
+{
+    static const flat_sample_options usual = {.samples = 3, .seed = FLAT_USUAL_SEED};
+    return options->samples == 0 && options->seed == 0 ? &usual : options;
+}
+
 flat_status flat_sample_check(const flat_data *data, const flat_sample_options *options,
                               flat_error *err)
 {
@@ -247,6 +253,7 @@ flat_status flat_sample_enclose(flat_paths *res, const flat_problem *problem, co
     const flat_array *const arrays[] = {&res->mean, &res->variance, &res->paths, NULL};
     paths_job job = {res};
     const flat_sampler *s = &job.sampler;
+    options = flat_sample_defaults(options);
     flat_paths_clear(res);
     flat_status status = flat_problem_check_at(problem, eps, data, err);
     if (status == FLAT_OK)

@@ -20,6 +20,9 @@ typedef struct
     double numbers;         /* that an attempt holds */
 } flat_sampler;
 
+/* The options, or the usual ones if they are all zero. */
+const flat_sample_options *flat_sample_defaults(const flat_sample_options *options);
+
 /* FLAT_INPUT or FLAT_LIMIT unless data, which may be NULL, and options can be sampled from. */
 flat_status flat_sample_check(const flat_data *data, const flat_sample_options *options,
                               flat_error *err);

@@ -3,7 +3,7 @@
 
 #include <flatlimit/dpp.h>
 
-#include "commands/defaults.h"
+#include "core/support.h"
 #include "request/input.h"
 
 /* Both arrays have room for one entry more than the text has characters. */

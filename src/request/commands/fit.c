@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "commands/defaults.h"
 #include "request/input.h"
+#include "tune/fit.h"
 
 static flat_status read_options(flat_fit_options *options, const flat_arguments *arguments,
                                 flat_error *err)

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "commands/defaults.h"
+#include "periodicity/split.h"
 #include "request/input.h"
 
 #define DRAWN_POINTS 1000

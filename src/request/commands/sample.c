@@ -1,6 +1,6 @@
 #include <flatlimit/dpp.h>
 
-#include "commands/defaults.h"
+#include "gp/paths.h"
 #include "request/input.h"
 
 /* Along each axis of the grid on which the paths of a posterior are drawn. */
