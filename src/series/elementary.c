@@ -87,14 +87,14 @@ static double approx_sinc(double x)
 }
 
 const flat_function_row flat_functions[] = {
-    [FLAT_EXP] = {"exp", arb_exp, exp, 0, 1, FLAT_NO_PARITY, "f", cyclic_taylor, FLAT_EXP, 1},
-    [FLAT_LOG] = {"log", arb_log, log, 1, 0, FLAT_NO_PARITY, "1/a", .expand = flat_series_log},
-    [FLAT_SIN] = {"sin", arb_sin, sin, 0, 0, FLAT_ODD, "cos(a)", cyclic_taylor, FLAT_COS, 1},
-    [FLAT_COS] = {"cos", arb_cos, cos, 0, 1, FLAT_EVEN, "-sin(a)", cyclic_taylor, FLAT_SIN, -1},
-    [FLAT_SINH] = {"sinh", arb_sinh, sinh, 0, 0, FLAT_ODD, "cosh(a)", cyclic_taylor, FLAT_COSH, 1},
-    [FLAT_COSH] = {"cosh", arb_cosh, cosh, 0, 1, FLAT_EVEN, "sinh(a)", cyclic_taylor, FLAT_SINH, 1},
-    [FLAT_SINC] = {"sinc", arb_sinc, approx_sinc, 0, 1, FLAT_EVEN, "(cos(a)-f)/a", sinc_taylor,
-                   .expand = expand_sinc, .removable = true},
+    [FLAT_EXP] = {"exp", arb_exp, exp, "f", cyclic_taylor, 0, 1, FLAT_NO_PARITY, FLAT_EXP, 1},
+    [FLAT_LOG] = {"log", arb_log, log, "1/a", NULL, 1, 0, .expand = flat_series_log},
+    [FLAT_SIN] = {"sin", arb_sin, sin, "cos(a)", cyclic_taylor, 0, 0, FLAT_ODD, FLAT_COS, 1},
+    [FLAT_COS] = {"cos", arb_cos, cos, "-sin(a)", cyclic_taylor, 0, 1, FLAT_EVEN, FLAT_SIN, -1},
+    [FLAT_SINH] = {"sinh", arb_sinh, sinh, "cosh(a)", cyclic_taylor, 0, 0, FLAT_ODD, FLAT_COSH, 1},
+    [FLAT_COSH] = {"cosh", arb_cosh, cosh, "sinh(a)", cyclic_taylor, 0, 1, FLAT_EVEN, FLAT_SINH, 1},
+    [FLAT_SINC] = {"sinc", arb_sinc, approx_sinc, "(cos(a)-f)/a", sinc_taylor, 0, 1, FLAT_EVEN,
+                   .removable = true, .expand = expand_sinc},
 };
 
 const int flat_function_count = sizeof flat_functions / sizeof *flat_functions;

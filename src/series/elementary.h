@@ -21,13 +21,13 @@ typedef struct
     const char *name;
     void (*enclose)(arb_t, const arb_t, slong);
     double (*approx)(double);
-    int exact_at, exact_value; /* the one rational argument with a rational value */
-    flat_parity parity;
     const char *slope; /* the derivative, as a formula in the argument a and the value f */
 
     /* Sets res[k] to the k-th derivative at `centre` over k!, for k < count. */
     void (*taylor)(flat_value *res, slong count, flat_function f, const flat_value *centre,
                    slong prec);
+    int exact_at, exact_value; /* the one rational argument with a rational value */
+    flat_parity parity;
     flat_function partner; /* for exp and its kin, the derivative is `sign` times this function */
     int sign;
     bool removable; /* `slope` reads 0/0 at a = 0, where the derivative is 0 */

@@ -166,13 +166,13 @@ static void sinc_series(fmpq_poly_t sinc, const fmpq_poly_t p, slong order)
 
 static const struct
 {
-    flat_function function;
     void (*series)(fmpq_poly_t, const fmpq_poly_t, slong);
+    flat_function function;
     flat_parity of_odd;
 } functions[] = {
-    {FLAT_EXP, fmpq_poly_exp_series, FLAT_NO_PARITY}, {FLAT_SIN, fmpq_poly_sin_series, FLAT_ODD},
-    {FLAT_COS, fmpq_poly_cos_series, FLAT_EVEN},      {FLAT_SINH, fmpq_poly_sinh_series, FLAT_ODD},
-    {FLAT_COSH, fmpq_poly_cosh_series, FLAT_EVEN},    {FLAT_SINC, sinc_series, FLAT_EVEN}};
+    {fmpq_poly_exp_series, FLAT_EXP, FLAT_NO_PARITY}, {fmpq_poly_sin_series, FLAT_SIN, FLAT_ODD},
+    {fmpq_poly_cos_series, FLAT_COS, FLAT_EVEN},      {fmpq_poly_sinh_series, FLAT_SINH, FLAT_ODD},
+    {fmpq_poly_cosh_series, FLAT_COSH, FLAT_EVEN},    {sinc_series, FLAT_SINC, FLAT_EVEN}};
 
 START_TEST(functions_agree_with_flint_and_keep_parity)
 {
