@@ -76,11 +76,6 @@ const char *flat_verdict_text(flat_verdict verdict)
     return words[verdict];
 }
 
-char *flat_rate_text(double rate)
-{
-    return rate > 0 ? flat_format("eps^%.6g", rate) : flat_format("1/log(1/eps)");
-}
-
 void flat_report_explain_verdict(flat_report *report, flat_verdict verdict)
 {
     if (verdict == FLAT_INCONCLUSIVE)

@@ -40,9 +40,6 @@ flat_verdict flat_judge(const flat_error_pair *pair, double rate, bool own_sweep
 
 const char *flat_verdict_text(flat_verdict verdict);
 
-/* Such as "eps^2". Release with flint_free. */
-char *flat_rate_text(double rate);
-
 void flat_report_explain_verdict(flat_report *report, flat_verdict verdict);
 
 /* The indices of the two smallest distinct eps, the smallest second. False if there is one only. */

@@ -313,9 +313,7 @@ static flat_verdict judge(rates_job *job)
     bool unknown = false;
     slong last[2];
     flat_sweep_end(last, &job->eps);
-    char *text = flat_rate_text(rate);
-    flat_block_words(summary, "predicted_error", "%s", text);
-    flint_free(text);
+    flat_field_set_rate(flat_block_scalar(summary, "predicted_error", FLAT_WORDS), 0, rate);
     for (int angles = 0; angles <= job->goal.vectors; angles++)
     {
         flat_error_pair pair = {0};

@@ -311,15 +311,15 @@ static flat_verdict summarise(flat_field **columns, slong row, const study *s)
         near--;
     while (failing < s->eps.count && !s->steps[failing].doubles_fail)
         failing++;
-    char *rate = flat_rate_text(s->rate);
+
     flat_field_set_exponent(columns[P], row, s->problem.p);
     flat_field_set_words(columns[REGIME], row, s->description.regime);
-    flat_field_set_words(columns[PREDICTED], row, rate);
+    flat_field_set_rate(columns[PREDICTED], row, s->rate);
     flat_field_set_unproved(columns[OBSERVED], row, flat_observed_order(&pair, s->rate), 3);
     set_eps(columns[NEAR_FROM], row, s, near);
     set_eps(columns[DOUBLES_FAIL], row, s, failing);
     flat_field_set_words(columns[VERDICT], row, flat_verdict_text(verdict));
-    flint_free(rate);
+
     return verdict;
 }
 

@@ -13,39 +13,46 @@ static flat_status try_answer(void *context, slong prec, slong *missing, flat_er
     const flat_question *q = job->q;
     flat_status status = flat_posterior_factor(job->posterior, prec, missing, err);
     if (status == FLAT_OK && job->targets)
-        status =
-            flat_posterior_try_predict(q->prediction, job->posterior, job->targets, false, err);
+        status = flat_posterior_try_predict(q->prediction, job->posterior, job->targets,
+                                            q->covariance, err);
     if (status == FLAT_OK && q->likelihood)
         flat_posterior_try_likelihood(q->likelihood, job->posterior);
     return status == FLAT_OK && q->ask ? q->ask(q->context, job->posterior, err) : status;
 }
 
+flat_status flat_posterior_answer(flat_posterior *p, flat_question *q, const flat_points *at,
+                                  slong bits, flat_error *err)
+{
+    slong targets = at ? at->count : 0;
+    answer_job job = {q, p};
+    /* The spare bits let the answer be rounded, as a rule, without another attempt. */
+    slong spare = q->margin
+                      ? q->margin
+                      : flat_rounding_bits(0, q->cells + 2 * (double) (targets + p->o->sites.rows));
+    flat_status status = at ? flat_targets_new(&job.targets, p, flat_values_at(at), err) : FLAT_OK;
+    if (status == FLAT_OK)
+        status = flat_arrays_climb(
+            q->arrays, (flat_accuracy){bits, p->zero_digits}, try_answer, &job,
+            FLINT_MAX(bits + spare + p->lost_bits, flat_posterior_prec(p)),
+            flat_posterior_numbers(p, targets, q->covariance) + 4 * q->cells, err);
+    q->zero_digits = p->zero_digits;
+    q->assumptions = p->assumptions;
+    flat_targets_free(job.targets);
+    return status;
+}
+
 flat_status flat_question_answer(flat_question *q, slong bits, flat_error *err)
 {
-    const flat_points *at = q->prediction ? q->data->at : NULL;
-    slong targets = at ? at->count : 0;
-    answer_job job = {q};
+    flat_posterior *p = NULL;
     flat_observations o;
     flat_status status = flat_observations_init(&o, q->problem, q->data, err);
     if (status == FLAT_OK)
-        status = flat_posterior_open(&job.posterior, q->problem, &o, q->problem->eps.values, err);
+        status = flat_posterior_open(&p, q->problem, &o, q->problem->eps.values, err);
     if (status == FLAT_OK)
-        status = flat_posterior_plan(job.posterior, q->dof, err);
-    if (status == FLAT_OK && at)
-        status = flat_targets_new(&job.targets, job.posterior, flat_values_at(at), err);
+        status = flat_posterior_plan(p, q->dof, err);
     if (status == FLAT_OK)
-    {
-        /* The spare bits let the answer be rounded, as a rule, without another attempt. */
-        slong spare = flat_rounding_bits(0, q->cells + 2 * (double) (targets + o.sites.rows));
-        q->zero_digits = job.posterior->zero_digits;
-        status = flat_arrays_climb(
-            q->arrays, (flat_accuracy){bits, q->zero_digits}, try_answer, &job,
-            bits + spare + job.posterior->lost_bits,
-            flat_posterior_numbers(job.posterior, targets, false) + 4 * q->cells, err);
-        q->assumptions = flat_posterior_assumptions(job.posterior);
-    }
-    flat_targets_free(job.targets);
-    flat_posterior_free(job.posterior);
+        status = flat_posterior_answer(p, q, q->prediction ? q->data->at : NULL, bits, err);
+    flat_posterior_free(p);
     flat_observations_clear(&o);
     return status;
 }

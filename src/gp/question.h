@@ -1,5 +1,5 @@
-/* Several things from one posterior that is needed for nothing else. They share a precision loop,
- * so each attempt factors once for all of them. */
+/* Several things from one posterior. They share a precision loop, so each attempt factors once for
+ * all of them. */
 #ifndef FLAT_QUESTION_H
 #define FLAT_QUESTION_H
 
@@ -21,6 +21,9 @@ typedef struct
     const flat_array *const *arrays; /* those that must be accurate, up to a NULL */
     double cells;                    /* about how many numbers `ask` works on */
 
+    bool covariance; /* of the prediction */
+    slong margin;    /* bits to start with beyond the guess, or 0 for those that rounding needs */
+
     /* Set with the answer. */
     slong zero_digits;
     flat_assumptions assumptions;
@@ -29,5 +32,10 @@ typedef struct
 /* Raises the precision until the arrays are good to `bits`. Fails as flat_posterior_new and its
  * questions do. */
 flat_status flat_question_answer(flat_question *q, slong bits, flat_error *err);
+
+/* The same of a posterior that is there already; the question's first three members are not read.
+ */
+flat_status flat_posterior_answer(flat_posterior *p, flat_question *q, const flat_points *at,
+                                  slong bits, flat_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* The one place where a route is chosen. */
-#include "core/support.h"
 #include "limit/routes.h"
+#include "core/support.h"
 
 /* Series come last: they serve any kernel, but few points. A spectrum starts with the routes that
  * are quickest where they apply. A regression starts with polynomials, which alone take a trend and

@@ -51,10 +51,10 @@ static flat_curve *add_errors(flat_panel *panel, const flat_block *results, slon
 }
 
 /* The predicted order, drawn a little above the last error that shows. */
-static void add_prediction(flat_panel *panel, const flat_block *results, slong count,
-                           const char *rate, bool titled)
+static void add_prediction(flat_panel *panel, const flat_block *results, slong count, double power,
+                           bool titled)
 {
-    double power = strncmp(rate, "eps^", 4) == 0 ? strtod(rate + 4, NULL) : 0, offset = NAN;
+    double offset = NAN;
     flat_curve *curve = flat_panel_curve(panel, FLAT_DASHES, FLAT_INK,
                                          titled ? flat_format("predicted order") : NULL);
     for (slong i = count - 1; i >= 0; i--)
@@ -67,7 +67,7 @@ static void add_prediction(flat_panel *panel, const flat_block *results, slong c
     }
 }
 
-static void draw_errors(flat_panel *panel, const flat_block *results, slong count, const char *rate,
+static void draw_errors(flat_panel *panel, const flat_block *results, slong count, double power,
                         bool titled)
 {
     static const char *const names[][2] = {
@@ -85,7 +85,7 @@ static void draw_errors(flat_panel *panel, const flat_block *results, slong coun
             panel->y_range[1] = fmax(panel->y_range[1], curve->points[i][1]);
         }
     }
-    add_prediction(panel, results, count, rate, titled);
+    add_prediction(panel, results, count, power, titled);
     add_errors(panel, results, count, "double_distance", FLAT_CROSSED_LINE, FLAT_RED,
                titled ? "mean in doubles" : NULL);
     flat_curve *stopped = flat_panel_curve(panel, FLAT_CROSSES, FLAT_GREY,
@@ -109,12 +109,13 @@ flat_status flat_view_errors(flat_figure *figure, const flat_report *report,
                strcmp(text_of(end, "p", 0), text_of(first, "p", 0)) == 0 &&
                flat_result_log_eps(end) <= flat_result_log_eps(end - 1))
             end++;
-        const char *rate = text_of(summary, "predicted_errors", k);
+        double power = flat_field_approx_value(flat_block_find(summary, "predicted_errors"), k);
         flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "distance to the limit");
-        panel->title = flat_format("p = %s: %s, %s%s", text_of(summary, "p_values", k),
-                                   text_of(summary, "regimes", k), *rate == 'e' ? "order " : "",
-                                   rate + (*rate == 'e' ? strlen("eps^") : 0));
-        draw_errors(panel, first, end - first, rate, k == count - 1);
+        const char *p = text_of(summary, "p_values", k), *regime = text_of(summary, "regimes", k);
+        panel->title = power > 0 ? flat_format("p = %s: %s, order %.6g", p, regime, power)
+                                 : flat_format("p = %s: %s, %s", p, regime,
+                                               text_of(summary, "predicted_errors", k));
+        draw_errors(panel, first, end - first, power, k == count - 1);
         if (end == report->results + report->count)
             break;
         first = end;

@@ -82,4 +82,8 @@ typedef struct
  * FLAT_UNDECIDED: a ball is too wide; *missing is the shortfall in bits, or 0 if unknown. */
 flat_status flat_block_prove(flat_block *block, const flat_rounding *rounding, slong *missing);
 
+/* Words such as "eps^2", with the rate as the cell's ball. A rate of 0 stands for 1/log(1/eps). */
+#define FLAT_RATE_PREFIX "eps^"
+void flat_field_set_rate(flat_field *field, slong cell, double rate);
+
 #endif

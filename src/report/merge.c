@@ -16,6 +16,8 @@ static bool read_cell(flat_field *field, slong cell, const json_t *value)
         flat_field_set_count(field, cell, json_integer_value(value));
     else if (text)
         flat_field_set_words(field, cell, text);
+    if (text && strncmp(text, FLAT_RATE_PREFIX, strlen(FLAT_RATE_PREFIX)) == 0)
+        arb_set_str(field->balls + cell, text + strlen(FLAT_RATE_PREFIX), BALL_BITS);
     if (!text || field->kind == FLAT_WORDS)
         return text || json_is_integer(value);
     fmpq_t exact;

@@ -223,6 +223,13 @@ void flat_field_set_words(flat_field *field, slong cell, const char *words)
     take_text(field, cell, flat_format("%s", words));
 }
 
+void flat_field_set_rate(flat_field *field, slong cell, double rate)
+{
+    arb_set_d(field->balls + cell, rate);
+    take_text(field, cell,
+              rate > 0 ? flat_format(FLAT_RATE_PREFIX "%.6g", rate) : flat_format("1/log(1/eps)"));
+}
+
 void flat_field_set_absent(flat_field *field, slong cell)
 {
     flat_field_set_words(field, cell, "");

@@ -21,7 +21,7 @@ typedef struct
     flat_status (*run)(flat_report **res, flat_input *input, flat_error *err);
 
     /* Optional. Refuses a path to write to, for reasons beyond those of every command. */
-    flat_status (*check_target)(const char *path, const flat_arguments *arguments, flat_error *err);
+    flat_status (*check_output)(const char *path, const flat_arguments *arguments, flat_error *err);
     /* Optional. Writes the report's text in a way of its own. */
     flat_status (*write)(FILE *stream, const flat_report *report, const flat_arguments *arguments,
                          flat_error *err);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "request/targets.h"
+#include "request/outputs.h"
 
 /* Leaves res alone if no format is asked for. */
 static flat_status choose_format(flat_format_kind *res, const flat_arguments *arguments,
@@ -25,7 +25,7 @@ flat_status flat_delivery_check(const flat_command_entry *command, const flat_ar
     const char *const *value = arguments->value, *plot = value[OPTION_PLOT];
     flat_status status = choose_format(&(flat_format_kind){0}, arguments, err);
     if (status == FLAT_OK)
-        status = flat_check_targets(command, arguments, err);
+        status = flat_check_outputs(command, arguments, err);
     if (status == FLAT_OK && plot && !command->any_view)
         return flat_blame(OPTION_PLOT,
                           flat_plot_check(plot, command->about.name, value[OPTION_VIEW], err), err);

@@ -3,7 +3,7 @@
 #include <flatlimit/reference.h>
 
 #include "request/input.h"
-#include "request/targets.h"
+#include "request/outputs.h"
 
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
@@ -24,7 +24,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 }
 
 /* The operands may be folders, whose files are inputs too. */
-static flat_status check_target(const char *path, const flat_arguments *arguments, flat_error *err)
+static flat_status check_output(const char *path, const flat_arguments *arguments, flat_error *err)
 {
     bool held = arguments->file_count == 2 &&
                 flat_check_holds(arguments->files[0], arguments->files[1], path);
@@ -50,5 +50,5 @@ const flat_command_entry flat_check_entry = {
     .without = PROBLEM_OPTIONS,
     .about.failure = "some answers are out of tolerance",
     .run = run,
-    .check_target = check_target,
+    .check_output = check_output,
 };

@@ -6,7 +6,7 @@
 #include "core/support.h"
 #include "request/deliver.h"
 #include "request/input.h"
-#include "request/targets.h"
+#include "request/outputs.h"
 
 #define SUITE_DIGITS 30
 
@@ -65,7 +65,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 }
 
 /* The path may be a folder, in which the problem gets a file. */
-static flat_status check_target(const char *path, const flat_arguments *arguments, flat_error *err)
+static flat_status check_output(const char *path, const flat_arguments *arguments, flat_error *err)
 {
     char *inside = flat_format("%s/%s.json", path, problem_name(arguments));
     flat_status status = flat_spare_inputs(inside, arguments, false, err);
@@ -103,6 +103,6 @@ const flat_command_entry flat_reference_entry = {
     .optional_data = true,
     .writes_doubles = true,
     .run = run,
-    .check_target = check_target,
+    .check_output = check_output,
     .write = write_report,
 };

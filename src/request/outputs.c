@@ -1,4 +1,4 @@
-#include "request/targets.h"
+#include "request/outputs.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -40,30 +40,30 @@ static flat_status check_writable(const char *path, flat_error *err)
 }
 
 /* `output` is where the text goes, if path is for something else. */
-static flat_status check_target(const char *path, const char *output,
+static flat_status check_output(const char *path, const char *output,
                                 const flat_command_entry *command, const flat_arguments *arguments,
                                 flat_error *err)
 {
     flat_status status = flat_spare_inputs(path, arguments, false, err);
-    if (status == FLAT_OK && command->check_target)
-        status = command->check_target(path, arguments, err);
+    if (status == FLAT_OK && command->check_output)
+        status = command->check_output(path, arguments, err);
     if (status == FLAT_OK && output && flat_same_file(path, output))
         return FLAT_FAIL(err, FLAT_INPUT,
                          "it writes %s, where the output goes too; choose another name", path);
     return status == FLAT_OK ? check_writable(path, err) : status;
 }
 
-flat_status flat_check_targets(const flat_command_entry *command, const flat_arguments *arguments,
+flat_status flat_check_outputs(const flat_command_entry *command, const flat_arguments *arguments,
                                flat_error *err)
 {
     static const char *const endings[] = {"", ".dat", ".gp"};
     const char *output = flat_option_output(arguments), *plot = arguments->value[OPTION_PLOT];
-    flat_status status = output ? check_target(output, NULL, command, arguments, err) : FLAT_OK;
+    flat_status status = output ? check_output(output, NULL, command, arguments, err) : FLAT_OK;
     flat_blame(OPTION_OUTPUT, status, err);
     for (size_t i = 0; plot && i < sizeof endings / sizeof *endings && status == FLAT_OK; i++)
     {
         char *path = flat_format("%s%s", plot, endings[i]);
-        status = check_target(path, output ? output : "/dev/stdout", command, arguments, err);
+        status = check_output(path, output ? output : "/dev/stdout", command, arguments, err);
         flat_blame(OPTION_PLOT, status, err);
         flint_free(path);
     }
