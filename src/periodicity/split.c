@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/call.h"
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
 #include "gp/question.h"
@@ -54,6 +55,8 @@ flat_status flat_split_settle(flat_split *res, flat_split_model *m, const flat_p
         return FLAT_FAIL(err, FLAT_NO_ANSWER, "%s", find_obstacle(m, y));
     flat_split_approx_starts(&start, 1, m);
     const flat_split_model *best = flat_split_approx_search(&optimum, m, &start);
+    if (flat_cancelled())
+        return FLAT_CANCELLED;
     if (!best)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "no model could be scored; allow noise, or use fewer harmonics");

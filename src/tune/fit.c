@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/call.h"
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
 #include "kernel/problem.h"
@@ -245,7 +246,8 @@ flat_status flat_fit_kernel(flat_fit *res, const char *kernel, const flat_proble
     if (job.status == FLAT_OK)
         flat_parallel_team(run_fit, &job);
     flat_kernel_free(start);
-    return job.status;
+    /* A cancelled search, or choice among limits, may seem to have ended. */
+    return flat_cancelled() ? FLAT_CANCELLED : job.status;
 }
 
 void flat_fit_clear(flat_fit *fit)
