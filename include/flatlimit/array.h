@@ -40,8 +40,7 @@ static inline arb_ptr flat_array_at(const flat_array *a, slong row, slong column
 /* What a result takes for granted. It is proved if all of these are zero. */
 typedef struct
 {
-    bool coefficient; /* one in the kernel's series could not be told from zero, and is taken to be
-                       */
+    bool coefficient;   /* a term of the kernel's series was taken to be zero without proof */
     slong smooth_below; /* the kernel is known to be smooth below this order only */
     bool sign; /* an eigenvalue could not be told from zero, and is taken not to be negative */
     FLAT_RESERVED(2);

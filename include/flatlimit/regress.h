@@ -43,7 +43,8 @@ typedef struct
 /* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the
  * problem, where 0 is the limit. One O(n^3) factorisation serves all responses and points.
  * Noise-free rows at one point are merged. On failure *res is NULL.
- * FLAT_NO_ANSWER: such rows differ, the system is singular, or the limit has no formula here. */
+ * FLAT_NO_ANSWER: such rows differ, the system is singular, or the limit has no formula here.
+ * FLAT_EXHAUSTED: the system seems to be singular. */
 flat_status flat_regress(flat_report **res, const flat_problem *problem, const flat_data *data,
                          const flat_regress_options *options, flat_error *err);
 

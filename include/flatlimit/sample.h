@@ -19,6 +19,7 @@ typedef struct
  * root of the covariance and normal z from the seed. So nothing is added to a singular C, and each
  * digit is proved and the same on every machine. Costs O(n^2 rank) operations and two products.
  * FLAT_NO_ANSWER: the kernel is indefinite on the points, or the posterior does not exist.
+ * FLAT_EXHAUSTED: the system seems to be singular.
  * On failure *res is NULL. */
 flat_status flat_sample(flat_report **res, const flat_problem *problem, const flat_data *data,
                         const flat_sample_options *options, flat_error *err);

@@ -1,7 +1,7 @@
 /* Kernel matrices and their spectra at eps > 0. docs/commands.md lists the fields of each report.
  *
  * All three calls find their own working precision. They fail with FLAT_INPUT for a bad problem,
- * FLAT_LIMIT for one that is too large, and FLAT_NO_ANSWER if nothing could be proved within the
+ * FLAT_LIMIT for one that is too large, and FLAT_EXHAUSTED if nothing could be proved within the
  * limits; *res is then NULL. */
 #ifndef FLATLIMIT_SPECTRUM_H
 #define FLATLIMIT_SPECTRUM_H

@@ -12,6 +12,11 @@ typedef struct
     flat_format_kind format;
 } write_job;
 
+const flat_writer flat_writers[] = {[FLAT_TABLE] = {"table", flat_write_table, true},
+                                    [FLAT_CSV] = {"csv", flat_write_csv, false},
+                                    [FLAT_JSON] = {"json", flat_write_json, true},
+                                    {NULL}};
+
 bool flat_field_is_on(const flat_field *field, const char *axis)
 {
     return field->row_axis && axis ? strcmp(field->row_axis, axis) == 0 : field->row_axis == axis;
@@ -26,12 +31,8 @@ char *flat_column_heading(const char *prefix, const flat_field *field, slong col
 static void write_report(FILE *stream, const void *context)
 {
     const write_job *job = context;
-    if (job->format == FLAT_JSON)
-        flat_write_json(stream, job->report);
-    else if (job->format == FLAT_CSV)
-        flat_write_csv(stream, job->report);
-    else
-        flat_write_table(stream, job->report);
+    bool known = job->format < sizeof flat_writers / sizeof *flat_writers - 1;
+    flat_writers[known ? job->format : FLAT_TABLE].write(stream, job->report);
 }
 
 flat_status flat_report_write(FILE *stream, const flat_report *report, flat_format_kind format,

@@ -1,8 +1,18 @@
-/* The three text formats. Failures are left in the stream's error flag. */
+/* The text formats. Failures are left in the stream's error flag. */
 #ifndef FLAT_WRITERS_H
 #define FLAT_WRITERS_H
 
 #include <flatlimit/output.h>
+
+typedef struct
+{
+    const char *name;
+    void (*write)(FILE *stream, const flat_report *report);
+    bool has_notes;
+} flat_writer;
+
+/* By flat_format_kind, up to one with no name. */
+extern const flat_writer flat_writers[];
 
 void flat_write_table(FILE *stream, const flat_report *report);
 void flat_write_csv(FILE *stream, const flat_report *report);

@@ -2,19 +2,19 @@
 
 #include <string.h>
 
+#include "report/writers.h"
 #include "request/outputs.h"
 
 /* Leaves res alone if no format is asked for. */
 static flat_status choose_format(flat_format_kind *res, const flat_arguments *arguments,
                                  flat_error *err)
 {
-    static const char *const names[] = {
-        [FLAT_TABLE] = "table", [FLAT_CSV] = "csv", [FLAT_JSON] = "json"};
+
     const char *name = arguments->value[OPTION_FORMAT];
     if (!name)
         return FLAT_OK;
-    for (*res = 0; *res < sizeof names / sizeof *names; ++*res)
-        if (strcmp(name, names[*res]) == 0)
+    for (*res = 0; flat_writers[*res].name; ++*res)
+        if (strcmp(name, flat_writers[*res].name) == 0)
             return FLAT_OK;
     return FLAT_FAIL(err, FLAT_INPUT, "--format: \"%.60s\" is not table, csv or json", name);
 }
@@ -44,8 +44,8 @@ flat_status flat_write_text(const char *path, FILE *stream, const flat_report *r
         return status;
     status = path ? flat_report_save(path, report, format, err)
                   : flat_report_write(stream, report, format, err);
-    /* CSV has no place for the notes, and they may say what is not proved. */
-    for (slong i = 0; format == FLAT_CSV && i < report->note_count; i++)
+    /* The notes must not be lost, for they may say what is not proved. */
+    for (slong i = 0; !flat_writers[format].has_notes && i < report->note_count; i++)
         flat_remark(arguments, "%s", report->notes[i]);
     return status;
 }
