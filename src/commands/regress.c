@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include <flatlimit/runtime.h>
+
 #include "core/call.h"
 #include "core/support.h"
 #include "gp/filter.h"

@@ -2,6 +2,8 @@
  * singular, but it halves the bits of C. */
 #include "gp/paths.h"
 
+#include <flatlimit/runtime.h>
+
 #include "core/call.h"
 #include "core/parallel.h"
 #include "core/support.h"

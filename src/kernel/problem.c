@@ -1,5 +1,7 @@
 #include "kernel/problem.h"
 
+#include <flatlimit/runtime.h>
+
 #include "core/call.h"
 #include "core/room.h"
 #include "core/support.h"

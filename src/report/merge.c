@@ -1,6 +1,8 @@
 /* From the JSON of a run's shards back to its report. */
 #include <string.h>
 
+#include <flatlimit/number.h>
+
 #include "core/call.h"
 #include "core/support.h"
 #include "report/fill.h"
