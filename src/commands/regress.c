@@ -105,6 +105,13 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
     flat_prediction r = {0};
     flat_status status =
         flat_posterior_try_predict(&r, job->p, job->targets, job->options->covariance, err);
+    for (slong i = 0; job->p->regime && i < r.variance.values.rows; i++)
+        if (!r.variance.values.absent[i] && arb_is_negative(r.variance.values.balls + i))
+        {
+            flat_block_note(block,
+                            "The kernel is not positive definite, so the variances are formal.");
+            break;
+        }
     add_moment(block, (moment_names){"mean", "mean_order", "mean_coefficient", "mean_log_power"},
                &r.mean);
     add_moment(

@@ -68,6 +68,11 @@ static void fourier_constant(arb_t res, const flat_roughness *r, slong dim, slon
     arb_clear(factor);
 }
 
+static const char *restriction(const flat_cut *cut, slong degree)
+{
+    return flat_cut_lacks_monomials(cut, degree) ? ", in the monomials that the kernel has" : "";
+}
+
 static flat_status describe_spline(flat_description *res, const flat_posterior *p)
 {
     const flat_roughness *r = &p->regime->expansion.roughness;
@@ -76,17 +81,23 @@ static flat_status describe_spline(flat_description *res, const flat_posterior *
     const char *kind = p->model.noisy ? "smoothing" : "interpolating";
     if (!flat_kernel_traits(r->kernel, dim).isotropic)
     {
-        res->words =
-            flat_format("%s spline on the kernel's rough part, with degree %ld free", kind, free);
+        res->words = flat_format("%s spline on the kernel's rough part, with degree %ld free%s",
+                                 kind, free, restriction(p->model.cut, free));
         return FLAT_OK;
     }
     res->spline_order = flat_rationals_new(1);
     fmpq_add_si(res->spline_order, r->order, dim);
     fmpq_div_2exp(res->spline_order, res->spline_order, 1);
     char *text = fmpq_get_str(NULL, 10, res->spline_order);
-    res->words = flat_format("%s spline of order %s, which penalises the integral of the squared "
-                             "derivative of that order and leaves degree %ld free",
-                             kind, text, free);
+    if (free >= r->regularity)
+        res->words = flat_format(
+            "polynomial of degree %ld plus the %s spline of order %s, which alone is penalised",
+            free, kind, text);
+    else
+        res->words =
+            flat_format("%s spline of order %s, which penalises the integral of the squared "
+                        "derivative of that order and leaves degree %ld free",
+                        kind, text, free);
     flint_free(text);
     if (!has_penalty(p))
         return FLAT_OK;
@@ -108,12 +119,17 @@ static flat_status describe_spline(flat_description *res, const flat_posterior *
 static void describe_polynomial(flat_description *res, const flat_posterior *p)
 {
     const flat_cut *cut = p->model.cut;
+    bool indefinite = false;
+    for (slong k = 0; cut->has_process && k < arb_mat_nrows(cut->pivot); k++)
+        indefinite |= arb_is_negative(arb_mat_entry(cut->pivot, k, k));
     res->words = flat_format(
-        cut->interpolates  ? "polynomial interpolant of degree %ld"
-        : cut->has_process ? "polynomial of degree %ld with a ridge penalty on that degree alone"
-                           : "least-squares polynomial of degree %ld",
-        res->degree);
-    if (!has_penalty(p) || arb_mat_nrows(cut->pivot) != 1)
+        cut->interpolates          ? "polynomial interpolant of degree %ld%s"
+        : !flat_cut_penalises(cut) ? "least-squares polynomial of degree %ld%s"
+        : indefinite ? "polynomial of degree %ld with a formal penalty, which is not positive, on "
+                       "that degree alone%s"
+                     : "polynomial of degree %ld with a ridge penalty on that degree alone%s",
+        res->degree, restriction(cut, res->degree));
+    if (indefinite || !flat_cut_penalises(cut) || !has_penalty(p) || arb_mat_nrows(cut->pivot) != 1)
         return;
     arb_set(flat_array_reset(&res->ridge_penalty, 1, 1), arb_mat_entry(cut->pivot, 0, 0));
     if (flat_posterior_accepts_zero(p) && arb_contains_zero(res->ridge_penalty.balls))
@@ -126,12 +142,15 @@ static void describe_polynomial(flat_description *res, const flat_posterior *p)
 static const char *regime_name(const flat_cut *cut)
 {
     slong last = cut->group - !cut->has_process;
+    bool penalises = flat_cut_penalises(cut);
     if (cut->interpolates)
         return "interpolation";
-    if (!cut->has_process && cut->free == 0)
+    if (!penalises && cut->free == 0)
         return "zero";
+    if (last >= 0 && cut->e->groups[last].unnamed)
+        return penalises ? "penalised" : "least-squares";
     return last >= 0 && cut->e->groups[last].rough ? "spline"
-           : cut->has_process                      ? "penalised-polynomial"
+           : penalises                             ? "penalised-polynomial"
                                                    : "polynomial";
 }
 
@@ -141,7 +160,7 @@ flat_status flat_posterior_describe(flat_description *res, const flat_posterior 
     flat_description_clear(res);
     res->regime = regime_name(cut);
     res->degree = flat_cut_degree(cut);
-    if (flat_model_is_zero(&p->model))
+    if (!flat_cut_penalises(cut) && cut->free == 0)
         res->words = flat_format("the signal vanishes against the noise");
     else if (!cut->monomials)
         res->words = flat_format("%s with %ld free and %ld penalised directions",

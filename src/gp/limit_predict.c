@@ -29,6 +29,7 @@ typedef struct
     flat_targets *t;
     way *ways;
     flat_leading *means, *variances; /* by cell and by target */
+    bool semidefinite;
 } limit_job;
 
 static void set_order(flat_leading *term, const flat_regime *regime, slong group)
@@ -185,21 +186,34 @@ static bool takes_series(way w)
     return w == MEAN_BY_SERIES || w == BY_SERIES;
 }
 
-/* A covariance is at most the root of the two variances, so it vanishes with either of them if the
- * other stays finite. Otherwise it is known only between targets that take the same model. */
+/* With a semidefinite kernel a covariance is at most the root of the two variances, so it vanishes
+ * with either of them if the other stays finite. With any kernel it vanishes at a noise-free site.
+ * Otherwise it is known only between targets that take the same model. */
+static bool forces_zero(const limit_job *job, slong i, slong j)
+{
+    arb_srcptr variances = job->res->variance.values.balls;
+    slong site = job->t->site[i];
+    return arb_is_zero(variances + i) && arb_is_finite(variances + j) &&
+           (i == j || job->semidefinite ||
+            (site != FLAT_NO_SITE && fmpq_is_zero(job->p->o->pooled + site)));
+}
+
 static void limit_covariance(limit_job *job)
 {
+    const flat_problem *problem = &job->p->problem;
+    job->semidefinite = flat_kernel_is_semidefinite_on(problem->kernel, problem->points) &&
+                        flat_kernel_is_semidefinite_on(problem->kernel, job->t->at.points);
     const flat_array *variance = &job->res->variance.values;
     flat_array *covariance = &job->res->covariance;
     for (slong i = 0; i < covariance->rows; i++)
         for (slong j = 0, cell = i * covariance->rows; j < covariance->rows; j++, cell++)
         {
-            arb_srcptr a = variance->balls + i, b = variance->balls + j;
+
             bool away = job->t->site[i] == FLAT_NO_SITE && job->t->site[j] == FLAT_NO_SITE;
-            if ((arb_is_zero(a) && arb_is_finite(b)) || (arb_is_zero(b) && arb_is_finite(a)))
+            if (forces_zero(job, i, j) || forces_zero(job, j, i))
                 arb_zero(covariance->balls + cell);
             else if (i == j && !variance->absent[i])
-                arb_set(covariance->balls + cell, a);
+                arb_set(covariance->balls + cell, variance->balls + i);
             else if (takes_series(job->ways[i]) || takes_series(job->ways[j]) ||
                      (away && job->ways[i] != job->ways[j]))
                 flat_array_set_absent(covariance, cell);

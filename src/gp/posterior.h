@@ -133,8 +133,7 @@ void flat_scores(flat_array *mse, flat_array *q2, const flat_array *mean, const 
 /* The limit in a statistician's terms. */
 typedef struct
 {
-    const char *regime; /* "zero", "polynomial", "penalised-polynomial", "spline"
-                           or "interpolation" */
+    const char *regime; /* as docs/commands.md lists them */
     char *words;
     slong degree;                     /* of a polynomial, else -1 */
     fmpq *spline_order;               /* or NULL */

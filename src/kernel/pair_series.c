@@ -142,11 +142,30 @@ static void expand_leaf(flat_series *res, const flat_node *leaf, const void *dat
     flat_value_clear(&argument);
 }
 
+/* Whether a linear factor is zero at this pair. */
+static bool vanishes(const flat_node *node, const pair *at, slong prec)
+{
+    if (node->type == FLAT_ADD)
+        return vanishes(node->left, at, prec) && vanishes(node->right, at, prec);
+    if (node->type == FLAT_MUL)
+        return vanishes(node->left, at, prec) || vanishes(node->right, at, prec);
+    if (node->type == FLAT_POW)
+        return flat_node_sign(node->right) > 0 && vanishes(node->left, at, prec);
+    if (node->type != FLAT_LINEAR)
+        return false;
+    flat_value product;
+    flat_value_init(&product);
+    flat_leaf_argument(&product, node, at->e->dim, at->x, at->y, prec);
+    bool zero = flat_value_is_zero(&product);
+    flat_value_clear(&product);
+    return zero;
+}
+
 bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq *x, const fmpq *y,
                       flat_series_context *context)
 {
     if (e->program.count)
         return flat_program_expand(res, &e->program, x, y, context);
     flat_tree_expand(res, e->kernel->root, expand_leaf, &(pair){e, x, y}, context);
-    return false;
+    return vanishes(e->kernel->root, &(pair){e, x, y}, context->prec);
 }

@@ -47,16 +47,16 @@ static bool is_nonzero_constant(const flat_node *node)
     return !node->varies && flat_node_sign(node) != 0;
 }
 
-static flat_traits traits_of(const flat_node *node, slong dim);
+static flat_traits traits_of(const flat_node *node, slong dim, bool positive);
 
 /* A map may send two points to one, so a warp keeps semidefiniteness but not strictness. Brownian
  * motion is semidefinite only on positive points, and nothing is known of a given kernel. */
-static flat_traits composed_traits(const flat_node *node, slong dim)
+static flat_traits composed_traits(const flat_node *node, slong dim, bool positive)
 {
     flat_traits traits = {.semidefinite = true, .composed = true, .max_rank = FLAT_ANY_RANK};
     if (node->type == FLAT_WARP || node->type == FLAT_SYMMETRIZED)
     {
-        flat_traits inner = traits_of(node->left, flat_image_dim(node, dim));
+        flat_traits inner = traits_of(node->left, flat_image_dim(node, dim), false);
         traits.semidefinite = inner.semidefinite;
         traits.max_rank = inner.max_rank;
     }
@@ -68,11 +68,12 @@ static flat_traits composed_traits(const flat_node *node, slong dim)
     else if (node->type == FLAT_FEATURE || node->type == FLAT_PERIODIC_PART)
         traits.max_rank = node->type == FLAT_FEATURE ? 1 : 2 * node->position;
     else
-        traits.semidefinite = node->type == FLAT_APERIODIC_PART;
+        traits.semidefinite =
+            node->type == FLAT_APERIODIC_PART || (node->type == FLAT_BROWNIAN && positive);
     return traits;
 }
 
-static flat_traits traits_of(const flat_node *node, slong dim)
+static flat_traits traits_of(const flat_node *node, slong dim, bool positive)
 {
     if (!node->varies)
         return constant_traits(node);
@@ -81,8 +82,8 @@ static flat_traits traits_of(const flat_node *node, slong dim)
     if (node->type == FLAT_LINEAR)
         return (flat_traits){.semidefinite = true, .max_rank = flat_leaf_dim(node, dim)};
     if (node->type >= FLAT_FIRST_COMPOSED)
-        return composed_traits(node, dim);
-    flat_traits a = traits_of(node->left, dim), both = a;
+        return composed_traits(node, dim, positive);
+    flat_traits a = traits_of(node->left, dim, positive), both = a;
     if (node->type == FLAT_POW)
     {
         slong power = fmpz_get_si(fmpq_numref(node->right->number));
@@ -90,7 +91,7 @@ static flat_traits traits_of(const flat_node *node, slong dim)
         both.max_rank = power_rank(a.max_rank, power);
         return both;
     }
-    flat_traits b = traits_of(node->right, dim);
+    flat_traits b = traits_of(node->right, dim, positive);
     both.semidefinite &= b.semidefinite;
     both.stationary &= b.stationary;
     both.isotropic &= b.isotropic;
@@ -113,7 +114,15 @@ static flat_traits traits_of(const flat_node *node, slong dim)
 
 flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim)
 {
-    return traits_of(kernel->root, dim);
+    return traits_of(kernel->root, dim, false);
+}
+
+bool flat_kernel_is_semidefinite_on(const flat_kernel *kernel, const flat_points *points)
+{
+    bool positive = true;
+    for (slong k = 0; k < points->count * points->dim; k++)
+        positive &= fmpq_sgn(points->x + k) >= 0;
+    return traits_of(kernel->root, points->dim, positive).semidefinite;
 }
 
 slong flat_node_markov_order(const flat_node *node)

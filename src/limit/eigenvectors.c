@@ -4,6 +4,66 @@
 #include "limit/routes.h"
 #include "linalg/balls.h"
 
+/* How a kernel or a formula behaves at the origin. Those of a whole are the worst of its parts'. */
+typedef enum
+{
+    ANALYTIC, /* so its groups are polynomials */
+    KINKED,   /* so those from the first that is not even on are splines */
+    IRREGULAR
+} behaviour;
+
+static behaviour behaviour_of(const flat_node *node, const flat_expansion *e)
+{
+    if (!node || !node->varies)
+        return ANALYTIC;
+    if (node->type == FLAT_RADIAL)
+    {
+        flat_kernel leaf = *e->kernel;
+        flat_roughness r;
+        leaf.root = node;
+        bool known =
+            flat_roughness_init(&r, &leaf, e->sites->dim, e->sites->count, NULL) == FLAT_OK;
+        behaviour res = !known ? IRREGULAR : r.rough ? KINKED : ANALYTIC;
+        flat_roughness_clear(&r);
+        return res;
+    }
+    bool natural = node->type == FLAT_POW && node->right->type == FLAT_NUMBER &&
+                   fmpz_is_one(fmpq_denref(node->right->number)) &&
+                   fmpq_sgn(node->right->number) >= 0;
+    if ((node->type == FLAT_POW && !natural) ||
+        (node->type == FLAT_CALL && node->function == FLAT_LOG) || node->type == FLAT_WHITE ||
+        node->type > FLAT_SYMMETRIZED)
+        return IRREGULAR;
+    behaviour res = node->type == FLAT_MAXIMUM || node->type == FLAT_BROWNIAN ? KINKED : ANALYTIC;
+    for (slong k = -2; k < node->part_count; k++)
+    {
+        behaviour part = behaviour_of(k == -2   ? node->left
+                                      : k == -1 ? node->right
+                                                : node->parts[k],
+                                      e);
+        res = FLINT_MAX(res, part);
+    }
+    return res;
+}
+
+/* Eigenvalues do not say what a group is made of, so that is read from the kernel. */
+static void name_groups(flat_expansion *e)
+{
+    const flat_roughness *r = e->has_roughness ? &e->roughness : NULL;
+    behaviour whole = !r ? behaviour_of(e->kernel->root, e) : r->rough ? KINKED : ANALYTIC;
+    bool rough = false;
+    for (flat_group *group = e->groups; whole != ANALYTIC && group < e->groups + e->count; group++)
+    {
+        const fmpq *exponent = group->exponent;
+        bool smooth =
+            r ? fmpq_cmp(exponent, r->order) < 0 : whole == KINKED && fmpq_is_zero(exponent);
+        rough |= !fmpz_is_one(fmpq_denref(exponent)) || fmpz_is_odd(fmpq_numref(exponent)) ||
+                 (r && !r->opaque && !smooth);
+        group->rough = rough;
+        group->unnamed = whole == IRREGULAR || !(rough || smooth);
+    }
+}
+
 flat_status flat_list_by_eigenvalues(flat_expansion *e, flat_error *err)
 {
     if (e->scope.trend > 0)
@@ -19,12 +79,10 @@ flat_status flat_list_by_eigenvalues(flat_expansion *e, flat_error *err)
         {
             flat_group *group = flat_expansion_add_group(e, 0, limit.logs[rank]);
             fmpq_set(group->exponent, exponent);
-            /* Eigenvalues do not say what is rough, but polynomials have even exponents. */
-            group->rough =
-                !fmpz_is_one(fmpq_denref(exponent)) || fmpz_is_odd(fmpq_numref(exponent));
         }
         e->groups[e->count - 1].size++;
     }
+    name_groups(e);
     e->spans = rank == n;
     if (n > 0 && arb_is_negative(limit.terms.values + n - 1))
         status =

@@ -17,8 +17,9 @@ typedef struct
 {
     fmpq_t exponent;
     slong logs, size;
-    bool rough;  /* it is not made of polynomials */
-    bool opaque; /* its covariance is not known, and its exponent is only a lower bound */
+    bool rough;   /* it is not made of polynomials */
+    bool unnamed; /* its functions are not known to be polynomials, nor splines */
+    bool opaque;  /* its covariance is not known, and its exponent is only a lower bound */
 } flat_group;
 
 /* How eps^-p times the group's order behaves. */
@@ -137,6 +138,11 @@ flat_status flat_cut_prepare(flat_cut *cut, slong prec, flat_error *err);
 
 /* The degree of a cut that is a polynomial, and else -1. */
 slong flat_cut_degree(const flat_cut *cut);
+
+/* Whether its process has any functions, and whether the kernel lacks a monomial up to that degree.
+ */
+bool flat_cut_penalises(const flat_cut *cut);
+bool flat_cut_lacks_monomials(const flat_cut *cut, slong degree);
 
 /* Initialises res with the monomials of a process on those, a row for each of a. */
 void flat_cut_process_monomials(arb_mat_t res, const flat_cut *cut, const flat_functionals *a,

@@ -9,12 +9,35 @@ static bool is_rough(const flat_cut *cut)
     return cut->has_process && cut->e->groups[cut->group].rough;
 }
 
+static bool has_members(const flat_grading *g, slong degree)
+{
+    return degree >= g->listed || g->first_member[degree + 1] > g->first_member[degree];
+}
+
+bool flat_cut_penalises(const flat_cut *cut)
+{
+    if (!cut->has_process || !cut->monomials || is_rough(cut))
+        return cut->has_process;
+    return has_members(&cut->e->grading, cut->degree) &&
+           !(cut->prec > 0 && arb_mat_is_zero(cut->pivot));
+}
+
 slong flat_cut_degree(const flat_cut *cut)
 {
-    if (!cut->monomials || is_rough(cut) || (!cut->has_process && cut->free == 0))
+    if (!cut->monomials || is_rough(cut))
         return -1;
     /* A process adds nothing where the free monomials fit the sites. */
-    return cut->degree - (!cut->has_process || cut->free == cut->e->sites->count);
+    slong degree = cut->degree - (!flat_cut_penalises(cut) || cut->free == cut->e->sites->count);
+    while (degree >= 0 && !has_members(&cut->e->grading, degree))
+        degree--;
+    return cut->has_process || cut->free > 0 ? degree : -1;
+}
+
+bool flat_cut_lacks_monomials(const flat_cut *cut, slong degree)
+{
+    const flat_grading *g = &cut->e->grading;
+    return degree < g->listed &&
+           (double) g->first_member[degree + 1] < flat_monomial_count(g->dim, degree);
 }
 
 /* The degrees in which a polynomial that vanishes on the sites would matter to the mean: the free

@@ -222,6 +222,53 @@ class Orders(LabelTest):
         self.assertRegex(" ".join(report["notes"]), "With a trend .* integrated")
 
 
+class Models(LabelTest):
+    def model(self, kernel, p, *options):
+        return self.limit("0,1;1,3;2,2;3,5", kernel, "--p", p, "--noise-var", 1, *options)
+
+    def test_the_degree_is_one_that_the_kernel_has(self):
+        for kernel, p, options, regime, degree, dof in [
+            ("1+linear", 21, ["--trend", 0], "polynomial", 1, 2),
+            ("1+linear^3", 5, [], "polynomial", 0, 1),
+            ("1+linear^2", 2, [], "polynomial", 0, 1),
+            ("linear^2", 2, [], "zero", None, 0),
+            ("1", 4, ["--trend", 1], "polynomial", 1, 2),
+        ]:
+            result = self.model(kernel, p, *options)
+            self.assertEqual((result["regime"], result.get("degree")), (regime, degree), kernel)
+            self.assertAlmostEqual(float(result["dof"]), dof)
+
+    def test_a_line_through_the_origin_is_not_called_the_least_squares_line(self):
+        self.assertIn("monomials that the kernel has", self.model("linear", 3)["model"])
+        self.assertNotIn("monomials", self.model("1+linear", 3)["model"])
+
+    def test_only_polynomials_and_splines_are_called_so(self):
+        for kernel, p, regime in [
+            ("brownian*brownian", 2, "penalised"),
+            ("brownian*brownian", 1, "zero"),
+            ("brownian", 1, "spline"),
+            ("se+white", 0, "penalised"),
+            ("warp(exponential,x^2)", 2, "penalised"),
+            ("warp(se,x^2+sin(x))", 2, "penalised-polynomial"),
+            ("linear*exponential", 3, "spline"),
+        ]:
+            self.assertEqual(self.model(kernel, p)["regime"], regime, kernel)
+
+    def test_a_penalty_is_given_only_where_the_fit_minimises_it(self):
+        self.assertNotIn("ridge_penalty", self.model("mq", 2))
+        words = self.model("matern(nu=3/2)", 3, "--trend", 2)["model"]
+        self.assertRegex(words, "^polynomial of degree 2 plus the smoothing spline")
+
+    def test_an_indefinite_covariance_need_not_vanish_with_a_variance(self):
+        # The first grows like 2 / eps, and the second tends to -58/3.
+        for points, kernel, p, at in [
+            ("0,0,1;", "on(se,1)*on(mq,2)", 3, "1,1;1,-1"),
+            ("-1,0,0;3,0,4", "(1-se)+cosine", 4, "-1,2;4,-1"),
+        ]:
+            result = self.limit(points, kernel, "--p", p, f"--at={at}", "--covariance")
+            self.assertEqual(result["covariance"][0], ["0", None])
+
+
 class Advice(LabelTest):
     def test_one_idle_input_is_no_flat_limit(self):
         rng = random.Random(3)

@@ -196,6 +196,9 @@ typedef struct
 
 flat_traits flat_kernel_traits(const flat_kernel *kernel, slong dim);
 
+/* The trait, on these points and any others of which it is true. */
+bool flat_kernel_is_semidefinite_on(const flat_kernel *kernel, const flat_points *points);
+
 /* FLAT_INPUT if a list of length scales or of coordinates does not fit the dimension, or a point
  * lies outside the domain of a periodic part. */
 flat_status flat_kernel_check(const flat_kernel *kernel, const flat_points *points,
