@@ -9,6 +9,7 @@
 #include <flatlimit/fit.h>
 #include <flatlimit/kernel.h>
 #include <flatlimit/number.h>
+#include <flatlimit/operator.h>
 #include <flatlimit/output.h>
 #include <flatlimit/periodicity.h>
 #include <flatlimit/points.h>

@@ -3,6 +3,7 @@
 #ifndef FLATLIMIT_REGRESS_H
 #define FLATLIMIT_REGRESS_H
 
+#include <flatlimit/operator.h>
 #include <flatlimit/problem.h>
 #include <flatlimit/report.h>
 
@@ -20,7 +21,8 @@ typedef struct
     slong trend;              /* monomials of degree below this have a flat prior */
     const flat_points *at;    /* where to predict; NULL for the command's choice */
     const slong *row_numbers; /* for messages; NULL to count from 1 */
-    FLAT_RESERVED(8);
+    const flat_operator *of;  /* what to predict; NULL for values. An integral takes no `at` */
+    FLAT_RESERVED(7);
 } flat_data;
 
 /* Whether to give the posterior of each term of the kernel's outermost sum, and where the trend

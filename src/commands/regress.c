@@ -319,7 +319,8 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
                          const flat_regress_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, data, options);
-    const flat_points *at = data->at ? data->at : problem->points;
+    flat_functionals targets = flat_functionals_of(data->of, data->at ? data->at : problem->points);
+    const flat_points *at = targets.points;
     flat_status status = flat_problem_check(problem, true, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, at, err);
@@ -330,7 +331,7 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     if (status == FLAT_OK)
         status =
             flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
-                              &(regress_job){problem, &o, options, flat_values_at(at)}, err);
+                              &(regress_job){problem, &o, options, targets}, err);
     if (status == FLAT_OK)
         flat_report_data(*res, &o, at);
     flat_observations_clear(&o);

@@ -48,11 +48,11 @@ static void vector_entry(flat_series *res, const solver *s, const flat_functiona
         a->kind->series(res, &s->expander, a, i, &o->observed, j, context);
         return;
     }
-    fmpq_t value;
-    fmpq_init(value);
-    a->kind->monomial(value, flat_monomial_at(&o->trend, j - o->n), a, i);
-    set_constant(res, value, context);
-    fmpq_clear(value);
+    flat_value value;
+    flat_value_init(&value);
+    a->kind->monomial(&value, flat_monomial_at(&o->trend, j - o->n), a, i, context->prec);
+    flat_series_monomial(res, &value, 0, context);
+    flat_value_clear(&value);
 }
 
 static void fill_site(void *context, slong i)

@@ -90,7 +90,7 @@ void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const fla
                       slong prec)
 {
     if (!m->cut)
-        a->kind->monomials(res, first, m->monomials, m->basis, m->free, a, prec);
+        flat_functionals_monomials(res, first, m->monomials, m->basis, m->free, a, prec);
     else if (m->cut->prec > 0)
         m->cut->functions->basis(res, first, m->cut, a, prec);
 }

@@ -15,10 +15,10 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
     slong count = at.points->count, away = 0, *rows = flat_alloc(count, sizeof(slong));
     flat_targets *t = *res = flat_alloc(1, sizeof *t);
     *t = (flat_targets){at, count, flat_alloc(count, sizeof(slong)),
-                        flat_alloc(count, sizeof(slong)), .away = {at.kind, &t->elsewhere}};
+                        flat_alloc(count, sizeof(slong)), .away = {at.kind, &t->elsewhere, at.of}};
     for (slong i = 0; i < count; i++)
     {
-        t->site[i] = at.kind == p->o->observed.kind
+        t->site[i] = at.kind == &flat_point_values && p->o->observed.kind == &flat_point_values
                          ? flat_sites_find(&p->o->sites, flat_points_at(at.points, i))
                          : FLAT_NO_SITE;
         if (t->site[i] == FLAT_NO_SITE)

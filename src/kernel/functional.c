@@ -6,6 +6,8 @@ static flat_status kernel_values(arb_mat_t res, const flat_kernel *kernel,
                                  const flat_functionals *a, const flat_functionals *b,
                                  const fmpq_t eps, arb_srcptr factor, slong prec, flat_error *err)
 {
+    if (b && b->kind != a->kind)
+        return b->kind->kernel(res, kernel, a, b, eps, factor, prec, err);
     return b ? flat_kernel_matrix(res, kernel, a->points, b->points, eps, factor, prec, err)
              : flat_kernel_diagonal(res, kernel, a->points, eps, factor, prec, err);
 }
@@ -13,43 +15,77 @@ static flat_status kernel_values(arb_mat_t res, const flat_kernel *kernel,
 static void series_value(flat_series *res, const flat_pair_expander *e, const flat_functionals *a,
                          slong i, const flat_functionals *b, slong j, flat_series_context *context)
 {
-    flat_pair_expand(res, e, flat_points_at(a->points, i), flat_points_at(b->points, j), context);
+    if (b->kind != a->kind)
+        b->kind->series(res, e, a, i, b, j, context);
+    else
+        flat_pair_expand(res, e, flat_points_at(a->points, i), flat_points_at(b->points, j),
+                         context);
 }
 
-static void monomial_values(arb_mat_t res, slong first, const flat_monomials *m,
-                            const slong *indices, slong count, const flat_functionals *a,
-                            slong prec)
+static void monomial_value(flat_value *res, const int *exponents, const flat_functionals *a,
+                           slong i, slong prec)
 {
-    flat_monomials_evaluate(res, first, m, indices, count, a->points, prec);
+    (void) prec;
+    res->exact = true;
+    flat_monomial_value(res->rational, exponents, flat_points_at(a->points, i), a->points->dim);
 }
 
-static void monomial_value(fmpq_t res, const int *exponents, const flat_functionals *a, slong i)
-{
-    flat_monomial_value(res, exponents, flat_points_at(a->points, i), a->points->dim);
-}
-
-static const flat_functional_kind point_values = {kernel_values, series_value, monomial_values,
-                                                  monomial_value};
+const flat_functional_kind flat_point_values = {kernel_values, series_value, monomial_value};
 
 flat_functionals flat_values_at(const flat_points *points)
 {
-    return (flat_functionals){&point_values, points};
+    return (flat_functionals){&flat_point_values, points};
+}
+
+flat_functionals flat_functionals_of(const flat_operator *op, const flat_points *points)
+{
+    if (flat_operator_is_identity(op))
+        return flat_values_at(points);
+    return op->box.count ? (flat_functionals){&flat_integrals, &op->corner, op}
+                         : (flat_functionals){&flat_derivatives, points, op};
+}
+
+void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,
+                                const slong *indices, slong count, const flat_functionals *a,
+                                slong prec)
+{
+    if (a->kind == &flat_point_values)
+    {
+        flat_monomials_evaluate(res, first, m, indices, count, a->points, prec);
+        return;
+    }
+    flat_value value;
+    flat_value_init(&value);
+    for (slong i = 0; i < a->points->count; i++)
+        for (slong k = 0; k < count; k++)
+        {
+            a->kind->monomial(&value, flat_monomial_at(m, indices ? indices[k] : k), a, i, prec);
+            flat_value_get_ball(arb_mat_entry(res, i, first + k), &value, prec);
+        }
+    flat_value_clear(&value);
 }
 
 slong flat_functionals_rank(const flat_functionals *a, const flat_monomials *m,
                             const slong *indices, slong count, const fmpq *values, slong step)
 {
     fmpq_mat_t v;
+    flat_value value;
+    bool exact = true;
+    flat_value_init(&value);
     fmpq_mat_init(v, a->points->count, count + (values != NULL));
     for (slong i = 0; i < a->points->count; i++)
     {
         for (slong k = 0; k < count; k++)
-            a->kind->monomial(fmpq_mat_entry(v, i, k),
-                              flat_monomial_at(m, indices ? indices[k] : k), a, i);
+        {
+            a->kind->monomial(&value, flat_monomial_at(m, indices ? indices[k] : k), a, i, 64);
+            exact &= value.exact;
+            fmpq_set(fmpq_mat_entry(v, i, k), value.rational);
+        }
         if (values)
             fmpq_set(fmpq_mat_entry(v, i, count), values + i * step);
     }
-    slong rank = flat_rational_rank(v);
+    slong rank = exact ? flat_rational_rank(v) : -1;
+    flat_value_clear(&value);
     fmpq_mat_clear(v);
     return rank;
 }

@@ -1,47 +1,64 @@
-/* A functional is what a row observes and what a target asks for. Regression
- * reaches a kernel and polynomials only through this table, so a new kind of
- * functional is one more row. */
+/* A functional is what a row observes and what a target asks for. Regression reaches a kernel and
+ * polynomials only through this table, so a new kind of functional is one more row. */
 #ifndef FLAT_FUNCTIONAL_H
 #define FLAT_FUNCTIONAL_H
 
 #include "kernel/pair_series.h"
+#include "kernel/syntax/operator.h"
 #include "points/monomials.h"
 
 typedef struct flat_functional_kind flat_functional_kind;
 
-/* One functional at each point. Nothing is owned. */
+/* One functional at each point. An integral is one functional, whose point is a corner of its box.
+ * Nothing is owned. */
 typedef struct
 {
     const flat_functional_kind *kind;
     const flat_points *points;
+    const flat_operator *of;              /* at every point, unless */
+    const flat_operator *const *by_point; /* this is given. NULL stands for a value in both */
 } flat_functionals;
 
-/* Where two lists meet, the kind of the first is asked, and that list is the
- * targets. */
+static inline const flat_operator *flat_operator_at(const flat_functionals *a, slong i)
+{
+    return a->by_point ? a->by_point[i] : a->of;
+}
+
+/* Where two lists meet, the kind of the first is asked, and that list is the targets. */
 struct flat_functional_kind
 {
-    /* Encloses a_i b_j applied to factor k(eps x, eps y), or a_i a_i as a column
-     * if b is NULL. */
+    /* Encloses a_i b_j applied to factor k(eps x, eps y), or a_i a_i as a column if b is NULL.
+     * FLAT_INPUT: there is no such value. Only in that column it is instead infinite, if it is
+     * proved to be, and else indeterminate. */
     flat_status (*kernel)(arb_mat_t res, const flat_kernel *kernel, const flat_functionals *a,
                           const flat_functionals *b, const fmpq_t eps, arb_srcptr factor,
                           slong prec, flat_error *err);
 
-    /* One such entry as a series in eps. */
+    /* One such entry as a series in eps, to the context's order. */
     void (*series)(flat_series *res, const flat_pair_expander *e, const flat_functionals *a,
                    slong i, const flat_functionals *b, slong j, flat_series_context *context);
 
-    /* Sets entry (i, first + k) of res to a_i applied to monomial indices[k]; and
-     * one such, exactly. */
-    void (*monomials)(arb_mat_t res, slong first, const flat_monomials *m, const slong *indices,
-                      slong count, const flat_functionals *a, slong prec);
-    void (*monomial)(fmpq_t res, const int *exponents, const flat_functionals *a, slong i);
+    /* a_i applied to a monomial. It is exact unless an operator's coefficient is irrational. */
+    void (*monomial)(flat_value *res, const int *exponents, const flat_functionals *a, slong i,
+                     slong prec);
 };
+
+extern const flat_functional_kind flat_point_values, flat_derivatives, flat_integrals;
 
 /* f -> f(x) at each point. */
 flat_functionals flat_values_at(const flat_points *points);
 
+/* f -> (op f)(x) at each point, or the one integral. */
+flat_functionals flat_functionals_of(const flat_operator *op, const flat_points *points);
+
+/* Sets entry (i, first + k) of res to a_i applied to monomial indices[k]. */
+void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,
+                                const slong *indices, slong count, const flat_functionals *a,
+                                slong prec);
+
 /* The exact rank of a applied to `count` monomials (the first ones if indices is NULL), together
- * with a column of values, `step` apart, unless that is NULL. */
+ * with a column of values, `step` apart, unless that is NULL. It is -1 if some entry is irrational.
+ */
 slong flat_functionals_rank(const flat_functionals *a, const flat_monomials *m,
                             const slong *indices, slong count, const fmpq *values, slong step);
 

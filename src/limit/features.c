@@ -123,7 +123,7 @@ static void evaluate_degree(arb_mat_t res, const flat_features *f, const flat_fe
         for (slong j = 0; j < arb_mat_ncols(res); j++)
             arb_set_fmpq(arb_mat_entry(coefficients, j, k), first[j].coefficients + k, prec);
     }
-    a->kind->monomials(values, 0, &f->monomials, indices, first->length, a, prec);
+    flat_functionals_monomials(values, 0, &f->monomials, indices, first->length, a, prec);
     flat_balls_mul(res, values, coefficients, prec);
     arb_mat_clear(coefficients);
     arb_mat_clear(values);

@@ -92,7 +92,7 @@ static flat_status prepare(flat_cut *cut, slong prec, flat_error *err)
 static void basis(arb_mat_t res, slong first, const flat_cut *cut, const flat_functionals *a,
                   slong prec)
 {
-    a->kind->monomials(res, first, cut->monomials, cut->basis, cut->free, a, prec);
+    flat_functionals_monomials(res, first, cut->monomials, cut->basis, cut->free, a, prec);
 }
 
 void flat_cut_process_monomials(arb_mat_t res, const flat_cut *cut, const flat_functionals *a,
@@ -101,7 +101,7 @@ void flat_cut_process_monomials(arb_mat_t res, const flat_cut *cut, const flat_f
     const flat_grading *g = &cut->e->grading;
     slong first = g->first_member[cut->degree], count = g->first_member[cut->degree + 1] - first;
     arb_mat_init(res, a->points->count, count);
-    a->kind->monomials(res, 0, cut->monomials, g->members + first, count, a, prec);
+    flat_functionals_monomials(res, 0, cut->monomials, g->members + first, count, a, prec);
 }
 
 static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_functionals *a,

@@ -76,7 +76,8 @@ flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_erro
     input->data = (flat_data){.y = &input->y,
                               .noise = by_row ? input->noise.x : noise,
                               .noise_count = by_row ? input->noise.count : 1,
-                              .row_numbers = input->rows};
+                              .row_numbers = input->rows,
+                              .of = input->of};
     if (by_row && text)
         return FLAT_FAIL(err, FLAT_INPUT, "give just one of --noise-var and --noise-column");
     flat_status status =

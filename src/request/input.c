@@ -267,6 +267,10 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
     input->problem.kernel = arguments->kernel ? arguments->kernel : input->kernel;
     if (status == FLAT_OK)
         status = read_data(input, has_y, err);
+    if (status == FLAT_OK && value[OPTION_OF])
+        status = flat_blame(
+            OPTION_OF, flat_operator_parse(&input->of, value[OPTION_OF], input->points.dim, err),
+            err);
     return status == FLAT_OK && flat_command_takes(command, OPTION_NOISE_VAR)
                ? flat_input_observe(input, command->fits, err)
                : status;
@@ -276,6 +280,7 @@ void flat_input_clear(flat_input *input)
 {
     flat_table_free(input->table);
     flat_kernel_free(input->kernel);
+    flat_operator_free(input->of);
     flat_points_clear(&input->points);
     flat_points_clear(&input->y);
     flat_points_clear(&input->noise);

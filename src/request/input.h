@@ -15,8 +15,9 @@ struct flat_input
     flat_points y;     /* a row for each point; empty unless the command takes y */
     flat_points noise; /* likewise, with --noise-column */
     flat_points at;
-    slong *rows;    /* the number of each point's row in the table */
-    slong *columns; /* those of x, then y, then the noise */
+    flat_operator *of; /* NULL unless --of is given */
+    slong *rows;       /* the number of each point's row in the table */
+    slong *columns;    /* those of x, then y, then the noise */
     flat_problem problem;
     flat_data data; /* if the command takes a noise */
     flat_list p;

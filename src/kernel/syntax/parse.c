@@ -180,6 +180,12 @@ static const flat_node *parse_atom(flat_parser *p)
 
 static const flat_node *parse_signed(flat_parser *p);
 
+static bool is_natural(const flat_node *node, ulong most)
+{
+    return node->type == FLAT_NUMBER && fmpz_is_one(fmpq_denref(node->number)) &&
+           fmpq_sgn(node->number) >= 0 && fmpq_cmp_ui(node->number, most) <= 0;
+}
+
 static const flat_node *parse_power(flat_parser *p)
 {
     const flat_node *base = parse_atom(p);
@@ -189,13 +195,15 @@ static const flat_node *parse_power(flat_parser *p)
         return base;
     p->cursor += 1 + stars;
     const flat_node *power = parse_signed(p);
-    if (power && (is_kernel(p, base) || is_kernel(p, power)) &&
-        (power->type != FLAT_NUMBER || !fmpz_is_one(fmpq_denref(power->number)) ||
-         fmpq_sgn(power->number) < 0 || fmpq_cmp_ui(power->number, FLAT_MAX_POWER) > 0))
+    if (power && (is_kernel(p, base) || is_kernel(p, power)) && !is_natural(power, FLAT_MAX_POWER))
         return flat_parser_fail(p, place, FLAT_INPUT,
                                 "the power of a kernel is a whole number from 0 to %d; for other "
                                 "powers use radial(FORMULA)",
                                 FLAT_MAX_POWER);
+    if (power && (base->differentiates || power->differentiates) &&
+        !is_natural(power, FLAT_MAX_POWER))
+        return flat_parser_fail(p, place, FLAT_INPUT,
+                                "the power of a derivative is a small whole number");
     return join(p, place, FLAT_POW, base, power);
 }
 
@@ -226,6 +234,8 @@ static const flat_node *parse_product(flat_parser *p)
         if (factor && *place == '/' && is_kernel(p, factor))
             return flat_parser_fail(p, place, FLAT_INPUT,
                                     "cannot divide by a kernel; use radial(FORMULA)");
+        if (factor && *place == '/' && factor->differentiates)
+            return flat_parser_fail(p, place, FLAT_INPUT, "cannot divide by a derivative");
         if (factor && *place == '/' && factor->type == FLAT_NUMBER && fmpq_is_zero(factor->number))
             return flat_parser_fail(p, place, FLAT_INPUT, "division by zero");
         if (factor && *place == '/')

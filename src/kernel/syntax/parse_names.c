@@ -54,6 +54,9 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
         b = flat_parser_expect(p, ',') ? flat_parse_sum(p) : NULL;
     if (!a || !b || !flat_parser_expect(p, ')'))
         return NULL;
+    if (a->differentiates || b->differentiates)
+        return flat_parser_fail(p, place, FLAT_INPUT, "%s does not apply to a derivative",
+                                function_name(f));
     if ((a->varies || b->varies) && p->mode == FLAT_IN_KERNEL)
         return flat_parser_fail(p, place, FLAT_INPUT,
                                 "%s does not apply to a kernel; use radial(FORMULA)",
@@ -70,7 +73,8 @@ static void list_name(char *list, size_t size, const char *name)
 
 static const flat_node *unknown_name(flat_parser *p, const char *place, const char *name)
 {
-    static const char *const last[] = {"or a number", "pi, r", "pi, x, x1, x2, .."};
+    static const char *const last[] = {"or a number", "pi, r", "pi, x, x1, x2, ..",
+                                       "pi, x, x1, x2, .., d, d1, d2, .., laplacian"};
     bool kernel = p->mode == FLAT_IN_KERNEL;
     if (kernel && strcmp(name, "r") == 0)
         return flat_parser_fail(p, place, FLAT_INPUT, "r is known only inside radial(FORMULA)");
@@ -89,10 +93,30 @@ static const flat_node *parse_coordinate(flat_parser *p, const char *place, cons
     slong axis = strtol(name + 1, &end, 10);
     if (*end || (name[1] && (axis < 1 || axis > FLAT_MAX_DIMENSION)))
         return unknown_name(p, place, name);
-    flat_node *node = flat_node_new(p->kernel, FLAT_COORDINATE, NULL, NULL);
-    node->position = axis - 1;
+    if (p->dim && axis > p->dim)
+        return flat_parser_fail(p, place, FLAT_INPUT, "the points have no axis %ld", axis);
+    if (p->dim > 1 && axis == 0)
+        return flat_parser_fail(p, place, FLAT_INPUT,
+                                "the points have %ld axes; write %c1 to %c%ld", p->dim, *name,
+                                *name, p->dim);
+    flat_node *node =
+        flat_node_new(p->kernel, *name == 'd' ? FLAT_SYMBOL : FLAT_COORDINATE, NULL, NULL);
+    node->position = p->dim ? FLINT_MAX(axis - 1, 0) : axis - 1;
     p->bare_x |= axis == 0;
     return node;
+}
+
+static const flat_node *laplacian(flat_parser *p)
+{
+    const flat_node *sum = NULL;
+    for (slong axis = 0; axis < p->dim; axis++)
+    {
+        flat_node *symbol = flat_node_new(p->kernel, FLAT_SYMBOL, NULL, NULL);
+        symbol->position = axis;
+        const flat_node *square = flat_parser_power(p, symbol, 2, 1);
+        sum = sum ? flat_node_binary(p->kernel, FLAT_ADD, sum, square) : square;
+    }
+    return sum;
 }
 
 const flat_node *flat_parse_name(flat_parser *p)
@@ -104,7 +128,10 @@ const flat_node *flat_parse_name(flat_parser *p)
         return flat_node_new(p->kernel, FLAT_PI, NULL, NULL);
     if (p->mode == FLAT_IN_RADIUS && strcmp(name, "r") == 0)
         return flat_node_new(p->kernel, FLAT_RADIUS, NULL, NULL);
-    if (p->mode == FLAT_IN_COORDINATES && *name == 'x')
+    if (p->mode == FLAT_IN_OPERATOR && strcmp(name, "laplacian") == 0)
+        return laplacian(p);
+    if ((p->mode >= FLAT_IN_COORDINATES && *name == 'x') ||
+        (p->mode == FLAT_IN_OPERATOR && *name == 'd'))
         return parse_coordinate(p, place, name);
     for (const flat_binding *b = p->bindings; b && b->name; b++)
         if (strcmp(name, b->name) == 0)

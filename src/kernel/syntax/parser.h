@@ -12,8 +12,9 @@
 typedef enum
 {
     FLAT_IN_KERNEL,
-    FLAT_IN_RADIUS,     /* a formula in r */
-    FLAT_IN_COORDINATES /* a formula in x, or in x1, x2, .. */
+    FLAT_IN_RADIUS,      /* a formula in r */
+    FLAT_IN_COORDINATES, /* a formula in x, or in x1, x2, .. */
+    FLAT_IN_OPERATOR     /* the same, with d or d1, d2, .. and laplacian */
 } flat_parser_mode;
 
 /* A name that stands for a node in one of the library's own formulas. */
@@ -37,6 +38,7 @@ typedef struct
     const flat_binding *bindings; /* up to a NULL name; NULL in the user's text */
     const slong *axes;            /* those chosen by the enclosing on(..), or NULL */
     slong axis_count;
+    slong dim; /* of the points, if that is known already; else 0 */
     slong depth;
     flat_status status;
     flat_error *err;

@@ -12,6 +12,8 @@ flat_node *flat_node_new(flat_kernel *kernel, flat_node_type type, const flat_no
         .size = 1 + (left ? left->size : 0) + (right ? right->size : 0),
         .varies = type >= FLAT_FIRST_VARIABLE || (left && left->varies) || (right && right->varies),
         .free = type == FLAT_PARAMETER || (left && left->free) || (right && right->free),
+        .differentiates = type == FLAT_SYMBOL || (left && left->differentiates) ||
+                          (right && right->differentiates),
         .left = left,
         .right = right};
     fmpq_init(node->number);

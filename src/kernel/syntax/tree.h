@@ -24,6 +24,7 @@ typedef enum
 
     FLAT_RADIUS,     /* r, inside a formula */
     FLAT_COORDINATE, /* x1, x2, .. inside a formula, or a bare x */
+    FLAT_SYMBOL,     /* differentiation along an axis, inside an operator */
     FLAT_PRIMITIVE,  /* the function `primitive` of r, with its order in `number` */
 
     FLAT_RADIAL, /* the kernel with the formula `left`, or with one of `parts` on each axis */
@@ -55,10 +56,11 @@ typedef struct flat_given
 typedef struct flat_node
 {
     flat_node_type type;
-    slong index; /* in the kernel's list, where operands come first */
-    slong size;  /* operations in one evaluation */
-    bool varies; /* not a constant */
-    bool free;   /* it holds a parameter */
+    slong index;         /* in the kernel's list, where operands come first */
+    slong size;          /* operations in one evaluation */
+    bool varies;         /* not a constant */
+    bool free;           /* it holds a parameter */
+    bool differentiates; /* it holds a FLAT_SYMBOL */
     const struct flat_node *left, *right;
     fmpq_t number;
     flat_function function;
