@@ -2,7 +2,7 @@
  * singular, but it halves the bits of C. */
 #include "gp/paths.h"
 
-#include <flatlimit/runtime.h>
+#include <flatlimit/dpp.h>
 
 #include "core/call.h"
 #include "core/parallel.h"
