@@ -301,7 +301,10 @@ void flat_report_data(flat_report *report, const flat_observations *o, const fla
                       by_row ? o->sites.rows : 1);
     if (data->trend > 0)
         flat_block_count(settings, "trend", data->trend - 1);
-    flat_block_points(settings, "at", "point", at);
+    if (data->of)
+        flat_block_words(settings, "of", "%s", data->of->owner->text);
+    if (!data->of || !data->of->box.count)
+        flat_block_points(settings, "at", "point", at);
     if (o->distinct_rows < o->sites.rows)
         flat_report_note(report, "Noise-free rows with the same point and value were merged: they "
                                  "count once, share their weight and are left out together.");

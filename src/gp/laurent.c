@@ -182,6 +182,9 @@ static bool solve(solver *s, slong order, slong prec)
     flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec, s->l->seconds);
     flat_pair_expander_init(&s->expander, s->l->problem->kernel, s->o->sites.points.dim,
                             &e->context);
+    flat_pair_expander_prepare(&s->expander, &s->o->observed, &s->o->observed);
+    flat_pair_expander_prepare(&s->expander, &s->l->targets, &s->o->observed);
+    flat_pair_expander_prepare(&s->expander, &s->l->targets, &s->l->targets);
     s->rates = flat_alloc(s->l->targets.points->count, sizeof(double));
     bool solved = flat_elimination_for(e, fill_site, s, s->o->n) &&
                   flat_elimination_run(e, s->size) &&

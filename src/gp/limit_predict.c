@@ -29,8 +29,14 @@ typedef struct
     flat_targets *t;
     way *ways;
     flat_leading *means, *variances; /* by cell and by target */
+    arb_mat_t priors; /* the variances at one eps, which tell where the paths lack a derivative */
     bool semidefinite;
 } limit_job;
+
+static bool takes_series(way w)
+{
+    return w == MEAN_BY_SERIES || w == BY_SERIES;
+}
 
 static void set_order(flat_leading *term, const flat_regime *regime, slong group)
 {
@@ -80,6 +86,47 @@ static way choose_way(const limit_job *job, slong hidden, flat_traits traits, co
     return choose_interpolant_way(job->regime, hidden);
 }
 
+static bool lacks_variance(const limit_job *job, slong i)
+{
+    return job->t->site[i] == FLAT_NO_SITE &&
+           !arb_is_finite(arb_mat_entry(job->priors, job->t->place[i], 0));
+}
+
+/* A cusp is there at every eps, though the limit's model may be smooth. So the kernel itself must
+ * say which variances are not finite, and whether the means and covariances exist. */
+static flat_status find_cusps(limit_job *job, flat_error *err)
+{
+    const flat_functionals *away = &job->t->away;
+    const flat_kernel *kernel = job->p->problem.kernel;
+    const fmpq small = {1, 1000003};
+    slong prec = flat_posterior_prec(job->p);
+    arb_mat_init(job->priors, away->points->count, 1);
+    if (away->kind != &flat_derivatives)
+        return FLAT_OK;
+    flat_status status =
+        away->kind->kernel(job->priors, kernel, away, NULL, &small, NULL, prec, err);
+    if (status != FLAT_OK || arb_mat_is_finite(job->priors))
+        return status;
+    const flat_functionals *other = job->res->covariance.rows ? away : &job->p->o->observed;
+    arb_mat_t unused;
+    arb_mat_init(unused, away->points->count, other->points->count);
+    status = away->kind->kernel(unused, kernel, away, other, &small, NULL, prec, err);
+    arb_mat_clear(unused);
+    return status;
+}
+
+/* Only without maps of the points does one eps speak for all. */
+static void mark_cusps(limit_job *job)
+{
+    flat_array *values = &job->res->variance.values;
+    bool composed = flat_kernel_traits(job->p->problem.kernel, job->t->elsewhere.dim).composed;
+    for (slong i = 0; i < job->t->count; i++)
+        if (lacks_variance(job, i) && composed)
+            flat_array_set_absent(values, i);
+        else if (lacks_variance(job, i))
+            flat_variance_left(values, i, arb_mat_entry(job->priors, job->t->place[i], 0), NULL, 0);
+}
+
 /* Starts each target from the model's own moments. */
 static void choose_ways(limit_job *job)
 {
@@ -95,7 +142,12 @@ static void choose_ways(limit_job *job)
             continue;
         slong hidden = t->hidden[t->place[i]];
         job->ways[i] = choose_way(job, hidden, traits, variance->coefficient);
-        if (job->ways[i] == MEAN_BY_SERIES)
+        if (lacks_variance(job, i))
+        {
+            job->ways[i] = takes_series(job->ways[i]) ? MEAN_BY_SERIES : BY_MODEL;
+            arb_one(variance->coefficient);
+        }
+        else if (job->ways[i] == MEAN_BY_SERIES)
         {
             set_order(variance, job->regime, hidden);
             variance->only_positive = true;
@@ -181,11 +233,6 @@ static flat_status take_series(limit_job *job, flat_error *err)
     return status;
 }
 
-static bool takes_series(way w)
-{
-    return w == MEAN_BY_SERIES || w == BY_SERIES;
-}
-
 /* With a semidefinite kernel a covariance is at most the root of the two variances, so it vanishes
  * with either of them if the other stays finite. With any kernel it vanishes at a noise-free site.
  * Otherwise it is known only between targets that take the same model. */
@@ -246,14 +293,18 @@ flat_status flat_limit_predict(flat_prediction *res, flat_posterior *p, flat_tar
                      flat_alloc(t->count, sizeof(way)),
                      flat_leadings_new(cells),
                      flat_leadings_new(t->count)};
+    flat_status status = find_cusps(&job, err);
     choose_ways(&job);
-    flat_status status = any_takes(&job, BY_NEXT_GROUP) ? take_next_group(&job, err) : FLAT_OK;
+    if (status == FLAT_OK && any_takes(&job, BY_NEXT_GROUP))
+        status = take_next_group(&job, err);
     doubt_orders(&job);
     if (status == FLAT_OK && (any_takes(&job, MEAN_BY_SERIES) || any_takes(&job, BY_SERIES)))
         status = take_series(&job, err);
     flat_moment_set_limits(&res->mean, job.means, flat_posterior_accepts_zero(p));
     flat_moment_set_limits(&res->variance, job.variances, flat_posterior_accepts_zero(p));
+    mark_cusps(&job);
     limit_covariance(&job);
+    arb_mat_clear(job.priors);
     flat_leadings_free(job.means, cells);
     flat_leadings_free(job.variances, t->count);
     flint_free(job.ways);

@@ -94,3 +94,14 @@ void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const fla
     else if (m->cut->prec > 0)
         m->cut->functions->basis(res, first, m->cut, a, prec);
 }
+
+void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
+                        slong prec)
+{
+    if (arb_is_finite(prior))
+        arb_sub(res->balls + cell, prior, explained, prec);
+    else if (arf_is_inf(arb_midref(prior)))
+        arb_set_arf(res->balls + cell, arb_midref(prior));
+    else
+        flat_array_set_absent(res, cell);
+}

@@ -47,6 +47,11 @@ void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec);
 flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_functionals *a,
                                   const flat_functionals *b, slong prec, flat_error *err);
 
+/* Sets a cell to the prior variance less what the data explain. Where the paths lack a derivative
+ * the prior is not finite, and the cell is infinite or absent. */
+void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
+                        slong prec);
+
 /* After that: sets the columns of res from `first` on to the free functions, a row for each of a.
  */
 void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const flat_functionals *a,

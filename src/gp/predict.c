@@ -84,8 +84,8 @@ static void predict_target(void *context, slong i)
     if (site == FLAT_NO_SITE)
     {
         _arb_vec_swap(mean, arb_mat_entry(job->forms.means, k, 0), o->columns);
-        arb_sub(variance, arb_mat_entry(job->prior, k, 0), arb_mat_entry(job->forms.squares, k, 0),
-                f->prec);
+        flat_variance_left(&job->res->variance.values, i, arb_mat_entry(job->prior, k, 0),
+                           arb_mat_entry(job->forms.squares, k, 0), f->prec);
         return;
     }
     flat_model_noise(variance, f->model, site, f->prec);
@@ -167,7 +167,8 @@ flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
 {
     flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
     res->variance.values.nonzero =
-        !p->regime && flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
+        !p->regime && targets->at.kind != &flat_derivatives &&
+        flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
     if (status == FLAT_OK && p->regime)
         status = flat_limit_predict(res, p, targets, err);
     return flat_posterior_or_give_up(status, p, flat_posterior_prec(p), err);

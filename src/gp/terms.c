@@ -18,8 +18,8 @@ static flat_status predict_part(flat_array *means, flat_array *variances, slong 
     {
         _arb_vec_swap(flat_array_at(means, i, index * responses), arb_mat_entry(forms.means, i, 0),
                       responses);
-        arb_sub(flat_array_at(variances, i, index), arb_mat_entry(prior, i, 0),
-                arb_mat_entry(forms.squares, i, 0), f->prec);
+        flat_variance_left(variances, i * variances->columns + index, arb_mat_entry(prior, i, 0),
+                           arb_mat_entry(forms.squares, i, 0), f->prec);
     }
     flat_target_forms_clear(&forms);
     arb_mat_clear(prior);

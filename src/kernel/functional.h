@@ -51,6 +51,15 @@ flat_functionals flat_values_at(const flat_points *points);
 /* f -> (op f)(x) at each point, or the one integral. */
 flat_functionals flat_functionals_of(const flat_operator *op, const flat_points *points);
 
+/* Call it for two lists before the series of their entries are asked for. */
+void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a,
+                                const flat_functionals *b);
+
+/* Sets the column to a applied to a formula in the coordinates. An entry is not finite where that
+ * is undefined, or prec is too low to tell. FLAT_INPUT: a is an integral. */
+flat_status flat_functionals_of_formula(arb_mat_t column, const flat_node *formula,
+                                        const flat_functionals *a, slong prec, flat_error *err);
+
 /* Sets entry (i, first + k) of res to a_i applied to monomial indices[k]. */
 void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,
                                 const slong *indices, slong count, const flat_functionals *a,

@@ -8,6 +8,7 @@
 #include "core/driver.h"
 #include "core/parallel.h"
 #include "core/support.h"
+#include "kernel/program/apply.h"
 #include "kernel/program/evaluate.h"
 
 #define GUARD_BITS 6
@@ -19,11 +20,13 @@ typedef struct
 {
     const flat_kernel *kernel;
     const flat_points *a, *b; /* b is NULL for the diagonal */
-    flat_program program;
+    const flat_program *program;
     flat_evaluator evaluator;
     arb_mat_struct *res;
     arb_srcptr factor;
-    slong *twin; /* by cell of the triangle: the first cell with the same distance */
+    slong *twin;   /* by cell of the triangle: the first cell with the same distance */
+    bool *at_cusp; /* by cell, if the program has cusps */
+    bool semidefinite;
 } assembly;
 
 static const fmpz *row_point(const assembly *s, slong i)
@@ -89,6 +92,28 @@ static void find_twins(assembly *s)
     flint_free(low);
 }
 
+/* Overwrites the entry if a cusp may be at this pair, and returns whether one is proved to be.
+ * Terms with cusps cannot cancel if all add an infinite variance, or if none is indefinite. */
+static bool mark_cusps(arb_t entry, const assembly *s, const flat_row *row)
+{
+    const flat_program *p = s->program;
+    slong met = 0, infinite = 0;
+    for (const flat_cusp *c = p->cusps; c < p->cusps + p->cusp_count; c++)
+    {
+        const flat_value *square = flat_row_value(row, p->ops + c->square);
+        if (flat_value_sign(square))
+            continue;
+        arb_indeterminate(entry);
+        met += flat_value_is_zero(square);
+        infinite += flat_value_is_zero(square) &&
+                    flat_value_sign(flat_row_value(row, p->ops + c->witness)) > 0;
+    }
+    if (!s->b && infinite > 0 && (s->semidefinite || infinite == p->cusp_count) &&
+        (!s->factor || arb_is_nonzero(s->factor)))
+        (!s->factor || arb_is_positive(s->factor) ? arb_pos_inf : arb_neg_inf)(entry);
+    return met > 0;
+}
+
 static void evaluate_row(void *context, slong i)
 {
     const assembly *s = context;
@@ -104,13 +129,15 @@ static void evaluate_row(void *context, slong i)
         for (int exact = 0; exact < 2; exact++)
         {
             flat_row_run(&row, s->b ? j : i, exact);
-            flat_value_get_ball(entry, flat_row_value(&row, s->program.ops + s->program.value),
+            flat_value_get_ball(entry, flat_row_value(&row, s->program->ops + s->program->value),
                                 prec);
             if (arb_is_zero(entry) || (arb_is_finite(entry) && !arb_contains_zero(entry)))
                 break;
         }
         if (s->factor)
             arb_mul(entry, entry, s->factor, prec);
+        if (s->at_cusp)
+            s->at_cusp[i * arb_mat_ncols(s->res) + j] = mark_cusps(entry, s, &row);
     }
     flat_row_clear(&row);
 }
@@ -134,25 +161,38 @@ static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_
                                 flat_error *err)
 {
     slong dim = s->a->dim, size = _fmpz_vec_max_bits(s->evaluator.integers, s->evaluator.length);
-    if (s->evaluator.prec < UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
+    bool cusp =
+        s->at_cusp && s->at_cusp[s->a == s->b ? FLINT_MAX(i, j) * s->a->count + FLINT_MIN(i, j)
+                                              : i * arb_mat_ncols(s->res) + j];
+    if (cusp && !s->b)
+        return FLAT_OK;
+    if (!cusp &&
+        s->evaluator.prec < UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
         return FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision");
     char *x = flat_number_text(flat_points_at(s->a, i));
     char *y = flat_number_text(s->b ? flat_points_at(s->b, j) : flat_points_at(s->a, i));
-    flat_error_set(err,
-                   "the kernel \"%.80s\" has no finite value for the points (%.40s%s) and "
-                   "(%.40s%s)%s; check the domain of its formula",
-                   s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "",
-                   flat_kernel_traits(s->kernel, dim).composed
-                       ? ", or it hangs on whether two irrational images coincide"
-                       : "");
+    if (s->program->by_distances)
+        flat_error_set(err,
+                       "the kernel \"%.80s\" does not have this derivative at the points (%.40s%s) "
+                       "and (%.40s%s); lower its order, or choose a smoother kernel",
+                       s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "");
+    else
+        flat_error_set(err,
+                       "the kernel \"%.80s\" has no finite value for the points (%.40s%s) and "
+                       "(%.40s%s)%s; check the domain of its formula",
+                       s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "",
+                       flat_kernel_traits(s->kernel, dim).composed
+                           ? ", or it hangs on whether two irrational images coincide"
+                           : "");
     flint_free(x);
     flint_free(y);
     return FLAT_INPUT;
 }
 
-static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
-                            const flat_points *b, const fmpq_t eps, arb_srcptr factor, slong prec,
-                            flat_error *err)
+flat_status flat_operator_matrix(arb_mat_t res, const flat_kernel *kernel,
+                                 const flat_operator *of_x, const flat_operator *of_y,
+                                 const flat_points *a, const flat_points *b, const fmpq_t eps,
+                                 arb_srcptr factor, slong prec, flat_error *err)
 {
     slong columns = b ? b->count : 1;
     if (arb_mat_nrows(res) != a->count || arb_mat_ncols(res) != columns || (b && b->dim != a->dim))
@@ -163,11 +203,26 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
     if (status != FLAT_OK || a->count == 0 || columns == 0)
         return status;
 
-    assembly s = {.kernel = kernel, .a = a, .b = b, .res = res, .factor = factor};
-    flat_program_init(&s.program, kernel, a->dim);
-    flat_evaluator_init(&s.evaluator, &s.program, a, b ? b : a, eps, kernel->values,
+    flat_program program;
+    bool plain = !of_x && !of_y;
+    (plain ? flat_program_init : flat_program_init_by_distances)(&program, kernel, a->dim);
+    if (!plain && (status = flat_program_apply(&program, of_x, of_y, err)) != FLAT_OK)
+    {
+        flat_program_clear(&program);
+        return status;
+    }
+    /* Only one operator on both sides leaves the matrix symmetric. */
+    const flat_points same = *a;
+    b = b == a && of_x != of_y ? &same : b;
+    assembly s = {kernel, a, b, &program, .res = res, .factor = factor};
+    if (program.cusp_count)
+    {
+        s.at_cusp = flat_alloc(a->count * columns, sizeof(bool));
+        s.semidefinite = flat_kernel_is_semidefinite_on(kernel, a);
+    }
+    flat_evaluator_init(&s.evaluator, &program, a, b ? b : a, eps, kernel->values,
                         prec + GUARD_BITS);
-    if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
+    if (a == b && plain && flat_kernel_traits(kernel, a->dim).isotropic)
         find_twins(&s);
     /* An entry costs about 20 products, and a copy 30 ns. */
     if (!flat_parallel_try(evaluate_row, &s, a->count,
@@ -180,7 +235,8 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
             if (!arb_is_finite(arb_mat_entry(res, i, j)))
                 status = undefined_at(&s, i, j, eps, err);
     flat_evaluator_clear(&s.evaluator);
-    flat_program_clear(&s.program);
+    flat_program_clear(&program);
+    flint_free(s.at_cusp);
     flint_free(s.twin);
     return status;
 }
@@ -190,14 +246,14 @@ flat_status flat_kernel_matrix(arb_mat_t res, const flat_kernel *kernel, const f
                                slong prec, flat_error *err)
 {
     FLAT_ENTER(err, res, kernel, a, b, eps);
-    return assemble(res, kernel, a, b, eps, factor, prec, err);
+    return flat_operator_matrix(res, kernel, NULL, NULL, a, b, eps, factor, prec, err);
 }
 
 flat_status flat_kernel_diagonal(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
                                  const fmpq_t eps, arb_srcptr factor, slong prec, flat_error *err)
 {
     FLAT_ENTER(err, res, kernel, a, eps);
-    return assemble(res, kernel, a, NULL, eps, factor, prec, err);
+    return flat_operator_matrix(res, kernel, NULL, NULL, a, NULL, eps, factor, prec, err);
 }
 
 void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)
@@ -221,7 +277,8 @@ flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const
     arb_mat_init(res, a->count, b->count);
     arb_init(amplitude);
     flat_amplitude(amplitude, eps, problem->p, prec);
-    flat_status status = assemble(res, problem->kernel, a, b, eps, amplitude, prec, err);
+    flat_status status =
+        flat_operator_matrix(res, problem->kernel, NULL, NULL, a, b, eps, amplitude, prec, err);
     arb_clear(amplitude);
     return status;
 }

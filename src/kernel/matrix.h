@@ -5,7 +5,15 @@
 #include <flint/fmpq_mat.h>
 
 #include <flatlimit/kernel.h>
+#include <flatlimit/operator.h>
 #include <flatlimit/problem.h>
+
+/* As flat_kernel_matrix, or as flat_kernel_diagonal if b is NULL, under differential operators that
+ * may be NULL. Where a derivative does not exist, it does as flat_functional_kind says. */
+flat_status flat_operator_matrix(arb_mat_t res, const flat_kernel *kernel,
+                                 const flat_operator *of_x, const flat_operator *of_y,
+                                 const flat_points *a, const flat_points *b, const fmpq_t eps,
+                                 arb_srcptr factor, slong prec, flat_error *err);
 
 /* res = eps^-p. */
 void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);

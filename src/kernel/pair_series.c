@@ -31,6 +31,9 @@ void flat_pair_expander_clear(flat_pair_expander *e)
         flat_series_clear(e->formulas + i);
     flint_free(e->formulas);
     flat_program_clear(&e->program);
+    for (slong k = 0; k < e->applied_count; k++)
+        flat_program_clear(&e->applied[k].program);
+    flint_free(e->applied);
 }
 
 void flat_leaf_argument(flat_value *res, const flat_node *leaf, slong dim, const fmpq *x,
@@ -108,6 +111,41 @@ static void stretch(flat_series *res, const flat_series *formula, const flat_val
     fmpq_clear(half);
 }
 
+/* d/ds turns r^a log^b r into r^(a-2) (a log^b r + b log^(b-1) r) / 2. */
+static void derive_in_square(flat_series *s, flat_series_context *context)
+{
+    flat_series *parts = flat_series_new(2, context);
+    flat_value factor;
+    flat_value_init(&factor);
+    for (int k = 0; k < 2; k++)
+    {
+        flat_series_set(parts + k, s, context);
+        for (flat_term *term = parts[k].terms; term < parts[k].terms + parts[k].count; term++)
+        {
+            flat_value_set_fraction(&factor, term->logs, 2);
+            if (k == 0)
+                fmpq_div_2exp(factor.rational, term->degree, 1);
+            flat_value_mul(&term->coefficient, &term->coefficient, &factor, context->prec);
+            term->logs -= k;
+        }
+    }
+    flat_series_add(s, parts, parts + 1, context);
+    flat_series_shift(s, &(fmpq){-2, 1});
+    flat_series_free(parts, 2);
+    flat_value_clear(&factor);
+}
+
+void flat_formula_stretch(flat_series *res, const flat_series *formula, slong k,
+                          const flat_value *square, flat_series_context *context)
+{
+    flat_series *derived = flat_series_new(1, context);
+    flat_series_set(derived, formula, context);
+    while (k-- > 0)
+        derive_in_square(derived, context);
+    stretch(res, derived, square, context);
+    flat_series_free(derived, 1);
+}
+
 typedef struct
 {
     const flat_pair_expander *e;
@@ -165,7 +203,7 @@ bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq 
                       flat_series_context *context)
 {
     if (e->program.count)
-        return flat_program_expand(res, &e->program, x, y, context);
+        return flat_program_expand(res, &e->program, NULL, x, y, context);
     flat_tree_expand(res, e->kernel->root, expand_leaf, &(pair){e, x, y}, context);
     return vanishes(e->kernel->root, &(pair){e, x, y}, context->prec);
 }

@@ -16,29 +16,31 @@ static slong operand(const flat_program *p, slong i, slong k)
     return p->operands[p->ops[i].first + k];
 }
 
-/* The derivative of operation i in its k-th operand. A power of zero counts as constant. */
+slong flat_emit_slope(flat_program *p, slong i, slong k)
+{
+    flat_op op = p->ops[i];
+    slong a = operand(p, i, 0);
+    if (op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL)
+        return flat_emit_formula(p, flat_functions[op.function].slope, a, i);
+    if (k == 1)
+        return flat_emit_product(p, i, flat_emit_call(p, FLAT_LOG, a));
+    /* a times the slope, which for a power is the exponent times the value. */
+    slong slope =
+        op.primitive
+            ? op.primitive->emit_slope(p, i, a)
+            : flat_emit_product(
+                  p, op.count == 2 ? operand(p, i, 1) : flat_emit_number(p, &op.number), i);
+    return flat_emit_product(p, slope, flat_emit_inverse(p, a));
+}
+
+/* A power of zero counts as constant. */
 static slong find_slope(flat_program *p, slong i, slong k)
 {
     flat_op op = p->ops[i];
-    slong a = operand(p, i, 0), slope;
-    if (op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL)
-    {
-        slope = flat_emit_formula(p, flat_functions[op.function].slope, a, i);
-        if (!flat_functions[op.function].removable)
-            return slope;
-    }
-    else if (k == 1)
-        slope = flat_emit_product(p, i, flat_emit_call(p, FLAT_LOG, a));
-    else
-    {
-        /* a times the slope, which for a power is the exponent times the value. */
-        slope = op.primitive
-                    ? op.primitive->emit_slope(p, i, a)
-                    : flat_emit_product(
-                          p, op.count == 2 ? operand(p, i, 1) : flat_emit_number(p, &op.number), i);
-        slope = flat_emit_product(p, slope, flat_emit_inverse(p, a));
-    }
-    return flat_emit_choice(p, FLAT_OP_IF_ZERO, a, a, slope);
+    slong a = operand(p, i, 0), slope = flat_emit_slope(p, i, k);
+    bool plain = op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL &&
+                 !flat_functions[op.function].removable;
+    return plain ? slope : flat_emit_choice(p, FLAT_OP_IF_ZERO, a, a, slope);
 }
 
 /* The sum, over the operands that change, of their change times the slope in them. In a

@@ -39,6 +39,21 @@ void flat_formula_limit(flat_value *res, const flat_node *formula, slong prec)
     flat_series_clear(&series);
 }
 
+void flat_formula_taylor(flat_value *res, const flat_node *formula, slong k, slong prec)
+{
+    flat_series_context context = {.order = 2 * k + 1, .prec = prec};
+    flat_series *series = flat_series_new(1, &context);
+    flat_value_set_fraction(res, 0, 1);
+    if (!flat_node_expand(series, formula, true, &context))
+        arb_indeterminate(flat_value_blur(res, prec));
+    for (slong i = 0; res->exact && i < series->count; i++)
+        if (!series->terms[i].logs && fmpq_cmp_si(series->terms[i].degree, 2 * k) == 0)
+            flat_value_set(res, &series->terms[i].coefficient);
+    for (slong factor = 2; factor <= k; factor++)
+        flat_value_scale(res, res, factor, 1, prec);
+    flat_series_free(series, 1);
+}
+
 static const flat_value *input(const flat_row *row, const flat_op *op, slong k)
 {
     return flat_row_value(row, flat_operand(row->e->program, op, k));
@@ -71,6 +86,13 @@ static void run_distance(flat_value *res, const flat_row *row, const flat_op *op
     for (slong k = 0; k < op->length; k++)
         add_square_difference(fmpq_numref(res->rational), row->x + axes[k], row->y + axes[k]);
     flat_value_mul(res, res, row->e->unit_square + row->exact, row->e->prec);
+}
+
+static void run_lag(flat_value *res, const flat_row *row, const flat_op *op)
+{
+    flat_value_set_fraction(res, 0, 1);
+    fmpz_sub(fmpq_numref(res->rational), row->x + op->index, row->y + op->index);
+    flat_value_mul(res, res, row->e->unit_lag + row->exact, row->e->prec);
 }
 
 /* One function of equal arguments has equal values, which balls cannot show. */
@@ -127,6 +149,11 @@ static void run_choice(flat_value *res, const flat_row *row, const flat_op *op)
                      *no = input(row, op, 2);
     int sign = flat_value_sign(condition);
     slong prec = row->e->prec;
+    if (!sign && op->kind == FLAT_OP_KINK)
+    {
+        arb_indeterminate(flat_value_blur(res, prec));
+        return;
+    }
     if (sign || flat_value_is_zero(condition))
     {
         flat_value_set(res, (op->kind == FLAT_OP_IF_ZERO ? !sign : sign > 0) ? yes : no);
@@ -199,6 +226,12 @@ static void run_op(flat_value *res, const flat_row *row, const flat_op *op)
         break;
     case FLAT_OP_DISTANCE:
         run_distance(res, row, op);
+        break;
+    case FLAT_OP_LAG:
+        run_lag(res, row, op);
+        break;
+    case FLAT_OP_TAYLOR:
+        flat_formula_taylor(res, op->node, op->index, e->prec);
         break;
     case FLAT_OP_GAP:
         run_gap(res, row, op);
@@ -300,9 +333,12 @@ void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const f
     {
         flat_value_init(e->unit_square + i);
         fmpq_mul(e->unit_square[i].rational, e->unit, eps);
+        flat_value_init(e->unit_lag + i);
+        fmpq_mul(e->unit_lag[i].rational, e->unit_square[i].rational, eps);
         fmpq_pow_si(e->unit_square[i].rational, e->unit_square[i].rational, 2);
     }
     flat_value_blur(e->unit_square, prec);
+    flat_value_blur(e->unit_lag, prec);
     prepare_constants(e);
     flat_parallel_for(prepare_column, e, columns->count,
                       (double) program->slots[FLAT_OF_Y] * 10 * flat_product_cost(prec));
@@ -317,6 +353,9 @@ void flat_evaluator_clear(flat_evaluator *e)
     flat_values_free(e->of_columns, e->columns * p->slots[FLAT_OF_Y]);
     _fmpz_vec_clear(e->integers, e->length);
     fmpq_clear(e->unit);
-    flat_value_clear(e->unit_square);
-    flat_value_clear(e->unit_square + 1);
+    for (int i = 0; i < 2; i++)
+    {
+        flat_value_clear(e->unit_square + i);
+        flat_value_clear(e->unit_lag + i);
+    }
 }

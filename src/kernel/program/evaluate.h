@@ -17,6 +17,7 @@ typedef struct
     slong columns;
     fmpq_t unit;
     flat_value unit_square[2]; /* with eps: as a ball, and exactly */
+    flat_value unit_lag[2];    /* eps^2 times the unit, likewise */
     flat_value *fixed;
     flat_value *rounded; /* the same, all as balls */
     flat_value *of_columns;
@@ -50,6 +51,9 @@ static inline const flat_value *flat_row_value(const flat_row *row, const flat_o
 
 /* The limit at 0 of a formula in r; not finite if it has none. */
 void flat_formula_limit(flat_value *res, const flat_node *formula, slong prec);
+
+/* The value of FLAT_OP_TAYLOR. */
+void flat_formula_taylor(flat_value *res, const flat_node *formula, slong k, slong prec);
 
 void flat_square_distance(fmpz_t res, const fmpz *x, const fmpz *y, slong dim);
 

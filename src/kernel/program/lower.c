@@ -130,6 +130,13 @@ static slong value_at_zero(flat_program *p, const flat_node *formula)
                : flat_emit(p, (flat_op){.kind = FLAT_OP_LIMIT, .node = formula}, &value, 1);
 }
 
+static slong emit_radial(flat_program *p, const flat_node *formula, slong square, slong at_zero,
+                         slong elsewhere)
+{
+    return flat_emit(p, (flat_op){FLAT_OP_IF_ZERO, .node = formula},
+                     (slong[]){square, at_zero, elsewhere}, 3);
+}
+
 static slong lower_radial(flat_program *p, const flat_node *leaf, const view *v)
 {
     slong axes = flat_leaf_dim(leaf, v->dim) / leaf->weight_count, square = -1;
@@ -140,8 +147,21 @@ static slong lower_radial(flat_program *p, const flat_node *leaf, const view *v)
         square = k ? flat_emit_sum(p, square, part) : part;
     }
     slong at_zero = value_at_zero(p, leaf->left);
-    return flat_emit_choice(p, FLAT_OP_IF_ZERO, square, at_zero,
-                            lower_formula(p, leaf->left, &(scope){square, -1}));
+    return emit_radial(p, leaf->left, square, at_zero,
+                       lower_formula(p, leaf->left, &(scope){square, -1}));
+}
+
+static slong lower_minimum(flat_program *p, const flat_node *leaf, const view *v, slong k)
+{
+    static const flat_node radius = {FLAT_RADIUS, .varies = true};
+    slong x = flat_emit_scaled(p, coordinate(p, v, leaf, 0, k), -1, 1);
+    slong y = flat_emit_scaled(p, coordinate(p, v, leaf, 1, k), -1, 1);
+    if (!p->by_distances)
+        return flat_emit_scaled(p, flat_emit_binary(p, FLAT_MAXIMUM, x, y), -1, 1);
+    slong square = square_distance(p, v, leaf, k, 1), zero = flat_emit_fraction(p, 0, 1);
+    slong distance =
+        emit_radial(p, &radius, square, zero, flat_emit_root(p, square, &(fmpq){1, 2}));
+    return flat_emit_scaled(p, flat_emit_sum(p, flat_emit_sum(p, x, y), distance), -1, 2);
 }
 
 /* The kernels that are a product over the axes. */
@@ -151,11 +171,7 @@ static slong lower_by_axis(flat_program *p, const flat_node *leaf, const view *v
     for (slong k = 0, factor, axis; k < flat_leaf_dim(leaf, v->dim); k++)
     {
         if (leaf->type == FLAT_BROWNIAN)
-        {
-            slong x = flat_emit_scaled(p, coordinate(p, v, leaf, 0, k), -1, 1);
-            slong y = flat_emit_scaled(p, coordinate(p, v, leaf, 1, k), -1, 1);
-            factor = flat_emit_scaled(p, flat_emit_binary(p, FLAT_MAXIMUM, x, y), -1, 1);
-        }
+            factor = lower_minimum(p, leaf, v, k);
         else
         {
             flat_node one_axis = flat_leaf_factor(leaf, k, &axis);
@@ -242,8 +258,8 @@ static slong lower_kernel(flat_program *p, const flat_node *node, const view *v)
         return lower_by_axis(p, node, v);
     case FLAT_WHITE:
         first = square_distance(p, v, node, 0, flat_leaf_dim(node, v->dim));
-        return flat_emit_choice(p, FLAT_OP_IF_ZERO, first, flat_emit_fraction(p, 1, 1),
-                                flat_emit_fraction(p, 0, 1));
+        return emit_radial(p, node, first, flat_emit_fraction(p, 1, 1),
+                           flat_emit_fraction(p, 0, 1));
     case FLAT_LINEAR:
     case FLAT_FEATURE:
     case FLAT_WARP:
@@ -270,4 +286,27 @@ void flat_program_init(flat_program *p, const flat_kernel *kernel, slong dim)
 {
     *p = (flat_program){.dim = dim};
     p->value = lower_kernel(p, kernel->root, &(view){.dim = dim});
+}
+
+void flat_program_init_by_distances(flat_program *p, const flat_kernel *kernel, slong dim)
+{
+    *p = (flat_program){.dim = dim, .by_distances = true};
+    p->value = lower_kernel(p, kernel->root, &(view){.dim = dim});
+}
+
+slong flat_emit_of_point(flat_program *p, const flat_node *formula, int side)
+{
+    slong *point = flat_alloc(p->dim, sizeof(slong));
+    for (slong k = 0; formula->varies && k < p->dim; k++)
+        point[k] = plain_coordinate(p, side, k);
+    slong op = lower_formula(p, formula,
+                             &(scope){.points = &(view){p->dim, {point}}, .leaf = &(flat_node){0}});
+    flint_free(point);
+    return op;
+}
+
+void flat_program_init_formula(flat_program *p, const flat_node *formula, slong dim)
+{
+    *p = (flat_program){.dim = dim};
+    p->value = flat_emit_of_point(p, formula, 0);
 }

@@ -11,6 +11,26 @@ void flat_program_clear(flat_program *p)
     flint_free(p->ops);
     flint_free(p->operands);
     flint_free(p->derivatives);
+    flint_free(p->cusps);
+}
+
+void flat_program_prune(flat_program *p)
+{
+    bool *needed = flat_alloc(p->count, sizeof(bool));
+    needed[p->value] = true;
+    for (slong k = 0; k < p->cusp_count; k++)
+        needed[p->cusps[k].square] = needed[p->cusps[k].witness] = true;
+    for (slong i = p->count - 1; i >= 0; i--)
+        for (slong k = 0; needed[i] && k < p->ops[i].count; k++)
+            needed[p->operands[p->ops[i].first + k]] = true;
+    for (int stage = 0; stage < FLAT_STAGES; stage++)
+        p->slots[stage] = 0;
+    for (flat_op *op = p->ops; op < p->ops + p->count; op++)
+        if (needed[op - p->ops])
+            p->order[op->stage][op->slot = p->slots[op->stage]++] = op - p->ops;
+        else
+            op->primitive = NULL;
+    flint_free(needed);
 }
 
 void **flat_program_prepare(const flat_program *p, slong prec)

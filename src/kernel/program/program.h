@@ -12,14 +12,18 @@ typedef enum
     FLAT_OP_ARITHMETIC, /* as a node of the type `operation`, which may be a number */
     FLAT_OP_PARAMETER,  /* number `index` */
     FLAT_OP_EPS,
-    FLAT_OP_COORDINATE,  /* on axis `index`, without eps; its stage says of which point */
-    FLAT_OP_DISTANCE,    /* squared and with eps, over the `length` axes listed from `first` on */
-    FLAT_OP_GAP,         /* a - b, which are the same function of x and of y */
-    FLAT_OP_ROOT,        /* a^number, for an a that is known not to be negative */
-    FLAT_OP_PRIMITIVE,   /* `primitive` of the order `number`, at a = r^2 */
-    FLAT_OP_LIMIT,       /* a if that is finite, else the limit of the formula `node` at 0 */
-    FLAT_OP_IF_ZERO,     /* a = 0 ? b : c */
+    FLAT_OP_COORDINATE, /* on axis `index`, without eps; its stage says of which point */
+    FLAT_OP_DISTANCE,   /* squared and with eps, over the `length` axes listed from `first` on */
+    FLAT_OP_LAG,        /* eps^2 (x - y), on axis `index` */
+    FLAT_OP_GAP,        /* a - b, which are the same function of x and of y */
+    FLAT_OP_ROOT,       /* a^number, for an a that is known not to be negative */
+    FLAT_OP_PRIMITIVE,  /* `primitive` of the order `number`, at a = r^2 */
+    FLAT_OP_LIMIT,      /* a if that is finite, else the limit of the formula `node` at 0 */
+    FLAT_OP_TAYLOR,  /* derivative `index` at 0, in r^2, of the even powers in the formula `node` */
+    FLAT_OP_IF_ZERO, /* a = 0 ? b : c. With a `node`, derivative `index` of that formula in a = r^2
+                      */
     FLAT_OP_IF_POSITIVE, /* a > 0 ? b : c */
+    FLAT_OP_KINK,        /* the same, but undefined at a = 0 */
     FLAT_OP_DOT,         /* a1 b1 + a2 b2 + .. */
     FLAT_OP_GIVEN        /* the caller's own function */
 } flat_op_kind;
@@ -50,6 +54,13 @@ typedef struct
     ulong axes; /* bit k % 64 is set if it reads axis k; a clash only hides an equality */
 } flat_op;
 
+/* A radial term that lacks the derivatives that were taken, where its `square` is zero. On the
+ * diagonal, a positive `witness` proves that it adds an infinite variance. */
+typedef struct
+{
+    slong square, witness;
+} flat_cusp;
+
 typedef struct
 {
     slong dim;
@@ -61,6 +72,9 @@ typedef struct
     slong slots[FLAT_STAGES];
     slong value;        /* the operation that gives k(eps x, eps y) */
     slong *derivatives; /* those that give its derivative in each parameter, once derived */
+    bool by_distances;  /* a minimum of x and y is written with |x - y|, so that its cusp shows */
+    flat_cusp *cusps;
+    slong cusp_count;
 } flat_program;
 
 /* A function g of s = r^2 that no formula gives. It has a rational order, and g(0) = 1. */
@@ -87,6 +101,15 @@ typedef struct flat_primitive
 /* The kernel must fit the dimension, and outlive the program. */
 void flat_program_init(flat_program *p, const flat_kernel *kernel, slong dim);
 void flat_program_clear(flat_program *p);
+
+/* The same for a formula of x alone, without eps. */
+void flat_program_init_formula(flat_program *p, const flat_node *formula, slong dim);
+
+/* The same for a program that is to be differentiated in the coordinates. */
+void flat_program_init_by_distances(flat_program *p, const flat_kernel *kernel, slong dim);
+
+/* Leaves out of each stage what the value and the cusps do not need. */
+void flat_program_prune(flat_program *p);
 
 /* By operation, what its primitive shares between values at that precision. */
 void **flat_program_prepare(const flat_program *p, slong prec);
@@ -115,6 +138,13 @@ slong flat_emit_inverse(flat_program *p, slong a);
 slong flat_emit_difference(flat_program *p, slong a, slong b);
 slong flat_emit_distance(flat_program *p, const slong *axes, slong count);
 slong flat_emit_dot(flat_program *p, const slong *a, const slong *b, slong count);
+
+/* A formula in the coordinates of x (side 0) or of y, without eps. */
+slong flat_emit_of_point(flat_program *p, const flat_node *formula, int side);
+
+/* The derivative of a function or a power in its k-th operand. It may read 0/0 where the first is
+ * 0. */
+slong flat_emit_slope(flat_program *p, slong i, slong k);
 
 /* A formula in the names a and f, which stand for those operations. */
 slong flat_emit_formula(flat_program *p, const char *text, slong a, slong f);

@@ -22,8 +22,9 @@ typedef struct
     const flat_program *p;
     const fmpq *x, *y;
     flat_series_context *context;
-    flat_series *series; /* by operation */
-    slong *degree;       /* by operation */
+    flat_series *series;         /* by operation */
+    slong *degree;               /* by operation */
+    const flat_series *formulas; /* as flat_program_expand has them */
 } machine;
 
 static const flat_series *run(machine *m, slong index);
@@ -43,7 +44,8 @@ static bool vanishes(const machine *m, slong index)
 /* Each run_ function sets res, and returns the bound on its degree. */
 static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
 {
-    slong degree = op->kind == FLAT_OP_DISTANCE ? 2 : op->kind == FLAT_OP_EPS;
+    slong degree =
+        op->kind == FLAT_OP_DISTANCE || op->kind == FLAT_OP_LAG ? 2 : op->kind == FLAT_OP_EPS;
     flat_value value;
     fmpq_t gap;
     flat_value_init(&value);
@@ -58,6 +60,10 @@ static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
     }
     if (op->kind == FLAT_OP_EPS)
         fmpq_one(value.rational);
+    else if (op->kind == FLAT_OP_LAG)
+        fmpq_sub(value.rational, m->x + op->index, m->y + op->index);
+    else if (op->kind == FLAT_OP_TAYLOR)
+        flat_formula_taylor(&value, op->node, op->index, m->context->prec);
     else if (op->kind == FLAT_OP_LIMIT)
         flat_formula_limit(&value, op->node, m->context->prec);
     else if (op->operation == FLAT_PI)
@@ -126,8 +132,21 @@ static slong run_choice(flat_series *res, machine *m, const flat_op *op)
     run(m, condition);
     bool zero = vanishes(m, condition);
     m->context->too_short |= !zero && !flat_series_find_leading(m->series + condition, m->context);
-    flat_series_set(res, run(m, operand(m, op, zero ? 1 : 2)), m->context);
-    return m->degree[operand(m, op, zero ? 1 : 2)];
+    m->context->failed |= zero && op->kind == FLAT_OP_KINK;
+    if (m->context->failed || m->context->too_short)
+        return NO_POLYNOMIAL;
+    const flat_term *lead = m->series[condition].terms;
+    if (!zero && op->node && m->formulas)
+    {
+        flat_formula_stretch(res, m->formulas + op->node->index, op->index, &lead->coefficient,
+                             m->context);
+        return NO_POLYNOMIAL;
+    }
+    bool first = op->kind == FLAT_OP_IF_ZERO
+                     ? zero
+                     : !zero && (flat_value_sign(&lead->coefficient) > 0) != lead->logs % 2;
+    flat_series_set(res, run(m, operand(m, op, first ? 1 : 2)), m->context);
+    return m->degree[operand(m, op, first ? 1 : 2)];
 }
 
 static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
@@ -172,7 +191,7 @@ static const flat_series *run(machine *m, slong index)
     else if (op->kind == FLAT_OP_GAP)
         m->degree[index] = run_gap(res, m, op);
     else
-        m->degree[index] = (op->kind == FLAT_OP_IF_ZERO ? run_choice : run_arithmetic)(res, m, op);
+        m->degree[index] = (op->count == 3 ? run_choice : run_arithmetic)(res, m, op);
     return res;
 }
 
@@ -192,10 +211,14 @@ static void stop(machine *m)
     flint_free(m->degree);
 }
 
-bool flat_program_expand(flat_series *res, const flat_program *p, const fmpq *x, const fmpq *y,
-                         flat_series_context *context)
+bool flat_program_expand(flat_series *res, const flat_program *p, const flat_series *formulas,
+                         const fmpq *x, const fmpq *y, flat_series_context *context)
 {
     machine m = start(p, x, y, context);
+    m.formulas = formulas;
+    for (slong k = 0; k < p->cusp_count; k++)
+        context->failed |=
+            run(&m, p->cusps[k].square)->count == 0 && vanishes(&m, p->cusps[k].square);
     flat_series_set(res, run(&m, p->value), context);
     bool zero = vanishes(&m, p->value);
     stop(&m);
