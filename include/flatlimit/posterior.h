@@ -16,9 +16,10 @@ FLAT_BEGIN_DECLARATIONS
 /* For one thread at a time. */
 typedef struct flat_posterior flat_posterior;
 
-/* eps = 0 is the limit. The problem's own eps and the data's `at` are not read. The kernel, the
- * points and what the data point to must outlive *res, which is NULL on failure. FLAT_NO_ANSWER:
- * noise-free rows differ at one point, the system is singular, or no formula gives the limit. */
+/* eps = 0 is the limit. The problem's own eps and the data's `at` and `of` are not read. The
+ * kernel, the points and what the data point to must outlive *res, which is NULL on failure.
+ * FLAT_NO_ANSWER: noise-free rows differ at one point, the system is singular, or no formula gives
+ * the limit. */
 flat_status flat_posterior_new(flat_posterior **res, const flat_problem *problem,
                                const flat_data *data, const fmpq_t eps, flat_error *err);
 void flat_posterior_free(flat_posterior *posterior);
@@ -54,6 +55,13 @@ typedef struct
 /* Costs O(n^2) operations for each point. */
 flat_status flat_posterior_predict(flat_prediction *res, flat_posterior *posterior,
                                    const flat_points *at, bool covariance, flat_error *err);
+
+/* The same for `of` applied to f, or for f if that is NULL. An integral is one target, and `at` is
+ * then not read. Where the paths lack a derivative its variance is divergent, or absent if that is
+ * not proved. FLAT_INPUT: the mean lacks it too, or the covariance is asked for. */
+flat_status flat_posterior_predict_of(flat_prediction *res, flat_posterior *posterior,
+                                      const flat_operator *of, const flat_points *at,
+                                      bool covariance, flat_error *err);
 void flat_prediction_clear(flat_prediction *prediction);
 
 typedef struct

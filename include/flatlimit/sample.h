@@ -11,7 +11,9 @@ typedef struct
 {
     slong samples;
     ulong seed;
-    FLAT_RESERVED(8);
+    const flat_operator
+        *of; /* what to draw of the prior, if not values; a posterior takes its data's */
+    FLAT_RESERVED(7);
 } flat_sample_options;
 
 /* At each eps, paths of the prior at the problem's points if data is NULL, and else of the

@@ -289,6 +289,14 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     return status;
 }
 
+void flat_report_targets(flat_report *report, const flat_operator *of, const flat_points *at)
+{
+    if (!flat_operator_is_identity(of))
+        flat_block_words(&report->settings, "of", "%s", of->owner->text);
+    if (!of || !of->box.count)
+        flat_block_points(&report->settings, "at", "point", at);
+}
+
 void flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at)
 {
     flat_block *settings = &report->settings;
@@ -301,10 +309,7 @@ void flat_report_data(flat_report *report, const flat_observations *o, const fla
                       by_row ? o->sites.rows : 1);
     if (data->trend > 0)
         flat_block_count(settings, "trend", data->trend - 1);
-    if (data->of)
-        flat_block_words(settings, "of", "%s", data->of->owner->text);
-    if (!data->of || !data->of->box.count)
-        flat_block_points(settings, "at", "point", at);
+    flat_report_targets(report, data->of, at);
     if (o->distinct_rows < o->sites.rows)
         flat_report_note(report, "Noise-free rows with the same point and value were merged: they "
                                  "count once, share their weight and are left out together.");

@@ -11,4 +11,7 @@ void flat_report_data(flat_report *report, const flat_observations *o, const fla
 /* Notes what the orders of a prediction mean, if it has any. */
 void flat_block_explain_orders(flat_block *block, const flat_prediction *prediction);
 
+/* What is predicted, and where. `of` is NULL for values. */
+void flat_report_targets(flat_report *report, const flat_operator *of, const flat_points *at);
+
 #endif

@@ -45,8 +45,10 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
                         const flat_sample_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, options);
-    options = flat_sample_defaults(options);
-    const flat_points *at = data && data->at ? data->at : problem->points;
+    const flat_sample_options usual = flat_sample_defaults(options);
+    options = &usual;
+    flat_functionals wanted = flat_sample_targets(problem, data, options);
+    const flat_points *at = wanted.points;
     flat_observations o = {0};
     flat_status status = flat_problem_check(problem, data, err);
     if (status == FLAT_OK)
@@ -63,7 +65,7 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
         if (data)
             flat_report_data(*res, &o, at);
         else
-            flat_block_points(&(*res)->settings, "at", "point", at);
+            flat_report_targets(*res, options->of, at);
     }
     flat_observations_clear(&o);
     return status;

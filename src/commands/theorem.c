@@ -421,5 +421,7 @@ flat_status flat_theorem(flat_report **res, const flat_problem *problem, const f
                          const flat_list *p, const fmpq *tolerance, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, data, p);
+    if (data->of)
+        return FLAT_FAIL(err, FLAT_INPUT, "theorem compares values only");
     return flat_theorem_against(res, problem, data, p, tolerance, NULL, err);
 }

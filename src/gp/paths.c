@@ -141,8 +141,8 @@ static flat_status enclose_prior(flat_array *res, const flat_sampler *s, slong p
     arb_mat_init(k, s->at->count, s->at->count);
     arb_init(amplitude);
     flat_amplitude(amplitude, s->eps, s->problem->p, prec);
-    flat_status status =
-        flat_kernel_matrix(k, s->problem->kernel, s->at, s->at, s->eps, amplitude, prec, err);
+    flat_status status = s->wanted.kind->kernel(k, s->problem->kernel, &s->wanted, &s->wanted,
+                                                s->eps, amplitude, prec, err);
     flat_array_take(res, k);
     arb_mat_clear(k);
     arb_clear(amplitude);
@@ -179,6 +179,14 @@ static flat_status check_semidefinite(flat_sampler *s, flat_error *err)
     flat_problem joint = *s->problem;
     if (flat_kernel_traits(joint.kernel, joint.points->dim).semidefinite)
         return FLAT_OK;
+    /* A spectrum at the points says nothing of what lies between them. */
+    if (s->wanted.of)
+        return flat_kernel_is_semidefinite_on(joint.kernel, s->at) &&
+                       flat_kernel_is_semidefinite_on(joint.kernel, joint.points)
+                   ? FLAT_OK
+                   : FLAT_FAIL(err, FLAT_NO_ANSWER,
+                               "derivatives and integrals are drawn only for kernels that are "
+                               "known to be semidefinite");
     flat_points all;
     flat_limit spectrum;
     flat_points_join(&all, s->at, s->posterior ? joint.points : &(flat_points){0});
@@ -192,10 +200,17 @@ static flat_status check_semidefinite(flat_sampler *s, flat_error *err)
     return status;
 }
 
-const flat_sample_options *flat_sample_defaults(const flat_sample_options *options)
+flat_sample_options flat_sample_defaults(const flat_sample_options *options)
 {
-    static const flat_sample_options usual = {.samples = 3, .seed = FLAT_USUAL_SEED};
-    return options->samples == 0 && options->seed == 0 ? &usual : options;
+    const flat_sample_options usual = {.samples = 3, .seed = FLAT_USUAL_SEED, .of = options->of};
+    return options->samples == 0 && options->seed == 0 ? usual : *options;
+}
+
+flat_functionals flat_sample_targets(const flat_problem *problem, const flat_data *data,
+                                     const flat_sample_options *options)
+{
+    return flat_functionals_of(data ? data->of : options->of,
+                               data && data->at ? data->at : problem->points);
 }
 
 flat_status flat_sample_check(const flat_data *data, const flat_sample_options *options,
@@ -211,7 +226,10 @@ flat_status flat_sample_check(const flat_data *data, const flat_sample_options *
 flat_status flat_sampler_init(flat_sampler *s, const flat_problem *problem, const flat_data *data,
                               const fmpq_t eps, const flat_sample_options *options, flat_error *err)
 {
-    *s = (flat_sampler){problem, eps, options, data && data->at ? data->at : problem->points};
+    *s = (flat_sampler){problem, eps, options, flat_sample_targets(problem, data, options)};
+    s->at = s->wanted.points;
+    if (s->wanted.of && s->wanted.of->dim != problem->points->dim)
+        return FLAT_FAIL(err, FLAT_INPUT, "the operator is for points of another dimension");
     double n = (double) s->at->count, cells = n * (double) options->samples;
     s->accuracy = (flat_accuracy){flat_rounding_bits(problem->digits, cells * n) + 16,
                                   flat_zero_digits(problem->digits, 0, eps, problem->p)};
@@ -224,7 +242,7 @@ flat_status flat_sampler_init(flat_sampler *s, const flat_problem *problem, cons
     {
         s->accuracy.zero_digits = s->posterior->zero_digits;
         s->numbers += 2 * flat_posterior_numbers(s->posterior, s->at->count, true);
-        status = flat_targets_new(&s->targets, s->posterior, flat_values_at(s->at), err);
+        status = flat_targets_new(&s->targets, s->posterior, s->wanted, err);
     }
     return status == FLAT_OK ? check_semidefinite(s, err) : status;
 }
@@ -255,7 +273,8 @@ flat_status flat_sample_enclose(flat_paths *res, const flat_problem *problem, co
     const flat_array *const arrays[] = {&res->mean, &res->variance, &res->paths, NULL};
     paths_job job = {res};
     const flat_sampler *s = &job.sampler;
-    options = flat_sample_defaults(options);
+    const flat_sample_options usual = flat_sample_defaults(options);
+    options = &usual;
     flat_paths_clear(res);
     flat_status status = flat_problem_check_at(problem, eps, data, err);
     if (status == FLAT_OK)

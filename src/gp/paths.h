@@ -11,7 +11,8 @@ typedef struct
     const flat_problem *problem;
     const fmpq *eps;
     const flat_sample_options *options;
-    const flat_points *at;
+    flat_functionals wanted;
+    const flat_points *at;     /* its points */
     flat_posterior *posterior; /* NULL for the prior */
     flat_targets *targets;
     flat_assumptions assumptions;
@@ -21,7 +22,10 @@ typedef struct
 } flat_sampler;
 
 /* The options, or the usual ones if they are all zero. */
-const flat_sample_options *flat_sample_defaults(const flat_sample_options *options);
+flat_sample_options flat_sample_defaults(const flat_sample_options *options);
+
+flat_functionals flat_sample_targets(const flat_problem *problem, const flat_data *data,
+                                     const flat_sample_options *options);
 
 /* FLAT_INPUT or FLAT_LIMIT unless data, which may be NULL, and options can be sampled from. */
 flat_status flat_sample_check(const flat_data *data, const flat_sample_options *options,

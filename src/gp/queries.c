@@ -43,13 +43,21 @@ static flat_status ask(flat_posterior *p, flat_question q, const flat_points *at
 flat_status flat_posterior_predict(flat_prediction *res, flat_posterior *posterior,
                                    const flat_points *at, bool covariance, flat_error *err)
 {
-    FLAT_ENTER(err, res, posterior, at);
+    return flat_posterior_predict_of(res, posterior, NULL, at, covariance, err);
+}
+
+flat_status flat_posterior_predict_of(flat_prediction *res, flat_posterior *posterior,
+                                      const flat_operator *of, const flat_points *at,
+                                      bool covariance, flat_error *err)
+{
+    FLAT_ENTER(err, res, posterior, flat_functionals_of(of, at).points);
     const flat_array *const arrays[] = {&res->mean.values,     &res->mean.coefficients,
                                         &res->variance.values, &res->variance.coefficients,
                                         &res->covariance,      NULL};
-    return ask(posterior,
-               (flat_question){.prediction = res, .covariance = covariance, .arrays = arrays}, at,
-               err);
+    return ask(
+        posterior,
+        (flat_question){.prediction = res, .of = of, .covariance = covariance, .arrays = arrays},
+        at, err);
 }
 
 static flat_status leave_out(void *res, flat_posterior *p, flat_error *err)

@@ -23,13 +23,14 @@ static flat_status try_answer(void *context, slong prec, slong *missing, flat_er
 flat_status flat_posterior_answer(flat_posterior *p, flat_question *q, const flat_points *at,
                                   slong bits, flat_error *err)
 {
-    slong targets = at ? at->count : 0;
+    flat_functionals wanted = flat_functionals_of(q->of, at);
+    slong targets = wanted.points ? wanted.points->count : 0;
     answer_job job = {q, p};
     /* The spare bits let the answer be rounded, as a rule, without another attempt. */
     slong spare = q->margin
                       ? q->margin
                       : flat_rounding_bits(0, q->cells + 2 * (double) (targets + p->o->sites.rows));
-    flat_status status = at ? flat_targets_new(&job.targets, p, flat_values_at(at), err) : FLAT_OK;
+    flat_status status = wanted.points ? flat_targets_new(&job.targets, p, wanted, err) : FLAT_OK;
     if (status == FLAT_OK)
         status = flat_arrays_climb(
             q->arrays, (flat_accuracy){bits, p->zero_digits}, try_answer, &job,
@@ -44,6 +45,7 @@ flat_status flat_posterior_answer(flat_posterior *p, flat_question *q, const fla
 flat_status flat_question_answer(flat_question *q, slong bits, flat_error *err)
 {
     flat_posterior *p = NULL;
+    q->of = q->prediction ? q->data->of : NULL;
     flat_observations o;
     flat_status status = flat_observations_init(&o, q->problem, q->data, err);
     if (status == FLAT_OK)

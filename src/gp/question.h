@@ -21,6 +21,8 @@ typedef struct
     const flat_array *const *arrays; /* those that must be accurate, up to a NULL */
     double cells;                    /* about how many numbers `ask` works on */
 
+    const flat_operator
+        *of;         /* what to predict, if not values; flat_question_answer takes the data's */
     bool covariance; /* of the prediction */
     slong margin;    /* bits to start with beyond the guess, or 0 for those that rounding needs */
 

@@ -156,11 +156,25 @@ static void copy_row(void *context, slong i)
     }
 }
 
+/* Its first coordinates. Release with flint_free. */
+static char *point_text(const flat_points *points, slong i)
+{
+    char *text = flat_format("(");
+    for (slong k = 0; k < FLINT_MIN(points->dim, 3); k++)
+    {
+        char *number = flat_number_text(flat_points_at(points, i) + k);
+        flat_append(&text, "%s%.24s", k ? ", " : "", number);
+        flint_free(number);
+    }
+    flat_append(&text, points->dim > 3 ? ", ..)" : ")");
+    return text;
+}
+
 /* FLAT_UNDECIDED while rounding could be to blame, and then FLAT_INPUT. */
 static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_t eps,
                                 flat_error *err)
 {
-    slong dim = s->a->dim, size = _fmpz_vec_max_bits(s->evaluator.integers, s->evaluator.length);
+    slong size = _fmpz_vec_max_bits(s->evaluator.integers, s->evaluator.length);
     bool cusp =
         s->at_cusp && s->at_cusp[s->a == s->b ? FLINT_MAX(i, j) * s->a->count + FLINT_MIN(i, j)
                                               : i * arb_mat_ncols(s->res) + j];
@@ -169,19 +183,18 @@ static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_
     if (!cusp &&
         s->evaluator.prec < UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
         return FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision");
-    char *x = flat_number_text(flat_points_at(s->a, i));
-    char *y = flat_number_text(s->b ? flat_points_at(s->b, j) : flat_points_at(s->a, i));
+    char *x = point_text(s->a, i), *y = s->b ? point_text(s->b, j) : point_text(s->a, i);
     if (s->program->by_distances)
         flat_error_set(err,
-                       "the kernel \"%.80s\" does not have this derivative at the points (%.40s%s) "
-                       "and (%.40s%s); lower its order, or choose a smoother kernel",
-                       s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "");
+                       "the kernel \"%.80s\" does not have this derivative for the points %s and "
+                       "%s; lower its order, or choose a smoother kernel",
+                       s->kernel->text, x, y);
     else
         flat_error_set(err,
-                       "the kernel \"%.80s\" has no finite value for the points (%.40s%s) and "
-                       "(%.40s%s)%s; check the domain of its formula",
-                       s->kernel->text, x, dim > 1 ? ", .." : "", y, dim > 1 ? ", .." : "",
-                       flat_kernel_traits(s->kernel, dim).composed
+                       "the kernel \"%.80s\" has no finite value for the points %s and %s%s; check "
+                       "the domain of its formula",
+                       s->kernel->text, x, y,
+                       flat_kernel_traits(s->kernel, s->a->dim).composed
                            ? ", or it hangs on whether two irrational images coincide"
                            : "");
     flint_free(x);

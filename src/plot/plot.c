@@ -95,15 +95,23 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
     flat_status status = flat_plot_check(path, report->command, options->view, err);
     if (status == FLAT_OK && report->count == 0)
         status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
+    const flat_field *of = flat_block_find(&report->settings, "of");
+    flat_view *view = find_view(report->command, options->view);
+    if (status == FLAT_OK && of && !flat_block_find(&report->settings, "at") &&
+        (view == flat_view_fit || view == flat_view_variance || view == flat_view_paths))
+        status = FLAT_FAIL(err, FLAT_INPUT,
+                           "this view needs predictions at points, and an integral is one number");
     if (status != FLAT_OK)
         return status;
+    flat_plot_options labelled = *options;
+    labelled.y_label = of ? of->text[0] : options->y_label;
     const flat_field *kernel = flat_block_find(&report->settings, "kernel");
     const flat_field *points = flat_block_find(&report->settings, "n");
     flat_figure figure = {
         .title = options->title || !kernel
                      ? flat_format("%s", options->title ? options->title : "")
                      : flat_format("%.80s on %s points", kernel->text[0], points->text[0])};
-    status = find_view(report->command, options->view)(&figure, report, options, err);
+    status = view(&figure, report, &labelled, err);
     if (status == FLAT_OK)
         status = flat_figure_draw(&figure, path, err);
     flat_figure_clear(&figure);

@@ -49,6 +49,9 @@ void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, 
 {
     const flat_field *points = flat_block_find(&report->settings, "points");
     const flat_field *y = flat_block_find(&report->settings, "y");
+    /* Values are not on the scale of a derivative. */
+    if (flat_block_find(&report->settings, "of"))
+        return;
     flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, colour, flat_format("data"));
     for (slong i = 0; i < points->rows; i++)
         flat_curve_add(data, flat_cell_value(points, i, 0), flat_cell_value(y, i, column), 0);

@@ -17,7 +17,7 @@ typedef struct
     const flat_field *const *values;
     const flat_problem *problem;
     const fmpq *eps;
-    const flat_points *at;
+    flat_functionals at;
     flat_posterior *posterior; /* or NULL */
     flat_block *block;
     flat_field *found[FLAT_QUANTITIES];
@@ -121,13 +121,13 @@ static flat_status of_posterior(condition_job *job, arb_t largest, slong *missin
 {
     const flat_observations *o = job->posterior->o;
     const flat_factorisation *f = &job->posterior->factorisation;
-    flat_functionals at = flat_values_at(job->at);
+
     flat_target_forms forms;
-    slong m = job->at->count, prec = job->prec;
+    slong m = job->at.points->count, prec = job->prec;
     flat_status status = flat_posterior_factor(job->posterior, prec, missing, err);
     if (status != FLAT_OK)
         return status;
-    status = flat_factorisation_forms(&forms, f, f->model, &at, false, true, err);
+    status = flat_factorisation_forms(&forms, f, f->model, &job->at, false, true, err);
     arb_ptr means = flat_balls_new(2 * m + 3), variances = means + m, squares = variances + m;
     arb_ptr trace = squares + 1, term = trace + 1;
     for (slong site = 0; site < o->n; site++)
@@ -179,7 +179,7 @@ flat_status flat_fill_conditions(flat_field *const *conditions, const flat_field
                                  const flat_problem *problem, const flat_data *data,
                                  const fmpq_t eps, flat_error *err)
 {
-    condition_job job = {values, problem, eps, data->at};
+    condition_job job = {values, problem, eps, flat_functionals_of(data->of, data->at)};
     flat_block block = {0};
     double n = (double) problem->points->count;
     flat_status status = values[FLAT_OF_MEAN]

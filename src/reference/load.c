@@ -3,6 +3,8 @@
 
 #include "commands/sweep.h"
 #include "core/support.h"
+#include "kernel/syntax/operator.h"
+#include "points/points.h"
 #include "reference/reference.h"
 
 static void flatten(json_t *res, json_t *value)
@@ -68,11 +70,17 @@ static bool read_problem(flat_reference_file *f)
                 read_exact(f->problem.p, json_object_get(root, "p")) &&
                 read_points(&f->points, json_object_get(root, "points")) && degree >= -1 &&
                 degree <= f->points.count;
+    const char *of = json_string_value(json_object_get(root, "of"));
+    if (good && of)
+        good = flat_operator_parse(&f->of, of, f->points.dim, NULL) == FLAT_OK;
+    if (good && f->of && f->of->box.count)
+        flat_points_select(&f->at, &f->of->box, &(slong){0}, 1);
     if (good && json_object_get(root, "y"))
         good = read_points(&f->y, json_object_get(root, "y")) &&
-               read_points(&f->at, json_object_get(root, "at")) &&
+               (f->at.count || read_points(&f->at, json_object_get(root, "at"))) &&
                read_points(&f->noise, json_object_get(root, "noise_var")) && f->y.dim == 1;
-    f->data = (flat_data){&f->y, f->noise.x, f->noise.count, good ? degree + 1 : 0, &f->at};
+    f->data =
+        (flat_data){&f->y, f->noise.x, f->noise.count, good ? degree + 1 : 0, &f->at, .of = f->of};
     for (size_t i = 0; good && i < json_array_size(f->results); i++)
         good = read_result(f, json_array_get(f->results, i));
     return good;
@@ -100,6 +108,7 @@ void flat_reference_clear(flat_reference_file *f)
 {
     json_decref(f->root);
     flat_kernel_free(f->kernel);
+    flat_operator_free(f->of);
     flat_points_clear(&f->points);
     flat_points_clear(&f->y);
     flat_points_clear(&f->at);

@@ -129,17 +129,23 @@ static void append_numbers(char **text, const fmpq *values, slong count, const c
 
 static void append_data(char **text, const flat_data *data, slong dim)
 {
-    flat_append(text, " --at '");
-    for (slong i = 0; i < data->at->count; i++)
-        append_numbers(text, flat_points_at(data->at, i), dim, ";");
-    flat_append(text, data->noise_count > 1 ? "' --noise-column %ld" : "' --noise-var ", dim + 2);
+    if (data->of)
+        flat_append(text, " --of '%s'", data->of->owner->text);
+    if (!data->of || !data->of->box.count)
+    {
+        flat_append(text, " --at '");
+        for (slong i = 0; i < data->at->count; i++)
+            append_numbers(text, flat_points_at(data->at, i), dim, ";");
+        flat_append(text, "'");
+    }
+    flat_append(text, data->noise_count > 1 ? " --noise-column %ld" : " --noise-var ", dim + 2);
     if (data->noise_count <= 1)
         append_numbers(text, data->noise_count ? data->noise : &(fmpq){0, 1}, 1, "");
     if (data->trend > 0)
         flat_append(text, " --trend %ld", data->trend - 1);
 }
 
-/* A kernel's text holds no quote, or it would not have parsed. */
+/* The text of a kernel or an operator holds no quote, or it would not have parsed. */
 char *flat_reference_command(const flat_problem *problem, const flat_data *data, unsigned groups,
                              const char *name)
 {
@@ -194,6 +200,9 @@ static flat_status check_input(const flat_problem *problem, const flat_data *dat
     if (!groups || groups >= 2 * FLAT_POSTERIOR || (observed && (!data->y || data->y->dim != 1)))
         return FLAT_FAIL(err, FLAT_INPUT,
                          "a reference needs some quantity, and a posterior one column of y");
+    if (data->of && groups != FLAT_POSTERIOR)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "an operator applies to the posterior, so ask for that alone");
     if (!are_doubles(points->x, points->count * points->dim) ||
         !are_doubles(problem->eps.values, problem->eps.count) ||
         (observed &&
@@ -223,6 +232,9 @@ static void describe(flat_report *report, const reference_job *job, const char *
     for (const flat_quantity *q = flat_quantities; q->name; q++)
         if (q->group & job->groups)
             flat_report_note(report, "%s: %s.", q->name, q->meaning);
+    if (job->data->of)
+        flat_report_note(report, "The mean and the variance are those of the operator `of` applied "
+                                 "to f. Its constants are exact, not doubles.");
     flint_free(glossary);
     flint_free(command);
 }

@@ -75,6 +75,7 @@ typedef struct
     const json_t *results;
     const char *name;
     flat_kernel *kernel;
+    flat_operator *of;
     flat_points points, y, at, noise;
     flat_problem problem; /* with an eps for each result */
     flat_data data;

@@ -75,6 +75,7 @@ static void write_schema(FILE *stream, const void *unused)
         "the variance of their noise, or one for each");
     add(p, "trend", typed("integer"),
         "the degree of a polynomial with a flat prior, if there is one");
+    add(p, "of", typed("string"), "the derivative or integral that is predicted, if not the value");
     add(p, "at", defined("input", 2), "the points to predict at");
     add(p, "results", nested(result_schema(), 1), "one for each eps");
     add(p, "notes", nested(typed("string"), 1), "what the numbers mean");

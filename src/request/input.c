@@ -246,6 +246,7 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
     const char *kernel = value[OPTION_KERNEL] ? value[OPTION_KERNEL] : command->about.usual_kernel;
     bool observes = value[OPTION_Y] || value[OPTION_AT] || value[OPTION_NOISE_VAR] ||
                     value[OPTION_NOISE_COLUMN] || value[OPTION_TREND] ||
+                    (value[OPTION_OF] && command->writes_doubles) ||
                     (value[OPTION_QUANTITIES] && strstr(value[OPTION_QUANTITIES], "posterior"));
     bool has_y = command->optional_y ? observes : command->options & OPTION_BIT(OPTION_Y);
     *input = (flat_input){.arguments = arguments, .numbers = flat_rationals_new(OPTION_COUNT)};
@@ -271,6 +272,8 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
         status = flat_blame(
             OPTION_OF, flat_operator_parse(&input->of, value[OPTION_OF], input->points.dim, err),
             err);
+    if (status == FLAT_OK && input->of && input->of->box.count && value[OPTION_AT])
+        status = FLAT_FAIL(err, FLAT_INPUT, "an integral is one target, and takes no --at");
     return status == FLAT_OK && flat_command_takes(command, OPTION_NOISE_VAR)
                ? flat_input_observe(input, command->fits, err)
                : status;

@@ -4,6 +4,7 @@
 
 #include <flatlimit/regress.h>
 
+#include "kernel/syntax/operator.h"
 #include "request/command.h"
 
 struct flat_input

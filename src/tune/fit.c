@@ -53,6 +53,9 @@ flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_probl
 {
     *res = NULL;
     FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
+    if (data->of)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "fit predicts values only; give the fitted kernel to regress");
     if (problem->eps.count > 1 || !data->y || data->y->dim != 1)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "fit takes at least one kernel, one eps and one column of y");

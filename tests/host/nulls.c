@@ -138,6 +138,8 @@ static void try_commands(void)
     flat_posterior_new(&posterior, &problem, &(flat_data){&y}, &one, NULL);
     TRY(flat_posterior_new(P(&other), PROBLEM, P(&(flat_data){P(&y)}), P(&one), &err));
     TRY(flat_posterior_predict(P(&(flat_prediction){0}), P(posterior), P(&x), false, &err));
+    TRY(flat_posterior_predict_of(P(&(flat_prediction){0}), P(posterior), NULL, P(&x), false,
+                                  &err));
     TRY(flat_posterior_leave_one_out(P(&(flat_left_out){0}), P(posterior), &err));
     TRY(flat_posterior_likelihood(P(&(flat_likelihood){0}), P(posterior), &err));
     flat_posterior_free(posterior);

@@ -285,6 +285,13 @@ static bool is_rough(int *sign, const flat_node *formula, slong order)
     return rough || !expanded;
 }
 
+/* A mixed derivative of a sum over separate axes leaves nothing of either term. */
+static bool survives(deriver *d, slong term, slong order)
+{
+    return derive(d, d->p->value, as_variable(d, term)) != NONE ||
+           (order > 0 && survives(d, next_derivative(d, term), order - 1));
+}
+
 /* On the diagonal, the factor of g^(m) under an operator of order m on both sides is (-1)^m times
  * the mean square of its symbol. Copies of a term, as in a symmetrised kernel, may cancel in it. */
 static slong emit_witness(deriver *d, const flat_node *formula, slong lowered, slong order,
@@ -318,7 +325,7 @@ flat_status flat_program_apply(flat_program *p, const flat_operator *of_x,
         slong order = order_along(of_x, op.axes) + order_along(of_y, op.axes);
         int sign;
         if (op.kind != FLAT_OP_IF_ZERO || !op.node || order == 0 ||
-            !is_rough(&sign, op.node, order))
+            !is_rough(&sign, op.node, order) || !survives(&d, i, order))
             continue;
         /* Lower terms of the operator could cancel one that is not of its highest order. */
         bool provable = of_x == of_y && order == 2 * of_x->order;

@@ -96,8 +96,8 @@ const flat_command_entry flat_reference_entry = {
     .about.examples =
         "  flatlimit reference --output suite\n"
         "  flatlimit reference 'equispaced(5)' --kernel se --eps 1,0x1p-10 --output small.json\n",
-    .options = DATA_OPTIONS | OPTION_BIT(OPTION_QUANTITIES) | OPTION_BIT(OPTION_NAME) |
-               OPTION_BIT(OPTION_SHARD),
+    .options = DATA_OPTIONS | OPTION_BIT(OPTION_OF) | OPTION_BIT(OPTION_QUANTITIES) |
+               OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_SHARD),
     .without = PLOT_OPTIONS,
     .optional_y = true,
     .optional_data = true,

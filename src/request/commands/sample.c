@@ -9,13 +9,13 @@
 
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
-    flat_sample_options options = *flat_sample_defaults(&(flat_sample_options){0});
+    flat_sample_options options = flat_sample_defaults(&(flat_sample_options){.of = input->of});
     flat_data *data = input->y.dim ? &input->data : NULL;
     flat_status status = flat_option_integer(&options.samples, input->arguments, OPTION_SAMPLES, 1,
                                              FLAT_MAX_SAMPLES, err);
     if (status == FLAT_OK)
         status = flat_option_seed(&options.seed, input->arguments, err);
-    if (status == FLAT_OK && data && !data->at)
+    if (status == FLAT_OK && data && !data->at && !(input->of && input->of->box.count))
     {
         slong side = input->points.dim == 1 ? POINTS_ON_A_LINE : POINTS_ON_A_SIDE;
         data->at = &input->at;
@@ -37,8 +37,8 @@ const flat_command_entry flat_sample_entry = {
         "  flatlimit sample 'grid(15,15)' --kernel 'se(l=0.3)' --samples 2 --seed 7 --digits 6\n"
         "  flatlimit sample --points '0,1;1,3;2,2' --kernel gaussian --eps 1e-3 --p 6 \\\n"
         "      --at 'equispaced(7, to=3)'\n",
-    .options = OPTION_BIT(OPTION_SHARD) | DATA_OPTIONS | OPTION_BIT(OPTION_SAMPLES) |
-               OPTION_BIT(OPTION_SEED),
+    .options = OPTION_BIT(OPTION_SHARD) | DATA_OPTIONS | OPTION_BIT(OPTION_OF) |
+               OPTION_BIT(OPTION_SAMPLES) | OPTION_BIT(OPTION_SEED),
     .optional_y = true,
     .run = run,
 };
