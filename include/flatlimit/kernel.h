@@ -9,6 +9,9 @@ FLAT_BEGIN_DECLARATIONS
 #define FLAT_MAX_NESTING 100
 #define FLAT_MAX_OPERATIONS 2000 /* in one expression */
 #define FLAT_MAX_NU 1000
+#define FLAT_MAX_POLYHARMONIC 50
+#define FLAT_MAX_WENDLAND_D 100
+#define FLAT_MAX_WENDLAND_K 20
 #define FLAT_MAX_HARMONICS 50
 #define FLAT_MAX_PARAMETERS 100 /* that are free in a fit */
 #define FLAT_MAX_POWER 10000    /* of a kernel */

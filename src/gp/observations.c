@@ -83,6 +83,17 @@ static void pool(flat_observations *o, const slong *exact)
     fmpq_clear(share);
 }
 
+static flat_status check_trend(const flat_problem *problem, const flat_data *data, flat_error *err)
+{
+    slong order = flat_kernel_traits(problem->kernel, problem->points->dim).conditional;
+    if (data->trend >= order)
+        return FLAT_OK;
+    return FLAT_FAIL(err, FLAT_INPUT,
+                     "\"%.100s\" is only conditionally positive definite; give --trend %ld or "
+                     "higher, or write it as radial(FORMULA) to solve the system all the same",
+                     flat_kernel_text(problem->kernel), order - 1);
+}
+
 static flat_status list_trend(flat_observations *o, flat_error *err)
 {
     slong dim = o->sites.points.dim, degree = o->data->trend - 1;
@@ -105,6 +116,8 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
 {
     *o = (flat_observations){.data = data};
     flat_status status = check_data(problem, data, err);
+    if (status == FLAT_OK)
+        status = check_trend(problem, data, err);
     if (status != FLAT_OK)
         return status;
     flat_sites_init(&o->sites, problem->points);

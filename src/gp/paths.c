@@ -177,7 +177,9 @@ flat_status flat_sampler_try(flat_paths *res, flat_sampler *s, slong prec, slong
 static flat_status check_semidefinite(flat_sampler *s, flat_error *err)
 {
     flat_problem joint = *s->problem;
-    if (flat_kernel_traits(joint.kernel, joint.points->dim).semidefinite)
+    flat_traits traits = flat_kernel_traits(joint.kernel, joint.points->dim);
+    /* A posterior has the trend that a conditionally definite kernel needs. */
+    if (traits.semidefinite || (traits.conditional && s->posterior))
         return FLAT_OK;
     flat_points all;
     flat_limit spectrum;

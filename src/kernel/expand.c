@@ -1,6 +1,7 @@
 #include "kernel/expand.h"
 
 #include "kernel/families/family.h"
+#include "series/bessel.h"
 
 /* Divisions and cancellation use orders up, so 4, 16, .. more than those wanted are tried. A leap
  * past 4 times the wanted order is taken only if the last try was cheap, in context->work. */
@@ -18,6 +19,8 @@ void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
         flat_series_mul(res, res, right, context);
     else if (type == FLAT_MAXIMUM)
         flat_series_max(res, res, right, context);
+    else if (type == FLAT_BESSEL)
+        flat_series_bessel(res, number, true, context);
     else if (number)
         flat_series_pow(res, res, number, context);
     else

@@ -21,7 +21,7 @@ static flat_traits radial_traits(const flat_node *node, slong dim)
     slong own = flat_leaf_dim(node, dim);
     bool definite = own <= node->definite_up_to;
     bool finite = own == 1 && node->family->rank_on_a_line > 0;
-    bool spherical = node->family->spherical && own == node->definite_up_to;
+    bool spherical = own == node->spherical_in;
     return (flat_traits){.semidefinite = definite || finite || node->family->semidefinite,
                          .definite = definite && own == dim,
                          .nonsingular = (definite || node->family->nonsingular) && own == dim,
@@ -30,6 +30,7 @@ static flat_traits radial_traits(const flat_node *node, slong dim)
                                       (dim == 1 || !node->part_count),
                          .spherical = spherical,
                          .thin = spherical || finite,
+                         .conditional = node->conditional,
                          .max_rank = finite ? node->family->rank_on_a_line : FLAT_ANY_RANK};
 }
 
@@ -88,6 +89,7 @@ static flat_traits traits_of(const flat_node *node, slong dim, bool positive)
     {
         slong power = fmpz_get_si(fmpq_numref(node->right->number));
         both.nonsingular = both.definite = a.definite && power > 0;
+        both.conditional = power == 1 ? a.conditional : 0;
         both.max_rank = power_rank(a.max_rank, power);
         return both;
     }
@@ -99,13 +101,18 @@ static flat_traits traits_of(const flat_node *node, slong dim, bool positive)
     both.thin |= b.thin;
     both.composed |= b.composed;
     both.nonsingular = both.definite = both.semidefinite && (a.definite || b.definite);
+    bool scaled = node->type == FLAT_MUL &&
+                  (is_nonzero_constant(node->left) || is_nonzero_constant(node->right));
+    /* Sums and positive multiples stay conditionally semidefinite. Other products need not. */
+    bool kept = (a.semidefinite || a.conditional) && (b.semidefinite || b.conditional) &&
+                (node->type == FLAT_ADD || scaled);
+    both.conditional = kept ? FLINT_MAX(a.conditional, b.conditional) : 0;
     if (node->type == FLAT_ADD)
     {
         both.max_rank = FLINT_MIN(a.max_rank + b.max_rank, FLAT_ANY_RANK);
         return both;
     }
     /* By Schur's theorem the other factor needs a positive diagonal. */
-    bool scaled = is_nonzero_constant(node->left) || is_nonzero_constant(node->right);
     both.definite &= scaled || (a.definite && b.definite);
     both.nonsingular = both.definite || (scaled && (a.nonsingular || b.nonsingular));
     both.max_rank = FLINT_MIN(a.max_rank * b.max_rank, FLAT_ANY_RANK);

@@ -30,8 +30,9 @@ static behaviour behaviour_of(const flat_node *node, const flat_expansion *e)
     bool natural = node->type == FLAT_POW && node->right->type == FLAT_NUMBER &&
                    fmpz_is_one(fmpq_denref(node->right->number)) &&
                    fmpq_sgn(node->right->number) >= 0;
-    if ((node->type == FLAT_POW && !natural) ||
-        (node->type == FLAT_CALL && node->function == FLAT_LOG) || node->type == FLAT_WHITE ||
+    flat_function f = node->function;
+    bool branches = node->type == FLAT_CALL && (f == FLAT_LOG || f == FLAT_ASIN || f == FLAT_ACOS);
+    if ((node->type == FLAT_POW && !natural) || branches || node->type == FLAT_WHITE ||
         node->type > FLAT_SYMMETRIZED)
         return IRREGULAR;
     behaviour res = node->type == FLAT_MAXIMUM || node->type == FLAT_BROWNIAN ? KINKED : ANALYTIC;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/support.h"
-#include "kernel/syntax/tree.h"
+#include "kernel/families/family.h"
 #include "reference/reference.h"
 
 #define MOST_PROBES 3
@@ -198,9 +198,9 @@ static slong list_factors(double *squares, const char **names, const flat_kernel
     for (slong i = 0; i < kernel->count && count == 0; i++)
     {
         const flat_node *leaf = kernel->nodes[i];
-        if (leaf->type != FLAT_RADIAL || !leaf->parameter || leaf->part_count)
+        bool matern = leaf->family == &flat_matern_family;
+        if (!matern && !(leaf->family && strcmp(leaf->family->name, "rq") == 0))
             continue;
-        bool matern = leaf->left->type == FLAT_PRIMITIVE;
         names[count] = matern ? "sqrt(2 nu)" : "sqrt(2 alpha)";
         squares[count++] = 2 * fmpq_get_d(leaf->parameter->number);
         names[count] = matern ? "sqrt(nu)" : "sqrt(alpha)";

@@ -13,7 +13,11 @@ typedef enum
     FLAT_COS,
     FLAT_SINH,
     FLAT_COSH,
-    FLAT_SINC
+    FLAT_SINC,
+    FLAT_ASIN,
+    FLAT_ACOS,
+    FLAT_ATAN,
+    FLAT_ERF
 } flat_function;
 
 typedef struct
@@ -38,6 +42,11 @@ typedef struct
 
 extern const flat_function_row flat_functions[];
 extern const int flat_function_count;
+
+/* Moves the limit of s at 0 to `centre`, which is zero on entry. Returns how many Taylor
+ * coefficients to compose with the rest: 0 if the limit is not finite, and else at least 2, since a
+ * finite slope is what shows that a function is analytic there. */
+slong flat_series_take_centre(flat_value *centre, flat_series *s, flat_series_context *context);
 
 void flat_value_apply(flat_value *res, flat_function f, const flat_value *a, slong prec);
 void flat_series_apply(flat_series *res, flat_function f, const flat_series *a,

@@ -54,23 +54,6 @@ static void of_iq(arb_t res, const arb_t w, const arb_t unused, slong prec)
     arb_clear(pi);
 }
 
-/* 240 (w^2 + w sin w + 4 cos w - 4) / w^6. */
-static void of_wendland(arb_t res, const arb_t w, const arb_t unused, slong prec)
-{
-    (void) unused;
-    arb_t t;
-    arb_init(t);
-    arb_sin_cos(t, res, w, prec);
-    arb_sub_ui(res, res, 1, prec);
-    arb_mul_2exp_si(res, res, 2);
-    arb_add(t, t, w, prec);
-    arb_addmul(res, t, w, prec);
-    arb_pow_ui(t, w, 6, prec);
-    arb_div(res, res, t, prec);
-    arb_mul_ui(res, res, 240, prec);
-    arb_clear(t);
-}
-
 /* pi below w = 1, and 0 above. It has no value at the jump. */
 static void of_sinc(arb_t res, const arb_t w, const arb_t unused, slong prec)
 {
@@ -92,7 +75,10 @@ const flat_family *const flat_families[] = {
     ROW("iq", "1/(1+r^2)", FLAT_EVERY_DIMENSION, of_iq),
     ROW("imq", "(1+r^2)^(-1/2)", FLAT_EVERY_DIMENSION, of_rq, .shape = 0.5),
     ROW("mq", "sqrt(1+r^2)", .nonsingular = true),
-    ROW("wendland", "max(1-r,0)^4*(1+4*r)", "3", of_wendland),
+    &flat_polyharmonic_family,
+    &flat_wendland_family,
+    ROW("spherical", "max(1-r,0)^2*(1+r/2)", "3", .compact_degree = 3),
+    &flat_bessel_family,
     ROW("sinc", "sinc(r)", "3", of_sinc, .spherical = true),
     ROW("cosine", "cos(r)", .carrier = "1/l", .rank_on_a_line = 2),
     ROW("periodic", "exp(-2*sin(pi*r/period)^2/l^2)", .parameters = {{"period"}},

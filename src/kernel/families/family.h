@@ -11,6 +11,7 @@ typedef struct
     const char *name;
     const char *usual;       /* its value unless it is given; NULL if it must be */
     flat_item_parser *parse; /* NULL for any positive constant */
+    const char *example;     /* for a message, if 5/2 will not do */
 } flat_family_parameter;
 
 /* Besides l, which every family has. */
@@ -32,13 +33,19 @@ typedef struct flat_family
     double shape;        /* for the density; 0 if that takes the first parameter */
     const char *carrier; /* the w of a factor cos(w t). With no density, that is the whole kernel */
 
-    /* If set, this makes the function of r, and `formula` only describes it to readers. */
-    const flat_node *(*build)(flat_kernel *kernel, const flat_binding *parameters);
+    /* If one is set, it is the function of r, and `formula` only describes that to readers: a
+     * primitive whose order is the first parameter, or a new text for whole parameters. */
+    const flat_primitive *primitive;
+    char *(*write)(const slong *parameters);
+
+    const char *conditional; /* a rational formula whose floor is that trait, or NULL */
+    slong compact_degree; /* if positive, it is 0 from r = 1 on, and before a polynomial of at most
+                             this degree */
     slong (*markov_order)(const flat_node *leaf); /* for flat_node_markov_order, or NULL */
     slong rank_on_a_line;                         /* if finite */
     bool nonsingular;  /* on distinct points, even where it is not definite */
     bool semidefinite; /* in any dimension, if not strictly */
-    bool spherical;    /* in its last definite dimension, its spectrum lies on a sphere */
+    bool spherical;    /* in exactly `definite` dimensions, its spectrum lies on a sphere */
     bool by_axis;      /* the product over the axes of a formula in l and in r = |x_i - y_i| */
 } flat_family;
 
@@ -46,6 +53,7 @@ typedef struct flat_family
 extern const flat_family *const flat_families[];
 
 /* The rows that have a file of their own. */
-extern const flat_family flat_exponential_family, flat_matern_family;
+extern const flat_family flat_exponential_family, flat_matern_family, flat_bessel_family,
+    flat_wendland_family, flat_polyharmonic_family;
 
 #endif

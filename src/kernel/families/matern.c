@@ -433,14 +433,6 @@ static const flat_node *parse_nu(flat_parser *p, const char *name)
     return nu;
 }
 
-static const flat_node *build(flat_kernel *kernel, const flat_binding *parameters)
-{
-    flat_node *node = flat_node_new(kernel, FLAT_PRIMITIVE, NULL, NULL);
-    node->primitive = &primitive;
-    fmpq_set(node->number, parameters->node->number);
-    return node;
-}
-
 /* 2 sqrt(pi) Gamma(nu + 1/2) (2 nu)^nu / (Gamma(nu) (2 nu + w^2)^(nu + 1/2)). */
 static void density(arb_t res, const arb_t w, const arb_t nu, slong prec)
 {
@@ -475,7 +467,7 @@ const flat_family flat_matern_family = {
     FLAT_EVERY_DIMENSION,
     density,
     {{"nu", .parse = parse_nu}},
-    .build = build,
+    .primitive = &primitive,
     .markov_order = markov_order};
 
 /* The case nu = 1/2 as a formula, whose series is rational. */

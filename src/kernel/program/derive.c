@@ -21,6 +21,8 @@ static slong find_slope(flat_program *p, slong i, slong k)
 {
     flat_op op = p->ops[i];
     slong a = operand(p, i, 0), slope;
+    if (op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_BESSEL)
+        return flat_emit_bessel_slope(p, i);
     if (op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL)
     {
         slope = flat_emit_formula(p, flat_functions[op.function].slope, a, i);

@@ -6,6 +6,7 @@
 #include "core/support.h"
 #include "kernel/families/family.h"
 #include "kernel/program/evaluate.h"
+#include "series/bessel.h"
 
 /* Bits for the few values that have no routine in doubles. */
 #define BALL_BITS 64
@@ -91,7 +92,10 @@ static void run_op(double *res, slong length, const flat_approx_state *s, slong 
     switch (op->kind)
     {
     case FLAT_OP_ARITHMETIC:
-        run_arithmetic(res, length, op, number, in[0], in[1]);
+        if (op->operation == FLAT_BESSEL)
+            EACH(flat_approx_bessel(&flat_operand(plan->program, op, 1)->number, AT(in[0]), true));
+        else
+            run_arithmetic(res, length, op, number, in[0], in[1]);
         break;
     case FLAT_OP_COORDINATE:
         EACH(plan->x[op->index * plan->n + t]);

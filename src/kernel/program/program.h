@@ -129,6 +129,9 @@ static inline slong flat_emit_product(flat_program *p, slong a, slong b)
     return flat_emit_binary(p, FLAT_MUL, a, b);
 }
 
+/* The derivative of a FLAT_BESSEL operation in its first operand. The second is a number. */
+slong flat_emit_bessel_slope(flat_program *p, slong value);
+
 /* The operations that a periodic part is made from. */
 typedef struct
 {

@@ -17,11 +17,27 @@ static bool uses(const char *text, const char *wanted)
     return false;
 }
 
+/* Lists the formulas that were written for the family's parameters. True if no leaf needs more. */
+static bool list_written(char **text, const flat_kernel *kernel, const flat_family *family)
+{
+    bool all = true;
+    for (slong i = 0; i < kernel->count; i++)
+    {
+        const flat_node *leaf = kernel->nodes[i];
+        if (leaf->family != family)
+            continue;
+        all &= leaf->meaning != NULL;
+        if (leaf->meaning && !strstr(*text, leaf->meaning))
+            flat_append(text, "; %s with r = |(x - y) / l|", leaf->meaning);
+    }
+    return all;
+}
+
 char *flat_kernel_glossary(const flat_kernel *kernel)
 {
     char *text = flat_format("l = 1 unless it is given");
     for (const flat_family *const *f = flat_families; *f; f++)
-        if (uses(kernel->text, (*f)->name))
+        if (uses(kernel->text, (*f)->name) && !list_written(&text, kernel, *f))
             flat_append(&text,
                         (*f)->by_axis
                             ? "; %s = the product over the axes of %s with r = |x_i - y_i|"

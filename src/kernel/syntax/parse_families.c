@@ -52,6 +52,31 @@ const flat_node *flat_parse_positive(flat_parser *p, const char *name)
     return flat_parser_need_positive(p, place, flat_parse_constant(p, name), name);
 }
 
+const flat_node *flat_parse_within(flat_parser *p, const char *name, flat_bounds bounds)
+{
+    flat_parser_peek(p);
+    const char *place = p->cursor;
+    const flat_node *node = flat_parse_sum(p);
+    if (!node)
+        return NULL;
+    if (node->free)
+        return flat_parser_fail(
+            p, place, FLAT_INPUT,
+            "%s cannot be free; give --kernel once for each value, to rank them", name);
+    bool fits = node->type == FLAT_NUMBER &&
+                fmpq_cmp(node->number, &bounds.low) >= (bounds.whole ? 0 : 1) &&
+                (!bounds.whole || fmpz_is_one(fmpq_denref(node->number)));
+    if (fits && fmpq_cmp_si(node->number, bounds.high) <= 0)
+        return node;
+    char *low = fmpq_get_str(NULL, 10, &bounds.low);
+    flat_parser_fail(p, place, fits ? FLAT_LIMIT : FLAT_INPUT,
+                     bounds.whole ? "%s must be a whole number from %s to %ld"
+                                  : "%s must be a rational number above %s and at most %ld",
+                     name, low, bounds.high);
+    flint_free(low);
+    return NULL;
+}
+
 bool flat_nodes_add(flat_nodes *list, const flat_node *node)
 {
     if (!node)
@@ -98,21 +123,21 @@ static bool unknown_parameter(flat_parser *p, const char *place, const arguments
 {
     char *known = flat_format("l");
     for (int k = 1; k < a->count; k++)
-        flat_append(&known, " and %s", a->rows[k].name);
+        flat_append(&known, "%s %s", k + 1 < a->count ? "," : " and", a->rows[k].name);
     flat_parser_fail(p, place, FLAT_INPUT, "%s has no parameter \"%s\"; it takes %s",
                      a->family->name, name, known);
     flint_free(known);
     return false;
 }
 
-/* An argument without a name is the user's formula, or the family's first parameter. */
+/* An argument without a name is the user's formula, or the family's only parameter. */
 static bool parse_argument(flat_parser *p, arguments *a)
 {
     char name[FLAT_NAME_SIZE];
     const char *place = flat_parser_scan_label(p, name);
     if (!*name && !a->family->formula && !a->formula)
         return (a->formula = flat_parse_in(p, FLAT_IN_RADIUS));
-    if (!*name && (a->count == 1 || a->values[1].count))
+    if (!*name && (a->count != 2 || a->values[1].count))
         return flat_parser_fail(p, place, FLAT_INPUT, "name this parameter, as in l=2");
     int k = !*name;
     while (*name && k < a->count && strcmp(name, a->rows[k].name) != 0)
@@ -137,8 +162,8 @@ static slong complete(flat_parser *p, const char *place, arguments *a)
             flat_nodes_add(a->values + k, flat_parse_formula(p->kernel, a->rows[k].usual, NULL));
         slong count = a->values[k].count;
         if (count == 0)
-            flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=5/2)", family, name,
-                             family, name);
+            flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=%s)", family, name,
+                             family, name, a->rows[k].example ? a->rows[k].example : "5/2");
         if (count > 1 && axes > 1 && count != axes)
             flat_parser_fail(p, place, FLAT_INPUT, "the lists for l and %s differ in length", name);
         axes = FLINT_MAX(axes, count);
@@ -163,10 +188,50 @@ static const flat_node *instantiate(flat_parser *p, const char *place, const arg
         bindings[k] = (flat_binding){a->rows[k].name, on_axis(a->values + k, axis)};
     if (!text)
         return NULL;
-    const flat_node *node = text == a->family->formula && a->family->build
-                                ? a->family->build(p->kernel, bindings + 1)
-                                : flat_parse_formula(p->kernel, text, bindings);
+    const flat_node *node = flat_parse_formula(p->kernel, text, bindings);
     return node ? node : flat_parser_fail(p, place, FLAT_LIMIT, "too long a parameter");
+}
+
+/* The function of r on the first axis. Sets *meaning if it had to be written. */
+static const flat_node *build_formula(char **meaning, flat_parser *p, const char *place,
+                                      const arguments *a)
+{
+    const flat_family *family = a->family;
+    if (family->primitive)
+    {
+        flat_node *node = flat_node_new(p->kernel, FLAT_PRIMITIVE, NULL, NULL);
+        node->primitive = family->primitive;
+        fmpq_set(node->number, on_axis(a->values + 1, 0)->number);
+        return node;
+    }
+    if (!family->write)
+        return a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
+    slong parameters[FLAT_FAMILY_PARAMETERS] = {0};
+    char *name = flat_format("%s", family->name);
+    for (int k = 1; k < a->count; k++)
+    {
+        parameters[k - 1] = fmpz_get_si(fmpq_numref(a->values[k].nodes[0]->number));
+        flat_append(&name, "%s%s=%ld", k > 1 ? ", " : "(", a->rows[k].name, parameters[k - 1]);
+    }
+    char *text = family->write(parameters);
+    const flat_node *node = instantiate(p, place, a, text, 0);
+    if (node && strcmp(text, family->formula) != 0)
+        *meaning = flat_format("%s) = %s", name, text);
+    flint_free(name);
+    flint_free(text);
+    return node;
+}
+
+/* Of a rational formula's value, or 0 if the row lacks it. */
+static slong floor_of(const flat_node *node)
+{
+    fmpz_t floor;
+    fmpz_init(floor);
+    if (node)
+        fmpz_fdiv_q(floor, fmpq_numref(node->number), fmpq_denref(node->number));
+    slong res = fmpz_get_si(floor);
+    fmpz_clear(floor);
+    return res;
 }
 
 /* A family that goes by axis has l in its formulas, and so the weight 1. */
@@ -175,8 +240,8 @@ static const flat_node *build_leaf(flat_parser *p, const char *place, const argu
 {
     const flat_family *family = a->family;
     flat_nodes parts = {0}, weights = {0};
-    const flat_node *formula =
-        a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
+    char *meaning = NULL;
+    const flat_node *formula = build_formula(&meaning, p, place, a);
     if (!formula)
         return NULL;
     for (slong k = 0; family->by_axis && k < axes; k++)
@@ -194,7 +259,11 @@ static const flat_node *build_leaf(flat_parser *p, const char *place, const argu
     node->scale = on_axis(a->values, 0);
     node->parameter = on_axis(a->values + 1, 0);
     node->carrier = carrier;
-    node->definite_up_to = definite ? (slong) fmpq_get_d(definite->number) : 0;
+    node->definite_up_to = floor_of(definite);
+    if (definite && family->spherical && fmpz_is_one(fmpq_denref(definite->number)))
+        node->spherical_in = node->definite_up_to;
+    node->conditional = floor_of(instantiate(p, place, a, family->conditional, 0));
+    node->meaning = meaning;
     return p->status == FLAT_OK ? node : NULL;
 }
 

@@ -17,14 +17,20 @@ void flat_parser_scan_name(flat_parser *p, char name[FLAT_NAME_SIZE])
     name[length] = '\0';
 }
 
-/* The functions that need no row in flat_functions, and are numbered after those. The one without
- * a formula is an operation. */
+/* The functions that need no row in flat_functions, and are numbered after those. Those without
+ * a formula have an operation. */
 static const struct
 {
     const char *name, *formula;
     bool binary;
-} shorthands[] = {{"sqrt", "a^(1/2)"},  {"tan", "sin(a)/cos(a)"}, {"tanh", "sinh(a)/cosh(a)"},
-                  {"abs", "max(a,-a)"}, {"max", NULL, true},      {"min", "-max(-a,-b)", true}};
+    flat_node_type operation;
+} shorthands[] = {{"sqrt", "a^(1/2)"},
+                  {"tan", "sin(a)/cos(a)"},
+                  {"tanh", "sinh(a)/cosh(a)"},
+                  {"abs", "max(a,-a)"},
+                  {"max", NULL, true, FLAT_MAXIMUM},
+                  {"min", "-max(-a,-b)", true},
+                  {"besselj", NULL, true, FLAT_BESSEL}};
 
 #define FUNCTIONS (flat_function_count + (int) (sizeof shorthands / sizeof *shorthands))
 
@@ -34,14 +40,32 @@ static const char *function_name(int f)
                                    : shorthands[f - flat_function_count].name;
 }
 
+/* J_nu(z) is (z/2)^nu times an entire function of z^2, so the power has all that is singular. */
+static const flat_node *bessel_j(flat_kernel *k, const flat_node *nu, const flat_node *z)
+{
+    const flat_node *entire =
+        flat_node_binary(k, FLAT_BESSEL, flat_node_binary(k, FLAT_MUL, z, z), nu);
+    return fmpq_is_zero(nu->number) && entire->size <= FLAT_MAX_OPERATIONS
+               ? entire
+               : flat_parse_formula(k, "(z/2)^nu*f",
+                                    (flat_binding[]){{"z", z}, {"nu", nu}, {"f", entire}, {NULL}});
+}
+
+static bool is_bessel(int f)
+{
+    return f >= flat_function_count && shorthands[f - flat_function_count].operation == FLAT_BESSEL;
+}
+
 static const flat_node *apply_function(flat_kernel *k, int f, const flat_node *a,
                                        const flat_node *b)
 {
+    if (is_bessel(f))
+        return bessel_j(k, a, b);
     if (f < flat_function_count)
         return flat_node_call(k, (flat_function) f, a);
     const char *formula = shorthands[f - flat_function_count].formula;
     return formula ? flat_parse_formula(k, formula, (flat_binding[]){{"a", a}, {"b", b}, {NULL}})
-                   : flat_node_binary(k, FLAT_MAXIMUM, a, b);
+                   : flat_node_binary(k, shorthands[f - flat_function_count].operation, a, b);
 }
 
 static const flat_node *parse_call(flat_parser *p, const char *place, int f)
@@ -49,7 +73,10 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
     if (!flat_parser_accept(p, '('))
         return flat_parser_fail(p, place, FLAT_INPUT, "write the argument of %s in brackets",
                                 function_name(f));
-    const flat_node *a = flat_parse_sum(p), *b = a;
+    const flat_node *a = is_bessel(f) ? flat_parse_within(p, "the order of besselj",
+                                                          (flat_bounds){{-1, 1}, FLAT_MAX_NU})
+                                      : flat_parse_sum(p),
+                    *b = a;
     if (a && f >= flat_function_count && shorthands[f - flat_function_count].binary)
         b = flat_parser_expect(p, ',') ? flat_parse_sum(p) : NULL;
     if (!a || !b || !flat_parser_expect(p, ')'))

@@ -61,6 +61,17 @@ const flat_node *flat_parse_family(flat_parser *p, const char *place,
 const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text,
                                     const flat_binding *bindings);
 
+/* Whole numbers from `low`, or rationals above it, up to `high`. */
+typedef struct
+{
+    fmpq low;
+    slong high;
+    bool whole;
+} flat_bounds;
+
+/* A number that selects a function, and so is neither rounded to a double nor free. */
+const flat_node *flat_parse_within(flat_parser *p, const char *name, flat_bounds bounds);
+
 /* Fails with the limit on an expression's size. */
 const flat_node *flat_parser_too_long(flat_parser *p, const char *place);
 

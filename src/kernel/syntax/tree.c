@@ -1,6 +1,7 @@
 #include "kernel/syntax/tree.h"
 
 #include "core/support.h"
+#include "series/bessel.h"
 
 flat_node *flat_node_new(flat_kernel *kernel, flat_node_type type, const flat_node *left,
                          const flat_node *right)
@@ -29,6 +30,7 @@ void flat_kernel_free(flat_kernel *kernel)
         flint_free(kernel->nodes[i]->weights);
         flint_free(kernel->nodes[i]->axes);
         flint_free(kernel->nodes[i]->parts);
+        flint_free(kernel->nodes[i]->meaning);
         if (kernel->nodes[i]->given)
             flat_points_clear(&kernel->nodes[i]->given->matrix);
         flint_free(kernel->nodes[i]->given);
@@ -170,6 +172,9 @@ void flat_operate(flat_value *res, flat_node_type type, flat_function f, const f
         break;
     case FLAT_MAXIMUM:
         flat_value_max(res, left, right, prec);
+        break;
+    case FLAT_BESSEL:
+        flat_bessel_value(res, right->rational, left, true, prec);
         break;
     default:
         flat_value_apply(res, f, left, prec);

@@ -20,6 +20,7 @@ typedef enum
     FLAT_MUL,
     FLAT_POW,
     FLAT_MAXIMUM,
+    FLAT_BESSEL, /* the reduced function of series/bessel.h at `left`, of the order `right` */
     FLAT_CALL,
 
     FLAT_RADIUS,     /* r, inside a formula */
@@ -69,6 +70,9 @@ typedef struct flat_node
     const struct flat_node *scale, *parameter; /* of a family, on the first axis */
     const struct flat_node *carrier;           /* the w of its factor cos(w t) there, or NULL */
     slong definite_up_to; /* it is strictly positive definite in up to this many dimensions */
+    slong spherical_in;   /* the dimension in which its spectrum is a sphere, or 0 */
+    slong conditional;    /* as the trait */
+    char *meaning;        /* its name and formula, if they were written for its parameters */
     slong *axes;          /* the coordinates that a leaf reads, from 0; NULL for all */
     slong axis_count;
     const struct flat_node **parts;
@@ -188,8 +192,9 @@ typedef struct
     bool isotropic; /* a function of the distance alone */
     bool spherical; /* some part's spectrum is a sphere */
     bool thin; /* or is finite, so that the Wronskian can be singular on the monomials it uses */
-    bool composed;  /* some part is neither radial nor linear */
-    slong max_rank; /* FLAT_ANY_RANK if none is known */
+    bool composed;     /* some part is neither radial nor linear */
+    slong conditional; /* if m > 0, it is semidefinite once the degrees below m are free */
+    slong max_rank;    /* FLAT_ANY_RANK if none is known */
 } flat_traits;
 
 #define FLAT_ANY_RANK (WORD(1) << 30)
