@@ -160,7 +160,7 @@ struct flat_route
     flat_status (*eigenvalues)(flat_limit *res, const flat_expansion *e, const fmpq *weights,
                                const flat_eigen_goal *goal, flat_error *err);
 
-    /* Fills in the groups, and fails as the last does. */
+    /* Fills in the groups, and fails as the last does. NULL if the route is for spectra only. */
     flat_status (*list)(flat_expansion *e, flat_error *err);
 
     const flat_cut_functions *fitting, *interpolating;
@@ -172,7 +172,7 @@ struct flat_route
 };
 
 extern const flat_route flat_by_polynomials, flat_by_tensor, flat_by_rough_tensor, flat_by_features,
-    flat_by_series;
+    flat_by_series, flat_by_scaling;
 
 /* Whether a regression's groups, as far as this cut uses them, seem to be singular. Then another
  * route may do better. */

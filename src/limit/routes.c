@@ -5,8 +5,9 @@
 /* Series come last: they serve any kernel, but few points. A spectrum starts with the routes that
  * are quickest where they apply. A regression starts with polynomials, which alone take a trend and
  * give the limit away from the sites, unless it reaches a rough tensor product's singular group. */
-static const flat_route *const for_spectra[] = {&flat_by_tensor, &flat_by_features,
-                                                &flat_by_polynomials, &flat_by_series, NULL};
+static const flat_route *const for_spectra[] = {&flat_by_scaling,  &flat_by_tensor,
+                                                &flat_by_features, &flat_by_polynomials,
+                                                &flat_by_series,   NULL};
 static const flat_route *const for_regression[] = {&flat_by_rough_tensor, &flat_by_polynomials,
                                                    &flat_by_tensor,       &flat_by_features,
                                                    &flat_by_series,       NULL};

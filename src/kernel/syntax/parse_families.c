@@ -208,9 +208,9 @@ static const flat_node *build_formula(char **meaning, flat_parser *p, const char
         return a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
     slong parameters[FLAT_FAMILY_PARAMETERS] = {0};
     char *name = flat_format("%s", family->name);
-    for (int k = 1; k < a->count; k++)
+    for (int k = 1; k < a->count && a->values[k].count > 0; k++)
     {
-        parameters[k - 1] = fmpz_get_si(fmpq_numref(a->values[k].nodes[0]->number));
+        parameters[k - 1] = fmpz_get_si(fmpq_numref(on_axis(a->values + k, 0)->number));
         flat_append(&name, "%s%s=%ld", k > 1 ? ", " : "(", a->rows[k].name, parameters[k - 1]);
     }
     char *text = family->write(parameters);
