@@ -9,6 +9,9 @@ static const char *const free_kernels[] = {
     "~1*matern(nu=5/2, l=~0.7) * periodic(period=~1.3, l=~2)",
     "matern(nu=1, l=~0.6) + ~0.5*rq(alpha=~2, l=~0.4) + ~0.1*white",
     "wendland(l=~1.5) + sinc(l=~0.3) + radial(exp(-r^~1.5))",
+    "bessel(nu=1/3, l=~0.3) + spherical(l=~1.5) + wendland(d=2, k=3, l=~2)",
+    "radial(besselj(0, ~3*r) + asin(exp(-r^2)/~2)) + modulate(se, besselj(4/3, ~2+x1))",
+    "warp(se, erf(~0.8*x) + atan(~2*x) + acos(x/~3))",
     "warp(exponential, x + ~0.2*sin(~3*x)) + modulate(iq, exp(~-0.5*x1))",
     "fold(se(l=~0.5), ~0.1) + symmetrize(matern(nu=3/2), ~0.2) + spectral(frequency=~0.7)",
     ("on(~30*periodic_part(matern(nu=5/2, l=~0.5), period=~0.9, harmonics=2, domain=[-1,2]), 1) + "
