@@ -22,6 +22,8 @@ slong flat_emit_slope(flat_program *p, slong i, slong k)
     slong a = operand(p, i, 0);
     if (op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL)
         return flat_emit_formula(p, flat_functions[op.function].slope, a, i);
+    if (op.operation == FLAT_BESSEL)
+        return flat_emit_bessel_slope(p, i);
     if (k == 1)
         return flat_emit_product(p, i, flat_emit_call(p, FLAT_LOG, a));
     /* a times the slope, which for a power is the exponent times the value. */
@@ -38,8 +40,8 @@ static slong find_slope(flat_program *p, slong i, slong k)
 {
     flat_op op = p->ops[i];
     slong a = operand(p, i, 0), slope = flat_emit_slope(p, i, k);
-    bool plain = op.kind == FLAT_OP_ARITHMETIC && op.operation == FLAT_CALL &&
-                 !flat_functions[op.function].removable;
+    bool plain = op.operation == FLAT_BESSEL ||
+                 (op.operation == FLAT_CALL && !flat_functions[op.function].removable);
     return plain ? slope : flat_emit_choice(p, FLAT_OP_IF_ZERO, a, a, slope);
 }
 
