@@ -22,7 +22,7 @@ KERNELS = {
         "radial(1/cosh(r))",
         "warp(matern(nu=5/2),x^2+x)",
         "modulate(iq,1+atan(x))",
-        "symmetrize(-x,se)",
+        "symmetrize(se,1/3)",
     ],
     2: [
         "se(l=[1,2])",
