@@ -390,20 +390,36 @@ static void expand(flat_series *square, const fmpq_t nu, flat_series_context *co
     arb_clear(psi);
 }
 
-/* s g_nu'(s) = nu (g_nu(s) - g_(nu+1)(s nu / (nu + 1))), where both terms have the same z. */
+/* g of the order nu + step at the same z, which is at s nu / (nu + step). Sets *ratio to that
+ * factor. */
+static slong emit_neighbour(slong *ratio, flat_program *p, slong value, slong square, slong step)
+{
+    flat_op op = p->ops[value];
+    fmpq *numbers = flat_rationals_new(2);
+    fmpq_add_si(numbers, &op.number, step);
+    fmpq_div(numbers + 1, &op.number, numbers);
+    *ratio = flat_emit_number(p, numbers + 1);
+    slong neighbour =
+        flat_emit_primitive(p, op.primitive, flat_emit_product(p, square, *ratio), numbers);
+    flat_rationals_free(numbers, 2);
+    return neighbour;
+}
+
+/* s g_nu'(s) = nu (g_nu - g_(nu+1)). */
 static slong emit_slope(flat_program *p, slong value, slong square)
 {
     flat_op op = p->ops[value];
-    fmpq_t next, ratio;
-    fmpq_init(next);
-    fmpq_init(ratio);
-    fmpq_add_si(next, &op.number, 1);
-    fmpq_div(ratio, &op.number, next);
-    slong shrunk = flat_emit_product(p, square, flat_emit_number(p, ratio));
-    slong gap = flat_emit_difference(p, value, flat_emit_primitive(p, op.primitive, shrunk, next));
-    fmpq_clear(next);
-    fmpq_clear(ratio);
+    slong ratio, gap = flat_emit_difference(p, value, emit_neighbour(&ratio, p, value, square, 1));
     return flat_emit_product(p, flat_emit_number(p, &op.number), gap);
+}
+
+/* g_nu'(s) = -nu g_(nu-1) / (2 (nu - 1)). */
+static slong emit_derivative(flat_program *p, slong value, slong square)
+{
+    if (fmpq_cmp_si(&p->ops[value].number, 1) <= 0)
+        return -1;
+    slong ratio, lower = emit_neighbour(&ratio, p, value, square, -1);
+    return flat_emit_product(p, flat_emit_scaled(p, ratio, -1, 2), lower);
 }
 
 /* The rough terms have the degrees 2 nu, 2 nu + 2, .. */
@@ -412,8 +428,8 @@ static slong rough_reach(const fmpq_t nu)
     return (slong) (2 * fmpq_get_d(nu)) + 4;
 }
 
-static const flat_primitive primitive = {prepare, release,    enclose,    approx,
-                                         expand,  emit_slope, rough_reach};
+static const flat_primitive primitive = {prepare, release,    enclose,     approx,
+                                         expand,  emit_slope, rough_reach, emit_derivative};
 
 /* nu is never rounded to a double, since whether it is whole or half odd decides the limit. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)

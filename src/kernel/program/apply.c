@@ -105,6 +105,10 @@ static slong slope(deriver *d, slong i, slong k)
     const entry *known = find(d, SLOPE, i, k);
     if (known->used)
         return known->value;
+    const flat_primitive *g = p->ops[i].primitive;
+    slong direct = g && g->emit_derivative ? g->emit_derivative(p, i, operand(d, i, 0)) : NONE;
+    if (direct != NONE)
+        return remember(d, SLOPE, i, k, direct);
     const fmpq *power = p->ops[i].operation == FLAT_POW ? number_of(p, operand(d, i, 1)) : NULL;
     if (!power || fmpq_sgn(power) < 0)
         return remember(d, SLOPE, i, k, flat_emit_slope(p, i, k));

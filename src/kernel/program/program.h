@@ -96,6 +96,9 @@ typedef struct flat_primitive
 
     /* For flat_leaf_rough_reach. NULL if g is smooth. */
     slong (*rough_reach)(const fmpq_t order);
+
+    /* Optional. Emits g'(s) without g(s), which is then often not needed at all; or returns -1. */
+    slong (*emit_derivative)(flat_program *p, slong value, slong s);
 } flat_primitive;
 
 /* The kernel must fit the dimension, and outlive the program. */
