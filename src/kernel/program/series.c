@@ -58,6 +58,8 @@ static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
     }
     if (op->kind == FLAT_OP_EPS)
         fmpq_one(value.rational);
+    else if (op->kind == FLAT_OP_PARAMETER)
+        fmpq_set(value.rational, op->node->number);
     else if (op->kind == FLAT_OP_LIMIT)
         flat_formula_limit(&value, op->node, m->context->prec);
     else if (op->operation == FLAT_PI)
