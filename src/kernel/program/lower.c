@@ -81,6 +81,10 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
         node->right->type == FLAT_NUMBER)
         return radius_power(p, s, node->right->number);
     slong left = lower_formula(p, node->left, s);
+    /* A product has a slope also where its factor cannot be told from zero, as sin(pi) cannot. */
+    if (node->type == FLAT_POW && node->right->type == FLAT_NUMBER &&
+        fmpq_cmp_ui(node->right->number, 2) == 0)
+        return flat_emit_product(p, left, left);
     return node->right ? flat_emit_binary(p, node->type, left, lower_formula(p, node->right, s))
                        : flat_emit_call(p, node->function, left);
 }
