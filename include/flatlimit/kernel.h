@@ -21,6 +21,16 @@ typedef struct flat_kernel flat_kernel;
  * FLAT_INPUT or FLAT_LIMIT, with the column of the fault; *res is then NULL. */
 flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_double, flat_error *err);
 
+/* The same, but a ~ before a number marks a parameter for flat_posterior_gradient. Its value is
+ * that number, exactly unless as_double. */
+flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
+                                   flat_error *err);
+
+/* The name of a marked parameter, from 0 in the order written, or NULL past the last: an argument
+ * such as "l", "amplitude" for the factor of a term, and else "constant". Names that would repeat
+ * are numbered, as in "l_2". */
+const char *flat_kernel_parameter(const flat_kernel *kernel, slong index);
+
 /* Sets res to a ball that holds k(x, y) for all points in the balls, and that shrinks as prec
  * grows. The points have dim coordinates and include eps; x == y if they are the same point. It
  * must be symmetric, and is called from several threads at once. A ball that is not finite means no

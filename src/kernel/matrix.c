@@ -1,7 +1,5 @@
 #include "kernel/matrix.h"
 
-#include <flint/nmod.h>
-
 #include <flatlimit/number.h>
 
 #include "core/call.h"
@@ -9,6 +7,7 @@
 #include "core/parallel.h"
 #include "core/support.h"
 #include "kernel/program/evaluate.h"
+#include "kernel/twins.h"
 
 #define GUARD_BITS 6
 /* A value that is still not finite at this precision, beyond the size of the input, is undefined.
@@ -26,69 +25,6 @@ typedef struct
     slong *twin; /* by cell of the triangle: the first cell with the same distance */
 } assembly;
 
-static const fmpz *row_point(const assembly *s, slong i)
-{
-    return s->evaluator.integers + i * s->a->dim;
-}
-
-static slong triangle_cell(slong i, slong j)
-{
-    return i * (i + 1) / 2 + j;
-}
-
-static bool same_distance(const assembly *s, slong one, slong other)
-{
-    slong n = s->a->count;
-    fmpz_t first, second;
-    fmpz_init(first);
-    fmpz_init(second);
-    flat_square_distance(first, row_point(s, one / n), row_point(s, one % n), s->a->dim);
-    flat_square_distance(second, row_point(s, other / n), row_point(s, other % n), s->a->dim);
-    bool same = fmpz_equal(first, second);
-    fmpz_clear(first);
-    fmpz_clear(second);
-    return same;
-}
-
-/* Hashes the squared distances in word arithmetic, and confirms each match exactly. */
-static void find_twins(assembly *s)
-{
-    slong n = s->a->count, dim = s->a->dim, cells = triangle_cell(n, 0);
-    int bits = (int) FLINT_BIT_COUNT((ulong) cells) + 1;
-    struct
-    {
-        ulong key;
-        slong place; /* 1 + i n + j */
-    } *slots = flat_alloc(WORD(1) << bits, sizeof *slots);
-    ulong *low = flat_alloc(n * dim, sizeof(ulong));
-    s->twin = flat_alloc(cells, sizeof(slong));
-    for (slong i = 0; i < n * dim; i++)
-        low[i] = fmpz_fdiv_ui(row_point(s, 0) + i, FLAT_WORD_PRIME);
-    nmod_t mod;
-    nmod_init(&mod, FLAT_WORD_PRIME);
-    for (slong i = 0; i < n; i++)
-        for (slong j = 0; j <= i; j++)
-        {
-            ulong key = 0;
-            for (slong k = 0; k < dim; k++)
-            {
-                ulong difference = nmod_sub(low[i * dim + k], low[j * dim + k], mod);
-                key = nmod_add(key, nmod_mul(difference, difference, mod), mod);
-            }
-            /* The multiplier is 2^64 over the golden ratio, which spreads the keys. */
-            ulong slot = key * UWORD(0x9E3779B97F4A7C15) >> (FLINT_BITS - bits);
-            while (slots[slot].place &&
-                   (slots[slot].key != key || !same_distance(s, slots[slot].place - 1, i * n + j)))
-                slot = (slot + 1) & ((UWORD(1) << bits) - 1);
-            if (!slots[slot].place)
-                slots[slot].place = 1 + i * n + j;
-            slots[slot].key = key;
-            s->twin[triangle_cell(i, j)] = slots[slot].place - 1;
-        }
-    flint_free(slots);
-    flint_free(low);
-}
-
 static void evaluate_row(void *context, slong i)
 {
     const assembly *s = context;
@@ -97,7 +33,7 @@ static void evaluate_row(void *context, slong i)
     flat_row_init(&row, &s->evaluator, i);
     for (slong j = 0; j < (s->a == s->b ? i + 1 : arb_mat_ncols(s->res)); j++)
     {
-        if (s->twin && s->twin[triangle_cell(i, j)] != i * n + j)
+        if (s->twin && s->twin[flat_triangle_cell(i, j)] != i * n + j)
             continue;
         arb_ptr entry = arb_mat_entry(s->res, i, j);
         /* Rationals may prove a zero, such as at the very edge of a compact support. */
@@ -123,7 +59,7 @@ static void copy_row(void *context, slong i)
     for (slong j = 0; j < n; j++)
     {
         slong row = FLINT_MAX(i, j), column = FLINT_MIN(i, j);
-        slong source = s->twin ? s->twin[triangle_cell(row, column)] : row * n + column;
+        slong source = s->twin ? s->twin[flat_triangle_cell(row, column)] : row * n + column;
         if (source != i * n + j)
             arb_set(arb_mat_entry(s->res, i, j), arb_mat_entry(s->res, source / n, source % n));
     }
@@ -167,8 +103,7 @@ static flat_status assemble(arb_mat_t res, const flat_kernel *kernel, const flat
     flat_program_init(&s.program, kernel, a->dim);
     flat_evaluator_init(&s.evaluator, &s.program, a, b ? b : a, eps, kernel->values,
                         prec + GUARD_BITS);
-    if (a == b && flat_kernel_traits(kernel, a->dim).isotropic)
-        find_twins(&s);
+    s.twin = a == b ? flat_twins_new(kernel, &s.evaluator) : NULL;
     /* An entry costs about 20 products, and a copy 30 ns. */
     if (!flat_parallel_try(evaluate_row, &s, a->count,
                            (double) columns * 20 * flat_product_cost(prec)))

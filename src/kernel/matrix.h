@@ -15,9 +15,6 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const flat_points *a,
                                const flat_points *b, const fmpq_t eps, slong prec, flat_error *err);
 
-/* 2^61 - 1, for hashing and for a quick proof of full rank. */
-#define FLAT_WORD_PRIME UWORD(2305843009213693951)
-
 /* The rank of the kernel's matrix if its entries are rational, and else a bound on it. *exact says
  * which, unless it is NULL. */
 slong flat_kernel_rank(bool *exact, const flat_kernel *kernel, const flat_points *points,

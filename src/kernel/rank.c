@@ -6,6 +6,7 @@
 #include "kernel/matrix.h"
 #include "kernel/pair_series.h"
 #include "kernel/program/evaluate.h"
+#include "kernel/twins.h"
 #include "points/sites.h"
 
 slong flat_rational_rank(const fmpq_mat_t m)

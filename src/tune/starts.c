@@ -20,21 +20,12 @@
 /* Variances that are off the data's scale by more than this factor are moved before the search. */
 #define MOST_MISMATCH 100.0
 
-/* The first parameter that multiplies the whole of a term, or -1. */
-static slong find_amplitude(const flat_node *node)
-{
-    if (node->type != FLAT_MUL)
-        return node->type == FLAT_PARAMETER ? node->position : -1;
-    slong found = find_amplitude(node->left);
-    return found < 0 ? find_amplitude(node->right) : found;
-}
-
 /* Whether parameter k is the noise or the amplitude of a term. */
 static bool is_variance(const flat_criterion *c, slong k)
 {
     bool found = k == c->kernel->parameter_count;
     for (slong t = 0; t < c->kernel->term_count; t++)
-        found |= find_amplitude(c->kernel->terms[t].root) == k;
+        found |= flat_kernel_amplitude(c->kernel, t) == k;
     return found;
 }
 
@@ -51,7 +42,7 @@ static bool is_scalable(const flat_criterion *c)
     for (slong i = 0; c->noise && i < c->n; i++)
         scalable &= fmpq_is_zero(c->noise + i) != 0;
     for (slong t = 0; t < c->kernel->term_count; t++)
-        scalable &= find_amplitude(c->kernel->terms[t].root) >= 0;
+        scalable &= flat_kernel_amplitude(c->kernel, t) >= 0;
     return scalable;
 }
 

@@ -73,15 +73,20 @@ static void run_distance(flat_value *res, const flat_row *row, const flat_op *op
     flat_value_mul(res, res, row->e->unit_square + row->exact, row->e->prec);
 }
 
+bool flat_row_coincides(const flat_row *row, const flat_op *op)
+{
+    bool same = !op->axes || (row->x && row->y);
+    for (slong k = 0; same && op->axes && k < row->e->program->dim; k++)
+        same = !(op->axes >> k % FLINT_BITS & 1) || fmpz_equal(row->x + k, row->y + k);
+    return same;
+}
+
 /* One function of equal arguments has equal values, which balls cannot show. */
 static void run_gap(flat_value *res, const flat_row *row, const flat_op *op)
 {
     flat_value_scale(res, input(row, op, 1), -1, 1, row->e->prec);
     flat_value_add(res, res, input(row, op, 0), row->e->prec);
-    bool same = flat_value_is_finite(res) && (!op->axes || (row->x && row->y));
-    for (slong k = 0; same && op->axes && k < row->e->program->dim; k++)
-        same = !(op->axes >> k % FLINT_BITS & 1) || fmpz_equal(row->x + k, row->y + k);
-    if (same)
+    if (flat_value_is_finite(res) && flat_row_coincides(row, op))
         flat_value_set_fraction(res, 0, 1);
 }
 

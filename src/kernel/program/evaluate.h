@@ -48,6 +48,9 @@ static inline const flat_value *flat_row_value(const flat_row *row, const flat_o
     return row->values[op->stage] + op->slot;
 }
 
+/* Whether the two points agree on the axes that an operation reads. */
+bool flat_row_coincides(const flat_row *row, const flat_op *op);
+
 /* The limit at 0 of a formula in r; not finite if it has none. */
 void flat_formula_limit(flat_value *res, const flat_node *formula, slong prec);
 

@@ -142,8 +142,9 @@ static const flat_node *parse_parameter(flat_parser *p)
     flat_kernel *k = p->kernel;
     flat_parameter found = {.low = NAN, .high = NAN, .from = place - p->text, .name = p->role};
     if (!p->allow_free)
-        return flat_parser_fail(p, place, FLAT_INPUT,
-                                "~ marks a free parameter, which only fit takes");
+        return flat_parser_fail(
+            p, place, FLAT_INPUT,
+            "~ marks a free parameter, which only fit and regress --gradient take");
     if (k->parameter_count == FLAT_MAX_PARAMETERS)
         return flat_parser_fail(p, place, FLAT_LIMIT, "at most %d parameters can be free",
                                 FLAT_MAX_PARAMETERS);
@@ -160,6 +161,8 @@ static const flat_node *parse_parameter(flat_parser *p)
                                 "10^(+-100)");
     flat_node *node = flat_node_new(k, FLAT_PARAMETER, NULL, NULL);
     fmpq_set(node->number, start->number);
+    if (p->as_double)
+        flat_number_round_to_double(node->number, node->number, NULL);
     found.to = p->cursor - p->text;
     k->parameters = flat_grow(k->parameters, k->parameter_count, sizeof found);
     k->parameters[node->position = k->parameter_count++] = found;
@@ -296,7 +299,9 @@ static flat_status parse_kernel(flat_kernel **res, const char *text, flat_parser
         note_term(&p, text, kernel->root);
     }
     *res = p.status == FLAT_OK ? kernel : NULL;
-    if (p.status != FLAT_OK)
+    if (p.status == FLAT_OK)
+        flat_kernel_label_parameters(kernel);
+    else
         flat_kernel_free(kernel);
     return p.status;
 }
@@ -310,7 +315,7 @@ flat_status flat_kernel_parse(flat_kernel **res, const char *text, bool as_doubl
 flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
                                    flat_error *err)
 {
-    FLAT_REQUIRE(err, text);
+    FLAT_ENTER_MAKING(err, res, text);
     return parse_kernel(res, text,
                         (flat_parser){.as_double = as_double, .allow_free = true, .err = err});
 }

@@ -84,6 +84,7 @@ typedef struct
     double start, low, high; /* the bounds are NaN unless they are given */
     size_t from, to;         /* its place in the text */
     const char *name;
+    char label[32]; /* as flat_kernel_parameter has it */
 } flat_parameter;
 
 /* An operand of the outermost sum. */
@@ -106,9 +107,11 @@ struct flat_kernel
     slong term_count;
 };
 
-/* As flat_kernel_parse, but with free parameters. */
-flat_status flat_kernel_parse_free(flat_kernel **res, const char *text, bool as_double,
-                                   flat_error *err);
+/* The first parameter that multiplies the whole of a term, or -1. */
+slong flat_kernel_amplitude(const flat_kernel *kernel, slong term);
+
+/* The last step of a parse. */
+void flat_kernel_label_parameters(flat_kernel *kernel);
 
 /* As flat_kernel_parse with as_double, but each length scale l becomes rescaling[0] l^rescaling[1].
  */
