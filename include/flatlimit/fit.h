@@ -26,7 +26,9 @@ typedef struct
      * restarts, seed 1, and a free noise if the data give none. With this they mean what they say.
      */
     bool as_given;
-    FLAT_RESERVED(7);
+
+    slong profile; /* if not 0, and not loo: greatest profile likelihood, where there is a trend */
+    FLAT_RESERVED(6);
 } flat_fit_options;
 
 /* Fits each kernel to the data's one response, and ranks them; the problem's own kernel is not
@@ -86,7 +88,8 @@ typedef struct
     bool unfinished; /* the search was stopped before it converged */
     flat_bound *bounds;
     slong bound_count;
-    FLAT_RESERVED(4);
+    flat_array *profile_likelihood; /* NULL without a trend */
+    FLAT_RESERVED(3);
 } flat_fit;
 
 /* Replaces res by what flat_fit_kernels reports of one expression. The options' own list of kernels

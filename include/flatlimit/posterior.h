@@ -84,6 +84,31 @@ flat_status flat_posterior_likelihood(flat_likelihood *res, flat_posterior *post
                                       flat_error *err);
 void flat_likelihood_clear(flat_likelihood *likelihood);
 
+/* The Gaussian log density of the data about the trend with its generalised least-squares
+ * coefficients, as one row. It is the likelihood if there is no trend, and absent unless K + noise
+ * is proved positive definite. FLAT_INPUT: eps = 0. */
+flat_status flat_posterior_profile_likelihood(flat_array *res, flat_posterior *posterior,
+                                              flat_error *err);
+
+/* The norm sqrt(w^T K w) of the mean, less its trend, in the native space of the scaled kernel, as
+ * one row. It is absent unless the kernel is known to be semidefinite. */
+flat_status flat_posterior_native_norm(flat_array *res, flat_posterior *posterior, flat_error *err);
+
+typedef enum
+{
+    FLAT_LOG_LIKELIHOOD,
+    FLAT_PROFILE_LOG_LIKELIHOOD,
+    FLAT_LOO_MSE
+} flat_objective;
+
+/* The derivatives of an objective, absent where that is. There is a row for each parameter of a
+ * kernel from flat_kernel_parse_free, and with `noise` a last one for the noise variance. Costs
+ * O(n^3) operations, for each response if it is FLAT_LOO_MSE, and O(n^2) for each entry.
+ * FLAT_INPUT: eps = 0, or `noise` with a variance for each row.
+ * FLAT_NO_ANSWER: the derivative is not known to exist, as at a corner of the kernel. */
+flat_status flat_posterior_gradient(flat_array *res, flat_posterior *posterior,
+                                    flat_objective objective, bool noise, flat_error *err);
+
 FLAT_END_DECLARATIONS
 
 #endif

@@ -14,13 +14,14 @@ enum
     KERNEL,
     NOISE,
     LIKELIHOOD,
+    PROFILE,
     LOO_Q2,
     TEST_Q2,
     COLUMNS
 };
 
-static const char *const column_names[COLUMNS] = {"kernels", "noise_vars", "log_likelihoods",
-                                                  "loo_q2s", "test_q2s"};
+static const char *const column_names[COLUMNS] = {
+    "kernels", "noise_vars", "log_likelihoods", "profile_log_likelihoods", "loo_q2s", "test_q2s"};
 
 typedef struct
 {
@@ -57,6 +58,8 @@ static flat_status fill_scores(void *context, flat_block *block, slong bits,
         add(block, "variance", "point", &fit->prediction.variance.values);
     }
     e->columns[LIKELIHOOD] = add(block, "log_likelihood", NULL, &fit->likelihood.value);
+    if (fit->profile_likelihood)
+        e->columns[PROFILE] = add(block, "profile_log_likelihood", NULL, fit->profile_likelihood);
     add(block, "dof", NULL, &fit->dof);
     add(block, "loo_mse", NULL, &fit->loo.mse);
     e->columns[LOO_Q2] = add(block, "loo_q2", NULL, &fit->loo.q2);
@@ -173,14 +176,15 @@ static flat_status fill_result(flat_block *block, entry *e, flat_error *err)
 }
 
 /* Moves the last of some entries before those that it beats. Equal ones keep their order. */
-static void rank_last(entry *entries, slong last, bool loo)
+static void rank_last(entry *entries, slong last, const flat_fit_options *options)
 {
     for (entry *e = entries + last; e > entries; e--)
     {
         const flat_fit *a = &e->fit, *b = &e[-1].fit;
-        if (loo ? arf_cmp(arb_midref(a->loo.mse.balls), arb_midref(b->loo.mse.balls)) >= 0
-                : arf_cmp(arb_midref(a->likelihood.value.balls),
-                          arb_midref(b->likelihood.value.balls)) <= 0)
+        if (options->loo
+                ? arf_cmp(arb_midref(a->loo.mse.balls), arb_midref(b->loo.mse.balls)) >= 0
+                : arf_cmp(arb_midref(flat_fit_likelihood(a, options->profile)->balls),
+                          arb_midref(flat_fit_likelihood(b, options->profile)->balls)) <= 0)
             break;
         entry better = *e;
         *e = e[-1];
@@ -219,7 +223,10 @@ static void add_settings(flat_report *report, const flat_data *data,
 {
     flat_block *settings = &report->settings;
     const flat_points *test = options->test_points;
-    flat_block_words(settings, "criterion", options->loo ? "loo" : "likelihood");
+    flat_block_words(settings, "criterion",
+                     options->loo       ? "loo"
+                     : options->profile ? "ml"
+                                        : "likelihood");
     flat_block_count(settings, "seed", (slong) options->seed);
     if (data->trend > 0)
         flat_block_count(settings, "trend", data->trend - 1);
@@ -261,7 +268,7 @@ flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, con
     for (slong i = 0; i < count && status == FLAT_OK; i++)
         if ((status = flat_fit_kernel(&entries[i].fit, options->kernels[i], problem, data, options,
                                       err)) == FLAT_OK)
-            rank_last(entries, i, options->loo);
+            rank_last(entries, i, options);
     for (slong i = 0; i < count && status == FLAT_OK; i++)
         entries[i].settled = flat_fit_settled(&entries[i].fit, problem, data, options);
     if (status == FLAT_OK)

@@ -137,6 +137,25 @@ static void inverse(arb_mat_t res, const flat_factorisation *f)
     flat_solver_forms(res, &((const dense *) f->state)->solver, &sites, &sites);
 }
 
+static flat_images last_units(const dense *d, slong count)
+{
+    slong first = d->solver.n - count;
+    return (flat_images){flat_fixed_window(d->units.u, first, 0, count, d->solver.n),
+                         d->units.info + first};
+}
+
+static void corner(arb_mat_t res, const flat_factorisation *f)
+{
+    const dense *d = f->state;
+    slong free = f->model->free, width = arb_mat_ncols(res), first = width - free;
+    flat_images rows = last_units(d, free), columns = last_units(d, width);
+    flat_solver_forms(res, &d->solver, &rows, &columns);
+    for (slong k = 0; k < free; k++)
+        for (slong j = 0; j < width; j++)
+            arb_mul_2exp_si(arb_mat_entry(res, k, j), arb_mat_entry(res, k, j),
+                            d->scale[k] + (j < first ? 0 : d->scale[j - first]));
+}
+
 typedef struct
 {
     flat_target_forms *res;
@@ -194,4 +213,4 @@ static void release(void *state)
     flint_free(d);
 }
 
-const flat_method flat_dense_method = {"dense", cost, factor, forms, inverse, release};
+const flat_method flat_dense_method = {"dense", cost, factor, forms, inverse, corner, release};

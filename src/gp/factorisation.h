@@ -53,6 +53,9 @@ struct flat_method
     /* Sets res to P. */
     void (*inverse)(arb_mat_t res, const flat_factorisation *f);
 
+    /* Fills res with the bottom right corner of M^-1. It has a row for each free function. */
+    void (*corner)(arb_mat_t res, const flat_factorisation *f);
+
     void (*release)(void *state);
 };
 

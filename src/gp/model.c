@@ -58,14 +58,26 @@ void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec)
         arb_zero(res);
 }
 
+void flat_model_factor(arb_t res, const flat_model *m, slong prec)
+{
+    arb_t power;
+    arb_init(power);
+    arb_set_fmpq(res, m->amplitude, prec + 16);
+    if (!m->cut)
+    {
+        flat_amplitude(power, m->eps, m->p, prec);
+        arb_mul(res, res, power, prec + 16);
+    }
+    arb_clear(power);
+}
+
 flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_functionals *a,
                                   const flat_functionals *b, slong prec, flat_error *err)
 {
     flat_status status = m->cut ? flat_cut_prepare(m->cut, prec, err) : FLAT_OK;
-    arb_t factor, power;
+    arb_t factor;
     arb_init(factor);
-    arb_init(power);
-    arb_set_fmpq(factor, m->amplitude, prec + 16);
+    flat_model_factor(factor, m, prec);
     if (status != FLAT_OK || !m->has_process)
         arb_mat_zero(res);
     else if (m->cut)
@@ -75,14 +87,9 @@ flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_funct
             arb_mat_scalar_mul_arb(res, res, factor, prec);
     }
     else
-    {
-        flat_amplitude(power, m->eps, m->p, prec);
-        arb_mul(factor, factor, power, prec + 16);
         status = a->kind->kernel(res, m->kernel, a, b, m->eps, arb_is_one(factor) ? NULL : factor,
                                  prec, err);
-    }
     arb_clear(factor);
-    arb_clear(power);
     return status;
 }
 

@@ -42,6 +42,9 @@ slong flat_model_approx_condition_bits(const flat_model *m);
 /* The noise of a site as the model has it. */
 void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec);
 
+/* What multiplies the kernel, or the cut. */
+void flat_model_factor(arb_t res, const flat_model *m, slong prec);
+
 /* The covariance of the process, or its diagonal as a column if b is NULL. Fails as
  * flat_cut_prepare and flat_kernel_matrix do. */
 flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_functionals *a,

@@ -110,10 +110,6 @@ void flat_posterior_dof(flat_array *res, const flat_posterior *p);
 void flat_posterior_weights(flat_array *res, const flat_posterior *p);
 void flat_posterior_smoother(flat_array *res, const flat_posterior *p);
 
-/* At eps > 0, with no repeats among the noise-free rows: (K + noise)^-1 by row,
- * with any trend conditioned out. */
-void flat_posterior_precision(flat_array *res, const flat_posterior *p);
-
 /* At eps > 0: the prior covariance of the process, and the fitted trend. */
 flat_status flat_posterior_prior(arb_mat_t res, flat_posterior *p, const flat_functionals *a,
                                  flat_error *err);

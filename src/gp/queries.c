@@ -1,6 +1,7 @@
 /* The posterior for callers who do not run a precision loop of their own. */
 #include "core/call.h"
 #include "core/support.h"
+#include "gp/gradient.h"
 #include "gp/question.h"
 #include "kernel/problem.h"
 
@@ -36,7 +37,7 @@ flat_status flat_posterior_new(flat_posterior **res, const flat_problem *problem
 static flat_status ask(flat_posterior *p, flat_question q, const flat_points *at, flat_error *err)
 {
     /* The margin lets one factorisation serve questions that lose a little more than the guess. */
-    q.margin = 32;
+    q.margin += 32;
     return flat_posterior_answer(p, &q, at, flat_rounding_bits(p->problem.digits, 1), err);
 }
 
@@ -74,4 +75,69 @@ flat_status flat_posterior_likelihood(flat_likelihood *res, flat_posterior *post
     FLAT_ENTER(err, res, posterior);
     const flat_array *const arrays[] = {&res->value, &res->finite_part, NULL};
     return ask(posterior, (flat_question){.likelihood = res, .arrays = arrays}, NULL, err);
+}
+
+static flat_status ask_array(const flat_array *res, flat_posterior *p, flat_question q,
+                             flat_error *err)
+{
+    const flat_array *const arrays[] = {res, NULL};
+    q.arrays = arrays;
+    return ask(p, q, NULL, err);
+}
+
+static flat_status find_profile(void *res, flat_posterior *p, flat_error *err)
+{
+    (void) err;
+    flat_posterior_try_profile(res, NULL, p);
+    return FLAT_OK;
+}
+
+flat_status flat_posterior_profile_likelihood(flat_array *res, flat_posterior *posterior,
+                                              flat_error *err)
+{
+    FLAT_ENTER(err, res, posterior);
+    if (posterior->regime)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "the profile likelihood is not given at eps = 0; use a small eps");
+    return ask_array(res, posterior, (flat_question){.ask = find_profile, .context = res}, err);
+}
+
+static flat_status find_norm(void *res, flat_posterior *p, flat_error *err)
+{
+    (void) err;
+    flat_posterior_try_native_norm(res, p);
+    return FLAT_OK;
+}
+
+flat_status flat_posterior_native_norm(flat_array *res, flat_posterior *posterior, flat_error *err)
+{
+    FLAT_ENTER(err, res, posterior);
+    return ask_array(res, posterior, (flat_question){.ask = find_norm, .context = res}, err);
+}
+
+typedef struct
+{
+    flat_array *res;
+    flat_objective objective;
+    bool noise;
+} gradient_question;
+
+static flat_status find_gradient(void *context, flat_posterior *p, flat_error *err)
+{
+    const gradient_question *q = context;
+    return flat_posterior_try_gradient(q->res, p, q->objective, q->noise, err);
+}
+
+flat_status flat_posterior_gradient(flat_array *res, flat_posterior *posterior,
+                                    flat_objective objective, bool noise, flat_error *err)
+{
+    FLAT_ENTER(err, res, posterior);
+    if ((unsigned) objective > FLAT_LOO_MSE)
+        return FLAT_FAIL(err, FLAT_INPUT, "there is no such objective");
+    flat_status status = flat_gradient_check(posterior->o, posterior->eps, noise, err);
+    flat_question q = {.ask = find_gradient,
+                       .context = &(gradient_question){res, objective, noise},
+                       .cells = flat_gradient_numbers(posterior->o) / 4,
+                       .margin = flat_gradient_approx_lost_bits(posterior) - posterior->lost_bits};
+    return status == FLAT_OK ? ask_array(res, posterior, q, err) : status;
 }

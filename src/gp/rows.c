@@ -153,41 +153,6 @@ void flat_posterior_weights(flat_array *res, const flat_posterior *p)
     local_terms_clear(&t);
 }
 
-/* Two rows of one site have the local part -a_i / s_j, where j is one that has noise. */
-void flat_posterior_precision(flat_array *res, const flat_posterior *p)
-{
-    const flat_observations *o = p->o;
-    slong rows = o->sites.rows;
-    fmpq *local = flat_rationals_new(2), *shares = local + 1;
-    arb_mat_t inverse;
-    local_terms t;
-    local_terms_init(&t, o);
-    flat_factorisation_inverse(inverse, &p->factorisation);
-    if (rows == o->n)
-        flat_array_take(res, inverse);
-    else
-        flat_array_reset(res, rows, rows);
-    for (slong cell = 0; rows > o->n && cell < rows * rows; cell++)
-    {
-        slong i = cell / rows, j = cell % rows, g = o->sites.of_row[i], h = o->sites.of_row[j],
-              noisy = fmpq_is_zero(o->noise + j) ? i : j;
-        fmpq_zero(local);
-        if (i == j)
-            fmpq_set(local, t.precision + i);
-        else if (g == h)
-        {
-            fmpq_div(local, t.share + i + j - noisy, o->noise + noisy);
-            fmpq_neg(local, local);
-        }
-        fmpq_mul(shares, t.share + i, t.share + j);
-        add_parts(res->balls + cell, local, shares, 1, arb_mat_entry(inverse, g, h), FLAT_STAYS,
-                  flat_posterior_prec(p));
-    }
-    arb_mat_clear(inverse);
-    local_terms_clear(&t);
-    flat_rationals_free(local, 2);
-}
-
 void flat_left_out_clear(flat_left_out *left_out)
 {
     flat_orders_free(left_out->orders, left_out->variance.rows + 1);

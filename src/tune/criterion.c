@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "core/blas.h"
 #include "core/support.h"
@@ -67,18 +68,23 @@ void flat_criterion_approx_data(double *res, const flat_criterion *c, const fmpq
     fmpq_clear(value);
 }
 
-/* A lower triangle by rows is an upper one to LAPACK. A flat prior on a monomial v then takes
- * P v v^T P / (v^T P v) from P, and multiplies the determinant by that pivot. */
-bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterion *c)
+/* A lower triangle by rows is an upper one to LAPACK. */
+static bool invert(double *k, double *logdet, int n)
 {
-    int n = (int) c->n;
     bool definite = flat_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
     *logdet = 0;
     for (slong i = 0; definite && i < n; i++)
         *logdet += 2 * log(k[i * n + i]);
-    definite = definite && flat_dpotri_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
+    return definite && flat_dpotri_work(LAPACK_COL_MAJOR, 'U', n, k, n) == 0;
+}
+
+/* A flat prior on a monomial v takes P v v^T P / (v^T P v) from P, and multiplies the determinant
+ * by that pivot. */
+static bool condition_on_trend(double *k, double *logdet, const flat_criterion *c)
+{
+    int n = (int) c->n;
     double *image = flat_alloc(n, sizeof(double));
-    for (const double *v = c->basis; definite && v < c->basis + c->monomials.count * n; v += n)
+    for (const double *v = c->basis; v < c->basis + c->monomials.count * n; v += n)
     {
         flat_dsymv(CblasRowMajor, CblasLower, n, 1, k, n, v, 1, 0, image, 1);
         double pivot = flat_ddot(n, v, 1, image, 1);
@@ -86,7 +92,12 @@ bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterio
         *logdet += log(pivot);
     }
     flint_free(image);
-    return definite && isfinite(*logdet);
+    return isfinite(*logdet);
+}
+
+bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterion *c)
+{
+    return invert(k, logdet, (int) c->n) && condition_on_trend(k, logdet, c);
 }
 
 /* With a = P y, W = (P - a a^T) / 2. Only the lower triangle is summed, so here and below the
@@ -159,13 +170,19 @@ static double assemble(double *k, const flat_criterion *c, const double *theta)
 bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_criterion *c,
                            const fmpq *y, const double *theta)
 {
-    slong n = c->n, freedom = n - c->monomials.count;
+    slong n = c->n, freedom = flat_criterion_freedom(c);
     double *p = flat_alloc(n * n, sizeof(double)), *data = flat_alloc(2 * n, sizeof(double)),
            *a = data + n;
     double largest = assemble(p, c, theta), logdet, trace = 0, squares = 0, standardised = 0;
-    bool good = flat_criterion_approx_invert(p, &logdet, c);
+    bool good = invert(p, &logdet, (int) n);
+    /* The profile takes only its weights from P. */
+    double *conditioned =
+        c->profile ? memcpy(flat_alloc(n * n, sizeof *p), p, (size_t) (n * n) * sizeof *p) : p;
+    good = good && condition_on_trend(conditioned, c->profile ? &(double){0} : &logdet, c);
     flat_criterion_approx_data(data, c, y);
-    flat_dsymv(CblasRowMajor, CblasLower, (int) n, 1, p, (int) n, data, 1, 0, a, 1);
+    flat_dsymv(CblasRowMajor, CblasLower, (int) n, 1, conditioned, (int) n, data, 1, 0, a, 1);
+    if (c->profile)
+        flint_free(conditioned);
     for (slong i = 0; i < n; i++)
     {
         double error = a[i] / p[i * n + i];

@@ -29,6 +29,7 @@ typedef struct
     const fmpq *noise; /* by row; NULL if it is one more parameter, the last */
     slong trend;       /* monomials of degree below this have a flat prior */
     bool loo;
+    bool profile; /* the likelihood has the trend at its best, and not integrated out */
 
     slong n, count; /* of rows and of parameters */
     flat_program programs[2];
@@ -38,9 +39,15 @@ typedef struct
     double amplitude; /* eps^-p */
 } flat_criterion;
 
-/* The caller has filled in the fields down to `loo`. */
+/* The caller has filled in the fields down to `profile`. */
 void flat_criterion_init(flat_criterion *c);
 void flat_criterion_clear(flat_criterion *c);
+
+/* The number of observations that the likelihood counts. */
+static inline slong flat_criterion_freedom(const flat_criterion *c)
+{
+    return c->profile ? c->n : c->n - c->monomials.count;
+}
 
 typedef struct
 {

@@ -1,13 +1,8 @@
-/* The score where doubles fail. The posterior gives its value and P, and this file the gradient.
- * The radii say when the bits suffice. */
+/* The score where doubles fail, from the posterior. The radii say when the bits suffice. */
 #include <math.h>
 
-#include "core/parallel.h"
 #include "core/support.h"
-#include "gp/posterior.h"
-#include "kernel/matrix.h"
-#include "kernel/program/evaluate.h"
-#include "linalg/balls.h"
+#include "gp/gradient.h"
 #include "tune/criterion.h"
 
 /* Scores and slopes are wanted to 2^-WANTED_BITS. Those above LARGE are far from any optimum, and
@@ -27,77 +22,7 @@ typedef struct
     slong prec;
     flat_array weights; /* a = P y */
     flat_left_out left_out;
-    flat_evaluator evaluator;
-    arb_mat_t w;    /* P, and then W */
-    arb_mat_t sums; /* by row: its share of each slope, without the factor eps^-p */
 } balls_job;
-
-/* The longest rows go first, so that the threads end together. */
-static void sum_row(void *context, slong index)
-{
-    balls_job *job = context;
-    const flat_program *p = job->evaluator.program;
-    slong i = job->c->n - 1 - index;
-    flat_row row;
-    arb_t slope;
-    flat_row_init(&row, &job->evaluator, i);
-    arb_init(slope);
-    for (slong j = 0; j <= i; j++)
-    {
-        flat_row_run(&row, j, false);
-        for (slong k = 0; k < job->c->kernel->parameter_count; k++)
-        {
-            flat_value_get_ball(slope, flat_row_value(&row, p->ops + p->derivatives[k]), job->prec);
-            arb_addmul(arb_mat_entry(job->sums, i, k), slope, arb_mat_entry(job->w, i, j),
-                       job->prec);
-        }
-    }
-    arb_clear(slope);
-    flat_row_clear(&row);
-}
-
-/* Subtracts factor a b^T from the lower triangle of m. */
-static void subtract_outer(arb_mat_t m, const arb_t factor, arb_srcptr a, arb_srcptr b, slong prec)
-{
-    arb_t scaled;
-    arb_init(scaled);
-    for (slong i = 0; i < arb_mat_nrows(m); i++)
-    {
-        arb_mul(scaled, factor, a + i, prec);
-        arb_neg(scaled, scaled);
-        _arb_vec_scalar_addmul(arb_mat_entry(m, i, 0), b, i + 1, scaled, prec);
-    }
-    arb_clear(scaled);
-}
-
-/* Turns P into twice the W of weigh_errors in criterion.c. There e_i / P_ii is v_i, and u = P v. */
-static void weigh_errors(balls_job *job)
-{
-    slong n = job->c->n, prec = job->prec;
-    arb_srcptr a = job->weights.balls, variances = job->left_out.variance.balls;
-    arb_ptr v = flat_balls_new(2 * n + 1), u = v + n, factor = u + n;
-    arb_mat_t scaled;
-    arb_mat_init(scaled, n, n);
-    for (slong j = 0; j < n; j++)
-    {
-        arb_sqr(v + j, variances + j, prec);
-        arb_mul(v + j, v + j, a + j, prec);
-        arb_rsqrt(factor, variances + j, prec);
-        arb_mul(factor, factor, v + j, prec);
-        for (slong i = 0; i < n; i++)
-            arb_mul(arb_mat_entry(scaled, i, j), arb_mat_entry(job->w, i, j), factor, prec);
-    }
-    for (slong i = 0; i < n; i++)
-        arb_dot(u + i, NULL, 0, arb_mat_entry(job->w, i, 0), 1, v, 1, n, prec);
-    flat_balls_mul(job->w, scaled, scaled, prec);
-    arb_set_d(factor, 0.5);
-    subtract_outer(job->w, factor, u, a, prec);
-    subtract_outer(job->w, factor, a, u, prec);
-    arb_ui_div(factor, 2, job->left_out.mse.balls, prec);
-    arb_mat_scalar_mul_arb(job->w, job->w, factor, prec);
-    arb_mat_clear(scaled);
-    flat_balls_free(v, 2 * n + 1);
-}
 
 /* Returns the ball as a double. *missing rises to the bits that x times `unit` lacks, but no more
  * than doubles the precision. */
@@ -110,48 +35,26 @@ static double take(slong *missing, const arb_t x, double unit, slong prec)
     return value;
 }
 
-static void find_gradient(balls_job *job, slong *missing)
+static flat_status find_gradient(balls_job *job, slong *missing)
 {
     const flat_criterion *c = job->c;
-    const flat_program *derived = c->programs + FLAT_DERIVED;
-    slong n = c->n, prec = job->prec;
-    flat_array precision = {0};
-    arb_ptr factor = flat_balls_new(2), sum = factor + 1;
-    arb_mat_init(job->w, n, n);
-    arb_mat_init(job->sums, n, c->count);
-    flat_posterior_precision(&precision, job->posterior);
-    for (slong i = 0; i < n; i++)
-        _arb_vec_swap(arb_mat_entry(job->w, i, 0), flat_array_at(&precision, i, 0), n);
-    arb_one(factor);
-    if (c->loo)
-        weigh_errors(job);
-    else
-        subtract_outer(job->w, factor, job->weights.balls, job->weights.balls, prec);
-    /* That is 2 W, as a sum over the lower triangle needs it off the diagonal. */
-    for (slong i = 0; i < n; i++)
+    flat_objective objective = c->loo       ? FLAT_LOO_MSE
+                               : c->profile ? FLAT_PROFILE_LOG_LIKELIHOOD
+                                            : FLAT_LOG_LIKELIHOOD;
+    flat_array slopes = {0};
+    flat_status status =
+        flat_posterior_try_gradient(&slopes, job->posterior, objective, !c->noise, NULL);
+    for (slong k = 0; k < c->count && status == FLAT_OK; k++)
     {
-        arb_mul_2exp_si(arb_mat_entry(job->w, i, i), arb_mat_entry(job->w, i, i), -1);
-        if (!c->noise)
-            arb_set(arb_mat_entry(job->sums, i, c->count - 1), arb_mat_entry(job->w, i, i));
+        arb_ptr slope = slopes.balls + k;
+        arb_mul_si(slope, slope, c->loo ? c->n : -2, job->prec);
+        arb_mul_2exp_si(slope, slope, -1);
+        if (c->loo)
+            arb_div(slope, slope, job->left_out.mse.balls, job->prec);
+        job->gradient[k] = take(missing, slope, fabs(job->theta[k]), job->prec);
     }
-    flat_evaluator_init(&job->evaluator, derived, c->points, c->points, c->eps, job->theta, prec);
-    flat_parallel_for(sum_row, job, n,
-                      (double) (n * derived->slots[FLAT_OF_BOTH]) * flat_product_cost(prec));
-    flat_evaluator_clear(&job->evaluator);
-    flat_amplitude(factor, c->eps, c->p, prec);
-    for (slong k = 0; k < c->count; k++)
-    {
-        arb_zero(sum);
-        for (slong i = 0; i < n; i++)
-            arb_add(sum, sum, arb_mat_entry(job->sums, i, k), prec);
-        if (k < c->kernel->parameter_count)
-            arb_mul(sum, sum, factor, prec);
-        job->gradient[k] = take(missing, sum, fabs(job->theta[k]), prec);
-    }
-    flat_array_clear(&precision);
-    flat_balls_free(factor, 2);
-    arb_mat_clear(job->w);
-    arb_mat_clear(job->sums);
+    flat_array_clear(&slopes);
+    return status;
 }
 
 /* The scale is the mean of a_i y_i over the degrees of freedom, or of a_i^2 / P_ii over the rows.
@@ -172,7 +75,7 @@ static void find_score(balls_job *job, const arb_t log_likelihood, slong *missin
         arb_addmul(sum, term, job->weights.balls + i, job->prec);
     }
     job->score->scale = arf_get_d(arb_midref(sum), ARF_RND_NEAR) /
-                        (double) (c->loo ? c->n : c->n - c->monomials.count);
+                        (double) (c->loo ? c->n : flat_criterion_freedom(c));
     if (c->loo)
         arb_log(sum, job->left_out.mse.balls, job->prec);
     else
@@ -195,14 +98,17 @@ static flat_status try_score(void *context, slong prec, slong *missing, flat_err
     if (status != FLAT_OK ||
         (status = flat_posterior_factor(p, job->prec = prec, missing, err)) != FLAT_OK)
         return status;
-    flat_posterior_try_likelihood(&likelihood, p);
+    if (job->c->profile)
+        flat_posterior_try_profile(&likelihood.value, NULL, p);
+    else
+        flat_posterior_try_likelihood(&likelihood, p);
     bool definite = flat_array_state(&likelihood.value, 0) != FLAT_ABSENT;
     if (definite)
         find_score(job, likelihood.value.balls, missing);
     if (definite && job->gradient && *missing == 0)
-        find_gradient(job, missing);
+        status = find_gradient(job, missing);
     flat_likelihood_clear(&likelihood);
-    return !definite ? FLAT_NO_ANSWER : *missing > 0 ? FLAT_UNDECIDED : FLAT_OK;
+    return !definite ? FLAT_NO_ANSWER : *missing > 0 ? FLAT_UNDECIDED : status;
 }
 
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,

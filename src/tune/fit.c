@@ -116,11 +116,16 @@ static flat_status settle(fit_job *job, const flat_criterion *c, const double *t
     return status == FLAT_OK ? flat_fit_validate(fit, &job->settled, bits, job->err) : status;
 }
 
+const flat_array *flat_fit_likelihood(const flat_fit *fit, bool profile)
+{
+    return profile && fit->profile_likelihood ? fit->profile_likelihood : &fit->likelihood.value;
+}
+
 /* NaN if there is none. */
 static double proved_score(const flat_fit *fit, const flat_criterion *c)
 {
     if (!c->loo)
-        return -flat_array_approx(&fit->likelihood.value, 0);
+        return -flat_array_approx(flat_fit_likelihood(fit, c->profile), 0);
     return flat_array_state(&fit->loo.mse, 0) == FLAT_ENCLOSED
                ? (double) c->n / 2 * M_LN2 * flat_ball_approx_log2(fit->loo.mse.balls)
                : NAN;
@@ -207,7 +212,8 @@ static void run_fit(void *context)
                             s->problem.p,
                             s->options->free_noise ? NULL : d.noise.x,
                             s->data.trend,
-                            s->options->loo};
+                            s->options->loo,
+                            s->options->profile && !s->options->loo && s->data.trend > 0};
         flat_criterion_init(&c);
         status = search_and_settle(job, &c, d.y.x);
         flat_criterion_clear(&c);
@@ -261,5 +267,8 @@ void flat_fit_clear(flat_fit *fit)
     flat_validation_clear(&fit->test);
     flat_preferred_limit_clear(&fit->limit);
     flint_free(fit->bounds);
+    if (fit->profile_likelihood)
+        flat_array_clear(fit->profile_likelihood);
+    flint_free(fit->profile_likelihood);
     *fit = (flat_fit){0};
 }

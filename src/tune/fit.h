@@ -35,6 +35,9 @@ void flat_distinct_clear(flat_distinct *d);
 flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, flat_error *err);
 void flat_validation_clear(flat_validation *v);
 
+/* The likelihood that a validated fit was chosen by, unless that was by its errors. */
+const flat_array *flat_fit_likelihood(const flat_fit *fit, bool profile);
+
 /* If the kernel of a validated fit is flat across the points, looks for the limit that the data
  * prefer. */
 void flat_fit_find_limit(flat_fit *fit, const flat_settled *s);

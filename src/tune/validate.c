@@ -1,5 +1,6 @@
 /* How well a settled kernel predicts: scores, residuals and the coverage of its intervals. */
 #include "core/support.h"
+#include "gp/gradient.h"
 #include "linalg/balls.h"
 #include "tune/fit.h"
 
@@ -163,6 +164,8 @@ static flat_status validate(void *context, flat_posterior *p, flat_error *err)
 {
     const validate_job *job = context;
     flat_posterior_dof(&job->fit->dof, p);
+    if (job->fit->profile_likelihood)
+        flat_posterior_try_profile(job->fit->profile_likelihood, NULL, p);
     flat_status status = validate_rows(&job->fit->loo, p, err);
     return status == FLAT_OK && job->s->options->test_points
                ? validate_test(&job->fit->test, p, job->s->options, err)
@@ -172,13 +175,12 @@ static flat_status validate(void *context, flat_posterior *p, flat_error *err)
 flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, flat_error *err)
 {
     const flat_points *test = s->options->test_points;
-    const flat_array *arrays[] = {&fit->prediction.mean.values,
-                                  &fit->prediction.variance.values,
-                                  &fit->likelihood.value,
-                                  &fit->dof,
-                                  ARRAYS_OF(&fit->loo),
-                                  ARRAYS_OF(&fit->test),
-                                  NULL};
+    if (s->data.trend > 0 && !fit->profile_likelihood)
+        fit->profile_likelihood = flat_alloc(1, sizeof(flat_array));
+    const flat_array *arrays[] = {&fit->prediction.mean.values, &fit->prediction.variance.values,
+                                  &fit->likelihood.value,       &fit->dof,
+                                  ARRAYS_OF(&fit->loo),         ARRAYS_OF(&fit->test),
+                                  fit->profile_likelihood,      NULL};
     double rows = (double) (s->problem.points->count + (test ? test->count : 0));
     flat_question q = {&s->problem,
                        &s->data,

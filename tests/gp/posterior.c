@@ -186,7 +186,8 @@ static void free_inverse(void *state)
     flint_free(state);
 }
 
-static const flat_method by_inverse = {"inverse", NULL, invert, multiply_out, NULL, free_inverse};
+static const flat_method by_inverse = {"inverse", NULL, invert, multiply_out,
+                                       .release = free_inverse};
 
 START_TEST(another_method_gives_the_same_answers_from_one_factorisation)
 {
@@ -302,45 +303,6 @@ START_TEST(another_functional_gives_the_moments_of_its_combination)
 }
 END_TEST
 
-/* Rows that share a site, with and without a noise-free one among them. */
-START_TEST(the_precision_by_row_inverts_the_covariance_of_the_rows)
-{
-    fixture f;
-    flat_points noise = {0};
-    flat_array precision = {0};
-    arb_mat_t k;
-    slong missing;
-    observe(&f, "iq", "0,1,0,1,2,0,1", "1,2,3,4,5,6,7", "0", "1");
-    read_points(&noise, "1/3,2,0,1/5,1,7,3");
-    f.data = (flat_data){&f.y, noise.x, noise.count};
-    flat_posterior *p = posterior_of(&f);
-    ASSERT_OK(f, flat_posterior_factor(p, 200, &missing, &f.err));
-    flat_posterior_precision(&precision, p);
-    arb_mat_init(k, 7, 7);
-    ASSERT_OK(f, flat_kernel_matrix(k, f.kernel, &f.points, &f.points, f.problem.eps.values, NULL,
-                                    200, &f.err));
-    arb_t variance;
-    arb_init(variance);
-    for (slong i = 0; i < 7; i++)
-    {
-        arb_set_fmpq(variance, noise.x + i, 200);
-        arb_add(arb_mat_entry(k, i, i), arb_mat_entry(k, i, i), variance, 200);
-    }
-    ck_assert(arb_mat_inv(k, k, 200));
-    for (slong cell = 0; cell < 49; cell++)
-    {
-        arb_sub(variance, precision.balls + cell, arb_mat_entry(k, cell / 7, cell % 7), 200);
-        ck_assert_int_lt(flat_ball_exponent(variance), -150);
-    }
-    arb_clear(variance);
-    arb_mat_clear(k);
-    flat_array_clear(&precision);
-    flat_posterior_free(p);
-    flat_points_clear(&noise);
-    fixture_clear(&f);
-}
-END_TEST
-
 /* In the limit, two of 0, 1, 3 are drawn with odds as their squared distance: 1, 9 and 4. */
 START_TEST(point_processes_and_paths_have_typed_results)
 {
@@ -374,6 +336,5 @@ void add_posterior_tests(TCase *tests)
     tcase_add_loop_test(tests, another_method_gives_the_same_answers_from_one_factorisation, 0,
                         rounds(12));
     tcase_add_loop_test(tests, another_functional_gives_the_moments_of_its_combination, 0, 4);
-    tcase_add_test(tests, the_precision_by_row_inverts_the_covariance_of_the_rows);
     tcase_add_test(tests, point_processes_and_paths_have_typed_results);
 }

@@ -23,9 +23,9 @@ START_TEST(gradients_in_doubles_and_in_balls_match_differences)
     fixture_init(&f, "se", NULL, "0.9");
     random_points(&f.points, 9, 2);
     fixture_observe(&f, "1/2", "0");
-    ASSERT_OK(f, flat_kernel_parse_free(&kernel, free_kernels[_i / 4], false, &f.err));
-    flat_criterion c = {kernel,          &f.points, f.problem.eps.values, f.problem.p, NULL,
-                        _i / 2 % 2 * 2L, _i % 2};
+    ASSERT_OK(f, flat_kernel_parse_free(&kernel, free_kernels[_i / 5], false, &f.err));
+    flat_criterion c = {kernel, &f.points,          f.problem.eps.values, f.problem.p,
+                        NULL,   _i % 5 < 2 ? 0 : 2, _i % 5 % 2,           _i % 5 == 4};
     flat_criterion_init(&c);
     double theta[FLAT_MAX_PARAMETERS + 1], fast[FLAT_MAX_PARAMETERS + 1],
         slow[FLAT_MAX_PARAMETERS + 1];
@@ -154,7 +154,7 @@ END_TEST
 void add_search_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, gradients_in_doubles_and_in_balls_match_differences, 0,
-                        4 * COUNT(free_kernels));
+                        5 * COUNT(free_kernels));
     tcase_add_loop_test(tests, a_fit_is_the_regression_at_its_settled_kernel, 0, 2);
     tcase_add_test(tests, a_flat_fit_names_its_limit);
     tcase_add_loop_test(tests, a_singular_or_indefinite_kernel_has_no_score, 0, 3);

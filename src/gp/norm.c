@@ -1,0 +1,65 @@
+/* The norm of the fit in the kernel's native space, less its trend. With the weights a and the
+ * noise T on the sites, its square is a^T K a = y^T P y - a^T T a. Where the limit keeps the noise,
+ * both terms tend to its model's. Where it interpolates, the square is the model's over the factor
+ * by which the last group grows or vanishes. */
+#include "gp/gradient.h"
+
+static void model_square(arb_t res, const flat_posterior *p, slong column)
+{
+    const flat_factorisation *f = &p->factorisation;
+    arb_t term;
+    arb_init(term);
+    arb_set(res, f->quadratic + column);
+    for (slong site = 0; site < p->o->n; site++)
+    {
+        flat_model_noise(term, &p->model, site, f->prec);
+        arb_mul(term, term, arb_mat_entry(f->solution, site, column), f->prec);
+        arb_submul(res, term, arb_mat_entry(f->solution, site, column), f->prec);
+    }
+    arb_clear(term);
+}
+
+static bool is_in_trend(const flat_observations *o, slong column)
+{
+    return o->trend.count == o->n ||
+           flat_functionals_rank(&o->observed, &o->trend, NULL, o->trend.count, o->mean.x + column,
+                                 o->columns) == o->trend.count;
+}
+
+/* The last group vanishes. If it does not show in the data, the group that holds them decides; the
+ * limit for one that stays is not at hand. */
+static void outgrow(flat_array *res, const flat_posterior *p, slong column)
+{
+    const flat_cut *cut = p->model.cut;
+    if (!arb_contains_zero(res->balls + column) || !cut->functions->holder)
+    {
+        flat_array_grow(res, column, FLAT_GROWS, flat_posterior_accepts_zero(p));
+        return;
+    }
+    slong group = cut->functions->holder(cut, p->o->mean.x + column, p->o->columns);
+    flat_growth growth = group < 0 ? FLAT_GROWS : flat_regime_growth(p->regime, group);
+    if (growth == FLAT_STAYS)
+        flat_array_set_absent(res, column);
+    else
+        (growth == FLAT_GROWS ? arb_zero : arb_pos_inf)(res->balls + column);
+}
+
+void flat_posterior_try_native_norm(flat_array *res, const flat_posterior *p)
+{
+    flat_growth growth = p->model.noisy ? FLAT_STAYS : p->regime->growth;
+    bool is_norm = flat_kernel_is_semidefinite_on(p->problem.kernel, &p->o->sites.points);
+    bool vanishes = !p->model.has_process || p->model.rank == 0 || growth == FLAT_GROWS;
+    arb_ptr norm = flat_array_reset(res, 1, p->o->columns);
+    for (slong c = 0; c < res->columns; c++, norm++)
+    {
+        model_square(norm, p, c);
+        if (!is_norm)
+            flat_array_set_absent(res, c);
+        else if (vanishes || (arb_contains_zero(norm) && is_in_trend(p->o, c)))
+            arb_zero(norm);
+        else if (growth == FLAT_VANISHES)
+            outgrow(res, p, c);
+        else
+            arb_sqrtpos(norm, norm, flat_posterior_prec(p));
+    }
+}
