@@ -32,12 +32,17 @@ typedef enum
     FLAT_TREND_IN_LAST_TERM
 } flat_terms_kind;
 
+/* In the kernel's marked parameters, or in those and the noise. */
+#define FLAT_GRADIENT 1
+#define FLAT_GRADIENT_WITH_NOISE 2
+
 typedef struct
 {
     bool loo, weights, covariance, smoother, filter;
     const fmpq *dof;       /* if not NULL, the kernel is scaled to this many degrees of freedom */
     flat_terms_kind terms; /* for eps > 0 only */
-    FLAT_RESERVED(8);
+    slong gradient;        /* 0 or one of the two above; see flat_posterior_gradient */
+    FLAT_RESERVED(7);
 } flat_regress_options;
 
 /* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the
