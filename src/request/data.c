@@ -66,6 +66,12 @@ flat_status flat_input_cover(flat_input *input, flat_error *err)
     return flat_blame(OPTION_PLOT, flat_points_cover(&input->at, &input->points, err), err);
 }
 
+bool flat_input_marks_noise(const flat_input *input)
+{
+    const char *text = input->arguments->value[OPTION_NOISE_VAR];
+    return text && *text == '~';
+}
+
 flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_error *err)
 {
     const flat_arguments *arguments = input->arguments;
@@ -79,8 +85,12 @@ flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_erro
                               .row_numbers = input->rows};
     if (by_row && text)
         return FLAT_FAIL(err, FLAT_INPUT, "give just one of --noise-var and --noise-column");
-    flat_status status =
-        text ? flat_number_parse(noise, text + (may_mark_noise && *text == '~'), err) : FLAT_OK;
+    bool marked = flat_input_marks_noise(input);
+    if (marked && !may_mark_noise)
+        return FLAT_FAIL(
+            err, FLAT_INPUT,
+            "--noise-var: ~ marks a free parameter, which only fit and regress --gradient take");
+    flat_status status = text ? flat_number_parse(noise, text + marked, err) : FLAT_OK;
     if (flat_blame(OPTION_NOISE_VAR, status, err) == FLAT_OK && arguments->value[OPTION_AS_DOUBLE])
         status = flat_number_round_to_double(noise, noise, err);
     if (status == FLAT_OK)

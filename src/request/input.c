@@ -262,13 +262,14 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
         status = FLAT_FAIL(err, FLAT_INPUT, "--kernel is missing; try --kernel gaussian");
     else if (status == FLAT_OK && !command->fits && !arguments->kernel)
         status = flat_blame(OPTION_KERNEL,
-                            flat_kernel_parse(&input->kernel, kernel, value[OPTION_AS_DOUBLE], err),
+                            (value[OPTION_GRADIENT] ? flat_kernel_parse_free : flat_kernel_parse)(
+                                &input->kernel, kernel, value[OPTION_AS_DOUBLE], err),
                             err);
     input->problem.kernel = arguments->kernel ? arguments->kernel : input->kernel;
     if (status == FLAT_OK)
         status = read_data(input, has_y, err);
     return status == FLAT_OK && flat_command_takes(command, OPTION_NOISE_VAR)
-               ? flat_input_observe(input, command->fits, err)
+               ? flat_input_observe(input, command->fits || value[OPTION_GRADIENT], err)
                : status;
 }
 

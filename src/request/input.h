@@ -46,6 +46,9 @@ flat_status flat_input_like_data(flat_points *res, flat_input *input, flat_optio
 /* The last step of flat_input_read: fills in input->data. */
 flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_error *err);
 
+/* Whether the noise variance has a ~. */
+bool flat_input_marks_noise(const flat_input *input);
+
 /* Makes sure of prediction points for a picture. */
 flat_status flat_input_cover(flat_input *input, flat_error *err);
 

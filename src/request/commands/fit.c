@@ -3,9 +3,9 @@
 #include "request/input.h"
 #include "tune/fit.h"
 
-static flat_status read_options(flat_fit_options *options, const flat_arguments *arguments,
-                                flat_error *err)
+static flat_status read_options(flat_fit_options *options, const flat_input *input, flat_error *err)
 {
+    const flat_arguments *arguments = input->arguments;
     const char *const *value = arguments->value, *criterion = value[OPTION_CRITERION];
     *options =
         flat_fit_defaults(&(flat_fit_options){.kernels = arguments->kernels,
@@ -13,10 +13,12 @@ static flat_status read_options(flat_fit_options *options, const flat_arguments 
                                               .as_double = value[OPTION_AS_DOUBLE],
                                               .loo = criterion && strcmp(criterion, "loo") == 0},
                           value[OPTION_NOISE_VAR] || value[OPTION_NOISE_COLUMN]);
-    options->free_noise |= value[OPTION_NOISE_VAR] && *value[OPTION_NOISE_VAR] == '~';
-    if (criterion && !options->loo && strcmp(criterion, "likelihood") != 0)
-        return FLAT_FAIL(err, FLAT_INPUT, "--criterion: \"%.60s\" is not likelihood or loo",
-                         criterion);
+    options->free_noise |= flat_input_marks_noise(input);
+    options->profile = criterion && strcmp(criterion, "ml") == 0;
+    if (criterion && !options->loo && !options->profile && strcmp(criterion, "likelihood") != 0 &&
+        strcmp(criterion, "reml") != 0)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "--criterion: \"%.60s\" is not likelihood, reml, ml or loo", criterion);
     flat_status status = flat_option_integer(&options->restarts, arguments, OPTION_RESTARTS, 0,
                                              FLAT_MAX_RESTARTS, err);
     return status == FLAT_OK ? flat_option_seed(&options->seed, arguments, err) : status;
@@ -27,7 +29,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
     const flat_arguments *arguments = input->arguments;
     flat_points all = {0}, test[3] = {0};
     flat_fit_options options;
-    flat_status status = read_options(&options, arguments, err);
+    flat_status status = read_options(&options, input, err);
     if (status == FLAT_OK && flat_option_plots(arguments, "fit", true))
         status = flat_input_cover(input, err);
     if (status == FLAT_OK && arguments->value[OPTION_TEST])
