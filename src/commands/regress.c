@@ -5,9 +5,12 @@
 
 #include <flatlimit/runtime.h>
 
+#include "commands/gradient.h"
+#include "commands/responses.h"
 #include "core/call.h"
 #include "core/support.h"
 #include "gp/filter.h"
+#include "gp/gradient.h"
 #include "points/points.h"
 
 typedef struct
@@ -21,23 +24,6 @@ typedef struct
     flat_posterior *p;
     flat_targets *targets;
 } regress_job;
-
-/* Appends a field with a column for each response; with one response it has no column axis. */
-static flat_field *add_responses(flat_block *block, const char *name, flat_kind kind,
-                                 const char *axis, slong rows, slong columns)
-{
-    if (columns == 1)
-        return flat_block_vector(block, name, kind, axis, rows);
-    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", columns)
-                : flat_block_vector(block, name, kind, "column", columns);
-}
-
-/* Unless the array is empty. */
-static void add_values(flat_block *block, const char *name, const char *axis, flat_array *a)
-{
-    if (a->balls && a->rows > 0)
-        flat_field_move(add_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
-}
 
 static void set_order(flat_field *field, slong cell, const flat_order *order)
 {
@@ -231,6 +217,8 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
     if (status != FLAT_OK)
         return status;
     add_likelihood(block, job->p);
+    if ((status = flat_block_criteria(block, job->p, job->options, err)) != FLAT_OK)
+        return status;
     add_rows(block, job);
     add_polynomial(block, job->p);
     flat_block_assumptions(block, job->p->assumptions);
@@ -258,12 +246,14 @@ static flat_status prove_regression(flat_block *block, regress_job *job, flat_er
     double rows = (double) job->o->sites.rows, at = (double) job->at.points->count;
     double cells = at * (options->covariance ? at : 2) + rows * (options->smoother ? rows : 2);
     double numbers = flat_posterior_numbers(p, job->at.points->count, options->covariance) +
-                     (options->smoother ? 2 * rows * rows : 0);
+                     (options->smoother ? 2 * rows * rows : 0) +
+                     (options->gradient ? flat_gradient_numbers(job->o) : 0);
+    slong lost = options->gradient ? flat_gradient_approx_lost_bits(p) : p->lost_bits;
     if (options->dof)
         flat_block_exact(block, "amplitude", p->amplitude);
     flat_status status =
         flat_block_climb(block, fill_regression, job, rounding,
-                         flat_rounding_bits(rounding.digits, cells) + p->lost_bits, numbers, err);
+                         flat_rounding_bits(rounding.digits, cells) + lost, numbers, err);
     if (status != FLAT_OK || !options->filter)
         return status;
     return flat_block_climb(block, fill_filter, &p->model, rounding,
@@ -328,11 +318,15 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     flat_observations o;
     status = flat_observations_init(&o, problem, data, err);
     if (status == FLAT_OK)
+        status = flat_regress_check_gradient(problem, &o, options, err);
+    if (status == FLAT_OK)
         status =
             flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
                               &(regress_job){problem, &o, options, flat_values_at(at)}, err);
     if (status == FLAT_OK)
         flat_report_data(*res, &o, at);
+    if (status == FLAT_OK)
+        flat_report_parameters(*res, problem->kernel, options);
     flat_observations_clear(&o);
     return status;
 }

@@ -85,6 +85,7 @@ static void try_input(void)
     TRY(flat_points_cover(P(&points), P(&x), &err));
     TRY(flat_points_cover_by(P(&points), P(&x), 3, &err));
     TRY(flat_kernel_parse(P(&parsed), P("se"), false, &err));
+    TRY(flat_kernel_parse_free(P(&parsed), P("~1*se"), false, &err));
     TRY(flat_kernel_from_matrix(P(&parsed), P(&points), P(&x), &err));
     TRY(flat_table_open(P(&opened), P("1"), NULL, &err));
     TRY(flat_table_match(P(&column), P(&(bool){false}), P(table), P(table), P(&column), 1, &err));
@@ -140,6 +141,9 @@ static void try_commands(void)
     TRY(flat_posterior_predict(P(&(flat_prediction){0}), P(posterior), P(&x), false, &err));
     TRY(flat_posterior_leave_one_out(P(&(flat_left_out){0}), P(posterior), &err));
     TRY(flat_posterior_likelihood(P(&(flat_likelihood){0}), P(posterior), &err));
+    TRY(flat_posterior_profile_likelihood(P(&(flat_array){0}), P(posterior), &err));
+    TRY(flat_posterior_native_norm(P(&(flat_array){0}), P(posterior), &err));
+    TRY(flat_posterior_gradient(P(&(flat_array){0}), P(posterior), FLAT_LOO_MSE, true, &err));
     flat_posterior_free(posterior);
     TRY(flat_sample_enclose(P(&(flat_paths){0}), PROBLEM, NULL, P(&one),
                             P(&(flat_sample_options){1}), &err));

@@ -13,6 +13,8 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
         .terms = value[OPTION_TERMS] || flat_option_plots(arguments, "terms", false)
                      ? FLAT_EACH_TERM
                      : FLAT_NO_TERMS};
+    if (value[OPTION_GRADIENT])
+        options.gradient = flat_input_marks_noise(input) ? FLAT_GRADIENT_WITH_NOISE : FLAT_GRADIENT;
     flat_status status = flat_input_number(&options.dof, input, OPTION_DOF, err);
     if (status == FLAT_OK && (flat_option_plots(arguments, "fit", true) ||
                               flat_option_plots(arguments, "terms", false) ||
@@ -37,6 +39,7 @@ const flat_command_entry flat_regress_entry = {
         "      --dof 10 --loo --at 10,20,40 --digits 6\n",
     .options = OPTION_BIT(OPTION_SHARD) | DATA_OPTIONS | OPTION_BIT(OPTION_DOF) |
                OPTION_BIT(OPTION_LOO) | OPTION_BIT(OPTION_WEIGHTS) | OPTION_BIT(OPTION_COVARIANCE) |
-               OPTION_BIT(OPTION_SMOOTHER) | OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS),
+               OPTION_BIT(OPTION_SMOOTHER) | OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS) |
+               OPTION_BIT(OPTION_GRADIENT),
     .run = run,
 };
