@@ -74,7 +74,9 @@ void flat_model_factor(arb_t res, const flat_model *m, slong prec)
 flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_functionals *a,
                                   const flat_functionals *b, slong prec, flat_error *err)
 {
-    flat_status status = m->cut ? flat_cut_prepare(m->cut, prec, err) : FLAT_OK;
+    flat_status status = flat_functionals_check(a, prec, err);
+    if (status == FLAT_OK && m->cut)
+        status = flat_cut_prepare(m->cut, prec, err);
     arb_t factor;
     arb_init(factor);
     flat_model_factor(factor, m, prec);
@@ -105,6 +107,7 @@ void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const fla
 void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
                         slong prec)
 {
+    res->absent[cell] = false;
     if (arb_is_finite(prior))
         arb_sub(res->balls + cell, prior, explained, prec);
     else if (arf_is_inf(arb_midref(prior)))

@@ -171,9 +171,11 @@ flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
     res->variance.values.nonzero =
         !p->regime && targets->at.kind != &flat_derivatives &&
         flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
-    if (status == FLAT_OK && p->regime)
-        status = flat_limit_predict(res, p, targets, err);
-    return flat_posterior_or_give_up(status, p, flat_posterior_prec(p), err);
+    if (status != FLAT_OK || !p->regime)
+        return status;
+    /* A limit may factor a second model. */
+    return flat_posterior_or_give_up(flat_limit_predict(res, p, targets, err), p,
+                                     flat_posterior_prec(p), err);
 }
 
 double flat_posterior_rate(const flat_posterior *p, const flat_targets *targets)

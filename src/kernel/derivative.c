@@ -64,11 +64,42 @@ static void scatter(arb_mat_t res, arb_mat_t block, const batch *rows, const bat
     arb_mat_clear(block);
 }
 
+static bool has_coefficients(const flat_operator *op, const fmpq *x, slong prec)
+{
+    bool finite = true;
+    flat_value value;
+    flat_value_init(&value);
+    for (slong k = 0; op && k < op->count && finite; k++)
+    {
+        flat_formula_value(&value, op->terms[k].coefficient, x, prec);
+        finite = flat_value_is_finite(&value);
+    }
+    flat_value_clear(&value);
+    return finite;
+}
+
+flat_status flat_functionals_check(const flat_functionals *a, slong prec, flat_error *err)
+{
+    for (slong i = 0; a->kind == &flat_derivatives && i < a->points->count; i++)
+    {
+        const flat_operator *op = flat_operator_at(a, i);
+        if (has_coefficients(op, flat_points_at(a->points, i), prec))
+            continue;
+        if (has_coefficients(op, flat_points_at(a->points, i), prec + FLAT_UNDEFINED_BITS))
+            return FLAT_FAIL(err, FLAT_UNDECIDED, "a coefficient is not finite at this precision");
+        char *x = flat_point_text(a->points, i);
+        flat_error_set(err, "a coefficient of \"%.80s\" is undefined at %s", op->owner->text, x);
+        flint_free(x);
+        return FLAT_INPUT;
+    }
+    return FLAT_OK;
+}
+
 static flat_status kernel_block(arb_mat_t res, const flat_kernel *kernel, const flat_functionals *a,
                                 const flat_functionals *b, const fmpq_t eps, arb_srcptr factor,
                                 slong prec, flat_error *err)
 {
-    flat_status status = FLAT_OK;
+    flat_status status = flat_functionals_check(a, prec, err);
     batch *rows = split(a), *columns = b && b != a ? split(b) : rows;
     for (const batch *x = rows; x->rows && status == FLAT_OK; x++)
         for (const batch *y = b ? columns : x;

@@ -51,6 +51,10 @@ flat_functionals flat_values_at(const flat_points *points);
 /* f -> (op f)(x) at each point, or the one integral. */
 flat_functionals flat_functionals_of(const flat_operator *op, const flat_points *points);
 
+/* FLAT_INPUT if an operator's coefficient is undefined at its point, and FLAT_UNDECIDED if it is
+ * only not finite at this precision. */
+flat_status flat_functionals_check(const flat_functionals *a, slong prec, flat_error *err);
+
 /* Call it for two lists before the series of their entries are asked for. */
 void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a,
                                 const flat_functionals *b);

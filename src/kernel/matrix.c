@@ -9,11 +9,9 @@
 #include "kernel/program/apply.h"
 #include "kernel/program/evaluate.h"
 #include "kernel/twins.h"
+#include "points/points.h"
 
 #define GUARD_BITS 6
-/* A value that is still not finite at this precision, beyond the size of the input, is undefined.
- */
-#define UNDEFINED_BITS 4096
 
 typedef struct
 {
@@ -29,25 +27,24 @@ typedef struct
 } assembly;
 
 /* Overwrites the entry if a cusp may be at this pair, and returns whether one is proved to be.
- * Terms with cusps cannot cancel if all add an infinite variance, or if none is indefinite. */
+ * In a semidefinite kernel only the copies of one term can cancel. In another, all must agree. */
 static bool mark_cusps(arb_t entry, const assembly *s, const flat_row *row)
 {
     const flat_program *p = s->program;
-    slong met = 0, infinite = 0;
+    bool met = false, all = true, any = false;
     for (const flat_cusp *c = p->cusps; c < p->cusps + p->cusp_count; c++)
     {
         const flat_value *square = flat_row_value(row, p->ops + c->square);
         if (flat_value_sign(square))
             continue;
         arb_indeterminate(entry);
-        met += flat_value_is_zero(square);
-        infinite += flat_value_is_zero(square) &&
-                    flat_value_sign(flat_row_value(row, p->ops + c->witness)) > 0;
+        met |= flat_value_is_zero(square);
+        all &= flat_value_sign(flat_row_value(row, p->ops + c->witness)) > 0;
+        any |= flat_value_sign(flat_row_value(row, p->ops + c->pooled)) > 0;
     }
-    if (!s->b && infinite > 0 && (s->semidefinite || infinite == p->cusp_count) &&
-        (!s->factor || arb_is_nonzero(s->factor)))
+    if (!s->b && met && (s->semidefinite ? any : all) && (!s->factor || arb_is_nonzero(s->factor)))
         (!s->factor || arb_is_positive(s->factor) ? arb_pos_inf : arb_neg_inf)(entry);
-    return met > 0;
+    return met;
 }
 
 static void evaluate_row(void *context, slong i)
@@ -92,20 +89,6 @@ static void copy_row(void *context, slong i)
     }
 }
 
-/* Its first coordinates. Release with flint_free. */
-static char *point_text(const flat_points *points, slong i)
-{
-    char *text = flat_format("(");
-    for (slong k = 0; k < FLINT_MIN(points->dim, 3); k++)
-    {
-        char *number = flat_number_text(flat_points_at(points, i) + k);
-        flat_append(&text, "%s%.24s", k ? ", " : "", number);
-        flint_free(number);
-    }
-    flat_append(&text, points->dim > 3 ? ", ..)" : ")");
-    return text;
-}
-
 /* FLAT_UNDECIDED while rounding could be to blame, and then FLAT_INPUT. */
 static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_t eps,
                                 flat_error *err)
@@ -116,15 +99,19 @@ static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_
                                               : i * arb_mat_ncols(s->res) + j];
     if (cusp && !s->b)
         return FLAT_OK;
-    if (!cusp &&
-        s->evaluator.prec < UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
+    if (!cusp && s->evaluator.prec <
+                     FLAT_UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
         return FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision");
-    char *x = point_text(s->a, i), *y = s->b ? point_text(s->b, j) : point_text(s->a, i);
+    char *x = flat_point_text(s->a, i),
+         *y = s->b ? flat_point_text(s->b, j) : flat_point_text(s->a, i);
     if (s->program->by_distances)
         flat_error_set(err,
-                       "the kernel \"%.80s\" does not have this derivative for the points %s and "
-                       "%s; lower its order, or choose a smoother kernel",
-                       s->kernel->text, x, y);
+                       "the kernel \"%.80s\" %s for the points %s and %s; lower its order, or "
+                       "choose a smoother kernel",
+                       s->kernel->text,
+                       cusp ? "does not have this derivative"
+                            : "has no finite formula for this derivative",
+                       x, y);
     else
         flat_error_set(err,
                        "the kernel \"%.80s\" has no finite value for the points %s and %s%s; check "

@@ -181,9 +181,16 @@ static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targ
         flat_grading_vanishing_degrees(res, g, targets->points, degrees);
     else
         vanishing_degrees(res, cut, targets, degrees);
+    /* The list ends where further members are multiples of the last ones. Those vanish at a point
+     * with them, but their derivatives and integrals need not. */
+    bool unlisted = targets->kind != &flat_point_values && !cut->e->spans && !g->cut_short &&
+                    cut->degree >= g->degrees &&
+                    flat_grading_rank(g) < flat_kernel_traits(cut->e->kernel, g->dim).max_rank +
+                                               g->first_chosen[g->trend];
     for (slong i = 0; i < targets->points->count; i++)
         res[i] = res[i] < 0         ? FLAT_ANY_HIDDEN
                  : res[i] < degrees ? res[i] - g->trend
+                 : unlisted         ? FLAT_ANY_HIDDEN
                                     : FLAT_NONE_HIDDEN;
 }
 

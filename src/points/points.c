@@ -127,3 +127,16 @@ void flat_points_join(flat_points *res, const flat_points *a, const flat_points 
     for (slong i = 0; i < res->count * res->dim; i++)
         fmpq_set(res->x + i, i < first ? a->x + i : b->x + (i - first));
 }
+
+char *flat_point_text(const flat_points *points, slong i)
+{
+    char *text = flat_format("(");
+    for (slong k = 0; k < FLINT_MIN(points->dim, 3); k++)
+    {
+        char *number = flat_number_text(flat_points_at(points, i) + k);
+        flat_append(&text, "%s%.24s", k ? ", " : "", number);
+        flint_free(number);
+    }
+    flat_append(&text, points->dim > 3 ? ", ..)" : ")");
+    return text;
+}

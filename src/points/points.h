@@ -21,4 +21,7 @@ void flat_points_select(flat_points *res, const flat_points *points, const slong
 /* Initialises res with the points of a, and then those of b. */
 void flat_points_join(flat_points *res, const flat_points *a, const flat_points *b);
 
+/* Its first coordinates, for a message. Release with flint_free. */
+char *flat_point_text(const flat_points *points, slong i);
+
 #endif

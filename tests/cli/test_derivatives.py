@@ -130,17 +130,46 @@ class Derivatives(ProgramTest):
             ("warp(exponential,x^2+x)", "d"),
             ("1+brownian", "d"),
             ("se+white", "d"),
+            ("symmetrize(exponential,-1)", "d"),
         ]:
             (result,) = self.of(kernel, operator, 0.5)
             self.assertEqual(result["variance"], ["inf"], kernel)
         (spline,) = self.of("exponential", "d", "0.5,2.5", "--eps", 0)
         self.assertEqual([float(m) for m in spline["mean"]], [1, 1.5])
+        self.assertEqual(spline["variance"], ["inf", "inf"])
         (constant,) = self.of("exponential", "d", 0.5, "--eps", 0, "--noise-var", 1)
         self.assertEqual((constant["mean"], constant["variance"]), (["0"], ["inf"]))
 
     def test_cusps_that_cancel_are_not_called_infinite(self):
-        for kernel in ("2*exponential-exponential(l=1/2)", "1+modulate(exponential,x-1/2)"):
+        for kernel in (
+            "2*exponential-exponential(l=1/2)",
+            "1+modulate(exponential,x-1/2)",
+            "se+warp(brownian,2*x)-2*brownian",
+        ):
             self.assertEqual(self.of(kernel, "d", 0.5)[0]["variance"], [None], kernel)
+        mirrored = "symmetrize(warp(matern(nu=3/2),x^3-3*x),0)"
+        (result,) = self.results(
+            "--points", "0.3,1;0.7,3;1.6,2", "--kernel", mirrored, "--of", "d^2", "--at", 1
+        )
+        self.assertEqual(result["variance"], [None])  # it is 48.414..
+
+    def test_a_slope_sees_polynomials_that_a_value_does_not(self):
+        square, corner = "0,0,1;1,0,2;0,1,4;1,1,3", "0,0,-6;1,0,6;0,1,-9"
+        for points, kernel, operator, p, variance in [
+            (square, "on(se,1)+on(se,2)", "d1^4", 10, math.inf),
+            (square, "on(se,1)+on(se,2)", "d1^5", 10, 720),
+            (corner, "on(se,1)", "d1", 12, math.inf),
+            (corner, "on(se,1)", "d1^3", 6, 6),
+        ]:
+            options = ["--kernel", kernel, "--of", operator, "--p", p, "--noise-var", 0.5]
+            (limit,) = self.results("--points", points, *options, "--at", "0.5,0.5", "--eps", 0)
+            self.assertEqual(float(limit["variance"][0]), variance)
+
+    def test_an_undefined_coefficient_is_refused(self):
+        for kernel, eps in itertools.product(("se", "constant"), (1, 0)):
+            options = ["--kernel", kernel, "--eps", eps, "--noise-var", 1, "--trend", 1]
+            options += ["--points", DATA, "--of", "d^2+d/x", "--at", 0]
+            self.assert_refused(r"coefficient .* undefined at \(0\)", "regress", *options)
 
     def test_the_edge_of_a_support_is_smooth_up_to_its_order(self):
         (edge,) = self.of("wendland(l=3/2)", "d^3", 4.5)
@@ -153,6 +182,8 @@ class Derivatives(ProgramTest):
         for eps in (1, 0):
             self.assert_refused(r"derivative .*\(2\)", "regress", *options, "--at", 2, "--eps", eps)
         self.assert_refused("derivative", "regress", *options, "--at", 0.5, "--covariance")
+        folded = ["--points", DATA, "--kernel", "fold(se,0)", "--of", "d", "--at", 0]
+        self.assert_refused("derivative", "regress", *folded, "--eps", 0, "--digits", 6)
         self.assert_refused("derivative", "sample", *options, "--at", 0.5)
 
     def test_a_bad_operator_is_refused_with_its_place(self):

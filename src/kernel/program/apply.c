@@ -297,20 +297,25 @@ static bool survives(deriver *d, slong term, slong order)
 }
 
 /* On the diagonal, the factor of g^(m) under an operator of order m on both sides is (-1)^m times
- * the mean square of its symbol. Copies of a term, as in a symmetrised kernel, may cancel in it. */
-static slong emit_witness(deriver *d, const flat_node *formula, slong lowered, slong order,
-                          int sign)
+ * the mean square of its symbol. */
+static slong emit_witness(deriver *d, slong term, slong order, int sign)
 {
-    slong sum = NONE;
-    for (slong i = 0; sign && i < lowered; i++)
-        if (d->p->ops[i].kind == FLAT_OP_IF_ZERO && d->p->ops[i].node == formula)
-        {
-            slong top = i;
-            for (slong k = 0; k < order; k++)
-                top = next_derivative(d, top);
-            sum = combine(d, SUM, sum, derive(d, d->p->value, as_variable(d, top)));
-        }
-    return flat_emit_scaled(d->p, or_zero(d, sum), order % 2 ? -sign : sign, 1);
+    slong square = operand(d, term, 0);
+    for (slong k = 0; k < order; k++)
+        term = next_derivative(d, term);
+    slong factor = or_zero(d, sign ? derive(d, d->p->value, as_variable(d, term)) : NONE);
+    factor = flat_emit_scaled(d->p, factor, order % 2 ? -sign : sign, 1);
+    return flat_emit_choice(d->p, FLAT_OP_IF_ZERO, square, factor, or_zero(d, NONE));
+}
+
+/* `terms` has the operation of each cusp. */
+static void pool_witnesses(deriver *d, const slong *terms)
+{
+    flat_program *p = d->p;
+    for (slong i = 0; i < p->cusp_count; i++)
+        for (slong k = 0; k < p->cusp_count; k++)
+            if (p->ops[terms[i]].node == p->ops[terms[k]].node)
+                p->cusps[i].pooled = combine(d, SUM, p->cusps[i].pooled, p->cusps[k].witness);
 }
 
 flat_status flat_program_apply(flat_program *p, const flat_operator *of_x,
@@ -322,6 +327,7 @@ flat_status flat_program_apply(flat_program *p, const flat_operator *of_x,
             return FLAT_FAIL(err, FLAT_INPUT,
                              "a kernel that is given by its values has no derivatives");
     deriver d = {p, flat_alloc(256, sizeof(entry)), 256, .one = flat_emit_fraction(p, 1, 1)};
+    slong *terms = flat_alloc(lowered, sizeof(slong));
     p->value = or_zero(&d, apply_side(&d, apply_side(&d, p->value, of_x, 0), of_y, 1));
     for (slong i = 0; i < lowered; i++)
     {
@@ -333,11 +339,14 @@ flat_status flat_program_apply(flat_program *p, const flat_operator *of_x,
             continue;
         /* Lower terms of the operator could cancel one that is not of its highest order. */
         bool provable = of_x == of_y && order == 2 * of_x->order;
-        flat_cusp cusp = {operand(&d, i, 0),
-                          emit_witness(&d, op.node, lowered, order / 2, provable ? sign : 0)};
+        flat_cusp cusp = {operand(&d, i, 0), emit_witness(&d, i, order / 2, provable ? sign : 0),
+                          NONE};
+        terms[p->cusp_count] = i;
         p->cusps = flat_grow(p->cusps, p->cusp_count, sizeof cusp);
         p->cusps[p->cusp_count++] = cusp;
     }
+    pool_witnesses(&d, terms);
+    flint_free(terms);
     flint_free(d.table);
     flat_program_prune(p);
     return p->count <= MOST_OPERATIONS

@@ -19,7 +19,8 @@ void flat_program_prune(flat_program *p)
     bool *needed = flat_alloc(p->count, sizeof(bool));
     needed[p->value] = true;
     for (slong k = 0; k < p->cusp_count; k++)
-        needed[p->cusps[k].square] = needed[p->cusps[k].witness] = true;
+        needed[p->cusps[k].square] = needed[p->cusps[k].witness] = needed[p->cusps[k].pooled] =
+            true;
     for (slong i = p->count - 1; i >= 0; i--)
         for (slong k = 0; needed[i] && k < p->ops[i].count; k++)
             needed[p->operands[p->ops[i].first + k]] = true;

@@ -55,10 +55,11 @@ typedef struct
 } flat_op;
 
 /* A radial term that lacks the derivatives that were taken, where its `square` is zero. On the
- * diagonal, a positive `witness` proves that it adds an infinite variance. */
+ * diagonal, a positive `witness` proves that the term alone has an infinite variance. `pooled` is
+ * the sum over those of its copies that have a cusp there too, as in a symmetrised kernel. */
 typedef struct
 {
-    slong square, witness;
+    slong square, witness, pooled;
 } flat_cusp;
 
 typedef struct
