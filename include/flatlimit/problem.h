@@ -4,6 +4,7 @@
 
 #include <flatlimit/kernel.h>
 #include <flatlimit/number.h>
+#include <flatlimit/operator.h>
 #include <flatlimit/report.h>
 
 FLAT_BEGIN_DECLARATIONS
@@ -25,7 +26,12 @@ typedef struct
     /* Optional. The report then has only this share of the results: of the eps, of theorem's p, or
      * of a screen's series. flat_report_merge joins the shares. */
     flat_shard shard;
-    FLAT_RESERVED(8);
+
+    /* Optional, and not owned. For each point, the derivative that its row observes, or NULL for
+     * the value. Matrices, spectra, their limits, regressions and posterior paths take it. The rest
+     * fail with FLAT_INPUT, as all do if the kernel's paths lack one of these derivatives. */
+    const flat_operator *const *observed;
+    FLAT_RESERVED(7);
 } flat_problem;
 
 /* Starts with no eps, p = 0 and 20 digits. */

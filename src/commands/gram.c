@@ -19,7 +19,7 @@ static flat_status fill_matrix(void *context, flat_block *block, slong prec,
     arb_mat_t k;
     (void) rounding;
     *missing = 0;
-    flat_status status = flat_scaled_matrix(k, job->problem, points, points, job->eps, prec, err);
+    flat_status status = flat_problem_matrix(k, job->problem, job->eps, prec, err);
     flat_field_take(flat_block_matrix(block, "matrix", FLAT_SIGNIFICANT, "i", points->count, "j",
                                       points->count),
                     k);
@@ -41,7 +41,7 @@ static flat_status gram_result(flat_block *block, const void *context, const fmp
 flat_status flat_gram(flat_report **res, const flat_problem *problem, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem);
-    flat_status status = flat_problem_check(problem, false, err);
+    flat_status status = flat_problem_check_observed(problem, false, err);
     *res = NULL;
     if (status != FLAT_OK)
         return status;

@@ -385,7 +385,7 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                                flat_error *err)
 {
     *res = NULL;
-    flat_status status = flat_problem_check(problem, true, err);
+    flat_status status = flat_problem_check_observed(problem, true, err);
     bool swept = false;
     for (slong i = 0; i < problem->eps.count; i++)
         swept |= !fmpq_is_zero(problem->eps.values + i);

@@ -48,7 +48,8 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     options = flat_sample_defaults(options);
     const flat_points *at = data && data->at ? data->at : problem->points;
     flat_observations o = {0};
-    flat_status status = flat_problem_check(problem, data, err);
+    flat_status status = data ? flat_problem_check_observed(problem, true, err)
+                              : flat_problem_check(problem, false, err);
     if (status == FLAT_OK)
         status = flat_sample_check(data, options, err);
     if (status == FLAT_OK && data)

@@ -185,7 +185,7 @@ flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
                           const flat_spectrum_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, options);
-    flat_status status = flat_problem_check(problem, false, err);
+    flat_status status = flat_problem_check_observed(problem, false, err);
     *res = NULL;
     if (status != FLAT_OK)
         return status;

@@ -10,7 +10,7 @@
 #include "core/parallel.h"
 #include "core/pool.h"
 #include "core/support.h"
-#include "kernel/syntax/tree.h"
+#include "kernel/syntax/operator.h"
 #include "points/sites.h"
 
 /* Larger problems keep the cores busy on one eps, and several at once would multiply memory. */
@@ -69,6 +69,15 @@ flat_report *flat_report_start(const char *command, const fmpq *p, const flat_pr
         flat_field_set_exponent(flat_block_scalar(&report->settings, "p", FLAT_EXACT), 0, p);
     flat_block_count(&report->settings, "digits", problem->digits);
     flat_block_points(&report->settings, "points", "row", problem->points);
+    flat_field *observed = problem->observed
+                               ? flat_block_vector(&report->settings, "observed", FLAT_WORDS, "row",
+                                                   problem->points->count)
+                               : NULL;
+    for (slong i = 0; observed && i < observed->rows; i++)
+        flat_field_set_words(observed, i,
+                             flat_operator_is_identity(problem->observed[i])
+                                 ? "1"
+                                 : problem->observed[i]->owner->text);
     for (slong i = 0; i < eps->count; i++)
         flat_block_exact(report->results + i, "eps", eps->values + i);
     return report;

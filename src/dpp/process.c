@@ -201,7 +201,8 @@ flat_status flat_dpp_enclose(flat_point_process *res, const flat_problem *proble
                              const flat_dpp_options *options, flat_error *err)
 {
     FLAT_ENTER(err, res, problem, eps, options);
-    flat_status status = flat_problem_check_at(problem, eps, true, err);
+    flat_status status = problem->observed ? flat_problem_check(problem, true, err)
+                                           : flat_problem_check_at(problem, eps, true, err);
     if (status == FLAT_OK)
         status = flat_dpp_check(options, problem->points->count, err);
     if (status != FLAT_OK)

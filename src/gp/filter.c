@@ -71,7 +71,8 @@ static flat_status whitened_spectrum(flat_eigen *e, flat_model *m, const flat_ei
     {
         for (slong site = 0; site < o->n; site++)
             fmpq_mul(w.weights + site, w.weights + site, m->amplitude);
-        flat_weighted_kernel k = {m->kernel, &o->sites.points, w.weights, m->eps, m->p};
+        flat_weighted_kernel k = {m->kernel, &o->sites.points,    w.weights, m->eps,
+                                  m->p,      o->observed.by_point};
         status = flat_weighted_spectrum(e, &k, goal, err);
     }
     flat_rationals_free(w.weights, o->n);

@@ -1,8 +1,8 @@
 #include "gp/model.h"
 
 #include "core/support.h"
-#include "kernel/estimate.h"
 #include "kernel/matrix.h"
+#include "kernel/observed.h"
 
 void flat_model_init_kernel(flat_model *m, const flat_observations *o, const flat_problem *problem,
                             const fmpq_t eps, const fmpq_t amplitude)
@@ -47,7 +47,7 @@ void flat_model_clear(flat_model *m)
 slong flat_model_approx_condition_bits(const flat_model *m)
 {
     return m->cut ? m->cut->condition_bits
-                  : flat_approx_condition_bits(m->kernel, &m->o->sites.points, m->eps);
+                  : flat_approx_observed_bits(m->kernel, &m->o->observed, m->eps);
 }
 
 void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec)

@@ -90,13 +90,11 @@ static flat_status list_trend(flat_observations *o, flat_error *err)
         return FLAT_OK;
     if (flat_monomial_count(dim, degree) > (double) o->n ||
         !flat_monomials_init(&o->trend, dim, degree) ||
-        (dim > 1 && flat_functionals_rank(&o->observed, &o->trend, NULL, o->trend.count, NULL, 0) <
-                        o->trend.count))
-        return FLAT_FAIL(
-            err, FLAT_NO_ANSWER,
-            "the %ld distinct points do not determine a polynomial of degree %ld; lower "
-            "the trend's degree, or add points",
-            o->n, degree);
+        ((dim > 1 || o->observed.by_point) && !flat_observed_determine(&o->observed, &o->trend)))
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "the %ld distinct %s do not determine a polynomial of degree %ld; lower "
+                         "the trend's degree, or add points",
+                         o->n, o->observed.by_point ? "observations" : "points", degree);
     return FLAT_OK;
 }
 
@@ -107,12 +105,12 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
     flat_status status = check_data(problem, data, err);
     if (status != FLAT_OK)
         return status;
-    flat_sites_init(&o->sites, problem->points);
+    flat_sites_of_problem(&o->sites, problem);
     o->n = o->sites.points.count;
     o->columns = data->y->dim;
     o->noise = flat_rationals_new(o->sites.rows);
     o->pooled = flat_rationals_new(o->n);
-    o->observed = flat_values_at(&o->sites.points);
+    o->observed = flat_observed_at(&o->sites.points, o->sites.operators);
     o->rows_at = flat_alloc(o->n, sizeof(slong));
     flat_points_init(&o->mean, o->n, o->columns);
     for (slong row = 0; data->noise_count && row < o->sites.rows; row++)
@@ -131,6 +129,11 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
                         o->sites.copies + o->sites.of_row[row], 1);
     pool(o, exact);
     flint_free(exact);
+    if (status == FLAT_OK && o->observed.by_point &&
+        flat_observed_span(NULL, &o->observed, o->pooled) < o->exact_sites)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "the system is singular: the operators of the noise-free rows at some "
+                         "point are linearly dependent; give --noise-var, or remove a row");
     return status == FLAT_OK ? list_trend(o, err) : status;
 }
 

@@ -4,8 +4,7 @@
 
 #include <flatlimit/regress.h>
 
-#include "kernel/functional.h"
-#include "points/sites.h"
+#include "kernel/observed.h"
 
 typedef struct
 {

@@ -258,6 +258,8 @@ flat_status flat_sample_enclose(flat_paths *res, const flat_problem *problem, co
     options = flat_sample_defaults(options);
     flat_paths_clear(res);
     flat_status status = flat_problem_check_at(problem, eps, data, err);
+    if (status == FLAT_OK && problem->observed && !data)
+        status = FLAT_FAIL(err, FLAT_INPUT, "observed operators need data");
     if (status == FLAT_OK)
         status = flat_sample_check(data, options, err);
     if (status == FLAT_OK)

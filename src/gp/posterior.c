@@ -16,6 +16,7 @@ flat_status flat_posterior_open_by(flat_posterior **res, const flat_route *route
     flat_problem_init(&p->problem, problem->kernel, problem->points);
     fmpq_set(p->problem.p, problem->p);
     p->problem.digits = problem->digits;
+    p->problem.observed = problem->observed;
     fmpq_init(p->eps);
     fmpq_set(p->eps, eps);
     fmpq_init(p->amplitude);
@@ -68,7 +69,7 @@ flat_assumptions flat_posterior_assumptions(const flat_posterior *posterior)
 
 static flat_traits traits_of(const flat_posterior *p)
 {
-    return flat_kernel_traits(p->problem.kernel, p->problem.points->dim);
+    return flat_observed_traits(p->problem.kernel, &p->o->observed);
 }
 
 /* A system that is known to be nonsingular is followed to any precision. */
@@ -82,7 +83,8 @@ static flat_status check_rank(const flat_posterior *p, flat_error *err)
 {
     const flat_observations *o = p->o;
     slong rank = p->model.rank;
-    if (o->exact_sites == o->n && rank >= o->n && may_be_singular(p) && !traits_of(p).nonsingular)
+    if (!o->observed.by_point && o->exact_sites == o->n && rank >= o->n && may_be_singular(p) &&
+        !traits_of(p).nonsingular)
         rank = flat_kernel_rank(NULL, p->problem.kernel, &o->sites.points, p->eps);
     if (rank + o->trend.count >= o->exact_sites)
         return FLAT_OK;

@@ -18,9 +18,7 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
                         flat_alloc(count, sizeof(slong)), .away = {at.kind, &t->elsewhere, at.of}};
     for (slong i = 0; i < count; i++)
     {
-        t->site[i] = at.kind == &flat_point_values && p->o->observed.kind == &flat_point_values
-                         ? flat_sites_find(&p->o->sites, flat_points_at(at.points, i))
-                         : FLAT_NO_SITE;
+        t->site[i] = flat_sites_observing(&p->o->sites, &at, i);
         if (t->site[i] == FLAT_NO_SITE)
             rows[t->place[i] = away++] = i;
     }
@@ -166,8 +164,10 @@ flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
                                        flat_targets *targets, bool covariance, flat_error *err)
 {
     flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
+    /* A target may be a combination of the operators that are observed at its point. */
     res->variance.values.nonzero =
-        !p->regime && flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
+        !p->regime && !p->o->observed.by_point &&
+        flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
     if (status == FLAT_OK && p->regime)
         status = flat_limit_predict(res, p, targets, err);
     return flat_posterior_or_give_up(status, p, flat_posterior_prec(p), err);

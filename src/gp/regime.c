@@ -75,7 +75,8 @@ flat_status flat_regime_new(flat_regime **res, flat_model *model, const flat_pro
     *regime = (flat_regime){problem, o, amplitude};
     *model = (flat_model){0};
     choice c = {regime, model};
-    flat_scope scope = {true, o->data->trend, o->exact_sites == o->n ? NULL : problem->p, route};
+    flat_scope scope = {true, o->data->trend, o->exact_sites == o->n ? NULL : problem->p, route,
+                        o->observed.by_point};
     flat_status status = flat_expansion_find(&regime->expansion, problem->kernel, &o->sites.points,
                                              scope, choose_model, &c, err);
 

@@ -15,6 +15,10 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec);
 flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const flat_points *a,
                                const flat_points *b, const fmpq_t eps, slong prec, flat_error *err);
 
+/* The same between what the problem's rows observe. */
+flat_status flat_problem_matrix(arb_mat_t res, const flat_problem *problem, const fmpq_t eps,
+                                slong prec, flat_error *err);
+
 /* 2^61 - 1, for hashing and for a quick proof of full rank. */
 #define FLAT_WORD_PRIME UWORD(2305843009213693951)
 
@@ -33,5 +37,7 @@ slong flat_rational_rank(const fmpq_mat_t m);
 flat_status flat_kernel_doubles(double *res, const flat_kernel *kernel, const flat_points *a,
                                 const flat_points *b, const fmpq_t eps, const fmpq_t p,
                                 flat_error *err);
+flat_status flat_problem_doubles(double *res, const flat_problem *problem, const fmpq_t eps,
+                                 flat_error *err);
 
 #endif

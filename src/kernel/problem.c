@@ -5,6 +5,7 @@
 #include "core/call.h"
 #include "core/room.h"
 #include "core/support.h"
+#include "kernel/observed.h"
 #include "kernel/syntax/tree.h"
 #include "points/sites.h"
 
@@ -33,13 +34,14 @@ flat_status flat_shard_check(const flat_shard *shard, flat_error *err)
 static flat_status check_memory(const flat_problem *problem, flat_error *err)
 {
     flat_sites sites;
-    flat_sites_init(&sites, problem->points);
+    flat_sites_of_problem(&sites, problem);
     double n = (double) sites.points.count;
     flat_sites_clear(&sites);
     return flat_check_room(flat_digits_to_bits(problem->digits), 3 * n * n, err);
 }
 
-flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err)
+flat_status flat_problem_check_observed(const flat_problem *problem, bool allow_zero_eps,
+                                        flat_error *err)
 {
     const flat_points *points = problem->points;
     if (!problem->kernel || !points || points->count < 1 || points->dim < 1)
@@ -60,8 +62,17 @@ flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps,
                                               "the spectrum, and theorem that of a regression");
     flat_status status = flat_shard_check(&problem->shard, err);
     if (status == FLAT_OK)
-        status = check_memory(problem, err);
-    return status == FLAT_OK ? flat_kernel_check(problem->kernel, points, err) : status;
+        status = flat_kernel_check(problem->kernel, points, err);
+    if (status == FLAT_OK)
+        status = flat_observed_check(problem, NULL, err);
+    return status == FLAT_OK ? check_memory(problem, err) : status;
+}
+
+flat_status flat_problem_check(const flat_problem *problem, bool allow_zero_eps, flat_error *err)
+{
+    if (problem->observed)
+        return FLAT_FAIL(err, FLAT_INPUT, "this takes values only, and no observed operators");
+    return flat_problem_check_observed(problem, allow_zero_eps, err);
 }
 
 flat_status flat_problem_check_at(const flat_problem *problem, const fmpq_t eps,
@@ -70,5 +81,5 @@ flat_status flat_problem_check_at(const flat_problem *problem, const fmpq_t eps,
     flat_problem single = *problem;
     fmpq value = *eps;
     single.eps = (flat_list){&value, 1};
-    return flat_problem_check(&single, allow_zero_eps, err);
+    return flat_problem_check_observed(&single, allow_zero_eps, err);
 }

@@ -9,6 +9,7 @@
 #include "limit/routes.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
+#include "points/points.h"
 #include "spectrum/eigenvalues.h"
 
 #define GUARD_BITS 96
@@ -17,7 +18,6 @@ typedef struct
 {
     flat_limit *res;
     const flat_grading *grading;
-    const flat_points *sites;
     const fmpq *weights;
     const flat_eigen_goal *goal;
     slong zero_digits;
@@ -138,8 +138,8 @@ static flat_status solve_rough(const groups_job *job, slong prec, slong *missing
     flat_eigen e;
     arb_mat_init(k, n, n);
     flat_eigen_init(&e);
-    flat_functionals sites = flat_values_at(job->sites);
-    flat_status status = flat_roughness_matrix(k, g->roughness, &sites, &sites, prec, err);
+    flat_status status =
+        flat_roughness_matrix(k, g->roughness, &g->observed, &g->observed, prec, err);
     if (status == FLAT_OK)
     {
         flat_apply_weights(k, job->weights, prec);
@@ -183,19 +183,35 @@ static flat_status try_groups(void *context, slong prec, slong *missing, flat_er
     return status;
 }
 
+/* What plain monomials lose with each degree, the more so the farther the sites are from 0. */
+static slong approx_monomial_bits(const flat_points *sites)
+{
+    double largest = -INFINITY;
+    fmpq_t extent;
+    fmpq_init(extent);
+    flat_points_extent(extent, sites);
+    for (slong k = 0; k < sites->count * sites->dim; k++)
+        largest = fmax(largest, flat_rational_approx_log2(sites->x + k));
+    double bits = fmpq_is_zero(extent) ? largest : largest - flat_rational_approx_log2(extent);
+    fmpq_clear(extent);
+    return 2 + (slong) fmax(bits, 0);
+}
+
 /* The Wronskian and the Newton basis each lose a few bits a degree. A rough part loses what the
  * kernel does at the eps where it becomes flat. */
 slong flat_approx_polynomial_bits(const flat_expansion *e, slong degree, bool rough)
 {
     slong bits =
         4 * (slong) FLINT_BIT_COUNT((ulong) e->sites->count) + (2 + 3 * e->sites->dim) * degree;
+    if (e->observed.by_point)
+        bits += 2 * degree * approx_monomial_bits(e->sites);
     if (!rough)
         return bits;
     fmpq_t eps;
     fmpq_init(eps);
     fmpq_set_si(eps, 2, 1);
     fmpq_pow_si(eps, eps, (slong) flat_approx_log_flat_eps(e->kernel, e->sites));
-    bits += flat_approx_condition_bits(e->kernel, e->sites, eps);
+    bits += flat_approx_observed_bits(e->kernel, &e->observed, eps);
     fmpq_clear(eps);
     return bits;
 }
@@ -204,11 +220,16 @@ static flat_status plan(flat_expansion *e, flat_error *err)
 {
     if (!e->has_roughness)
         return FLAT_FAIL(err, FLAT_DECLINED, "the kernel has no Wronskian");
+    bool independent = true;
+    if (e->observed.by_point)
+        flat_observed_span(&independent, &e->observed, NULL);
+    if (!independent)
+        return FLAT_FAIL(err, FLAT_DECLINED, "the operators at one point may be dependent");
     /* One degree beyond the noise may be needed for a variance. */
     slong most =
         e->scope.noise_order ? (slong) fmax(fmpq_get_d(e->scope.noise_order) / 2, 0) + 2 : WORD_MAX;
     flat_status status =
-        flat_grading_init(&e->grading, &e->roughness, e->sites, e->scope.trend, most, err);
+        flat_grading_init(&e->grading, &e->roughness, &e->observed, e->scope.trend, most, err);
     /* With too many monomials a spectrum can still be measured. */
     return status == FLAT_LIMIT && !e->scope.regression ? FLAT_DECLINED : status;
 }
@@ -226,7 +247,6 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
     slong crowding = 3 * FLINT_ABS(_fmpz_vec_max_bits(g->integers, g->n * g->dim));
     groups_job job = {.res = res,
                       .grading = g,
-                      .sites = e->sites,
                       .weights = weights,
                       .goal = goal,
                       .zero_digits =
@@ -287,6 +307,11 @@ static double rate(const flat_expansion *e, const fmpq *exponent)
     return flat_roughness_rate(&e->roughness, exponent);
 }
 
-const flat_route flat_by_polynomials = {
-    "polynomials", plan, eigenvalues, list, &flat_monomial_functions, &flat_monomial_functions,
-    .rate = rate};
+const flat_route flat_by_polynomials = {"polynomials",
+                                        plan,
+                                        eigenvalues,
+                                        list,
+                                        &flat_monomial_functions,
+                                        &flat_monomial_functions,
+                                        .rate = rate,
+                                        .takes_operators = true};

@@ -20,6 +20,7 @@ typedef struct
     flat_limit *res;
     const flat_kernel *kernel;
     const flat_points *sites;
+    const flat_functionals *observed;
     const fmpq *weights;
     const flat_eigen_goal *goal;
     slong rank, most_rank, order, zero_digits;
@@ -32,13 +33,17 @@ static void fill_row(void *context, slong i)
 {
     pivots_job *job = context;
     const fmpq *x = flat_points_at(job->sites, i);
-    job->vanishes[i] = true;
+    const flat_functionals *a = job->observed;
+    job->vanishes[i] = !a->by_point;
     for (slong j = 0; j < job->sites->count && (j <= i || job->vanishes[i]); j++)
     {
         flat_series *beyond = flat_series_new(1, job->e.contexts + i);
         flat_series *entry = j <= i ? flat_elimination_at(&job->e, i, j) : beyond;
-        job->vanishes[i] &= flat_pair_expand(entry, &job->expander, x,
-                                             flat_points_at(job->sites, j), job->e.contexts + i);
+        if (a->by_point)
+            a->kind->series(entry, &job->expander, a, i, a, j, job->e.contexts + i);
+        else
+            job->vanishes[i] &= flat_pair_expand(
+                entry, &job->expander, x, flat_points_at(job->sites, j), job->e.contexts + i);
         flat_series_find_leading(entry, job->e.contexts + i);
         flat_series_free(beyond, 1);
     }
@@ -139,10 +144,11 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
     /* Irrational coefficients are balls throughout, and each step of the elimination widens them.
      */
     slong lost = goal->bits + flat_tie_bits(goal->digits) + 32 * sites->count + 1024;
-    flat_traits traits = flat_kernel_traits(e->kernel, sites->dim);
+    flat_traits traits = flat_observed_traits(e->kernel, &e->observed);
     pivots_job job = {res,
                       e->kernel,
                       sites,
+                      &e->observed,
                       weights,
                       goal,
                       .most_rank = sites->count,
@@ -155,7 +161,9 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
     {
         if (job.order == FIRST_ORDER && !traits.nonsingular)
             job.most_rank =
-                FLINT_MIN(traits.max_rank, flat_kernel_class_rank(e->kernel, sites, NULL));
+                FLINT_MIN(traits.max_rank, e->observed.by_point
+                                               ? sites->count
+                                               : flat_kernel_class_rank(e->kernel, sites, NULL));
         status = flat_climb(try_pivots, &job, goal->bits + lost, n * n * (double) job.order, err);
         too_short = status == FLAT_DECLINED && job.e.context.too_short && !job.e.context.failed;
     }
@@ -177,4 +185,5 @@ const flat_route flat_by_series = {"series",
                                    &flat_eigenvector_functions,
                                    &flat_eigenvector_functions,
                                    "fit on the limiting eigenvectors",
-                                   .scattered = true};
+                                   .scattered = true,
+                                   .takes_operators = true};

@@ -177,8 +177,10 @@ static flat_status find_limit(limit_job job, const flat_route *route, const flat
                               const flat_points *sites, flat_error *err)
 {
     flat_expansion e;
-    flat_status status = flat_expansion_find(&e, kernel, sites, (flat_scope){.route = route},
-                                             read_eigenvalues, &job, err);
+    flat_status status = flat_expansion_find(
+        &e, kernel, sites,
+        (flat_scope){.route = route, .operators = job.rows ? job.rows->operators : NULL},
+        read_eigenvalues, &job, err);
     flat_expansion_clear(&e);
     return status;
 }
@@ -196,12 +198,12 @@ flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_p
     flat_problem bare = *problem;
     bare.eps.count = 0;
     bare.digits = goal->digits;
-    flat_status status = flat_problem_check(&bare, false, err);
+    flat_status status = flat_problem_check_observed(&bare, false, err);
     if (status != FLAT_OK)
         return status;
 
     flat_sites sites;
-    flat_sites_init(&sites, problem->points);
+    flat_sites_of_problem(&sites, problem);
     status = find_limit((limit_job){res, NULL, sites.copies, goal, &sites}, route, problem->kernel,
                         &sites.points, err);
     for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)

@@ -34,7 +34,8 @@ typedef struct
     slong trend; /* polynomials of degree below this are free, and the groups start after them */
     const fmpq
         *noise_order; /* groups far below eps^noise_order may be left out; NULL if none may */
-    const flat_route *route; /* the only one to try, or NULL */
+    const flat_route *route;               /* the only one to try, or NULL */
+    const flat_operator *const *operators; /* by site; NULL if all observe values */
 } flat_scope;
 
 typedef struct
@@ -42,6 +43,7 @@ typedef struct
     const flat_route *route;
     const flat_kernel *kernel;
     const flat_points *sites;
+    flat_functionals observed; /* at those */
     flat_scope scope;
     flat_assumptions assumptions;
 
@@ -169,6 +171,8 @@ struct flat_route
 
     /* Optional, in place of the expansion's rate: as flat_roughness_rate. */
     double (*rate)(const flat_expansion *e, const fmpq *exponent);
+
+    bool takes_operators; /* else it is tried only where all sites observe values */
 };
 
 extern const flat_route flat_by_polynomials, flat_by_tensor, flat_by_rough_tensor, flat_by_features,

@@ -98,7 +98,7 @@ static flat_status grade_up_to(flat_grading *g, slong degree, flat_traits traits
     g->first_member = flat_alloc(degree + 2, sizeof(slong));
     g->first_chosen = flat_alloc(degree + 2, sizeof(slong));
     /* With a monomial, a stationary kernel uses all that divide it. */
-    if (traits.stationary)
+    if (traits.stationary && !g->observed.by_point)
         choose_nodes(g);
     flat_status status = list_members(g, traits, err);
     if (status != FLAT_OK)
@@ -134,13 +134,31 @@ static bool members_have_run_out(const flat_grading *g)
     return true;
 }
 
+static bool are_rational(const flat_functionals *a)
+{
+    bool exact = true;
+    flat_value value;
+    flat_value_init(&value);
+    for (slong i = 0; a->by_point && i < a->points->count; i++)
+        for (slong t = 0; a->by_point[i] && t < a->by_point[i]->count; t++)
+        {
+            flat_formula_value(&value, a->by_point[i]->terms[t].coefficient,
+                               flat_points_at(a->points, i), 64);
+            exact &= value.exact;
+        }
+    flat_value_clear(&value);
+    return exact;
+}
+
 flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
-                              const flat_points *sites, slong trend, slong most_degree,
+                              const flat_functionals *observed, slong trend, slong most_degree,
                               flat_error *err)
 {
+    const flat_points *sites = observed->points;
     flat_traits traits = flat_kernel_traits(roughness->kernel, sites->dim);
     slong n = sites->count, highest = FLINT_MAX(roughness->regularity, trend) - 1, degree = trend;
     *g = (flat_grading){.roughness = roughness,
+                        .observed = *observed,
                         .n = n,
                         .dim = sites->dim,
                         .trend = trend,
@@ -149,6 +167,10 @@ flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
     g->integers = flat_alloc(g->n * g->dim, sizeof(fmpz));
     fmpq_init(g->unit);
     flat_points_to_integers(g->integers, g->unit, sites, NULL);
+    if (observed->by_point)
+        fmpq_one(g->unit);
+    if (!are_rational(observed))
+        return FLAT_FAIL(err, FLAT_DECLINED, "an operator has an irrational coefficient");
     while (flat_monomial_count(g->dim, degree - 1) < (double) FLINT_MIN(n, traits.max_rank))
         degree++;
 
@@ -164,7 +186,7 @@ flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
         g->cut_short = !full && !g->rough_group && degree >= most_degree;
         if (degree == highest || degree >= most_degree || (full && g->degrees <= degree) ||
             (!full && !roughness->rough && !roughness->assumptions.smooth_below &&
-             traits.stationary && members_have_run_out(g)))
+             traits.stationary && !observed->by_point && members_have_run_out(g)))
             break;
         /* Polynomials that tell n points apart need no degree above n, so some more is ample. */
         if (!full && degree > n + trend + 32)
@@ -222,10 +244,25 @@ static void evaluate_point(void *context, slong i)
     fmpz_clear(difference);
 }
 
+static void observe_members(void *context, slong i)
+{
+    const members_job *job = context;
+    const flat_functionals *a = &job->g->observed;
+    flat_value value;
+    flat_value_init(&value);
+    for (slong member = 0; member < arb_mat_nrows(job->res); member++)
+    {
+        a->kind->monomial(&value, flat_member_exponents(job->g, member), a, job->first + i,
+                          job->prec);
+        flat_value_get_ball(arb_mat_entry(job->res, member, i), &value, job->prec);
+    }
+    flat_value_clear(&value);
+}
+
 void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec)
 {
     members_job job = {res, g, first, prec};
     if (arb_mat_nrows(res) > 0)
-        flat_parallel_for(evaluate_point, &job, arb_mat_ncols(res),
-                          100 * (double) (arb_mat_nrows(res) * g->dim));
+        flat_parallel_for(g->observed.by_point ? observe_members : evaluate_point, &job,
+                          arb_mat_ncols(res), 100 * (double) (arb_mat_nrows(res) * g->dim));
 }

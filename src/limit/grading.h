@@ -1,7 +1,8 @@
 /* The exact part of the limit: which polynomials the sites tell apart, degree by degree.
  *
  * The basis has a member for each monomial that the kernel uses: a product of Newton polynomials on
- * each axis, which is that monomial plus lower ones. It is far better conditioned than they are. */
+ * each axis, which is that monomial plus lower ones. It is far better conditioned than they are.
+ * Where sites observe operators, the members are the monomials themselves. */
 #ifndef FLAT_GRADING_H
 #define FLAT_GRADING_H
 
@@ -10,10 +11,11 @@
 typedef struct
 {
     const flat_roughness *roughness;
+    flat_functionals observed;
     slong n, dim;
     slong trend;    /* degrees below this are free, whether the kernel uses them or not */
     fmpz *integers; /* the sites' coordinates, in multiples of unit */
-    fmpq_t unit;
+    fmpq_t unit;    /* 1 where sites observe operators, and the integers then only give sizes */
 
     flat_monomials monomials;
     fmpz *nodes;         /* monomials.degree for each axis, in Leja order */
@@ -34,9 +36,9 @@ typedef struct
  * has no more, and one degree further if the regularity allows. Ranks are exact.
  * Stops at most_degree in any case, and `cut_short` tells if that left directions.
  * Initialises g in any case. FLAT_LIMIT: too many monomials. FLAT_DECLINED: the members were
- * not shown to span the kernel's range. */
+ * not shown to span the kernel's range, or an operator has an irrational coefficient. */
 flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
-                              const flat_points *sites, slong trend, slong most_degree,
+                              const flat_functionals *observed, slong trend, slong most_degree,
                               flat_error *err);
 void flat_grading_clear(flat_grading *g);
 
@@ -51,7 +53,7 @@ static inline const int *flat_member_exponents(const flat_grading *g, slong memb
 }
 
 /* Sets row k of res to member k at as many points as res has columns, from `first` on, in multiples
- * of unit^degree. With prec = ARF_PREC_EXACT these are exact integers. */
+ * of unit^degree. With prec = ARF_PREC_EXACT, which needs values, these are exact integers. */
 void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec);
 
 /* For each point, the least degree of a combination of members that vanishes on the sites but not

@@ -134,12 +134,12 @@ static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targ
 static slong holder(const flat_cut *cut, const fmpq *values, slong step)
 {
     const flat_grading *g = &cut->e->grading;
-    flat_functionals sites = flat_values_at(cut->e->sites);
     slong group = cut->group;
     for (; group >= 0; group--)
     {
         slong count = g->first_chosen[g->trend + group];
-        if (flat_functionals_rank(&sites, cut->monomials, cut->basis, count, values, step) > count)
+        if (flat_functionals_rank(&g->observed, cut->monomials, cut->basis, count, values, step) >
+            count)
             break;
     }
     return group;
@@ -168,7 +168,7 @@ static bool seems_singular(flat_cut *cut)
 
 bool flat_cut_is_degenerate(flat_cut *cut)
 {
-    flat_traits traits = flat_kernel_traits(cut->e->kernel, cut->e->sites->dim);
+    flat_traits traits = flat_observed_traits(cut->e->kernel, &cut->e->observed);
     if (!cut->monomials || cut->e->scope.trend > 0 || (traits.nonsingular && !traits.spherical) ||
         !seems_singular(cut))
         return false;

@@ -1,5 +1,6 @@
 /* Exact ranks of the members. Independence modulo a prime proves independence, which settles
  * generic sites; only a dependence has to be confirmed in integers. */
+#include <flint/fmpq_mat.h>
 #include <flint/fmpz_mat.h>
 #include <flint/nmod.h>
 #include <flint/nmod_vec.h>
@@ -54,11 +55,40 @@ static bool echelon_reduce(echelon *e, const ulong *vector, slong step)
     return true;
 }
 
+/* Initialises res with the sites' operators applied to the first `count` members, a row for each.
+ * Rows are scaled to integers, which changes no rank. */
+static void observed_members(fmpz_mat_t res, const flat_grading *g, slong count)
+{
+    const flat_functionals *a = &g->observed;
+    fmpq_mat_t exact;
+    flat_value value;
+    fmpq_mat_init(exact, g->n, count);
+    fmpz_mat_init(res, g->n, count);
+    flat_value_init(&value);
+    for (slong cell = 0; cell < g->n * count; cell++)
+    {
+        a->kind->monomial(&value, flat_member_exponents(g, cell % count), a, cell / count, 64);
+        fmpq_swap(fmpq_mat_entry(exact, cell / count, cell % count), value.rational);
+    }
+    fmpq_mat_get_fmpz_mat_rowwise(res, NULL, exact);
+    flat_value_clear(&value);
+    fmpq_mat_clear(exact);
+}
+
 /* The first `count` members at all points, point by point. */
 static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t mod)
 {
     slong degree = g->monomials.degree;
     ulong *values = flat_alloc(points * count, sizeof(ulong));
+    if (g->observed.by_point)
+    {
+        fmpz_mat_t exact;
+        observed_members(exact, g, count);
+        for (slong cell = 0; cell < g->n * count; cell++)
+            values[cell] = fmpz_fdiv_ui(fmpz_mat_entry(exact, cell / count, cell % count), mod.n);
+        fmpz_mat_clear(exact);
+        return values;
+    }
     ulong *newton = flat_alloc(degree + 1, sizeof(ulong));
     newton[0] = 1;
     for (slong i = 0; i < points; i++)
@@ -83,6 +113,11 @@ static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t 
 static void exact_members(fmpz_mat_t res, const flat_grading *g, slong count, slong first,
                           slong points)
 {
+    if (g->observed.by_point)
+    {
+        observed_members(res, g, count);
+        return;
+    }
     arb_mat_t values;
     arb_mat_init(values, count, points);
     fmpz_mat_init(res, points, count);

@@ -42,7 +42,10 @@ flat_status flat_expansion_find(flat_expansion *e, const flat_kernel *kernel,
     const flat_route *const *route = scope.route        ? only
                                      : scope.regression ? for_regression
                                                         : for_spectra;
-    *e = (flat_expansion){.kernel = kernel, .sites = sites, .scope = scope};
+    *e = (flat_expansion){.kernel = kernel,
+                          .sites = sites,
+                          .observed = flat_observed_at(sites, scope.operators),
+                          .scope = scope};
     e->has_roughness =
         flat_roughness_init(&e->roughness, kernel, sites->dim, sites->count, err) == FLAT_OK;
     flat_status status = FLAT_DECLINED;
@@ -51,7 +54,9 @@ flat_status flat_expansion_find(flat_expansion *e, const flat_kernel *kernel,
         forget_route(e);
         e->route = *route;
         e->assumptions = e->has_roughness ? e->roughness.assumptions : (flat_assumptions){0};
-        status = e->route->plan(e, err);
+        status = e->route->takes_operators || !e->observed.by_point
+                     ? e->route->plan(e, err)
+                     : FLAT_FAIL(err, FLAT_DECLINED, "this route takes values only");
         if (status == FLAT_OK && scope.regression)
             status = e->route->list(e, err);
         if (status == FLAT_OK)

@@ -2,8 +2,8 @@
 #ifndef FLAT_ROUTES_H
 #define FLAT_ROUTES_H
 
+#include "kernel/observed.h"
 #include "limit/expansion.h"
-#include "points/sites.h"
 
 /* In flat_limit's regularity. */
 #define FLAT_SMOOTH 0

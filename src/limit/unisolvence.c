@@ -38,14 +38,15 @@ static bool has_short_axis(const flat_points *sites, slong top)
 }
 
 /* Grades the sites for a kernel that uses every monomial. False if there are too many of those. */
-static bool grade_afresh(bool *unisolvent, const flat_points *sites, slong top)
+static bool grade_afresh(bool *unisolvent, const flat_functionals *observed, slong top)
 {
+    const flat_points *sites = observed->points;
     flat_kernel *kernel;
     flat_roughness roughness;
     flat_grading g;
     flat_kernel_parse(&kernel, "gaussian", false, NULL);
     flat_roughness_init(&roughness, kernel, sites->dim, top, NULL);
-    bool graded = flat_grading_init(&g, &roughness, sites, 0, top, NULL) == FLAT_OK;
+    bool graded = flat_grading_init(&g, &roughness, observed, 0, top, NULL) == FLAT_OK;
     *unisolvent = graded && has_full_ranks(&g, sites, top);
     flat_grading_clear(&g);
     flat_roughness_clear(&roughness);
@@ -63,10 +64,11 @@ void flat_limit_label(flat_limit *res, slong regularity, const flat_points *site
         top++;
     res->regularity = regularity;
     res->unisolvent = regularity >= 0 && g && has_full_ranks(g, sites, top);
+    flat_functionals observed = g ? g->observed : flat_values_at(sites);
     bool settled =
         regularity < 0 || res->unisolvent ||
         (g && g->first_member[top + 1] == flat_monomials_start(&g->monomials, top + 1)) ||
-        has_short_axis(sites, top);
-    if (!settled && !grade_afresh(&res->unisolvent, sites, top))
+        (!observed.by_point && has_short_axis(sites, top));
+    if (!settled && !grade_afresh(&res->unisolvent, &observed, top))
         res->regularity = FLAT_REGULARITY_UNKNOWN;
 }

@@ -1,5 +1,6 @@
 /* Pictures of a regression or a point process over the data's coordinates. */
 #include <math.h>
+#include <string.h>
 
 #include "core/support.h"
 #include "plot/views.h"
@@ -50,8 +51,10 @@ void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, 
     const flat_field *points = flat_block_find(&report->settings, "points");
     const flat_field *y = flat_block_find(&report->settings, "y");
     flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, colour, flat_format("data"));
+    const flat_field *observed = flat_block_find(&report->settings, "observed");
     for (slong i = 0; i < points->rows; i++)
-        flat_curve_add(data, flat_cell_value(points, i, 0), flat_cell_value(y, i, column), 0);
+        if (!observed || strcmp(observed->text[i], "1") == 0)
+            flat_curve_add(data, flat_cell_value(points, i, 0), flat_cell_value(y, i, column), 0);
 }
 
 flat_curve *flat_draw_band(flat_panel *panel, const flat_field *at, const flat_field *mean,

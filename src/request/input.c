@@ -32,7 +32,8 @@ static void choose_defaults(slong *lists[3], slong counts[3], flat_input *input,
         {
             slong column = pass ? width - 1 - k : k;
             if (contains(lists[0], counts[0], column) || contains(lists[1], counts[1], column) ||
-                contains(lists[2], counts[2], column) || (pass && counts[1] > 0))
+                contains(lists[2], counts[2], column) || column == input->observed_column ||
+                (pass && counts[1] > 0))
                 continue;
             if (flat_table_column_is_numeric(input->table, column) || width == 1)
                 lists[pass][counts[pass]++] = column;
@@ -47,7 +48,7 @@ static flat_status choose_columns(flat_input *input, slong counts[3], bool has_y
 {
     static const flat_option_key named[] = {OPTION_X, OPTION_Y, OPTION_NOISE_COLUMN};
     slong width = flat_table_columns(input->table), *lists[3], total = 0;
-    flat_status status = FLAT_OK;
+    flat_status status = flat_input_find_observed(input, err);
     input->columns = flint_calloc(3 * (size_t) width + 1, sizeof(slong));
     for (int k = 0; k < 3 && status == FLAT_OK; k++)
         status =
@@ -202,6 +203,8 @@ static flat_status read_matrix(flat_input *input, flat_error *err)
     const char *const *value = input->arguments->value;
     if (value[OPTION_KERNEL] || value[OPTION_EPS] || value[OPTION_P] || value[OPTION_PROFILE])
         return FLAT_FAIL(err, FLAT_INPUT, "--matrix takes no --kernel, --eps, --p or --profile");
+    if (value[OPTION_OBSERVED])
+        return FLAT_FAIL(err, FLAT_INPUT, "--matrix has no derivatives for --observed");
     flat_status status = read_data(input, false, err);
     if (status == FLAT_OK)
         status = flat_kernel_from_matrix(&input->kernel, &input->points, &input->points, err);
@@ -245,7 +248,7 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
     const char *const *value = arguments->value;
     const char *kernel = value[OPTION_KERNEL] ? value[OPTION_KERNEL] : command->about.usual_kernel;
     bool observes = value[OPTION_Y] || value[OPTION_AT] || value[OPTION_NOISE_VAR] ||
-                    value[OPTION_NOISE_COLUMN] || value[OPTION_TREND] ||
+                    value[OPTION_NOISE_COLUMN] || value[OPTION_TREND] || value[OPTION_OBSERVED] ||
                     (value[OPTION_QUANTITIES] && strstr(value[OPTION_QUANTITIES], "posterior"));
     bool has_y = command->optional_y ? observes : command->options & OPTION_BIT(OPTION_Y);
     *input = (flat_input){.arguments = arguments, .numbers = flat_rationals_new(OPTION_COUNT)};
@@ -267,6 +270,8 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
     input->problem.kernel = arguments->kernel ? arguments->kernel : input->kernel;
     if (status == FLAT_OK)
         status = read_data(input, has_y, err);
+    if (status == FLAT_OK && value[OPTION_OBSERVED])
+        status = flat_input_read_observed(input, err);
     if (status == FLAT_OK && value[OPTION_OF])
         status = flat_blame(
             OPTION_OF, flat_operator_parse(&input->of, value[OPTION_OF], input->points.dim, err),
@@ -281,6 +286,7 @@ void flat_input_clear(flat_input *input)
     flat_table_free(input->table);
     flat_kernel_free(input->kernel);
     flat_operator_free(input->of);
+    flat_input_clear_observed(input);
     flat_points_clear(&input->points);
     flat_points_clear(&input->y);
     flat_points_clear(&input->noise);

@@ -18,6 +18,13 @@ struct flat_input
     flat_operator *of; /* NULL unless --of is given */
     slong *rows;       /* the number of each point's row in the table */
     slong *columns;    /* those of x, then y, then the noise */
+
+    /* For --observed. */
+    slong observed_column;          /* or -1 */
+    const flat_operator **observed; /* by point */
+    flat_operator **operators;      /* one for each distinct text */
+    slong operator_count;
+
     flat_problem problem;
     flat_data data; /* if the command takes a noise */
     flat_list p;
@@ -46,6 +53,11 @@ flat_status flat_input_like_data(flat_points *res, flat_input *input, flat_optio
 
 /* The last step of flat_input_read: fills in input->data. */
 flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_error *err);
+
+/* --observed: finds its column in the table, and once the points are read, their operators. */
+flat_status flat_input_find_observed(flat_input *input, flat_error *err);
+flat_status flat_input_read_observed(flat_input *input, flat_error *err);
+void flat_input_clear_observed(flat_input *input);
 
 /* Makes sure of prediction points for a picture. */
 flat_status flat_input_cover(flat_input *input, flat_error *err);

@@ -3,8 +3,8 @@
 #include "core/call.h"
 #include "core/driver.h"
 #include "core/support.h"
-#include "kernel/estimate.h"
 #include "kernel/matrix.h"
+#include "kernel/observed.h"
 #include "kernel/problem.h"
 #include "kernel/syntax/tree.h"
 #include "linalg/eigensolver.h"
@@ -46,7 +46,8 @@ static flat_status source_matrix(arb_mat_t res, void *context, slong prec, flat_
     arb_t amplitude;
     arb_init(amplitude);
     flat_amplitude(amplitude, k->eps, k->p, prec);
-    flat_status status = flat_kernel_matrix(res, k->kernel, k->sites, k->sites, k->eps,
+    flat_functionals sites = flat_observed_at(k->sites, k->operators);
+    flat_status status = sites.kind->kernel(res, k->kernel, &sites, &sites, k->eps,
                                             fmpq_is_zero(k->p) ? NULL : amplitude, prec, err);
     flat_apply_weights(res, k->weights, prec + 8);
     arb_clear(amplitude);
@@ -79,22 +80,23 @@ static slong source_rank(bool *exact, void *context)
 flat_status flat_weighted_spectrum(flat_eigen *e, const flat_weighted_kernel *k,
                                    const flat_eigen_goal *goal, flat_error *err)
 {
-    flat_traits traits = flat_kernel_traits(k->kernel, k->sites->dim);
+    flat_functionals sites = flat_observed_at(k->sites, k->operators);
+    flat_traits traits = flat_observed_traits(k->kernel, &sites);
     /* The rank of the caller's matrix is exact, so its other eigenvalues are followed to any size.
      */
     const flat_given *given = k->kernel->root->given;
-    if (given && given->matrix.count == k->sites->count)
+    if (given && !sites.by_point && given->matrix.count == k->sites->count)
     {
         traits.max_rank = flat_kernel_rank(NULL, k->kernel, k->sites, k->eps);
         traits.nonsingular = true;
     }
-    source s = {*k, flat_approx_condition_bits(k->kernel, k->sites, k->eps)};
+    source s = {*k, flat_approx_observed_bits(k->kernel, &sites, k->eps)};
     flat_symmetric problem = {
         .n = k->sites->count,
         .context = &s,
         .matrix = source_matrix,
-        .factor = source_factor,
-        .find_rank = traits.nonsingular ? NULL : source_rank,
+        .factor = sites.by_point ? NULL : source_factor,
+        .find_rank = traits.nonsingular || sites.by_point ? NULL : source_rank,
         .max_rank = traits.max_rank,
         .condition_bits = s.condition_bits,
         .zero_digits = traits.nonsingular
@@ -149,14 +151,17 @@ flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, 
     fmpq value = *eps;
     single.eps = (flat_list){&value, 1};
     single.digits = goal->digits;
-    flat_status status = flat_problem_check(&single, false, err);
+    flat_status status = flat_problem_check_observed(&single, false, err);
     if (status != FLAT_OK)
         return status;
 
     flat_sites sites;
-    flat_sites_init(&sites, problem->points);
+    flat_sites_of_problem(&sites, problem);
     enclosure_job job = {
-        res, {problem->kernel, &sites.points, sites.copies, eps, problem->p}, &sites, goal};
+        res,
+        {problem->kernel, &sites.points, sites.copies, eps, problem->p, sites.operators},
+        &sites,
+        goal};
     /* The basis of the eigenspace at zero is made of all the other vectors, and loses some bits. */
     bool repeats = goal->vectors && sites.points.count < sites.rows;
     status = flat_climb(try_enclosure, &job, FLINT_MAX(goal->bits, 2) + (repeats ? 32 : 0), 0, err);

@@ -13,6 +13,7 @@ typedef struct
     const flat_points *sites;
     const fmpq *weights;
     const fmpq *eps, *p;
+    const flat_operator *const *operators; /* by site, as kernel/observed.h has them */
 } flat_weighted_kernel;
 
 /* As flat_eigen_solve. */

@@ -21,7 +21,7 @@ static flat_status sharpen_near_identity(arb_t logdet, const flat_problem *probl
     mag_t error;
     arb_init(sum);
     mag_init(error);
-    flat_status status = flat_scaled_matrix(k, problem, points, points, eps, prec, err);
+    flat_status status = flat_problem_matrix(k, problem, eps, prec, err);
     bool unit_diagonal = status == FLAT_OK;
     for (slong i = 0; i < points->count; i++)
     {
@@ -109,8 +109,7 @@ flat_status flat_approx_eigenvalues(double *res, const flat_problem *problem, co
 {
     slong n = problem->points->count;
     double *k = flat_alloc(n * n, sizeof(double)), *ascending = flat_alloc(n, sizeof(double));
-    flat_status status = flat_kernel_doubles(k, problem->kernel, problem->points, problem->points,
-                                             eps, problem->p, err);
+    flat_status status = flat_problem_doubles(k, problem, eps, err);
     bool solved = status == FLAT_OK;
     for (slong i = 0; i < n * n; i++)
         solved &= isfinite(k[i]) != 0;

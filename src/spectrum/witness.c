@@ -65,7 +65,9 @@ static flat_status enclose_form(arb_t res, const flat_witness *w, slong prec, fl
     arb_ptr entries = flat_balls_new(2 * m), image = entries + m;
     flat_points points = leading_points(w);
     arb_mat_t k;
-    flat_status status = flat_scaled_matrix(k, w->problem, &points, &points, w->eps, prec, err);
+    flat_problem leading = *w->problem;
+    leading.points = &points;
+    flat_status status = flat_problem_matrix(k, &leading, w->eps, prec, err);
     for (slong i = 0; i < m; i++)
         arb_set_fmpq(entries + i, w->vector.x + i, prec);
     for (slong i = 0; i < m; i++)

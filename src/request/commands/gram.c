@@ -13,6 +13,6 @@ const flat_command_entry flat_gram_entry = {
         "  flatlimit gram --points 0,1,2 --kernel gaussian --eps 0.1\n"
         "  flatlimit gram 'grid(2,2)' --kernel 'matern(nu=1, l=[1,2])' --format csv\n"
         "  flatlimit gram 'equispaced(40)' --kernel 'wendland(l=1/2)' --plot gram.png\n",
-    .options = OPTION_BIT(OPTION_SHARD),
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED),
     .run = run,
 };

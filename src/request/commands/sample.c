@@ -29,16 +29,16 @@ const flat_command_entry flat_sample_entry = {
     .about.name = "sample",
     .about.summary = "seeded sample paths of the prior or the posterior",
     .about.description =
-        "Draws paths of the prior at the points of DATA. With any of --y, --at, --trend or a\n"
-        "noise, DATA holds observations, and the paths are of the posterior at --at or on a\n"
-        "grid. Nothing is added to the covariance, however singular it is.",
+        "Draws paths of the prior at the points of DATA. With any of --y, --at, --trend,\n"
+        "--observed or a noise, DATA holds observations, and the paths are of the posterior at\n"
+        "--at or on a grid. Nothing is added to the covariance, however singular it is.",
     .about.examples =
         "  flatlimit sample 'equispaced(101)' --kernel 'matern(nu=3/2, l=0.2)' --plot paths.png\n"
         "  flatlimit sample 'grid(15,15)' --kernel 'se(l=0.3)' --samples 2 --seed 7 --digits 6\n"
         "  flatlimit sample --points '0,1;1,3;2,2' --kernel gaussian --eps 1e-3 --p 6 \\\n"
         "      --at 'equispaced(7, to=3)'\n",
-    .options = OPTION_BIT(OPTION_SHARD) | DATA_OPTIONS | OPTION_BIT(OPTION_SAMPLES) |
-               OPTION_BIT(OPTION_SEED),
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | DATA_OPTIONS |
+               OPTION_BIT(OPTION_SAMPLES) | OPTION_BIT(OPTION_SEED),
     .optional_y = true,
     .run = run,
 };
