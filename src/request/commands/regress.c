@@ -35,9 +35,9 @@ const flat_command_entry flat_regress_entry = {
         "      --noise-var 500 --eps 0 --plot spline.png --output spline.txt\n"
         "  flatlimit regress experiments/data/mcycle.csv --kernel se --eps 0.2 --noise-var 500 \\\n"
         "      --dof 10 --loo --at 10,20,40 --digits 6\n",
-    .options = OPTION_BIT(OPTION_SHARD) | DATA_OPTIONS | OPTION_BIT(OPTION_OF) |
-               OPTION_BIT(OPTION_DOF) | OPTION_BIT(OPTION_LOO) | OPTION_BIT(OPTION_WEIGHTS) |
-               OPTION_BIT(OPTION_COVARIANCE) | OPTION_BIT(OPTION_SMOOTHER) |
-               OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS),
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | DATA_OPTIONS |
+               OPTION_BIT(OPTION_OF) | OPTION_BIT(OPTION_DOF) | OPTION_BIT(OPTION_LOO) |
+               OPTION_BIT(OPTION_WEIGHTS) | OPTION_BIT(OPTION_COVARIANCE) |
+               OPTION_BIT(OPTION_SMOOTHER) | OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS),
     .run = run,
 };
