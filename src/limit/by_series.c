@@ -104,6 +104,7 @@ static flat_status try_pivots(void *context, slong prec, slong *missing, flat_er
     flat_columns c;
     flat_elimination_init(&job->e, n, n, n, job->order, prec, MOST_SECONDS);
     flat_pair_expander_init(&job->expander, job->kernel, job->sites->dim, &job->e.context);
+    flat_pair_expander_prepare(&job->expander, job->observed, job->observed);
 
     bool eliminated = flat_elimination_for(&job->e, fill_row, job, n) &&
                       flat_elimination_run(&job->e, job->rank = bound_rank(job));

@@ -57,7 +57,8 @@ static inline const int *flat_member_exponents(const flat_grading *g, slong memb
 void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec);
 
 /* For each point, the least degree of a combination of members that vanishes on the sites but not
- * there: j(x) in docs/theory.md. It is `degrees` if there is none below that. */
+ * there: j(x) in docs/theory.md. It is `degrees` if there is none below that. The sites must
+ * observe values. */
 void flat_grading_vanishing_degrees(slong *res, const flat_grading *g, const flat_points *points,
                                     slong degrees);
 
