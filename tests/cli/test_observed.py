@@ -172,7 +172,7 @@ class Observed(ProgramTest):
         self.assertEqual(self.report("merge", "1.json", "2.json"), whole)
         self.assertIn('"d"', json.dumps(whole))
         self.call(*options, *output, stdin=HERMITE.replace("-1,d", "-1,d^2"))
-        self.assert_refused("observed", "merge", "1.json", "2.json")
+        self.assert_refused("another run", "merge", "1.json", "2.json")
 
     def test_refusals_name_the_row(self):
         options = ["regress", *OBSERVED, "--missing", "NA", "--kernel"]
