@@ -50,6 +50,9 @@ void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, 
 {
     const flat_field *points = flat_block_find(&report->settings, "points");
     const flat_field *y = flat_block_find(&report->settings, "y");
+    /* Values are not on the scale of a derivative. */
+    if (flat_block_find(&report->settings, "of"))
+        return;
     flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, colour, flat_format("data"));
     const flat_field *observed = flat_block_find(&report->settings, "observed");
     for (slong i = 0; i < points->rows; i++)
