@@ -173,6 +173,19 @@ slong flat_sites_observing(const flat_sites *sites, const flat_functionals *a, s
     return -1;
 }
 
+bool flat_functionals_are_rational(const flat_functionals *a)
+{
+    bool exact = a->kind != &flat_integrals;
+    for (slong i = 0; exact && a->kind == &flat_derivatives && i < a->points->count; i++)
+    {
+        coefficients c = coefficients_at((const flat_operator *[]){flat_operator_at(a, i)}, 1,
+                                         flat_points_at(a->points, i), a->points->dim, 64);
+        exact = c.exact;
+        flat_values_free(c.values, c.columns);
+    }
+    return exact;
+}
+
 /* A bound on the rank. Clears *independent unless the rows are proved to be so. */
 static slong bound_rank(bool *independent, const coefficients *c)
 {

@@ -22,6 +22,9 @@ void flat_sites_of_problem(flat_sites *sites, const flat_problem *problem);
 /* The site that is proved to observe a_i, or -1. */
 slong flat_sites_observing(const flat_sites *sites, const flat_functionals *a, slong i);
 
+/* Whether they are values, or derivatives whose coefficients are rational at their points. */
+bool flat_functionals_are_rational(const flat_functionals *a);
+
 /* Of distinct functionals, without those whose `noise` is not zero unless that is NULL: a bound on
  * the dimension of their span. *independent, unless NULL, is whether they are proved to be so. */
 slong flat_observed_span(bool *independent, const flat_functionals *sites, const fmpq *noise);

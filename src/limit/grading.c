@@ -5,6 +5,7 @@
 
 #include "core/parallel.h"
 #include "core/support.h"
+#include "kernel/observed.h"
 #include "points/points.h"
 
 static double log_distance(const fmpz_t a, const fmpz_t b)
@@ -134,22 +135,6 @@ static bool members_have_run_out(const flat_grading *g)
     return true;
 }
 
-static bool are_rational(const flat_functionals *a)
-{
-    bool exact = true;
-    flat_value value;
-    flat_value_init(&value);
-    for (slong i = 0; a->by_point && i < a->points->count; i++)
-        for (slong t = 0; a->by_point[i] && t < a->by_point[i]->count; t++)
-        {
-            flat_formula_value(&value, a->by_point[i]->terms[t].coefficient,
-                               flat_points_at(a->points, i), 64);
-            exact &= value.exact;
-        }
-    flat_value_clear(&value);
-    return exact;
-}
-
 flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
                               const flat_functionals *observed, slong trend, slong most_degree,
                               flat_error *err)
@@ -169,7 +154,7 @@ flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
     flat_points_to_integers(g->integers, g->unit, sites, NULL);
     if (observed->by_point)
         fmpq_one(g->unit);
-    if (!are_rational(observed))
+    if (!flat_functionals_are_rational(observed))
         return FLAT_FAIL(err, FLAT_DECLINED, "an operator has an irrational coefficient");
     while (flat_monomial_count(g->dim, degree - 1) < (double) FLINT_MIN(n, traits.max_rank))
         degree++;

@@ -56,11 +56,11 @@ static inline const int *flat_member_exponents(const flat_grading *g, slong memb
  * of unit^degree. With prec = ARF_PREC_EXACT, which needs values, these are exact integers. */
 void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec);
 
-/* For each point, the least degree of a combination of members that vanishes on the sites but not
- * there: j(x) in docs/theory.md. It is `degrees` if there is none below that. The sites must
- * observe values. */
-void flat_grading_vanishing_degrees(slong *res, const flat_grading *g, const flat_points *points,
-                                    slong degrees);
+/* For each target, the least degree of a combination of members that vanishes on the sites but not
+ * there: j(x) in docs/theory.md. It is `degrees` if there is none below that. The targets
+ * must be rational, as kernel/observed.h has it. */
+void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
+                                    const flat_functionals *targets, slong degrees);
 
 /* Fills chosen, first_chosen and prime from the members, up to the degree that reaches max_rank. */
 void flat_grading_choose_members(flat_grading *g, slong max_rank);

@@ -177,8 +177,8 @@ static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targ
     const flat_grading *g = &cut->e->grading;
     slong degrees =
         cut->interpolates ? FLINT_MIN(cut->degree + 1, g->listed) : degrees_in_doubt(cut);
-    if (targets->kind == &flat_point_values && !g->observed.by_point)
-        flat_grading_vanishing_degrees(res, g, targets->points, degrees);
+    if (flat_functionals_are_rational(targets))
+        flat_grading_vanishing_degrees(res, g, targets, degrees);
     else
         vanishing_degrees(res, cut, targets, degrees);
     for (slong i = 0; i < targets->points->count; i++)

@@ -55,19 +55,21 @@ static bool echelon_reduce(echelon *e, const ulong *vector, slong step)
     return true;
 }
 
-/* Initialises res with the sites' operators applied to the first `count` members, a row for each.
- * Rows are scaled to integers, which changes no rank. */
-static void observed_members(fmpz_mat_t res, const flat_grading *g, slong count)
+/* Initialises res with the operators of those points applied to the first `count` members. Rows
+ * are scaled to integers, which changes no rank. */
+static void observed_members(fmpz_mat_t res, const flat_grading *g, slong count, slong first,
+                             slong points)
 {
     const flat_functionals *a = &g->observed;
     fmpq_mat_t exact;
     flat_value value;
-    fmpq_mat_init(exact, g->n, count);
-    fmpz_mat_init(res, g->n, count);
+    fmpq_mat_init(exact, points, count);
+    fmpz_mat_init(res, points, count);
     flat_value_init(&value);
-    for (slong cell = 0; cell < g->n * count; cell++)
+    for (slong cell = 0; cell < points * count; cell++)
     {
-        a->kind->monomial(&value, flat_member_exponents(g, cell % count), a, cell / count, 64);
+        a->kind->monomial(&value, flat_member_exponents(g, cell % count), a, first + cell / count,
+                          64);
         fmpq_swap(fmpq_mat_entry(exact, cell / count, cell % count), value.rational);
     }
     fmpq_mat_get_fmpz_mat_rowwise(res, NULL, exact);
@@ -83,8 +85,8 @@ static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t 
     if (g->observed.by_point)
     {
         fmpz_mat_t exact;
-        observed_members(exact, g, count);
-        for (slong cell = 0; cell < g->n * count; cell++)
+        observed_members(exact, g, count, 0, points);
+        for (slong cell = 0; cell < points * count; cell++)
             values[cell] = fmpz_fdiv_ui(fmpz_mat_entry(exact, cell / count, cell % count), mod.n);
         fmpz_mat_clear(exact);
         return values;
@@ -115,7 +117,7 @@ static void exact_members(fmpz_mat_t res, const flat_grading *g, slong count, sl
 {
     if (g->observed.by_point)
     {
-        observed_members(res, g, count);
+        observed_members(res, g, count, first, points);
         return;
     }
     arb_mat_t values;
@@ -256,21 +258,44 @@ static void join_points(flat_grading *res, const flat_grading *g, const flat_poi
     fmpq_clear(unit);
 }
 
-void flat_grading_vanishing_degrees(slong *res, const flat_grading *g, const flat_points *points,
-                                    slong degrees)
+/* The points follow the sites in the joint grading. */
+static void find_vanishing_degrees(slong *res, const flat_grading *joint, slong points,
+                                   slong degrees)
 {
-    for (slong i = 0; i < points->count; i++)
-        res[i] = degrees;
-    if (points->count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
-        return;
-    flat_grading joint;
-    bool *covered = flat_alloc(points->count, sizeof(bool));
-    join_points(&joint, g, points);
-    for (slong degree = degrees; g->first_member[degree] > g->first_chosen[degree] &&
-                                 find_uncovered(covered, &joint, degree, points->count);
+    bool *covered = flat_alloc(points, sizeof(bool));
+    for (slong degree = degrees; joint->first_member[degree] > joint->first_chosen[degree] &&
+                                 find_uncovered(covered, joint, degree, points);
          degree--)
-        for (slong i = 0; i < points->count; i++)
+        for (slong i = 0; i < points; i++)
             res[i] = covered[i] ? res[i] : degree - 1;
-    _fmpz_vec_clear(joint.integers, (g->n + points->count + g->monomials.degree) * g->dim);
     flint_free(covered);
+}
+
+void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
+                                    const flat_functionals *targets, slong degrees)
+{
+    slong count = targets->points->count;
+    for (slong i = 0; i < count; i++)
+        res[i] = degrees;
+    if (count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
+        return;
+    flat_grading joint = *g;
+    if (!g->observed.by_point && targets->kind == &flat_point_values)
+    {
+        join_points(&joint, g, targets->points);
+        find_vanishing_degrees(res, &joint, count, degrees);
+        _fmpz_vec_clear(joint.integers, (g->n + count + g->monomials.degree) * g->dim);
+        return;
+    }
+    /* Up to each degree, the monomials span what the members do. */
+    flat_points all;
+    const flat_operator **operators = flat_alloc(g->n + count, sizeof(flat_operator *));
+    flat_points_join(&all, g->observed.points, targets->points);
+    for (slong i = 0; i < all.count; i++)
+        operators[i] =
+            i < g->n ? flat_operator_at(&g->observed, i) : flat_operator_at(targets, i - g->n);
+    joint.observed = (flat_functionals){&flat_derivatives, &all, NULL, operators};
+    find_vanishing_degrees(res, &joint, count, degrees);
+    flat_points_clear(&all);
+    flint_free(operators);
 }
