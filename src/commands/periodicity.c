@@ -158,7 +158,8 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
 {
     FLAT_ENTER_MAKING(err, res, problem, all, options);
     FLAT_PERIODICITY_DEFAULTS(problem);
-    flat_status status = flat_shard_check(&problem->shard, err);
+    flat_status status = problem->observed ? flat_problem_check(problem, true, err)
+                                           : flat_shard_check(&problem->shard, err);
     *res = NULL;
     if (status != FLAT_OK)
         return status;
