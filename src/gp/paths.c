@@ -182,18 +182,19 @@ static flat_status check_semidefinite(flat_sampler *s, flat_error *err)
     if (traits.semidefinite || (traits.conditional && s->posterior))
         return FLAT_OK;
     /* A spectrum at the points says nothing of what lies between them. */
-    if (s->wanted.of)
+    if (s->wanted.of || flat_observed_at(joint.points, joint.observed).by_point)
         return flat_kernel_is_semidefinite_on(joint.kernel, s->at) &&
                        flat_kernel_is_semidefinite_on(joint.kernel, joint.points)
                    ? FLAT_OK
                    : FLAT_FAIL(err, FLAT_NO_ANSWER,
-                               "derivatives and integrals are drawn only for kernels that are "
-                               "known to be semidefinite");
+                               "with derivatives or integrals, paths are drawn only for kernels "
+                               "that are known to be semidefinite");
     flat_points all;
     flat_limit spectrum;
     flat_points_join(&all, s->at, s->posterior ? joint.points : &(flat_points){0});
     flat_limit_init(&spectrum);
     joint.points = &all;
+    joint.observed = NULL;
     flat_status status = flat_semidefinite_spectrum(
         &spectrum, &s->assumptions, &joint, s->eps, &(flat_eigen_goal){16, joint.digits},
         "it has no sample paths; spectrum gives a witness", err);
@@ -279,6 +280,8 @@ flat_status flat_sample_enclose(flat_paths *res, const flat_problem *problem, co
     options = &usual;
     flat_paths_clear(res);
     flat_status status = flat_problem_check_at(problem, eps, data, err);
+    if (status == FLAT_OK && problem->observed && !data)
+        status = FLAT_FAIL(err, FLAT_INPUT, "observed operators need data");
     if (status == FLAT_OK)
         status = flat_sample_check(data, options, err);
     if (status == FLAT_OK)

@@ -3,7 +3,6 @@
 #include <flatlimit/number.h>
 
 #include "core/call.h"
-#include "core/driver.h"
 #include "core/parallel.h"
 #include "core/support.h"
 #include "kernel/program/apply.h"
@@ -203,53 +202,4 @@ void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)
     flat_value_get_ball(res, &value, prec + GUARD_BITS);
     flat_value_clear(&value);
     fmpq_clear(power);
-}
-
-flat_status flat_scaled_matrix(arb_mat_t res, const flat_problem *problem, const flat_points *a,
-                               const flat_points *b, const fmpq_t eps, slong prec, flat_error *err)
-{
-    arb_t amplitude;
-    arb_mat_init(res, a->count, b->count);
-    arb_init(amplitude);
-    flat_amplitude(amplitude, eps, problem->p, prec);
-    flat_status status =
-        flat_operator_matrix(res, problem->kernel, NULL, NULL, a, b, eps, amplitude, prec, err);
-    arb_clear(amplitude);
-    return status;
-}
-
-typedef struct
-{
-    double *res;
-    flat_problem problem;
-    const flat_points *a, *b;
-    const fmpq *eps;
-} doubles_job;
-
-/* A midpoint with 96 good bits rounds as the true value does, except once in 2^43 times. A value
- * below 2^-1100 is 0 as a double. */
-static flat_status try_doubles(void *context, slong prec, slong *missing, flat_error *err)
-{
-    const doubles_job *job = context;
-    arb_mat_t k;
-    flat_status status = flat_scaled_matrix(k, &job->problem, job->a, job->b, job->eps, prec, err);
-    bool filled = status == FLAT_OK;
-    for (slong cell = 0; filled && cell < job->a->count * job->b->count; cell++)
-    {
-        arb_srcptr entry = arb_mat_entry(k, cell / job->b->count, cell % job->b->count);
-        job->res[cell] = arf_get_d(arb_midref(entry), ARF_RND_NEAR);
-        if (arb_rel_accuracy_bits(entry) < 96 && flat_ball_exponent(entry) > -1100)
-            status = FLAT_UNDECIDED;
-    }
-    *missing = 0;
-    arb_mat_clear(k);
-    return status;
-}
-
-flat_status flat_kernel_doubles(double *res, const flat_kernel *kernel, const flat_points *a,
-                                const flat_points *b, const fmpq_t eps, const fmpq_t p,
-                                flat_error *err)
-{
-    doubles_job job = {res, {.kernel = kernel, .p = {*p}}, a, b, eps};
-    return flat_climb(try_doubles, &job, 114, (double) a->count * (double) b->count, err);
 }

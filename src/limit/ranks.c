@@ -1,5 +1,6 @@
 /* Exact ranks of the members. Independence modulo a prime proves independence, which settles
  * generic sites; only a dependence has to be confirmed in integers. */
+#include <flint/fmpq_mat.h>
 #include <flint/fmpz_mat.h>
 #include <flint/nmod.h>
 #include <flint/nmod_vec.h>
@@ -54,11 +55,42 @@ static bool echelon_reduce(echelon *e, const ulong *vector, slong step)
     return true;
 }
 
+/* Initialises res with the operators of those points applied to the first `count` members. Rows
+ * are scaled to integers, which changes no rank. */
+static void observed_members(fmpz_mat_t res, const flat_grading *g, slong count, slong first,
+                             slong points)
+{
+    const flat_functionals *a = &g->observed;
+    fmpq_mat_t exact;
+    flat_value value;
+    fmpq_mat_init(exact, points, count);
+    fmpz_mat_init(res, points, count);
+    flat_value_init(&value);
+    for (slong cell = 0; cell < points * count; cell++)
+    {
+        a->kind->monomial(&value, flat_member_exponents(g, cell % count), a, first + cell / count,
+                          64);
+        fmpq_swap(fmpq_mat_entry(exact, cell / count, cell % count), value.rational);
+    }
+    fmpq_mat_get_fmpz_mat_rowwise(res, NULL, exact);
+    flat_value_clear(&value);
+    fmpq_mat_clear(exact);
+}
+
 /* The first `count` members at all points, point by point. */
 static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t mod)
 {
     slong degree = g->monomials.degree;
     ulong *values = flat_alloc(points * count, sizeof(ulong));
+    if (g->observed.by_point)
+    {
+        fmpz_mat_t exact;
+        observed_members(exact, g, count, 0, points);
+        for (slong cell = 0; cell < points * count; cell++)
+            values[cell] = fmpz_fdiv_ui(fmpz_mat_entry(exact, cell / count, cell % count), mod.n);
+        fmpz_mat_clear(exact);
+        return values;
+    }
     ulong *newton = flat_alloc(degree + 1, sizeof(ulong));
     newton[0] = 1;
     for (slong i = 0; i < points; i++)
@@ -83,6 +115,11 @@ static ulong *residues(const flat_grading *g, slong count, slong points, nmod_t 
 static void exact_members(fmpz_mat_t res, const flat_grading *g, slong count, slong first,
                           slong points)
 {
+    if (g->observed.by_point)
+    {
+        observed_members(res, g, count, first, points);
+        return;
+    }
     arb_mat_t values;
     arb_mat_init(values, count, points);
     fmpz_mat_init(res, points, count);
@@ -221,21 +258,44 @@ static void join_points(flat_grading *res, const flat_grading *g, const flat_poi
     fmpq_clear(unit);
 }
 
-void flat_grading_vanishing_degrees(slong *res, const flat_grading *g, const flat_points *points,
-                                    slong degrees)
+/* The points follow the sites in the joint grading. */
+static void find_vanishing_degrees(slong *res, const flat_grading *joint, slong points,
+                                   slong degrees)
 {
-    for (slong i = 0; i < points->count; i++)
-        res[i] = degrees;
-    if (points->count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
-        return;
-    flat_grading joint;
-    bool *covered = flat_alloc(points->count, sizeof(bool));
-    join_points(&joint, g, points);
-    for (slong degree = degrees; g->first_member[degree] > g->first_chosen[degree] &&
-                                 find_uncovered(covered, &joint, degree, points->count);
+    bool *covered = flat_alloc(points, sizeof(bool));
+    for (slong degree = degrees; joint->first_member[degree] > joint->first_chosen[degree] &&
+                                 find_uncovered(covered, joint, degree, points);
          degree--)
-        for (slong i = 0; i < points->count; i++)
+        for (slong i = 0; i < points; i++)
             res[i] = covered[i] ? res[i] : degree - 1;
-    _fmpz_vec_clear(joint.integers, (g->n + points->count + g->monomials.degree) * g->dim);
     flint_free(covered);
+}
+
+void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
+                                    const flat_functionals *targets, slong degrees)
+{
+    slong count = targets->points->count;
+    for (slong i = 0; i < count; i++)
+        res[i] = degrees;
+    if (count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
+        return;
+    flat_grading joint = *g;
+    if (!g->observed.by_point && targets->kind == &flat_point_values)
+    {
+        join_points(&joint, g, targets->points);
+        find_vanishing_degrees(res, &joint, count, degrees);
+        _fmpz_vec_clear(joint.integers, (g->n + count + g->monomials.degree) * g->dim);
+        return;
+    }
+    /* Up to each degree, the monomials span what the members do. */
+    flat_points all;
+    const flat_operator **operators = flat_alloc(g->n + count, sizeof(flat_operator *));
+    flat_points_join(&all, g->observed.points, targets->points);
+    for (slong i = 0; i < all.count; i++)
+        operators[i] =
+            i < g->n ? flat_operator_at(&g->observed, i) : flat_operator_at(targets, i - g->n);
+    joint.observed = (flat_functionals){&flat_derivatives, &all, NULL, operators};
+    find_vanishing_degrees(res, &joint, count, degrees);
+    flat_points_clear(&all);
+    flint_free(operators);
 }
