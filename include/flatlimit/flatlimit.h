@@ -7,6 +7,7 @@
 #include <flatlimit/dpp.h>
 #include <flatlimit/eigen.h>
 #include <flatlimit/fit.h>
+#include <flatlimit/formula.h>
 #include <flatlimit/kernel.h>
 #include <flatlimit/number.h>
 #include <flatlimit/operator.h>

@@ -3,6 +3,7 @@
 #ifndef FLATLIMIT_REGRESS_H
 #define FLATLIMIT_REGRESS_H
 
+#include <flatlimit/formula.h>
 #include <flatlimit/operator.h>
 #include <flatlimit/problem.h>
 #include <flatlimit/report.h>
@@ -12,7 +13,8 @@ FLAT_BEGIN_DECLARATIONS
 /* The most work, as sites^3 order^2, for a limit in Laurent series: about a 15 x 15 grid. */
 #define FLAT_MAX_LAURENT_WORK 2e11
 
-/* The observations y = trend + f + noise. Nothing is owned; all but y may be zero. */
+/* The observations y = trend + f + noise. Nothing is owned. All may be zero, but for one of y,
+ * y_formula and truth, the first of which gives y. */
 typedef struct
 {
     const flat_points *y; /* a row for each point, and a column for each response */
@@ -22,7 +24,11 @@ typedef struct
     const flat_points *at;    /* where to predict; NULL for the command's choice */
     const slong *row_numbers; /* for messages; NULL to count from 1 */
     const flat_operator *of;  /* what to predict; NULL for values. An integral takes no `at` */
-    FLAT_RESERVED(7);
+
+    const flat_formula *y_formula;  /* its values are not rounded */
+    const flat_points *y_arguments; /* where it is taken, by row; NULL for the points */
+    const flat_formula *truth;      /* f itself: flat_regress adds the errors of its means */
+    FLAT_RESERVED(4);
 } flat_data;
 
 /* Whether to give the posterior of each term of the kernel's outermost sum, and where the trend
@@ -39,6 +45,7 @@ typedef struct
     bool loo, weights, covariance, smoother, filter;
     const fmpq *dof;       /* if not NULL, the kernel is scaled to this many degrees of freedom */
     flat_terms_kind terms; /* for eps > 0 only */
+    bool compare_double;   /* with a truth: add the errors of a solve in doubles, not proved */
     FLAT_RESERVED(8);
 } flat_regress_options;
 

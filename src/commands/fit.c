@@ -202,28 +202,35 @@ static void add_summary(flat_report *report, const entry *entries)
 }
 
 /* By more than its own range. */
-static bool is_far_from_zero(const flat_points *y)
+static bool is_far_from_zero(const flat_observations *o)
 {
+    flat_points y;
+    flat_approx_y(&y, o);
     fmpq_t range;
     fmpq_init(range);
-    flat_points_extent(range, y);
+    flat_points_extent(range, &y);
     bool far = true;
-    for (slong i = 0; i < y->count; i++)
-        far &= fabs(fmpq_get_d(y->x + i)) > fmpq_get_d(range);
+    for (slong i = 0; i < y.count; i++)
+        far &= fabs(fmpq_get_d(y.x + i)) > fmpq_get_d(range);
     fmpq_clear(range);
+    flat_points_clear(&y);
     return far;
 }
 
-static void add_settings(flat_report *report, const flat_data *data,
-                         const flat_fit_options *options)
+static flat_status add_settings(flat_report *report, const flat_settled *s, flat_error *err)
 {
+    const flat_data *data = &s->data;
+    const flat_fit_options *options = s->options;
+    flat_observations o;
+    flat_status status = flat_observations_init(&o, &s->problem, data, err);
     flat_block *settings = &report->settings;
     const flat_points *test = options->test_points;
     flat_block_words(settings, "criterion", options->loo ? "loo" : "likelihood");
     flat_block_count(settings, "seed", (slong) options->seed);
     if (data->trend > 0)
         flat_block_count(settings, "trend", data->trend - 1);
-    flat_block_values(settings, "y", "row", data->y->x, data->y->count);
+    if (status == FLAT_OK)
+        status = flat_report_y(report, &o, s->problem.digits, err);
     if (data->noise_count > 1 && !options->free_noise)
         flat_block_values(settings, "noise_var", "row", data->noise, data->noise_count);
     if (data->at)
@@ -233,12 +240,14 @@ static void add_settings(flat_report *report, const flat_data *data,
         flat_block_points(settings, "test_points", "test", test);
         flat_block_values(settings, "test_y", "test", options->test_y, test->count);
     }
-    if (data->trend == 0 && is_far_from_zero(data->y))
+    if (status == FLAT_OK && data->trend == 0 && is_far_from_zero(&o))
         flat_report_note(report, "The prior mean is zero, and y lies far from it. Add --trend 0 "
                                  "for an unknown constant, unless the kernel has one.");
     flat_report_note(report,
                      "Not proved: that the parameters are the best, since the search is local "
                      "and approximate. The scores are proved for the parameters as printed.");
+    flat_observations_clear(&o);
+    return status;
 }
 
 flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, const flat_data *data,
@@ -269,7 +278,7 @@ flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, con
         report = flat_report_start("fit", problem->p, &entries->settled.problem, &(flat_list){0});
         flat_report_resize(report, count);
         report->shard = (flat_shard){0};
-        add_settings(report, data, options);
+        status = add_settings(report, &entries->settled, err);
     }
     for (slong i = 0; i < count && status == FLAT_OK; i++)
         status = fill_result(report->results + i, entries + i, err);

@@ -16,27 +16,19 @@ typedef struct
     const flat_observations *o;
     const flat_regress_options *options;
     flat_functionals at;
+    flat_tabulated truth; /* there, if the data have one */
 
     /* Of one eps. */
     flat_posterior *p;
     flat_targets *targets;
 } regress_job;
 
-/* Appends a field with a column for each response; with one response it has no column axis. */
-static flat_field *add_responses(flat_block *block, const char *name, flat_kind kind,
-                                 const char *axis, slong rows, slong columns)
-{
-    if (columns == 1)
-        return flat_block_vector(block, name, kind, axis, rows);
-    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", columns)
-                : flat_block_vector(block, name, kind, "column", columns);
-}
-
 /* Unless the array is empty. */
 static void add_values(flat_block *block, const char *name, const char *axis, flat_array *a)
 {
     if (a->balls && a->rows > 0)
-        flat_field_move(add_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
+        flat_field_move(
+            flat_block_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
 }
 
 static void set_order(flat_field *field, slong cell, const flat_order *order)
@@ -56,19 +48,22 @@ static void add_moment(flat_block *block, moment_names names, flat_moment *m)
 {
     slong rows = m->values.rows, columns = m->values.columns;
     bool logarithmic = false;
-    flat_field_move(add_responses(block, names.values, FLAT_SIGNIFICANT, "point", rows, columns),
-                    &m->values);
+    flat_field_move(
+        flat_block_responses(block, names.values, FLAT_SIGNIFICANT, "point", rows, columns),
+        &m->values);
     if (!m->orders)
         return;
-    flat_field *field = add_responses(block, names.order, FLAT_EXACT, "point", rows, columns);
+    flat_field *field =
+        flat_block_responses(block, names.order, FLAT_EXACT, "point", rows, columns);
     for (slong cell = 0; cell < rows * columns; cell++)
     {
         set_order(field, cell, m->orders + cell);
         logarithmic |= m->orders[cell].logs > 0;
     }
     add_values(block, names.coefficient, "point", &m->coefficients);
-    field =
-        logarithmic ? add_responses(block, names.logs, FLAT_COUNT, "point", rows, columns) : NULL;
+    field = logarithmic
+                ? flat_block_responses(block, names.logs, FLAT_COUNT, "point", rows, columns)
+                : NULL;
     for (slong cell = 0; field && cell < rows * columns; cell++)
         if (m->orders[cell].known)
             flat_field_set_count(field, cell, m->orders[cell].logs);
@@ -112,6 +107,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
+    if (status == FLAT_OK && job->truth.formula)
+        flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     add_moment(block, (moment_names){"mean", "mean_order", "mean_coefficient", "mean_log_power"},
                &r.mean);
     add_moment(
@@ -133,8 +130,8 @@ static void add_likelihood(flat_block *block, const flat_posterior *p)
         flat_block_note(block, "The kernel is not positive definite on these points, so there is "
                                "no likelihood, and the variances are formal.");
     add_values(block, "log_likelihood", NULL, &l.value);
-    flat_field *growth = l.growth ? add_responses(block, "log_likelihood_growth", FLAT_WORDS, NULL,
-                                                  1, l.value.columns)
+    flat_field *growth = l.growth ? flat_block_responses(block, "log_likelihood_growth", FLAT_WORDS,
+                                                         NULL, 1, l.value.columns)
                                   : NULL;
     for (slong c = 0; growth && c < l.value.columns; c++)
         flat_field_set_words(growth, c, l.growth[c] ? l.growth[c] : "");
@@ -264,6 +261,8 @@ static flat_status prove_regression(flat_block *block, regress_job *job, flat_er
     flat_status status =
         flat_block_climb(block, fill_regression, job, rounding,
                          flat_rounding_bits(rounding.digits, cells) + p->lost_bits, numbers, err);
+    if (status == FLAT_OK && options->compare_double)
+        status = flat_block_double_errors(block, &job->truth, p, err);
     if (status != FLAT_OK || !options->filter)
         return status;
     return flat_block_climb(block, fill_filter, &p->model, rounding,
@@ -289,13 +288,14 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     return status;
 }
 
-void flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at)
+flat_status flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at,
+                             slong digits, flat_error *err)
 {
     flat_block *settings = &report->settings;
     const flat_data *data = o->data;
-    flat_field *y = add_responses(settings, "y", FLAT_EXACT, "row", o->sites.rows, o->columns);
-    for (slong i = 0; i < y->rows * y->columns; i++)
-        flat_field_set_exact(y, i, data->y->x + i);
+    if (data->truth)
+        flat_block_words(settings, "truth", "%s", data->truth->owner->text);
+    flat_status status = flat_report_y(report, o, digits, err);
     bool by_row = data->noise_count > 1;
     flat_block_values(settings, "noise_var", by_row ? "row" : NULL, o->noise,
                       by_row ? o->sites.rows : 1);
@@ -308,6 +308,7 @@ void flat_report_data(flat_report *report, const flat_observations *o, const fla
     if (o->distinct_rows < o->sites.rows)
         flat_report_note(report, "Noise-free rows with the same point and value were merged: they "
                                  "count once, share their weight and are left out together.");
+    return status;
 }
 
 static double count_cells(const flat_observations *o, const flat_points *at,
@@ -327,16 +328,22 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     flat_status status = flat_problem_check(problem, true, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, at, err);
+    if (status == FLAT_OK && options->compare_double && !data->truth)
+        status = FLAT_FAIL(err, FLAT_INPUT, "errors are measured against --truth; give it");
     if (status != FLAT_OK)
         return status;
     flat_observations o;
+    flat_tabulated truth = {0};
     status = flat_observations_init(&o, problem, data, err);
+    if (status == FLAT_OK && data->truth)
+        status = flat_tabulated_init(&truth, data->truth, targets, "prediction point", NULL, err);
     if (status == FLAT_OK)
         status =
             flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
-                              &(regress_job){problem, &o, options, targets}, err);
+                              &(regress_job){problem, &o, options, targets, truth}, err);
     if (status == FLAT_OK)
-        flat_report_data(*res, &o, at);
+        status =
+            flat_report_finish(res, *res, flat_report_data(*res, &o, at, problem->digits, err));
     flat_observations_clear(&o);
     return status;
 }

@@ -61,7 +61,8 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     {
         flat_block_count(&(*res)->settings, "seed", (slong) options->seed);
         if (data)
-            flat_report_data(*res, &o, at);
+            status =
+                flat_report_finish(res, *res, flat_report_data(*res, &o, at, problem->digits, err));
         else
             flat_block_points(&(*res)->settings, "at", "point", at);
     }

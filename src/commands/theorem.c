@@ -134,8 +134,9 @@ static flat_status measure(void *context, slong offset, flat_error *err)
     flat_status status = take_snapshot(&here, &p, &targets, s, eps, err);
     if (status == FLAT_OK)
         status = add_errors(res, s, &here, eps);
+    flat_functionals at = flat_values_at(s->at);
     if (status == FLAT_OK)
-        status = flat_approx_means(&means, p, s->at, err);
+        status = flat_approx_means(&means, p, &at, err);
     add_double_distance(&res->block, "double_distance", &means, &s->limit.prediction.mean, eps);
     double error =
         add_double_distance(&res->block, "double_error", &means, &here.prediction.mean, eps);
@@ -398,8 +399,9 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
     if (status == FLAT_OK)
         status = flat_check_targets(problem, s.at, err);
     if (status == FLAT_OK)
+        status = flat_report_data(report, &o, s.at, problem->digits, err);
+    if (status == FLAT_OK)
     {
-        flat_report_data(report, &o, s.at);
         flat_block_exact(&report->settings, "tolerance", tolerance);
         slong first = flat_shard_start(&problem->shard, p->count, false);
         slong count = flat_shard_start(&problem->shard, p->count, true) - first;

@@ -80,7 +80,8 @@ static void solve(flat_factorisation *f, dense *d)
     arb_mat_init(y, o->columns, size);
     for (slong site = 0; site < o->n; site++)
         for (slong c = 0; c < o->columns; c++)
-            arb_set_fmpq(arb_mat_entry(y, c, site), flat_points_at(&o->mean, site) + c, f->prec);
+            flat_value_get_ball(arb_mat_entry(y, c, site),
+                                f->responses.mean + site * o->columns + c, f->prec);
     d->data = flat_solver_images(&d->solver, y);
     d->units = flat_solver_unit_images(&d->solver, size);
     arb_mat_clear(y);

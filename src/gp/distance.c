@@ -100,29 +100,55 @@ void flat_distance(arb_t res, arb_srcptr values, const flat_moment *limit, const
     arb_clear(size);
 }
 
-/* A point's covariances with the sites and its trend monomials, a row for each point. */
-static flat_status double_rows(double *res, const flat_posterior *p, const flat_points *points,
+static double approx_value(const flat_value *v)
+{
+    return v->exact ? fmpq_get_d(v->rational) : arf_get_d(arb_midref(v->ball), ARF_RND_NEAR);
+}
+
+/* The covariances of the functionals with the sites, without the amplitude. */
+static flat_status double_covariances(double *res, const flat_posterior *p,
+                                      const flat_functionals *a, flat_error *err)
+{
+    const flat_functionals *sites = &p->o->observed;
+    if (a->kind == &flat_point_values && sites->kind == &flat_point_values)
+        return flat_kernel_doubles(res, p->problem.kernel, a->points, sites->points, p->eps,
+                                   p->problem.p, err);
+    slong prec = flat_posterior_prec(p), n = p->o->n;
+    arb_mat_t k;
+    arb_t factor;
+    arb_mat_init(k, a->points->count, n);
+    arb_init(factor);
+    flat_amplitude(factor, p->eps, p->problem.p, prec);
+    flat_status status = a->kind->kernel(k, p->problem.kernel, a, sites, p->eps, factor, prec, err);
+    for (slong cell = 0; cell < a->points->count * n; cell++)
+        res[cell] = arf_get_d(arb_midref(arb_mat_entry(k, cell / n, cell % n)), ARF_RND_NEAR);
+    arb_mat_clear(k);
+    arb_clear(factor);
+    return status;
+}
+
+/* Those covariances and the trend's monomials, a row for each functional. */
+static flat_status double_rows(double *res, const flat_posterior *p, const flat_functionals *a,
                                flat_error *err)
 {
     const flat_observations *o = p->o;
     slong size = o->n + o->trend.count;
-    double *k = flat_alloc(points->count * o->n, sizeof(double));
-    fmpq_t value;
-    fmpq_init(value);
-    flat_status status = flat_kernel_doubles(k, p->problem.kernel, points, &o->sites.points, p->eps,
-                                             p->problem.p, err);
-    for (slong i = 0; i < points->count; i++)
+    double *k = flat_alloc(a->points->count * o->n, sizeof(double));
+    flat_value value;
+    flat_value_init(&value);
+    flat_status status = double_covariances(k, p, a, err);
+    for (slong i = 0; i < a->points->count; i++)
     {
         memcpy(res + i * size, k + i * o->n, (size_t) o->n * sizeof(double));
         for (slong j = o->n; j < size; j++)
         {
-            flat_monomial_value(value, flat_monomial_at(&o->trend, j - o->n),
-                                flat_points_at(points, i), points->dim);
-            res[i * size + j] = fmpq_get_d(value);
+            a->kind->monomial(&value, flat_monomial_at(&o->trend, j - o->n), a, i,
+                              flat_posterior_prec(p));
+            res[i * size + j] = approx_value(&value);
         }
     }
     flint_free(k);
-    fmpq_clear(value);
+    flat_value_clear(&value);
     return status;
 }
 
@@ -133,11 +159,11 @@ static bool solve_in_doubles(double *m, double *y, const flat_posterior *p)
     int size = (int) (o->n + o->trend.count), columns = (int) o->columns;
     for (slong i = 0; i < o->n; i++)
     {
-        m[i * size + i] += fmpq_get_d(o->pooled + i);
+        m[i * size + i] += fmpq_get_d(o->pooled + i) / fmpq_get_d(p->amplitude);
         for (slong j = o->n; j < size; j++)
             m[j * size + i] = m[i * size + j];
         for (slong c = 0; c < columns; c++)
-            y[c * size + i] = fmpq_get_d(flat_points_at(&o->mean, i) + c);
+            y[c * size + i] = approx_value(p->factorisation.responses.mean + i * columns + c);
     }
     if (size == o->n && flat_kernel_traits(p->problem.kernel, o->sites.points.dim).semidefinite)
         return flat_dposv(LAPACK_COL_MAJOR, 'L', size, columns, m, size, y, size) == 0;
@@ -147,19 +173,19 @@ static bool solve_in_doubles(double *m, double *y, const flat_posterior *p)
     return solved;
 }
 
-flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_points *at,
+flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_functionals *at,
                               flat_error *err)
 {
     const flat_observations *o = p->o;
-    slong size = o->n + o->trend.count;
+    slong size = o->n + o->trend.count, count = at->points->count;
     double *m = flat_alloc(size * size, sizeof(double)),
            *y = flat_alloc(size * o->columns, sizeof(double));
-    double *vectors = flat_alloc(at->count * size, sizeof(double));
-    flat_status status = double_rows(m, p, &o->sites.points, err);
+    double *vectors = flat_alloc(count * size, sizeof(double));
+    flat_status status = double_rows(m, p, &o->observed, err);
     if (status == FLAT_OK)
         status = double_rows(vectors, p, at, err);
     bool solved = status == FLAT_OK && solve_in_doubles(m, y, p);
-    flat_array_reset(res, at->count, o->columns);
+    flat_array_reset(res, count, o->columns);
     for (slong cell = 0; solved && cell < flat_array_cells(res); cell++)
     {
         double mean = 0;

@@ -22,9 +22,10 @@ void flat_snapshot_clear(flat_snapshot *s);
 void flat_distance(arb_t res, arb_srcptr values, const flat_moment *limit, const fmpq_t eps,
                    slong prec);
 
-/* The means that LAPACK finds in doubles, as a library would. res is left empty if LAPACK gives up.
+/* The means that LAPACK finds in doubles, as a library would, for a posterior that is factored at
+ * eps > 0. res is left empty if LAPACK gives up.
  */
-flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_points *at,
+flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_functionals *at,
                               flat_error *err);
 
 #endif

@@ -27,6 +27,7 @@ static void release(flat_factorisation *f)
 {
     if (f->state)
         f->method->release(f->state);
+    flat_responses_clear(&f->responses);
     f->state = NULL;
     f->prec = 0;
 }
@@ -52,6 +53,7 @@ flat_status flat_factorise(flat_factorisation *f, slong prec, slong *missing, fl
         return FLAT_OK;
     release(f);
     f->prec = prec;
+    flat_responses_init(&f->responses, f->model->o, prec);
     flat_status status = f->method->factor(f, missing, err);
     if (status != FLAT_OK)
         release(f);

@@ -5,6 +5,7 @@
 #define FLAT_FACTORISATION_H
 
 #include "gp/model.h"
+#include "gp/responses.h"
 
 typedef struct flat_method flat_method;
 
@@ -14,6 +15,8 @@ typedef struct
     const flat_method *method;
     void *state; /* the method's own */
     slong prec;  /* 0 until M is factored */
+
+    flat_responses responses; /* at that precision, before the method is asked */
 
     /* With y the averages at the sites, and P the top left block of M^-1: */
     arb_mat_t solution; /* by response: the weights P y, then the coefficients of

@@ -1,12 +1,14 @@
 /* Solves [K + eps^p T, V; V^T, 0] in series. The sites are eliminated first, since the trend's rows
- * have no diagonal until they are gone. */
+ * have no diagonal until they are gone. An irrational y stays out of the elimination, where what
+ * cancels could only be taken for zero: the cardinal functions are found instead, and then summed.
+ */
 #include "gp/laurent.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/support.h"
-
+#include "gp/responses.h"
 #include "series/elimination.h"
 
 #define MOST_TRIES 4
@@ -19,6 +21,9 @@ typedef struct
     const flat_observations *o;
     slong size;    /* sites and trend; the responses follow as further rows */
     double *rates; /* by point */
+    flat_responses y;
+    bool cardinal; /* the further rows are the unit vectors instead */
+    slong sides;   /* how many there are */
     flat_pair_expander expander;
     flat_elimination e;
 } solver;
@@ -71,8 +76,10 @@ static void fill_site(void *context, slong i)
     if (noise.count)
         flat_series_shift(&noise, s->l->problem->p);
     flat_series_add(at(s, i, i), at(s, i, i), &noise, s->e.contexts + i);
-    for (slong c = 0; c < o->columns; c++)
-        set_constant(at(s, s->size + c, i), flat_points_at(&o->mean, i) + c, s->e.contexts + i);
+    for (slong c = 0; c < s->sides; c++)
+        set_constant(at(s, s->size + c, i),
+                     s->cardinal ? &(fmpq){c == i, 1} : s->y.mean[i * o->columns + c].rational,
+                     s->e.contexts + i);
     flat_series_clear(&noise);
     fmpq_clear(variance);
 }
@@ -91,13 +98,12 @@ static void substitute_back(void *context, slong c)
     }
 }
 
-/* The leading term of sign times the series. One that vanishes counts only `with_order`. Lowers
- * *rate to the order of the next term that is seen. */
-static void take_leading(flat_leading *res, double *rate, flat_series *series, slong sign,
-                         bool with_order, flat_series_context *context)
+/* The first term of sign times the series, if one was `found`. One that vanishes counts only
+ * `with_order`. Lowers *rate to the order of the next term that is seen. */
+static void take_leading(flat_leading *res, double *rate, const flat_series *series, bool found,
+                         slong sign, bool with_order, flat_series_context *context)
 {
-    bool found = flat_series_find_leading(series, context) &&
-                 (with_order || fmpq_sgn(series->terms->degree) <= 0);
+    found = found && (with_order || fmpq_sgn(series->terms->degree) <= 0);
     context->too_short |= !found && fmpq_sgn(series->order) <= 0;
     arb_zero(res->coefficient);
     fmpq_zero(res->order);
@@ -141,10 +147,41 @@ static void find_variance(const solver *s, slong i, flat_series *vector)
     flat_series_scale(&variance, &variance, &amplitude, context);
     fmpq_neg(amplitude.rational, s->l->problem->p);
     flat_series_shift(&variance, amplitude.rational);
-    take_leading(s->l->variances + i, s->rates + i, &variance, 1, true, context);
+    take_leading(s->l->variances + i, s->rates + i, &variance,
+                 flat_series_find_leading(&variance, context), 1, true, context);
     flat_series_clear(&variance);
     flat_series_clear(&scaled);
     flat_value_clear(&amplitude);
+}
+
+static void negate_side(flat_series *res, const solver *s, const flat_series *vector, slong side,
+                        flat_series_context *context)
+{
+    for (slong j = 0; j < s->size; j++)
+        flat_series_submul(res, vector + j, at(s, s->size + side, j), context);
+}
+
+/* Sets res, which is zero, to minus the mean, and returns whether it has a first term. From
+ * cardinal functions that term's coefficient may be a ball around zero, which leaves a divergence
+ * open. */
+static bool negate_mean(flat_series *res, const solver *s, const flat_series *vector, slong c,
+                        flat_series_context *context)
+{
+    if (!s->cardinal)
+    {
+        negate_side(res, s, vector, c, context);
+        return flat_series_find_leading(res, context);
+    }
+    for (slong site = 0; site < s->sides; site++)
+    {
+        flat_series *term = flat_series_new(1, context);
+        negate_side(term, s, vector, site, context);
+        flat_series_find_leading(term, context);
+        flat_series_scale(term, term, s->y.mean + site * s->o->columns + c, context);
+        flat_series_add(res, res, term, context);
+        flat_series_free(term, 1);
+    }
+    return res->count > 0;
 }
 
 static void predict_point(void *context, slong i)
@@ -161,10 +198,10 @@ static void predict_point(void *context, slong i)
     {
         flat_series negated;
         flat_series_init(&negated, s->e.contexts + i);
-        for (slong j = 0; j < s->size; j++)
-            flat_series_submul(&negated, vector + j, at(s, s->size + c, j), s->e.contexts + i);
+        bool found = negate_mean(&negated, s, vector, c, s->e.contexts + i);
         slong cell = i * s->o->columns + c;
-        take_leading(s->l->means + cell, s->rates + i, &negated, -1, false, s->e.contexts + i);
+        take_leading(s->l->means + cell, s->rates + i, &negated, found, -1, false,
+                     s->e.contexts + i);
         flat_value_set_fraction(s->l->finite_means + cell, 0, 1);
         if (!arb_is_zero(s->l->means[cell].coefficient))
             flat_value_scale(s->l->finite_means + cell, &negated.terms->coefficient, -1, 1,
@@ -179,7 +216,12 @@ static void predict_point(void *context, slong i)
 static bool solve(solver *s, slong order, slong prec)
 {
     flat_elimination *e = &s->e;
-    flat_elimination_init(e, s->size, s->o->n, s->size + s->o->columns, order, prec, s->l->seconds);
+    flat_responses_init(&s->y, s->o, prec);
+    s->cardinal = false;
+    for (slong cell = 0; cell < s->o->n * s->o->columns; cell++)
+        s->cardinal |= !s->y.mean[cell].exact;
+    s->sides = s->cardinal ? s->o->n : s->o->columns;
+    flat_elimination_init(e, s->size, s->o->n, s->size + s->sides, order, prec, s->l->seconds);
     flat_pair_expander_init(&s->expander, s->l->problem->kernel, s->o->sites.points.dim,
                             &e->context);
     flat_pair_expander_prepare(&s->expander, &s->o->observed, &s->o->observed);
@@ -188,11 +230,12 @@ static bool solve(solver *s, slong order, slong prec)
     s->rates = flat_alloc(s->l->targets.points->count, sizeof(double));
     bool solved = flat_elimination_for(e, fill_site, s, s->o->n) &&
                   flat_elimination_run(e, s->size) &&
-                  flat_elimination_for(e, substitute_back, s, s->o->columns) &&
+                  flat_elimination_for(e, substitute_back, s, s->sides) &&
                   flat_elimination_for(e, predict_point, s, s->l->targets.points->count);
     for (slong i = 0; solved && i < s->l->targets.points->count; i++)
         s->l->rate = fmin(s->l->rate, s->rates[i]);
     flint_free(s->rates);
+    flat_responses_clear(&s->y);
     flat_pair_expander_clear(&s->expander);
     flat_elimination_clear(e);
     return solved;

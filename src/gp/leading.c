@@ -69,11 +69,12 @@ void flat_moment_set_limits(flat_moment *res, const flat_leading *terms, bool ac
         flat_array_grow(&res->values, i, growth, accept_zero);
         if (!res->orders)
             continue;
-        res->orders[i].known = growth != FLAT_STAYS;
+        /* An order holds only if its coefficient is not zero. */
+        res->orders[i].known = growth != FLAT_STAYS && !res->values.absent[i];
         fmpq_set(res->orders[i].power, terms[i].order);
         res->orders[i].logs = terms[i].logs;
         arb_set(res->coefficients.balls + i, terms[i].coefficient);
-        if (growth == FLAT_STAYS || terms[i].only_positive)
+        if (!res->orders[i].known || terms[i].only_positive)
             flat_array_set_absent(&res->coefficients, i);
     }
 }

@@ -31,7 +31,7 @@ static void model_likelihood(flat_array *res, const flat_posterior *p, bool with
     arb_ptr value = flat_array_reset(res, 1, p->o->columns);
     for (slong c = 0; c < res->columns; c++, value++)
     {
-        flat_observations_scatter(value, p->o, c, f->prec);
+        flat_responses_scatter(value, &f->responses, c, f->prec);
         arb_add(value, value, logdet, f->prec);
         arb_addmul_ui(value, f->quadratic + c, with_quadratic, f->prec);
         arb_div_si(value, value, -2, f->prec);
@@ -74,17 +74,20 @@ static char *determinant_growth(const fmpq_t slope, slong logarithms)
 
 /* Without noise, the data's part in a group that vanishes makes the quadratic term outgrow all
  * logarithms. Sets the value if so, and returns how fast for the last such group; else NULL. Where
- * the groups cannot tell exactly which of them holds the data, only the last one's part is at hand.
- */
+ * the groups cannot tell exactly which of them holds the data, or those are irrational, only the
+ * last one's part is at hand. */
 static char *misfit_growth(flat_array *value, const flat_posterior *p, slong column)
 {
     const flat_cut *cut = p->model.cut;
-    slong group = cut->functions->holder
-                      ? cut->functions->holder(cut, p->o->mean.x + column, p->o->columns)
-                      : cut->group;
+    fmpq *means = cut->functions->holder
+                      ? flat_responses_exact_means(&p->factorisation.responses, column)
+                      : NULL;
+    bool exact = means;
+    slong group = exact ? cut->functions->holder(cut, means, 1) : cut->group;
+    flat_rationals_free(means, exact ? p->o->n : 0);
     if (group < 0 || flat_regime_growth(p->regime, group) != FLAT_VANISHES)
         return NULL;
-    if (cut->functions->holder)
+    if (exact)
         arb_neg_inf(value->balls + column);
     else
     {

@@ -2,7 +2,7 @@
 
 #include "core/call.h"
 #include "core/support.h"
-
+#include "gp/responses.h"
 #include "kernel/syntax/tree.h"
 
 static slong row_number(const flat_data *data, slong row)
@@ -14,7 +14,9 @@ static flat_status check_data(const flat_problem *problem, const flat_data *data
 {
     FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
     slong rows = problem->points->count;
-    if (!data->y || data->y->count != rows || data->y->dim < 1 || data->trend < 0 ||
+    const flat_points *given = data->y ? data->y : data->y_arguments;
+    if (!(data->y || data->y_formula || data->truth) ||
+        (given && (given->count != rows || given->dim < 1)) || data->trend < 0 ||
         (data->noise_count != rows && data->noise_count != 1 && data->noise_count != 0))
         return FLAT_FAIL(err, FLAT_INPUT, "y and the noise need one row for each point");
 
@@ -48,14 +50,14 @@ static flat_status find_exact_rows(slong *exact, flat_observations *o, flat_erro
             continue;
         o->exact_sites += *first < 0;
         *first = *first < 0 ? row : *first;
-        for (slong c = 0; c < o->columns; c++)
-            if (!fmpq_equal(flat_points_at(o->data->y, row) + c,
-                            flat_points_at(o->data->y, *first) + c))
-                return FLAT_FAIL(
-                    err, FLAT_NO_ANSWER,
-                    "rows %ld and %ld have the same point but different values, which "
-                    "no function can fit without noise; give --noise-var, or remove one",
-                    row_number(o->data, *first), row_number(o->data, row));
+        flat_status status = flat_responses_compare(o, row, *first);
+        if (status != FLAT_OK)
+            return FLAT_FAIL(err, status,
+                             "rows %ld and %ld have the same point but %s, which no function can "
+                             "fit without noise; give --noise-var, or remove one",
+                             row_number(o->data, *first), row_number(o->data, row),
+                             status == FLAT_NO_ANSWER ? "different values"
+                                                      : "values that may differ");
     }
     return FLAT_OK;
 }
@@ -73,13 +75,6 @@ static void pool(flat_observations *o, const slong *exact)
     for (slong site = 0; site < o->n; site++)
         if (exact[site] < 0)
             fmpq_inv(o->pooled + site, o->pooled + site);
-    for (slong row = 0; row < o->sites.rows; row++)
-    {
-        flat_observations_share(share, o, row);
-        for (slong c = 0; c < o->columns; c++)
-            fmpq_addmul(flat_points_at(&o->mean, o->sites.of_row[row]) + c, share,
-                        flat_points_at(o->data->y, row) + c);
-    }
     fmpq_clear(share);
 }
 
@@ -109,12 +104,13 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
         return status;
     flat_sites_init(&o->sites, problem->points);
     o->n = o->sites.points.count;
-    o->columns = data->y->dim;
+    o->columns = data->y ? data->y->dim : 1;
+    if (data->y_formula)
+        o->arguments = data->y_arguments ? data->y_arguments : problem->points;
     o->noise = flat_rationals_new(o->sites.rows);
     o->pooled = flat_rationals_new(o->n);
     o->observed = flat_values_at(&o->sites.points);
     o->rows_at = flat_alloc(o->n, sizeof(slong));
-    flat_points_init(&o->mean, o->n, o->columns);
     for (slong row = 0; data->noise_count && row < o->sites.rows; row++)
         fmpq_set(o->noise + row, data->noise + row % data->noise_count);
     for (slong row = 0; row < o->sites.rows; row++)
@@ -123,13 +119,16 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
     slong *exact = flat_alloc(o->n, sizeof(slong));
     for (slong site = 0; site < o->n; site++)
         exact[site] = -1;
-    status = find_exact_rows(exact, o, err);
+    status = flat_responses_find(o, err);
+    if (status == FLAT_OK)
+        status = find_exact_rows(exact, o, err);
     /* From here on a site's copies are its noise-free rows, if it has any. */
     for (slong row = 0; row < o->sites.rows; row++)
         if (exact[o->sites.of_row[row]] >= 0 && !fmpq_is_zero(o->noise + row))
             fmpq_sub_si(o->sites.copies + o->sites.of_row[row],
                         o->sites.copies + o->sites.of_row[row], 1);
-    pool(o, exact);
+    if (status == FLAT_OK)
+        pool(o, exact);
     flint_free(exact);
     return status == FLAT_OK ? list_trend(o, err) : status;
 }
@@ -138,7 +137,6 @@ void flat_observations_clear(flat_observations *o)
 {
     flat_rationals_free(o->noise, o->sites.rows);
     flat_rationals_free(o->pooled, o->n);
-    flat_points_clear(&o->mean);
     flat_monomials_clear(&o->trend);
     flat_sites_clear(&o->sites);
     flint_free(o->rows_at);
@@ -158,42 +156,4 @@ void flat_observations_share(fmpq_t res, const flat_observations *o, slong row)
         fmpq_inv(res, o->sites.copies + site);
     else
         fmpq_div(res, o->pooled + site, o->noise + row);
-}
-
-void flat_observations_scatter(arb_t res, const flat_observations *o, slong column, slong prec)
-{
-    fmpq_t term;
-    arb_t product, ball;
-    fmpq_init(term);
-    arb_init(product);
-    arb_init(ball);
-    arb_const_pi(product, prec);
-    arb_mul_2exp_si(product, product, 1);
-    arb_pow_ui(product, product, (ulong) (o->distinct_rows - o->trend.count), prec);
-    arb_zero(res);
-    for (slong row = 0; row < o->sites.rows; row++)
-    {
-        slong site = o->sites.of_row[row];
-        if (fmpq_is_zero(o->noise + row))
-            continue;
-        fmpq_sub(term, flat_points_at(o->data->y, row) + column,
-                 flat_points_at(&o->mean, site) + column);
-        fmpq_mul(term, term, term);
-        fmpq_div(term, term, o->noise + row);
-        arb_set_fmpq(ball, term, prec);
-        arb_add(res, res, ball, prec);
-        arb_set_fmpq(ball, o->noise + row, prec);
-        arb_mul(product, product, ball, prec);
-    }
-    for (slong site = 0; site < o->n; site++)
-        if (!fmpq_is_zero(o->pooled + site))
-        {
-            arb_set_fmpq(ball, o->pooled + site, prec);
-            arb_div(product, product, ball, prec);
-        }
-    arb_log(product, product, prec);
-    arb_add(res, res, product, prec);
-    fmpq_clear(term);
-    arb_clear(product);
-    arb_clear(ball);
 }

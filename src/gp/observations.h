@@ -4,7 +4,7 @@
 
 #include <flatlimit/regress.h>
 
-#include "kernel/functional.h"
+#include "kernel/tabulated.h"
 #include "points/sites.h"
 
 typedef struct
@@ -15,13 +15,15 @@ typedef struct
     slong n, columns;          /* sites, and responses */
     fmpq *noise;               /* by row */
     fmpq *pooled;              /* by site: the noise variance of its average; 0 if a row has none */
-    flat_points mean;          /* by site: that average */
     slong *rows_at;            /* by site: how many there are */
     slong exact_sites;         /* those with a noise-free row */
     slong distinct_rows;       /* all but the merged noise-free ones */
 
     flat_monomials trend; /* empty without one */
 
+    /* Unless the data list y. It is read through gp/responses.h in any case. */
+    flat_tabulated formula;
+    const flat_points *arguments; /* by row, or NULL if y is the truth at the sites */
 } flat_observations;
 
 /* Initialises o in any case, and o must then stay where it is.
@@ -39,8 +41,5 @@ bool flat_observations_is_alone(const flat_observations *o, slong row);
 
 /* The weight of a row in its site's average. Merged rows share theirs equally. */
 void flat_observations_share(fmpq_t res, const flat_observations *o, slong row);
-
-/* What the scatter within sites, and the constants, add to -2 log likelihood. */
-void flat_observations_scatter(arb_t res, const flat_observations *o, slong column, slong prec);
 
 #endif

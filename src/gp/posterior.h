@@ -127,8 +127,8 @@ flat_status flat_posterior_terms(flat_array *means, flat_array *variances, const
 /* The mean squared error of predictions of the values, and 1 less its ratio to
  * their variance. If o is given they are its rows, of which the merged ones
  * count once. */
-void flat_scores(flat_array *mse, flat_array *q2, const flat_array *mean, const fmpq *values,
-                 const flat_observations *o, slong prec);
+void flat_scores(flat_array *mse, flat_array *q2, const flat_array *mean, const flat_value *values,
+                 const flat_observations *o, const flat_posterior *p);
 
 /* The limit in a statistician's terms. */
 typedef struct

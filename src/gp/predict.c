@@ -91,7 +91,7 @@ static void predict_target(void *context, slong i)
     flat_model_noise(variance, f->model, site, f->prec);
     for (slong c = 0; c < o->columns; c++)
     {
-        arb_set_fmpq(mean + c, flat_points_at(&o->mean, site) + c, f->prec);
+        flat_value_get_ball(mean + c, f->responses.mean + site * o->columns + c, f->prec);
         arb_submul(mean + c, variance, arb_mat_entry(f->solution, site, c), f->prec);
     }
     site_covariance(variance, f, site, site, f->precision + site);

@@ -1,6 +1,6 @@
 /* From the factorisation on the sites to the results for each row. A row with noise s and share a
  * in its site has the weight (y - site average) / s + a alpha, and the precision (1 - a) / s + a^2
- * P_gg. The first parts are local, and exact. In a limit that interpolates, the true process is the
+ * P_gg. The first parts are local. In a limit that interpolates, the true process is the
  * model's times a factor that grows or vanishes, and the second parts are divided by that. */
 #include "core/support.h"
 #include "gp/posterior.h"
@@ -60,70 +60,73 @@ void flat_posterior_smoother(flat_array *res, const flat_posterior *p)
     fmpq_clear(share);
 }
 
-/* The exact parts of the rows' weights and precisions, which come from the other rows at a site.
+/* The local parts of the rows' weights and precisions, which come from the other rows at a site.
  * A noise-free row takes the opposite of the noisy rows' weights, and the sum of their precisions.
  * Merged rows count as one. */
 typedef struct
 {
-    flat_points weight;
+    slong rows, columns;
+    flat_value *weight;
     fmpq *precision, *share;
 } local_terms;
 
-static void local_terms_init(local_terms *t, const flat_observations *o)
+static void local_terms_init(local_terms *t, const flat_factorisation *f)
 {
-    slong rows = o->sites.rows;
-    flat_points totals;
-    flat_points_init(&t->weight, rows, o->columns);
-    flat_points_init(&totals, o->n, o->columns + 1);
+    const flat_observations *o = f->model->o;
+    slong rows = t->rows = o->sites.rows, columns = t->columns = o->columns;
+    flat_value *weights = flat_values_new(o->n * columns);
+    fmpq *precisions = flat_rationals_new(o->n + 1), *inverse = precisions + o->n;
+    t->weight = flat_values_new(rows * columns);
     t->precision = flat_rationals_new(rows);
     t->share = flat_rationals_new(rows);
     for (int noisy = 1; noisy >= 0; noisy--)
         for (slong row = 0; row < rows; row++)
         {
             slong site = o->sites.of_row[row];
-            fmpq *weight = flat_points_at(&t->weight, row), *total = flat_points_at(&totals, site);
+            flat_value *weight = t->weight + row * columns, *total = weights + site * columns;
             if (fmpq_is_zero(o->noise + row) == noisy)
                 continue;
             if (!noisy)
             {
                 fmpq_one(t->share + row);
-                fmpq_set(t->precision + row, total + o->columns);
+                fmpq_set(t->precision + row, precisions + site);
                 for (slong c = 0; c < o->columns; c++)
-                    fmpq_neg(weight + c, total + c);
+                    flat_value_add_multiple(weight + c, total + c, &(fmpq){-1, 1}, f->prec);
                 continue;
             }
             flat_observations_share(t->share + row, o, row);
             fmpq_sub_si(t->precision + row, t->share + row, 1);
             fmpq_div(t->precision + row, t->precision + row, o->noise + row);
             fmpq_neg(t->precision + row, t->precision + row);
-            fmpq_add(total + o->columns, total + o->columns, t->precision + row);
+            fmpq_add(precisions + site, precisions + site, t->precision + row);
+            fmpq_inv(inverse, o->noise + row);
             for (slong c = 0; c < o->columns; c++)
             {
-                fmpq_sub(weight + c, flat_points_at(o->data->y, row) + c,
-                         flat_points_at(&o->mean, site) + c);
-                fmpq_div(weight + c, weight + c, o->noise + row);
-                fmpq_add(total + c, total + c, weight + c);
+                flat_value_add_multiple(weight + c, f->responses.deviation + row * columns + c,
+                                        inverse, f->prec);
+                flat_value_add_multiple(total + c, weight + c, &(fmpq){1, 1}, f->prec);
             }
         }
-    flat_points_clear(&totals);
+    flat_values_free(weights, o->n * columns);
+    flat_rationals_free(precisions, o->n + 1);
 }
 
 static void local_terms_clear(local_terms *t)
 {
-    flat_rationals_free(t->precision, t->weight.count);
-    flat_rationals_free(t->share, t->weight.count);
-    flat_points_clear(&t->weight);
+    flat_rationals_free(t->precision, t->rows);
+    flat_rationals_free(t->share, t->rows);
+    flat_values_free(t->weight, t->rows * t->columns);
 }
 
-/* res = local + share^power site_part, or the one of the two that outgrows the other. */
-static void add_parts(arb_t res, const fmpq_t local, const fmpq_t share, ulong power,
-                      const arb_t site_part, flat_growth growth, slong prec)
+/* Adds share^power site_part to the local part in res, or leaves the one of the two that outgrows
+ * the other. */
+static void add_parts(arb_t res, const fmpq_t share, ulong power, const arb_t site_part,
+                      flat_growth growth, slong prec)
 {
     arb_t factor;
     arb_init(factor);
     arb_set_fmpq(factor, share, prec);
     arb_pow_ui(factor, factor, power, prec);
-    arb_set_fmpq(res, local, prec);
     if (growth == FLAT_VANISHES && !fmpq_is_zero(share))
         arb_zero(res);
     if (growth != FLAT_GROWS)
@@ -137,12 +140,13 @@ void flat_posterior_weights(flat_array *res, const flat_posterior *p)
     const flat_factorisation *f = &p->factorisation;
     flat_growth growth = process_growth(p);
     local_terms t;
-    local_terms_init(&t, o);
+    local_terms_init(&t, &p->factorisation);
     flat_array_reset(res, o->sites.rows, o->columns);
     for (slong cell = 0; cell < flat_array_cells(res); cell++)
     {
         slong row = cell / o->columns, site = o->sites.of_row[row];
-        add_parts(res->balls + cell, t.weight.x + cell, t.share + row, 1,
+        flat_value_get_ball(res->balls + cell, t.weight + cell, f->prec);
+        add_parts(res->balls + cell, t.share + row, 1,
                   arb_mat_entry(f->solution, site, cell % o->columns), growth, f->prec);
         if (fmpq_is_zero(o->noise + row))
             arb_div_fmpz(res->balls + cell, res->balls + cell, fmpq_numref(o->sites.copies + site),
@@ -161,7 +165,7 @@ void flat_posterior_precision(flat_array *res, const flat_posterior *p)
     fmpq *local = flat_rationals_new(2), *shares = local + 1;
     arb_mat_t inverse;
     local_terms t;
-    local_terms_init(&t, o);
+    local_terms_init(&t, &p->factorisation);
     flat_factorisation_inverse(inverse, &p->factorisation);
     if (rows == o->n)
         flat_array_take(res, inverse);
@@ -180,7 +184,8 @@ void flat_posterior_precision(flat_array *res, const flat_posterior *p)
             fmpq_neg(local, local);
         }
         fmpq_mul(shares, t.share + i, t.share + j);
-        add_parts(res->balls + cell, local, shares, 1, arb_mat_entry(inverse, g, h), FLAT_STAYS,
+        arb_set_fmpq(res->balls + cell, local, flat_posterior_prec(p));
+        add_parts(res->balls + cell, shares, 1, arb_mat_entry(inverse, g, h), FLAT_STAYS,
                   flat_posterior_prec(p));
     }
     arb_mat_clear(inverse);
@@ -250,7 +255,7 @@ void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *
     local_terms t;
     arb_init(precision);
     arb_init(y);
-    local_terms_init(&t, o);
+    local_terms_init(&t, &p->factorisation);
     flat_left_out_clear(res);
     arb_ptr mean = flat_array_reset(&res->mean, o->sites.rows, o->columns),
             variance = flat_array_reset(&res->variance, o->sites.rows, 1);
@@ -262,16 +267,17 @@ void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *
         bool site_rules = growth == FLAT_VANISHES ? !fmpq_is_zero(t.share + row)
                                                   : fmpq_is_zero(t.precision + row);
         flat_growth part = site_rules && growth == FLAT_GROWS ? FLAT_STAYS : growth;
-        add_parts(precision, t.precision + row, t.share + row, 2, f->precision + site, part,
-                  f->prec);
+        arb_set_fmpq(precision, t.precision + row, f->prec);
+        add_parts(precision, t.share + row, 2, f->precision + site, part, f->prec);
         arb_inv(variance + row, precision, f->prec);
         /* Without this row the other sites may not determine the free functions. */
         bool undetermined = arb_is_zero(precision) || (accept_zero && arb_contains_zero(precision));
         for (slong c = 0, cell = row * o->columns; c < o->columns; c++, cell++)
         {
-            add_parts(mean + cell, t.weight.x + cell, t.share + row, 1,
-                      arb_mat_entry(f->solution, site, c), part, f->prec);
-            arb_set_fmpq(y, o->data->y->x + cell, f->prec);
+            flat_value_get_ball(mean + cell, t.weight + cell, f->prec);
+            add_parts(mean + cell, t.share + row, 1, arb_mat_entry(f->solution, site, c), part,
+                      f->prec);
+            flat_value_get_ball(y, f->responses.y + cell, f->prec);
             arb_submul(y, mean + cell, variance + row, f->prec);
             arb_swap(mean + cell, y);
             if (flat_model_is_zero(&p->model))
@@ -284,7 +290,7 @@ void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *
         else if (site_rules)
             flat_array_grow(&res->variance, row, growth, accept_zero);
     }
-    flat_scores(&res->mse, &res->q2, &res->mean, o->data->y->x, o, f->prec);
+    flat_scores(&res->mse, &res->q2, &res->mean, f->responses.y, o, p);
     res->orders = p->model.noisy ? NULL : left_out_orders(p);
     local_terms_clear(&t);
     arb_clear(precision);

@@ -143,6 +143,21 @@ void flat_value_mul(flat_value *res, const flat_value *a, const flat_value *b, s
         flat_value_set_fraction(res, 0, 1);
 }
 
+void flat_value_add_multiple(flat_value *res, const flat_value *a, const fmpq_t factor, slong prec)
+{
+    if (res->exact && a->exact)
+    {
+        fmpq_addmul(res->rational, a->rational, factor);
+        return;
+    }
+    flat_value term;
+    flat_value_init(&term);
+    flat_value_set_rational(&term, factor);
+    flat_value_mul(&term, &term, a, prec);
+    flat_value_add(res, res, &term, prec);
+    flat_value_clear(&term);
+}
+
 void flat_value_max(flat_value *res, const flat_value *a, const flat_value *b, slong prec)
 {
     flat_value difference;

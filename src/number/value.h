@@ -39,6 +39,9 @@ void flat_value_add(flat_value *res, const flat_value *a, const flat_value *b, s
 void flat_value_mul(flat_value *res, const flat_value *a, const flat_value *b, slong prec);
 void flat_value_max(flat_value *res, const flat_value *a, const flat_value *b, slong prec);
 
+/* res += a factor. It is exact if both are, however long that makes it. */
+void flat_value_add_multiple(flat_value *res, const flat_value *a, const fmpq_t factor, slong prec);
+
 /* res = a numerator / denominator. */
 void flat_value_scale(flat_value *res, const flat_value *a, slong numerator, slong denominator,
                       slong prec);

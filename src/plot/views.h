@@ -13,7 +13,7 @@ flat_view flat_view_matrix, flat_view_values, flat_view_vectors;
 flat_view flat_view_fit, flat_view_filter, flat_view_dof, flat_view_errors, flat_view_inclusion;
 
 flat_view flat_view_variance, flat_view_profile, flat_view_paths, flat_view_terms, flat_view_fitted;
-flat_view flat_view_residuals, flat_view_periodicity, flat_view_digits;
+flat_view flat_view_residuals, flat_view_periodicity, flat_view_digits, flat_view_truth;
 
 double flat_cell_value(const flat_field *field, slong row, slong column);
 void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, int colour);

@@ -258,7 +258,8 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
     if (status == FLAT_OK && quantities & FLAT_POSTERIOR)
     {
         if (flat_observations_init(&o, &problem, &data, NULL) == FLAT_OK)
-            flat_report_data(*res, &o, data.at);
+            status = flat_report_finish(res, *res,
+                                        flat_report_data(*res, &o, data.at, problem.digits, err));
         flat_observations_clear(&o);
     }
     if (status == FLAT_OK)

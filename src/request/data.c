@@ -92,5 +92,5 @@ flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_erro
         input->data.at = &input->at;
         status = flat_input_like_data(&input->at, input, OPTION_AT, input->points.dim, err);
     }
-    return status;
+    return status == FLAT_OK ? flat_input_read_truth(input, err) : status;
 }

@@ -18,9 +18,30 @@ static flat_status find_named(slong *columns, slong *count, flat_input *input,
 {
     const char *names = input->arguments->value[option];
     *count = 0;
-    return names
-               ? flat_blame(option, flat_table_find(columns, count, input->table, names, err), err)
-               : FLAT_OK;
+    return names ? flat_blame(option, flat_input_find(columns, count, input, option, err), err)
+                 : FLAT_OK;
+}
+
+static bool is_free(slong *lists[3], const slong counts[3], const flat_input *input, slong column)
+{
+    return !contains(lists[0], counts[0], column) && !contains(lists[1], counts[1], column) &&
+           !contains(lists[2], counts[2], column) && !flat_input_is_argument(input, column);
+}
+
+/* The truth gives y if the table has none to spare. */
+static bool y_is_computed(slong *lists[3], const slong counts[3], const flat_input *input)
+{
+    if (input->formulas->formula || counts[1] > 0 || !input->arguments->value[OPTION_TRUTH])
+        return input->formulas->formula;
+    slong spare = counts[0] > 0, last = 0;
+    for (slong column = 0; column < flat_table_columns(input->table); column++)
+        if (is_free(lists, counts, input, column) &&
+            flat_table_column_is_numeric(input->table, column))
+        {
+            spare++;
+            last = column;
+        }
+    return spare < 2 || flat_table_is_design(input->table) || flat_input_is_coordinate(input, last);
 }
 
 /* Fills in what the options left open: y is the last free column of numbers, and x the others. */
@@ -31,8 +52,7 @@ static void choose_defaults(slong *lists[3], slong counts[3], flat_input *input,
         for (slong k = 0, width = flat_table_columns(input->table); k < width; k++)
         {
             slong column = pass ? width - 1 - k : k;
-            if (contains(lists[0], counts[0], column) || contains(lists[1], counts[1], column) ||
-                contains(lists[2], counts[2], column) || (pass && counts[1] > 0))
+            if (!is_free(lists, counts, input, column) || (pass && counts[1] > 0))
                 continue;
             if (flat_table_column_is_numeric(input->table, column) || width == 1)
                 lists[pass][counts[pass]++] = column;
@@ -46,19 +66,25 @@ static void choose_defaults(slong *lists[3], slong counts[3], flat_input *input,
 static flat_status choose_columns(flat_input *input, slong counts[3], bool has_y, flat_error *err)
 {
     static const flat_option_key named[] = {OPTION_X, OPTION_Y, OPTION_NOISE_COLUMN};
-    slong width = flat_table_columns(input->table), *lists[3], total = 0;
+    slong width = flat_table_columns(input->table), *lists[3];
     flat_status status = FLAT_OK;
-    input->columns = flint_calloc(3 * (size_t) width + 1, sizeof(slong));
+    input->columns = flint_calloc(5 * (size_t) width + 1, sizeof(slong));
     for (int k = 0; k < 3 && status == FLAT_OK; k++)
         status =
             find_named(lists[k] = input->columns + k * width, counts + k, input, named[k], err);
     if (status != FLAT_OK)
         return status;
+    has_y = has_y && !y_is_computed(lists, counts, input);
     if (has_y && counts[1] == 0 && flat_table_is_design(input->table))
         return FLAT_FAIL(err, FLAT_INPUT,
-                         "a design has points and no y; give a file or a list with y, or make one "
-                         "coordinate y by its number, as in --y 2");
+                         "a design has points and no y; give a formula, as in --y 'sin(6*x)', or "
+                         "make one coordinate y by its number, as in --y 2");
     choose_defaults(lists, counts, input, has_y);
+    if ((counts[0] == 0 || (has_y && counts[1] == 0)) &&
+        (input->formulas[0].formula || input->formulas[1].formula))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "the formulas leave too few columns; choose them with --x%s",
+                         has_y ? " and --y" : "");
     if (counts[0] == 0 || (has_y && counts[1] == 0))
         return FLAT_FAIL(err, FLAT_INPUT,
                          has_y
@@ -68,7 +94,8 @@ static flat_status choose_columns(flat_input *input, slong counts[3], bool has_y
         return FLAT_FAIL(err, FLAT_INPUT, "--noise-column takes one column");
     for (int k = 0; k < 3; k++)
         for (slong i = 0; i < counts[k]; i++)
-            input->columns[total++] = lists[k][i];
+            input->columns[input->width++] = lists[k][i];
+    flat_input_list_arguments(input);
     return FLAT_OK;
 }
 
@@ -115,22 +142,28 @@ static flat_status copy_data(flat_input *input, bool has_y, flat_error *err)
             "the data are in memory, so give no table, and no option that selects from one");
     if (a->series)
         return FLAT_OK;
-    if (!x || (has_y && !given[1]))
+    bool formula = !given[1] && flat_input_may_be_formula(a->value[OPTION_Y]);
+    if (!x || (has_y && !given[1] && !formula && (a->value[OPTION_Y] || !a->value[OPTION_TRUTH])))
         return FLAT_FAIL(err, FLAT_INPUT,
                          "%s is missing; give it in memory like the rest of the data",
                          x ? "y" : "x");
     if (given[2] && given[2]->dim != 1)
         return FLAT_FAIL(err, FLAT_INPUT, "--noise-column takes one column");
     flat_status status = FLAT_OK;
-    for (int k = 0; k < 3 && given[k] && status == FLAT_OK; k++)
+    for (int k = 0; k < 3 && status == FLAT_OK; k++)
     {
+        if (!given[k])
+            continue;
         flat_take_columns(copies[k], given[k], 0, given[k]->dim);
         status = given[k]->count == x->count
                      ? flat_input_round(copies[k], input, err)
                      : FLAT_FAIL(err, FLAT_INPUT, "x has %ld rows and %s has %ld", x->count,
                                  k == 1 ? "y" : "the noise", given[k]->count);
     }
-    return status;
+    input->width = input->points.dim + input->y.dim + input->noise.dim;
+    return status == FLAT_OK && formula ? flat_input_evaluate(&input->y, &input->y_arguments, input,
+                                                              OPTION_Y, &input->points, NULL, err)
+                                        : status;
 }
 
 static flat_status read_data(flat_input *input, bool has_y, flat_error *err)
@@ -157,8 +190,8 @@ static flat_status read_data(flat_input *input, bool has_y, flat_error *err)
     flat_points all = {0};
     slong rows = flat_table_rows(input->table);
     input->rows = flint_calloc((size_t) rows, sizeof(slong));
-    status = flat_table_extract(&all, input->rows, input->table, input->columns,
-                                counts[0] + counts[1] + counts[2], value[OPTION_MISSING], err);
+    status = flat_table_extract(&all, input->rows, input->table, input->columns, input->width,
+                                value[OPTION_MISSING], err);
     if (status == FLAT_OK)
         status = flat_input_round(&all, input, err);
     if (status == FLAT_OK)
@@ -167,6 +200,12 @@ static flat_status read_data(flat_input *input, bool has_y, flat_error *err)
         flat_take_columns(&input->y, &all, counts[0], counts[1]);
         flat_take_columns(&input->noise, &all, counts[0] + counts[1], counts[2]);
     }
+    if (status == FLAT_OK && input->formulas[0].formula)
+        status = flat_input_evaluate(&input->y, &input->y_arguments, input, OPTION_Y, &all,
+                                     input->rows, err);
+    if (status == FLAT_OK && input->formulas[1].formula)
+        status = flat_input_evaluate(&input->noise, NULL, input, OPTION_NOISE_COLUMN, &all,
+                                     input->rows, err);
     if (status == FLAT_OK && value[OPTION_MISSING])
         flat_remark(input->arguments, "skipped %ld of %ld rows for a missing value",
                     rows - all.count, rows);
@@ -281,6 +320,10 @@ void flat_input_clear(flat_input *input)
     flat_table_free(input->table);
     flat_kernel_free(input->kernel);
     flat_operator_free(input->of);
+    flat_formula_free(input->formulas[0].formula);
+    flat_formula_free(input->formulas[1].formula);
+    flat_formula_free(input->truth);
+    flat_points_clear(&input->y_arguments);
     flat_points_clear(&input->points);
     flat_points_clear(&input->y);
     flat_points_clear(&input->noise);

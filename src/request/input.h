@@ -1,4 +1,5 @@
-/* The input of a run, read and checked. input.c reads the problem, and data.c what goes with y. */
+/* The input of a run, read and checked. input.c reads the problem, data.c what goes with y, and
+ * formulas.c what is computed. */
 #ifndef FLAT_REQUEST_INPUT_H
 #define FLAT_REQUEST_INPUT_H
 
@@ -6,18 +7,28 @@
 
 #include "request/command.h"
 
+typedef struct
+{
+    flat_formula *formula; /* NULL unless the option holds one */
+    slong first;           /* the place of its columns among those in use */
+} flat_input_formula;
+
 struct flat_input
 {
     const flat_arguments *arguments;
     flat_table *table; /* NULL if the data are in memory */
     flat_kernel *kernel;
     flat_points points;
-    flat_points y;     /* a row for each point; empty unless the command takes y */
+    flat_points y;     /* a row for each point; empty unless there is a y, and it is rational */
     flat_points noise; /* likewise, with --noise-column */
     flat_points at;
     flat_operator *of; /* NULL unless --of is given */
     slong *rows;       /* the number of each point's row in the table */
-    slong *columns;    /* those of x, then y, then the noise */
+    slong *columns;    /* those of x, then y, then the noise, then those that formulas name */
+    slong width;       /* how many those are */
+    flat_input_formula formulas[2]; /* of y and of the noise */
+    flat_points y_arguments;
+    flat_formula *truth;
     flat_problem problem;
     flat_data data; /* if the command takes a noise */
     flat_list p;
@@ -46,6 +57,32 @@ flat_status flat_input_like_data(flat_points *res, flat_input *input, flat_optio
 
 /* The last step of flat_input_read: fills in input->data. */
 flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_error *err);
+
+/* Whether an option's text is more than the numbers of columns. */
+bool flat_input_may_be_formula(const char *text);
+
+/* Finds the option's columns. For y and the noise it may find a formula instead, and no columns. */
+flat_status flat_input_find(slong *columns, slong *count, flat_input *input, flat_option_key option,
+                            flat_error *err);
+
+/* Whether a column has a name such as x or x2; and whether a formula keeps it from being x or y by
+ * default. */
+bool flat_input_is_coordinate(const flat_input *input, slong column);
+bool flat_input_is_argument(const flat_input *input, slong column);
+
+/* Appends the columns that formulas name to those in use. */
+void flat_input_list_arguments(flat_input *input);
+
+/* Replaces res by the option's formula at rows that hold all columns in use. Irrational values are
+ * refused, unless there are `arguments` to initialise: then res is left empty. */
+flat_status flat_input_evaluate(flat_points *res, flat_points *arguments, flat_input *input,
+                                flat_option_key option, const flat_points *all, const slong *rows,
+                                flat_error *err);
+flat_status flat_input_refuse_irrational(const flat_formula *formula, const char *use,
+                                         flat_error *err);
+
+/* Completes input->data with the truth, and with a y that is no table. */
+flat_status flat_input_read_truth(flat_input *input, flat_error *err);
 
 /* Makes sure of prediction points for a picture. */
 flat_status flat_input_cover(flat_input *input, flat_error *err);

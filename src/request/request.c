@@ -165,7 +165,11 @@ void flat_request_listen(flat_request *request,
 
 static const char *column_label(flat_request *request, const flat_input *input, slong position)
 {
-    if (!input->columns || input->arguments->value[OPTION_MATRIX])
+    if (position == input->points.dim && input->formulas->formula)
+        return input->arguments->value[OPTION_Y];
+    if (!input->columns || input->arguments->value[OPTION_MATRIX] ||
+        (position == input->points.dim && input->truth &&
+         position + input->noise.dim >= input->width))
         return NULL;
     const char *name = flat_table_column_name(input->table, input->columns[position]);
     return strncmp(name, "column ", strlen("column ")) == 0
@@ -190,8 +194,9 @@ flat_status flat_request_run(flat_report **res, flat_request *request, flat_erro
     if (status == FLAT_OK)
     {
         request->labels[0] = column_label(request, &input, 0);
-        request->labels[1] =
-            input.points.dim > 1 || input.y.dim == 1 ? column_label(request, &input, 1) : NULL;
+        request->labels[1] = input.points.dim > 1 || input.y.dim == 1 || input.data.y_formula
+                                 ? column_label(request, &input, 1)
+                                 : NULL;
         if (a->progress)
             a->progress(a->context, 0, 0);
         status = request->command->run(res, &input, err);

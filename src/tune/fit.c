@@ -53,7 +53,7 @@ flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_probl
 {
     *res = NULL;
     FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
-    if (problem->eps.count > 1 || !data->y || data->y->dim != 1)
+    if (problem->eps.count > 1 || (data->y ? data->y->dim != 1 : !data->y_formula))
         return FLAT_FAIL(err, FLAT_INPUT,
                          "fit takes at least one kernel, one eps and one column of y");
     if (options->restarts > FLAT_MAX_RESTARTS)
@@ -63,7 +63,8 @@ flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_probl
          !options->test_y || (data->noise_count > 1 && !options->test_noise)))
         return FLAT_FAIL(err, FLAT_INPUT, "the test rows need the same columns as the data");
     flat_problem own = *problem;
-    flat_status status = flat_check_room(128, 7 * pow((double) data->y->count, 2), err);
+    flat_status status = flat_check_room(
+        128, 7 * pow(problem->points ? (double) problem->points->count : 0, 2), err);
     if (status == FLAT_OK)
         status = flat_kernel_parse_free(res, text, options->as_double, err);
     own.kernel = *res;
@@ -83,7 +84,10 @@ void flat_distinct_init(flat_distinct *d, const flat_observations *o, const flat
         *met |= exact;
     }
     flat_points_select(&d->points, points, d->rows, count);
-    flat_points_select(&d->y, o->data->y, d->rows, count);
+    flat_points y;
+    flat_approx_y(&y, o);
+    flat_points_select(&d->y, &y, d->rows, count);
+    flat_points_clear(&y);
     flat_points_select(&d->noise, &(flat_points){points->count, 1, o->noise}, d->rows, count);
     flint_free(seen);
 }

@@ -25,7 +25,8 @@ flat_settled flat_fit_settled(const flat_fit *fit, const flat_problem *problem,
 typedef struct
 {
     slong *rows;
-    flat_points points, y, noise;
+    flat_points points, noise;
+    flat_points y; /* for the search alone, since it may be rounded */
 } flat_distinct;
 
 void flat_distinct_init(flat_distinct *d, const flat_observations *o, const flat_points *points);

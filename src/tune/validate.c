@@ -24,7 +24,7 @@ void flat_validation_clear(flat_validation *v)
 
 /* A row with no prediction, or with no variance, is left out. One whose variance cannot be told
  * from zero might count, so it leaves the coverage unknown. */
-static void standardise(flat_validation *v, const fmpq *y, const flat_posterior *p)
+static void standardise(flat_validation *v, const flat_value *y, const flat_posterior *p)
 {
     slong covered = 0, counted = 0, prec = flat_posterior_prec(p);
     arb_ptr z = flat_array_reset(&v->standardised, v->mean.rows, 1);
@@ -42,7 +42,7 @@ static void standardise(flat_validation *v, const fmpq *y, const flat_posterior 
             flat_array_set_absent(&v->standardised, i);
             continue;
         }
-        arb_set_fmpq(z + i, y + i, prec);
+        flat_value_get_ball(z + i, y + i, prec);
         arb_sub(z + i, z + i, v->mean.balls + i, prec);
         arb_rsqrt(t, variance, prec);
         arb_mul(z + i, z + i, t, prec);
@@ -63,7 +63,7 @@ static void standardise(flat_validation *v, const fmpq *y, const flat_posterior 
 
 /* Sets v->decorrelated to L^-1 (y - mean), where L L^T = k: each row's surprise, given those before
  * it. They belong to the listed rows, or to all. Overwrites k. */
-static void decorrelate(flat_validation *v, const slong *rows, const fmpq *y, arb_srcptr mean,
+static void decorrelate(flat_validation *v, const slong *rows, const flat_value *y, arb_srcptr mean,
                         arb_mat_t k, const flat_posterior *p)
 {
     slong count = arb_mat_nrows(k), prec = flat_posterior_prec(p);
@@ -72,7 +72,7 @@ static void decorrelate(flat_validation *v, const slong *rows, const fmpq *y, ar
     bool singular = false;
     for (slong j = 0; j < count; j++)
     {
-        arb_set_fmpq(residuals + j, y + j, prec);
+        flat_value_get_ball(residuals + j, y + (rows ? rows[j] : j), prec);
         arb_sub(residuals + j, residuals + j, mean + j, prec);
         singular |= arb_is_zero(arb_mat_entry(k, j, j)) != 0;
     }
@@ -114,13 +114,13 @@ static flat_status validate_rows(flat_validation *v, flat_posterior *p, flat_err
     flat_validation_clear(v);
     *v =
         (flat_validation){left_out.mean, left_out.variance, .mse = left_out.mse, .q2 = left_out.q2};
-    standardise(v, p->o->data->y->x, p);
+    standardise(v, p->factorisation.responses.y, p);
     flat_functionals rows = flat_values_at(&d.points);
     flat_status status = flat_posterior_prior(k, p, &rows, err);
     add_noise(k, d.noise.x, 1, flat_posterior_prec(p));
     flat_posterior_trend(&trend, p, &rows);
     if (status == FLAT_OK)
-        decorrelate(v, d.rows, d.y.x, trend.balls, k, p);
+        decorrelate(v, d.rows, p->factorisation.responses.y, trend.balls, k, p);
     flat_array_clear(&trend);
     flat_distinct_clear(&d);
     arb_mat_clear(k);
@@ -147,11 +147,16 @@ static flat_status validate_test(flat_validation *v, flat_posterior *p,
                   prec);
         flat_array_set(&v->mean, &prediction.mean.values);
         flat_array_reset(&v->variance, m, 1);
+        flat_value *y = flat_values_new(m);
         for (slong i = 0; i < m; i++)
+        {
             arb_set(v->variance.balls + i, arb_mat_entry(k, i, i));
-        flat_scores(&v->mse, &v->q2, &v->mean, options->test_y, NULL, prec);
-        standardise(v, options->test_y, p);
-        decorrelate(v, NULL, options->test_y, v->mean.balls, k, p);
+            flat_value_set_rational(y + i, options->test_y + i);
+        }
+        flat_scores(&v->mse, &v->q2, &v->mean, y, NULL, p);
+        standardise(v, y, p);
+        decorrelate(v, NULL, y, v->mean.balls, k, p);
+        flat_values_free(y, m);
         arb_mat_clear(k);
     }
     flat_prediction_clear(&prediction);

@@ -170,6 +170,10 @@ static const flat_node *parse_atom(flat_parser *p)
 {
     if (flat_parser_peek(p) == '~')
         return parse_parameter(p);
+    const flat_node *column =
+        flat_parser_starts_column(p, *p->cursor) ? flat_parse_column(p) : NULL;
+    if (column || p->status != FLAT_OK)
+        return column;
     if (isalpha((unsigned char) flat_parser_peek(p)))
         return flat_parse_name(p);
     if (!flat_parser_accept(p, '('))

@@ -79,6 +79,8 @@ static const flat_node *unknown_name(flat_parser *p, const char *place, const ch
     if (kernel && strcmp(name, "r") == 0)
         return flat_parser_fail(p, place, FLAT_INPUT, "r is known only inside radial(FORMULA)");
     char known[400] = "";
+    for (int i = 0; p->names && p->names[i] && strlen(known) < 100; i++)
+        list_name(known, 120, p->names[i]);
     for (int i = 0; kernel ? flat_families[i] != NULL : i < FUNCTIONS; i++)
         list_name(known, sizeof known, kernel ? flat_families[i]->name : function_name(i));
     for (const flat_construct *c = flat_constructs; kernel && c->name; c++)

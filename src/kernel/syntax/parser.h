@@ -38,7 +38,9 @@ typedef struct
     const flat_binding *bindings; /* up to a NULL name; NULL in the user's text */
     const slong *axes;            /* those chosen by the enclosing on(..), or NULL */
     slong axis_count;
-    slong dim; /* of the points, if that is known already; else 0 */
+    const char *const *names;     /* of a table's columns, up to a NULL; or NULL */
+    struct flat_formula *formula; /* which lists those that it uses */
+    slong dim;                    /* of the points, if that is known already; else 0 */
     slong depth;
     flat_status status;
     flat_error *err;
@@ -58,6 +60,10 @@ const flat_node *flat_parse_in(flat_parser *p, flat_parser_mode mode);
 const flat_node *flat_parse_name(flat_parser *p);
 const flat_node *flat_parse_family(flat_parser *p, const char *place,
                                    const struct flat_family *family);
+
+/* Reads the name of a column if one comes next. Else NULL, with no fault unless it is ambiguous. */
+const flat_node *flat_parse_column(flat_parser *p);
+bool flat_parser_starts_column(const flat_parser *p, char c);
 
 /* One of the library's own formulas, in r and the bound names. NULL if those make it too long. */
 const flat_node *flat_parse_formula(flat_kernel *kernel, const char *text,

@@ -32,17 +32,23 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
         status = flat_input_cover(input, err);
     if (status == FLAT_OK && arguments->value[OPTION_TEST])
     {
-        slong dim = input->points.dim, width = dim + input->y.dim + input->noise.dim;
+        slong dim = input->points.dim, width = input->width;
+        slong counts[3] = {dim, !input->formulas[0].formula,
+                           input->formulas[1].formula ? 0 : input->noise.dim};
         status = flat_input_like_data(&all, input, OPTION_TEST, width, err);
         if (status == FLAT_OK && all.dim != width)
             status =
                 FLAT_FAIL(err, FLAT_INPUT, "--test: it has %ld columns of numbers and the data %ld",
                           all.dim, width);
-        for (int k = 0; status == FLAT_OK && k < 3; k++)
-            flat_take_columns(test + k, &all, k ? dim + k - 1 : 0,
-                              k == 0   ? dim
-                              : k == 1 ? 1
-                                       : input->noise.dim);
+        for (slong k = 0, first = 0; status == FLAT_OK && k < 3; first += counts[k++])
+            if (k > 0 && input->formulas[k - 1].formula)
+                status = flat_blame(OPTION_TEST,
+                                    flat_input_evaluate(test + k, NULL, input,
+                                                        k == 1 ? OPTION_Y : OPTION_NOISE_COLUMN,
+                                                        &all, NULL, err),
+                                    err);
+            else
+                flat_take_columns(test + k, &all, first, counts[k]);
         options.test_points = test;
         options.test_y = test[1].x;
         options.test_noise = input->noise.dim ? test[2].x : NULL;

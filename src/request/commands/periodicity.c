@@ -89,6 +89,10 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
     if (status == FLAT_OK && value[OPTION_SHARD] && (!value[OPTION_ROWS] || value[OPTION_SERIES]))
         status = FLAT_FAIL(err, FLAT_INPUT,
                            "--shard divides the series of --rows, and this is only one");
+    if (status == FLAT_OK && input->data.y_formula)
+        status = flat_blame(
+            OPTION_Y, flat_input_refuse_irrational(input->data.y_formula, "periodic split", err),
+            err);
     if (status == FLAT_OK && value[OPTION_ROWS])
         status = value[OPTION_X] || value[OPTION_Y] || (value[OPTION_AT] && !value[OPTION_SERIES])
                      ? FLAT_FAIL(err, FLAT_INPUT,

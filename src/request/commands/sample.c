@@ -10,7 +10,7 @@
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
     flat_sample_options options = *flat_sample_defaults(&(flat_sample_options){0});
-    flat_data *data = input->y.dim ? &input->data : NULL;
+    flat_data *data = input->y.dim || input->data.y_formula ? &input->data : NULL;
     flat_status status = flat_option_integer(&options.samples, input->arguments, OPTION_SAMPLES, 1,
                                              FLAT_MAX_SAMPLES, err);
     if (status == FLAT_OK)

@@ -1,0 +1,91 @@
+/* The data and the truth in the report of a regression. */
+#include <math.h>
+
+#include "commands/regress.h"
+#include "gp/distance.h"
+#include "gp/truth.h"
+
+#define DOUBLE_ERROR_DIGITS 3
+
+flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind kind,
+                                 const char *axis, slong rows, slong columns)
+{
+    if (columns == 1)
+        return flat_block_vector(block, name, kind, axis, rows);
+    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", columns)
+                : flat_block_vector(block, name, kind, "column", columns);
+}
+
+static bool is_exact(const flat_observations *o)
+{
+    return o->data->y || o->formula.exact;
+}
+
+static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rounding *rounding,
+                          slong *missing, flat_error *err)
+{
+    const flat_observations *o = context;
+    flat_responses r;
+    (void) rounding;
+    (void) err;
+    *missing = 0;
+    flat_responses_init(&r, o, prec);
+    flat_field *y = flat_block_responses(block, "y", is_exact(o) ? FLAT_EXACT : FLAT_SIGNIFICANT,
+                                         "row", o->sites.rows, o->columns);
+    for (slong cell = 0; cell < y->rows * y->columns; cell++)
+        if (is_exact(o) && r.y[cell].exact)
+            flat_field_set_exact(y, cell, r.y[cell].rational);
+        else
+            flat_value_get_ball(y->balls + cell, r.y + cell, prec);
+    flat_responses_clear(&r);
+    return FLAT_OK;
+}
+
+flat_status flat_report_y(flat_report *report, const flat_observations *o, slong digits,
+                          flat_error *err)
+{
+    if (!is_exact(o))
+    {
+        flat_block_words(&report->settings, "y_formula", "%s", o->formula.formula->owner->text);
+        flat_report_note(report,
+                         "y is printed rounded. The results are those of its exact values.");
+    }
+    return flat_block_climb(&report->settings, fill_y, (void *) o,
+                            (flat_rounding){digits, flat_zero_digits(digits, 0, NULL, NULL)},
+                            flat_rounding_bits(digits, (double) o->sites.rows), 0, err);
+}
+
+void flat_block_errors(flat_block *block, const flat_array *means, const flat_tabulated *truth,
+                       const flat_posterior *p, const flat_targets *targets)
+{
+    flat_errors e = {0};
+    flat_errors_of(&e, means, truth, p, targets);
+    for (int k = 0; k < 2; k++)
+        flat_field_move(flat_block_responses(block, k ? "rms_error" : "max_error", FLAT_SIGNIFICANT,
+                                             NULL, 1, means->columns),
+                        k ? &e.rms : &e.largest);
+    flat_errors_clear(&e);
+}
+
+flat_status flat_block_double_errors(flat_block *block, const flat_tabulated *truth,
+                                     const flat_posterior *p, flat_error *err)
+{
+    flat_array means = {0};
+    flat_errors e = {0};
+    flat_status status = p->regime ? FLAT_OK : flat_approx_means(&means, p, &truth->at, err);
+    if (means.balls)
+        flat_errors_of(&e, &means, truth, p, NULL);
+    for (int k = 0; k < 2; k++)
+    {
+        flat_field *field = flat_block_responses(block, k ? "double_rms_error" : "double_max_error",
+                                                 FLAT_UNPROVED, NULL, 1, p->o->columns);
+        for (slong c = 0; c < p->o->columns; c++)
+            flat_field_set_unproved(
+                field, c, means.balls ? flat_array_approx(k ? &e.rms : &e.largest, c) : NAN,
+                DOUBLE_ERROR_DIGITS);
+    }
+    flat_block_note(block, "Not proved: the errors in doubles, which come from LAPACK.");
+    flat_errors_clear(&e);
+    flat_array_clear(&means);
+    return status;
+}
