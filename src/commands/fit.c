@@ -1,7 +1,7 @@
 /* The report of the fit command. */
 #include <math.h>
 
-#include "commands/sweep.h"
+#include "commands/regress.h"
 #include "core/call.h"
 #include "core/support.h"
 #include "kernel/syntax/tree.h"

@@ -4,8 +4,8 @@
 
 #include <flatlimit/regress.h>
 
+#include "kernel/observed.h"
 #include "kernel/tabulated.h"
-#include "points/sites.h"
 
 typedef struct
 {

@@ -13,19 +13,17 @@ static flat_status evaluate(flat_value *res, const flat_tabulated *t, slong prec
 {
     const flat_node *root = t->formula->owner->root;
     const flat_points *points = t->at.points;
-    flat_status status = FLAT_OK;
-    arb_mat_t column;
-    arb_mat_init(column, points->count, 1);
-    if (t->at.kind != &flat_point_values)
-        status = FLAT_FAIL(err, FLAT_INPUT, "not yet"); // OF
+    flat_status status = t->at.kind == &flat_point_values
+                             ? FLAT_OK
+                             : flat_functionals_of_formula(res, root, &t->at, prec, err);
     for (slong i = 0; i < points->count; i++)
-        if (status != FLAT_OK || (flat_cancelled() && (status = FLAT_CANCELLED)))
+    {
+        status = flat_cancelled() ? FLAT_CANCELLED : status;
+        if (status != FLAT_OK)
             arb_indeterminate(flat_value_blur(res + i, prec));
-        else if (flat_operator_is_identity(flat_operator_at(&t->at, i)))
+        else if (t->at.kind == &flat_point_values)
             flat_formula_value(res + i, root, flat_points_at(points, i), prec);
-        else
-            arb_swap(flat_value_blur(res + i, prec), arb_mat_entry(column, i, 0));
-    arb_mat_clear(column);
+    }
     return status;
 }
 

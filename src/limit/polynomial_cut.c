@@ -131,14 +131,14 @@ static void vanishing_degrees(slong *res, const flat_cut *cut, const flat_functi
     const slong prec = 256;
     slong count =
         g->first_member[degrees] > g->first_chosen[degrees] ? g->first_member[degrees] : 0;
-    flat_functionals sites = flat_values_at(cut->e->sites);
+    const flat_functionals *sites = &g->observed;
     flat_value *row = flat_values_new(count + 1), *term = row + count;
     fmpq_mat_t v;
     fmpq_mat_init(v, g->n, count);
     for (slong cell = 0; cell < g->n * count; cell++)
     {
-        sites.kind->monomial(term, flat_member_exponents(g, cell % count), &sites, cell / count,
-                             prec);
+        sites->kind->monomial(term, flat_member_exponents(g, cell % count), sites, cell / count,
+                              prec);
         fmpq_set(fmpq_mat_entry(v, cell / count, cell % count), term->rational);
     }
     slong rank = count ? fmpq_mat_rref(v, v) : 0;
@@ -177,7 +177,7 @@ static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targ
     const flat_grading *g = &cut->e->grading;
     slong degrees =
         cut->interpolates ? FLINT_MIN(cut->degree + 1, g->listed) : degrees_in_doubt(cut);
-    if (targets->kind == &flat_point_values)
+    if (targets->kind == &flat_point_values && !g->observed.by_point)
         flat_grading_vanishing_degrees(res, g, targets->points, degrees);
     else
         vanishing_degrees(res, cut, targets, degrees);
@@ -190,12 +190,12 @@ static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targ
 static slong holder(const flat_cut *cut, const fmpq *values, slong step)
 {
     const flat_grading *g = &cut->e->grading;
-    flat_functionals sites = flat_values_at(cut->e->sites);
     slong group = cut->group;
     for (; group >= 0; group--)
     {
         slong count = g->first_chosen[g->trend + group];
-        if (flat_functionals_rank(&sites, cut->monomials, cut->basis, count, values, step) > count)
+        if (flat_functionals_rank(&g->observed, cut->monomials, cut->basis, count, values, step) >
+            count)
             break;
     }
     return group;
@@ -224,7 +224,7 @@ static bool seems_singular(flat_cut *cut)
 
 bool flat_cut_is_degenerate(flat_cut *cut)
 {
-    flat_traits traits = flat_kernel_traits(cut->e->kernel, cut->e->sites->dim);
+    flat_traits traits = flat_observed_traits(cut->e->kernel, &cut->e->observed);
     if (!cut->monomials || cut->e->scope.trend > 0 || (traits.nonsingular && !traits.spherical) ||
         !seems_singular(cut))
         return false;

@@ -90,9 +90,10 @@ flat_status flat_view_truth(flat_figure *figure, const flat_report *report,
                              "this picture needs errors that are finite and not zero at two "
                              "positive eps or more, as with --eps 10:0.1:21");
         add_curve(panel, report, "rms_error", c, 1, FLAT_LINE, flat_colour(1, 3), "RMS");
-        /* Leaving out estimates the error of what the rows observe, and of nothing else. */
+        /* Leaving out estimates the error of what the rows observe, so all must be values. */
         if (flat_block_find(report->results, "loo_mse") &&
-            !flat_block_find(&report->settings, "of"))
+            !flat_block_find(&report->settings, "of") &&
+            !flat_block_find(&report->settings, "observed"))
             add_curve(panel, report, "loo_mse", c, 0.5, FLAT_DASHES, flat_colour(1, 3),
                       "leave-one-out RMS");
         add_limit(panel, report, c, errors);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/support.h"
+#include "kernel/observed.h"
 #include "kernel/tabulated.h"
 #include "request/input.h"
 
@@ -137,8 +138,8 @@ flat_status flat_input_read_truth(flat_input *input, flat_error *err)
     if (input->arguments->value[OPTION_AS_DOUBLE])
     {
         flat_points_clear(&input->y);
-        status = tabulate(&input->y, input, data->truth, flat_values_at(&input->points),
-                          input->rows, err);
+        status = tabulate(&input->y, input, data->truth,
+                          flat_observed_at(&input->points, input->observed), input->rows, err);
     }
     else
         data->y = NULL;

@@ -29,6 +29,13 @@ struct flat_input
     flat_input_formula formulas[2]; /* of y and of the noise */
     flat_points y_arguments;
     flat_formula *truth;
+
+    /* For --observed. */
+    slong observed_column;          /* or -1 */
+    const flat_operator **observed; /* by point */
+    flat_operator **operators;      /* one for each distinct text */
+    slong operator_count;
+
     flat_problem problem;
     flat_data data; /* if the command takes a noise */
     flat_list p;
@@ -57,6 +64,11 @@ flat_status flat_input_like_data(flat_points *res, flat_input *input, flat_optio
 
 /* The last step of flat_input_read: fills in input->data. */
 flat_status flat_input_observe(flat_input *input, bool may_mark_noise, flat_error *err);
+
+/* --observed: finds its column in the table, and once the points are read, their operators. */
+flat_status flat_input_find_observed(flat_input *input, flat_error *err);
+flat_status flat_input_read_observed(flat_input *input, flat_error *err);
+void flat_input_clear_observed(flat_input *input);
 
 /* Whether an option's text is more than the numbers of columns. */
 bool flat_input_may_be_formula(const char *text);

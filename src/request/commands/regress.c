@@ -6,7 +6,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
     const char *const *value = arguments->value;
     bool errors = flat_option_plots(arguments, "error", false);
     flat_regress_options options = {
-        .loo = value[OPTION_LOO] || (errors && !input->of),
+        .loo = value[OPTION_LOO] || (errors && !input->of && !input->observed),
         .compare_double = value[OPTION_COMPARE_DOUBLE] || errors,
         .weights = value[OPTION_WEIGHTS],
         .covariance = value[OPTION_COVARIANCE],
@@ -40,10 +40,10 @@ const flat_command_entry flat_regress_entry = {
         "      --noise-var 500 --eps 0 --plot spline.png --output spline.txt\n"
         "  flatlimit regress experiments/data/mcycle.csv --kernel se --eps 0.2 --noise-var 500 \\\n"
         "      --dof 10 --loo --at 10,20,40 --digits 6\n",
-    .options = OPTION_BIT(OPTION_SHARD) | DATA_OPTIONS | OPTION_BIT(OPTION_OF) |
-               OPTION_BIT(OPTION_DOF) | OPTION_BIT(OPTION_LOO) | OPTION_BIT(OPTION_WEIGHTS) |
-               OPTION_BIT(OPTION_COVARIANCE) | OPTION_BIT(OPTION_SMOOTHER) |
-               OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS) | OPTION_BIT(OPTION_TRUTH) |
-               OPTION_BIT(OPTION_COMPARE_DOUBLE),
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | DATA_OPTIONS |
+               OPTION_BIT(OPTION_OF) | OPTION_BIT(OPTION_DOF) | OPTION_BIT(OPTION_LOO) |
+               OPTION_BIT(OPTION_WEIGHTS) | OPTION_BIT(OPTION_COVARIANCE) |
+               OPTION_BIT(OPTION_SMOOTHER) | OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS) |
+               OPTION_BIT(OPTION_TRUTH) | OPTION_BIT(OPTION_COMPARE_DOUBLE),
     .run = run,
 };
