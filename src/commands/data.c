@@ -16,37 +16,32 @@ flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind 
                 : flat_block_vector(block, name, kind, "column", columns);
 }
 
-static bool is_exact(const flat_observations *o)
-{
-    return o->data->y || o->formula.exact;
-}
-
 static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rounding *rounding,
                           slong *missing, flat_error *err)
 {
     const flat_observations *o = context;
-    flat_responses r;
     (void) rounding;
     (void) err;
     *missing = 0;
-    flat_responses_init(&r, o, prec);
-    flat_field *y = flat_block_responses(block, "y", is_exact(o) ? FLAT_EXACT : FLAT_SIGNIFICANT,
-                                         "row", o->sites.rows, o->columns);
+    flat_value *values = flat_source_enclose(&o->y, prec);
+    flat_field *y = flat_block_responses(
+        block, "y", flat_source_is_exact(&o->y) ? FLAT_EXACT : FLAT_SIGNIFICANT, "row",
+        o->sites.rows, o->columns);
     for (slong cell = 0; cell < y->rows * y->columns; cell++)
-        if (is_exact(o) && r.y[cell].exact)
-            flat_field_set_exact(y, cell, r.y[cell].rational);
+        if (y->kind == FLAT_EXACT)
+            flat_field_set_exact(y, cell, values[cell].rational);
         else
-            flat_value_get_ball(y->balls + cell, r.y + cell, prec);
-    flat_responses_clear(&r);
+            flat_value_get_ball(y->balls + cell, values + cell, prec);
+    flat_values_free(values, y->rows * y->columns);
     return FLAT_OK;
 }
 
 flat_status flat_report_y(flat_report *report, const flat_observations *o, slong digits,
                           flat_error *err)
 {
-    if (!is_exact(o))
+    if (!flat_source_is_exact(&o->y))
     {
-        flat_block_words(&report->settings, "y_formula", "%s", o->formula.formula->owner->text);
+        flat_block_words(&report->settings, "y_formula", "%s", o->y.values.formula->owner->text);
         flat_report_note(report,
                          "y is printed rounded. The results are those of its exact values.");
     }

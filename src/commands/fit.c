@@ -205,7 +205,7 @@ static void add_summary(flat_report *report, const entry *entries)
 static bool is_far_from_zero(const flat_observations *o)
 {
     flat_points y;
-    flat_approx_y(&y, o);
+    flat_source_approx(&y, &o->y);
     fmpq_t range;
     fmpq_init(range);
     flat_points_extent(range, &y);

@@ -2,7 +2,6 @@
 
 #include "core/call.h"
 #include "core/support.h"
-#include "gp/responses.h"
 #include "kernel/syntax/tree.h"
 
 static slong row_number(const flat_data *data, slong row)
@@ -50,7 +49,7 @@ static flat_status find_exact_rows(slong *exact, flat_observations *o, flat_erro
             continue;
         o->exact_sites += *first < 0;
         *first = *first < 0 ? row : *first;
-        flat_status status = flat_responses_compare(o, row, *first);
+        flat_status status = flat_source_compare(&o->y, row, *first);
         if (status != FLAT_OK)
             return FLAT_FAIL(err, status,
                              "rows %ld and %ld have the same point but %s, which no function can "
@@ -102,9 +101,6 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
         return status;
     flat_sites_of_problem(&o->sites, problem);
     o->n = o->sites.points.count;
-    o->columns = data->y ? data->y->dim : 1;
-    if (data->y_formula)
-        o->arguments = data->y_arguments ? data->y_arguments : problem->points;
     o->noise = flat_rationals_new(o->sites.rows);
     o->pooled = flat_rationals_new(o->n);
     o->observed = flat_observed_at(&o->sites.points, o->sites.operators);
@@ -117,7 +113,8 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
     slong *exact = flat_alloc(o->n, sizeof(slong));
     for (slong site = 0; site < o->n; site++)
         exact[site] = -1;
-    status = flat_responses_find(o, err);
+    status = flat_source_init(&o->y, data, problem->points, &o->sites, o->observed, err);
+    o->columns = o->y.columns;
     if (status == FLAT_OK)
         status = find_exact_rows(exact, o, err);
     /* From here on a site's copies are its noise-free rows, if it has any. */

@@ -4,13 +4,14 @@
 
 #include <flatlimit/regress.h>
 
+#include "gp/source.h"
 #include "kernel/observed.h"
-#include "kernel/tabulated.h"
 
 typedef struct
 {
     const flat_data *data;
     flat_sites sites;
+    flat_source y;             /* the mathematics reads it through gp/responses.h */
     flat_functionals observed; /* what each site observes */
     slong n, columns;          /* sites, and responses */
     fmpq *noise;               /* by row */
@@ -20,10 +21,6 @@ typedef struct
     slong distinct_rows;       /* all but the merged noise-free ones */
 
     flat_monomials trend; /* empty without one */
-
-    /* Unless the data list y. It is read through gp/responses.h in any case. */
-    flat_tabulated formula;
-    const flat_points *arguments; /* by row, or NULL if y is the truth at the sites */
 } flat_observations;
 
 /* Initialises o in any case, and o must then stay where it is.

@@ -2,75 +2,6 @@
 
 #include "core/support.h"
 
-#define APPROX_BITS 256
-#define COMPARING_BITS 4096
-
-flat_status flat_responses_find(flat_observations *o, flat_error *err)
-{
-    const flat_data *data = o->data;
-    if (data->y)
-        return FLAT_OK;
-    if (data->y_formula)
-        return flat_tabulated_init(&o->formula, data->y_formula, flat_values_at(o->arguments),
-                                   "row", data->row_numbers, err);
-    slong *numbers = flat_alloc(o->n, sizeof(slong));
-    for (slong row = o->sites.rows - 1; row >= 0; row--)
-        numbers[o->sites.of_row[row]] = data->row_numbers ? data->row_numbers[row] : row + 1;
-    flat_status status =
-        flat_tabulated_init(&o->formula, data->truth, o->observed, "row", numbers, err);
-    flint_free(numbers);
-    return status;
-}
-
-/* Whether two rows of one site have the same y by its very definition. */
-static bool are_alike(const flat_observations *o, slong row, slong other)
-{
-    const flat_points *given = o->data->y ? o->data->y : o->arguments;
-    for (slong k = 0; given && k < given->dim; k++)
-        if (!fmpq_equal(flat_points_at(given, row) + k, flat_points_at(given, other) + k))
-            return false;
-    return true;
-}
-
-flat_status flat_responses_compare(const flat_observations *o, slong row, slong other)
-{
-    if (are_alike(o, row, other))
-        return FLAT_OK;
-    if (o->data->y)
-        return FLAT_NO_ANSWER;
-    flat_value *y = flat_values_new(2);
-    for (int k = 0; k < 2; k++)
-        flat_formula_value(y + k, o->formula.formula->owner->root,
-                           flat_points_at(o->arguments, k ? other : row),
-                           COMPARING_BITS + o->formula.spare);
-    flat_value_add_multiple(y, y + 1, &(fmpq){-1, 1}, COMPARING_BITS);
-    flat_status status = flat_value_is_zero(y) ? FLAT_OK
-                         : flat_value_sign(y)  ? FLAT_NO_ANSWER
-                                               : FLAT_EXHAUSTED;
-    flat_values_free(y, 2);
-    return status;
-}
-
-static flat_value *enclose_rows(const flat_observations *o, slong prec)
-{
-    slong cells = o->sites.rows * o->columns;
-    flat_value *y = flat_values_new(cells);
-    if (o->data->y)
-        for (slong cell = 0; cell < cells; cell++)
-            flat_value_set_rational(y + cell, o->data->y->x + cell);
-    else if (o->data->y_formula)
-        flat_tabulated_values(y, &o->formula, prec);
-    else
-    {
-        flat_value *by_site = flat_values_new(o->n);
-        flat_tabulated_values(by_site, &o->formula, prec);
-        for (slong row = 0; row < cells; row++)
-            flat_value_set(y + row, by_site + o->sites.of_row[row]);
-        flat_values_free(by_site, o->n);
-    }
-    return y;
-}
-
 /* Averages are taken of the differences from one row of the site, which is noise-free if any is.
  * Rows that are alike then deviate by exactly zero, whatever their y. */
 void flat_responses_init(flat_responses *r, const flat_observations *o, slong prec)
@@ -79,7 +10,7 @@ void flat_responses_init(flat_responses *r, const flat_observations *o, slong pr
     slong rows = o->sites.rows, columns = o->columns, *base = flat_alloc(o->n, sizeof(slong));
     fmpq_t share;
     fmpq_init(share);
-    *r = (flat_responses){o, enclose_rows(o, prec), flat_values_new(o->n * columns),
+    *r = (flat_responses){o, flat_source_enclose(&o->y, prec), flat_values_new(o->n * columns),
                           flat_values_new(rows * columns)};
     for (slong row = 0; row < rows; row++)
         if (fmpq_is_zero(o->noise + row) || !fmpq_is_zero(o->pooled + o->sites.of_row[row]))
@@ -87,7 +18,8 @@ void flat_responses_init(flat_responses *r, const flat_observations *o, slong pr
     for (slong row = 0; row < rows; row++)
     {
         slong site = o->sites.of_row[row];
-        if (row == base[site] || fmpq_is_zero(o->noise + row) || are_alike(o, row, base[site]))
+        if (row == base[site] || fmpq_is_zero(o->noise + row) ||
+            flat_source_repeats(&o->y, row, base[site]))
             continue;
         flat_observations_share(share, o, row);
         for (slong c = 0; c < columns; c++)
@@ -129,19 +61,6 @@ fmpq *flat_responses_exact_means(const flat_responses *r, slong column)
     for (slong site = 0; site < o->n; site++)
         fmpq_set(means + site, r->mean[site * o->columns + column].rational);
     return means;
-}
-
-void flat_approx_y(flat_points *res, const flat_observations *o)
-{
-    slong cells = o->sites.rows * o->columns;
-    flat_value *y = enclose_rows(o, APPROX_BITS);
-    flat_points_init(res, o->sites.rows, o->columns);
-    for (slong cell = 0; cell < cells; cell++)
-        if (y[cell].exact)
-            fmpq_swap(res->x + cell, y[cell].rational);
-        else if (!arb_contains_zero(y[cell].ball))
-            arf_get_fmpq(res->x + cell, arb_midref(y[cell].ball));
-    flat_values_free(y, cells);
 }
 
 void flat_responses_scatter(arb_t res, const flat_responses *r, slong column, slong prec)

@@ -25,14 +25,4 @@ fmpq *flat_responses_exact_means(const flat_responses *r, slong column);
 /* What the scatter within sites, and the constants, add to -2 log likelihood. */
 void flat_responses_scatter(arb_t res, const flat_responses *r, slong column, slong prec);
 
-/* Initialises res with rationals that are y where it is exact, and else near it. */
-void flat_approx_y(flat_points *res, const flat_observations *o);
-
-/* For flat_observations_init, once it has the sites: finds where y comes from. */
-flat_status flat_responses_find(flat_observations *o, flat_error *err);
-
-/* FLAT_OK if two rows of one site are proved to have the same y, FLAT_NO_ANSWER if they are proved
- * not to, and else FLAT_EXHAUSTED. It sets no message. */
-flat_status flat_responses_compare(const flat_observations *o, slong row, slong other);
-
 #endif

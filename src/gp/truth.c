@@ -15,8 +15,7 @@ static bool is_pinned(const flat_posterior *p, slong site, slong column, const f
     if (site == FLAT_NO_SITE || !fmpq_is_zero(o->pooled + site))
         return false;
     const flat_value *y = p->factorisation.responses.mean + site * o->columns + column;
-    return (!o->data->y && !o->data->y_formula) ||
-           (y->exact && truth->exact && fmpq_equal(y->rational, truth->rational));
+    return !o->y.given || (y->exact && truth->exact && fmpq_equal(y->rational, truth->rational));
 }
 
 void flat_errors_of(flat_errors *res, const flat_array *means, const flat_tabulated *truth,

@@ -85,7 +85,7 @@ void flat_distinct_init(flat_distinct *d, const flat_observations *o, const flat
     }
     flat_points_select(&d->points, points, d->rows, count);
     flat_points y;
-    flat_approx_y(&y, o);
+    flat_source_approx(&y, &o->y);
     flat_points_select(&d->y, &y, d->rows, count);
     flat_points_clear(&y);
     flat_points_select(&d->noise, &(flat_points){points->count, 1, o->noise}, d->rows, count);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/support.h"
+#include "kernel/syntax/formula.h"
 #include "kernel/syntax/tree.h"
 #include "reference/reference.h"
 #include "table/table.h"
@@ -35,6 +36,9 @@ static void fuzz_kernel(char *text)
     flat_kernel *kernel;
     flat_points points = {0};
     arb_mat_t k;
+    flat_formula *formula;
+    flat_formula_parse_named(&formula, text, 2, (const char *[]){"a.b", "T", "t", NULL}, NULL);
+    flat_formula_free(formula);
     if (flat_kernel_parse_free(&kernel, text, *text == ' ', NULL) != FLAT_OK)
         return;
     flat_points_parse(&points, strlen(text) % 2 ? "0,1/3" : "0,1;1/2,2", NULL);

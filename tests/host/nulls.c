@@ -69,6 +69,7 @@ static void try_input(void)
     flat_list list = {0};
     flat_points points = {0};
     flat_kernel *parsed;
+    flat_formula *formula;
     flat_table *opened;
     flat_time_series series;
     slong column = 0, count;
@@ -85,6 +86,7 @@ static void try_input(void)
     TRY(flat_points_cover(P(&points), P(&x), &err));
     TRY(flat_points_cover_by(P(&points), P(&x), 3, &err));
     TRY(flat_kernel_parse(P(&parsed), P("se"), false, &err));
+    TRY(flat_formula_parse(P(&formula), P("x"), 1, &err));
     TRY(flat_kernel_from_matrix(P(&parsed), P(&points), P(&x), &err));
     TRY(flat_table_open(P(&opened), P("1"), NULL, &err));
     TRY(flat_table_match(P(&column), P(&(bool){false}), P(table), P(table), P(&column), 1, &err));
