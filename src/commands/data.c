@@ -67,7 +67,7 @@ flat_status flat_block_double_errors(flat_block *block, const flat_tabulated *tr
 {
     flat_array means = {0};
     flat_errors e = {0};
-    flat_status status = p->regime ? FLAT_OK : flat_approx_means(&means, p, &truth->at, err);
+    flat_status status = p->regime ? FLAT_OK : flat_approx_means(&means, p, &truth->at, true, err);
     if (means.balls)
         flat_errors_of(&e, &means, truth, p, NULL);
     for (int k = 0; k < 2; k++)

@@ -136,7 +136,7 @@ static flat_status measure(void *context, slong offset, flat_error *err)
         status = add_errors(res, s, &here, eps);
     flat_functionals at = flat_values_at(s->at);
     if (status == FLAT_OK)
-        status = flat_approx_means(&means, p, &at, err);
+        status = flat_approx_means(&means, p, &at, false, err);
     add_double_distance(&res->block, "double_distance", &means, &s->limit.prediction.mean, eps);
     double error =
         add_double_distance(&res->block, "double_error", &means, &here.prediction.mean, eps);

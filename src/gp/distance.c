@@ -152,8 +152,7 @@ static flat_status double_rows(double *res, const flat_posterior *p, const flat_
     return status;
 }
 
-/* As a Gaussian-process library does it: by Cholesky, or by LU if the system cannot be definite. */
-static bool solve_in_doubles(double *m, double *y, const flat_posterior *p)
+static bool solve_in_doubles(double *m, double *y, const flat_posterior *p, bool by_lu)
 {
     const flat_observations *o = p->o;
     int size = (int) (o->n + o->trend.count), columns = (int) o->columns;
@@ -165,7 +164,8 @@ static bool solve_in_doubles(double *m, double *y, const flat_posterior *p)
         for (slong c = 0; c < columns; c++)
             y[c * size + i] = approx_value(p->factorisation.responses.mean + i * columns + c);
     }
-    if (size == o->n && flat_kernel_traits(p->problem.kernel, o->sites.points.dim).semidefinite)
+    if (!by_lu && size == o->n &&
+        flat_kernel_traits(p->problem.kernel, o->sites.points.dim).semidefinite)
         return flat_dposv(LAPACK_COL_MAJOR, 'L', size, columns, m, size, y, size) == 0;
     lapack_int *pivots = flat_alloc(size, sizeof(lapack_int));
     bool solved = flat_dgesv(LAPACK_COL_MAJOR, size, columns, m, size, pivots, y, size) == 0;
@@ -174,7 +174,7 @@ static bool solve_in_doubles(double *m, double *y, const flat_posterior *p)
 }
 
 flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_functionals *at,
-                              flat_error *err)
+                              bool by_lu, flat_error *err)
 {
     const flat_observations *o = p->o;
     slong size = o->n + o->trend.count, count = at->points->count;
@@ -184,7 +184,7 @@ flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const fl
     flat_status status = double_rows(m, p, &o->observed, err);
     if (status == FLAT_OK)
         status = double_rows(vectors, p, at, err);
-    bool solved = status == FLAT_OK && solve_in_doubles(m, y, p);
+    bool solved = status == FLAT_OK && solve_in_doubles(m, y, p, by_lu);
     flat_array_reset(res, count, o->columns);
     for (slong cell = 0; solved && cell < flat_array_cells(res); cell++)
     {

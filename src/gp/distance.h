@@ -22,10 +22,10 @@ void flat_snapshot_clear(flat_snapshot *s);
 void flat_distance(arb_t res, arb_srcptr values, const flat_moment *limit, const fmpq_t eps,
                    slong prec);
 
-/* The means that LAPACK finds in doubles, as a library would, for a posterior that is factored at
- * eps > 0. res is left empty if LAPACK gives up.
- */
+/* The means that LAPACK finds in doubles, for a posterior that is factored at eps > 0. Libraries
+ * for Gaussian processes use Cholesky unless the system cannot be definite, and those for radial
+ * basis functions always go `by_lu`. res is left empty if LAPACK gives up. */
 flat_status flat_approx_means(flat_array *res, const flat_posterior *p, const flat_functionals *at,
-                              flat_error *err);
+                              bool by_lu, flat_error *err);
 
 #endif
