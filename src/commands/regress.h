@@ -26,4 +26,7 @@ flat_status flat_block_double_errors(flat_block *block, const flat_tabulated *tr
 /* Notes what the orders of a prediction mean, if it has any. */
 void flat_block_explain_orders(flat_block *block, const flat_prediction *prediction);
 
+/* What is predicted, and where. `of` is NULL for values. */
+void flat_report_targets(flat_report *report, const flat_operator *of, const flat_points *at);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include <flatlimit/regress.h>
 
+#include "kernel/syntax/operator.h"
 #include "request/command.h"
 
 typedef struct
