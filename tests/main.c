@@ -56,6 +56,7 @@ int main(void)
         {"cancel", add_cancel_tests},
         {"sizes", add_sizes_tests},
         {"split", add_split_tests},
+        {"gradient", add_gradient_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

@@ -2,19 +2,11 @@
 #include <math.h>
 
 #include "commands/regress.h"
+#include "commands/responses.h"
 #include "gp/distance.h"
 #include "gp/truth.h"
 
 #define DOUBLE_ERROR_DIGITS 3
-
-flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind kind,
-                                 const char *axis, slong rows, slong columns)
-{
-    if (columns == 1)
-        return flat_block_vector(block, name, kind, axis, rows);
-    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", columns)
-                : flat_block_vector(block, name, kind, "column", columns);
-}
 
 static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rounding *rounding,
                           slong *missing, flat_error *err)
@@ -24,9 +16,9 @@ static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rou
     (void) err;
     *missing = 0;
     flat_value *values = flat_source_enclose(&o->y, prec);
-    flat_field *y = flat_block_responses(
-        block, "y", flat_source_is_exact(&o->y) ? FLAT_EXACT : FLAT_SIGNIFICANT, "row",
-        o->sites.rows, o->columns);
+    flat_field *y =
+        add_responses(block, "y", flat_source_is_exact(&o->y) ? FLAT_EXACT : FLAT_SIGNIFICANT,
+                      "row", o->sites.rows, o->columns);
     for (slong cell = 0; cell < y->rows * y->columns; cell++)
         if (y->kind == FLAT_EXACT)
             flat_field_set_exact(y, cell, values[cell].rational);
@@ -56,8 +48,8 @@ void flat_block_errors(flat_block *block, const flat_array *means, const flat_ta
     flat_errors e = {0};
     flat_errors_of(&e, means, truth, p, targets);
     for (int k = 0; k < 2; k++)
-        flat_field_move(flat_block_responses(block, k ? "rms_error" : "max_error", FLAT_SIGNIFICANT,
-                                             NULL, 1, means->columns),
+        flat_field_move(add_responses(block, k ? "rms_error" : "max_error", FLAT_SIGNIFICANT, NULL,
+                                      1, means->columns),
                         k ? &e.rms : &e.largest);
     flat_errors_clear(&e);
 }
@@ -72,8 +64,8 @@ flat_status flat_block_double_errors(flat_block *block, const flat_tabulated *tr
         flat_errors_of(&e, &means, truth, p, NULL);
     for (int k = 0; k < 2; k++)
     {
-        flat_field *field = flat_block_responses(block, k ? "double_rms_error" : "double_max_error",
-                                                 FLAT_UNPROVED, NULL, 1, p->o->columns);
+        flat_field *field = add_responses(block, k ? "double_rms_error" : "double_max_error",
+                                          FLAT_UNPROVED, NULL, 1, p->o->columns);
         for (slong c = 0; c < p->o->columns; c++)
             flat_field_set_unproved(
                 field, c, means.balls ? flat_array_approx(k ? &e.rms : &e.largest, c) : NAN,

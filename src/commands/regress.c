@@ -5,9 +5,12 @@
 
 #include <flatlimit/runtime.h>
 
+#include "commands/gradient.h"
+#include "commands/responses.h"
 #include "core/call.h"
 #include "core/support.h"
 #include "gp/filter.h"
+#include "gp/gradient.h"
 #include "points/points.h"
 
 typedef struct
@@ -22,14 +25,6 @@ typedef struct
     flat_posterior *p;
     flat_targets *targets;
 } regress_job;
-
-/* Unless the array is empty. */
-static void add_values(flat_block *block, const char *name, const char *axis, flat_array *a)
-{
-    if (a->balls && a->rows > 0)
-        flat_field_move(
-            flat_block_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
-}
 
 static void set_order(flat_field *field, slong cell, const flat_order *order)
 {
@@ -48,22 +43,19 @@ static void add_moment(flat_block *block, moment_names names, flat_moment *m)
 {
     slong rows = m->values.rows, columns = m->values.columns;
     bool logarithmic = false;
-    flat_field_move(
-        flat_block_responses(block, names.values, FLAT_SIGNIFICANT, "point", rows, columns),
-        &m->values);
+    flat_field_move(add_responses(block, names.values, FLAT_SIGNIFICANT, "point", rows, columns),
+                    &m->values);
     if (!m->orders)
         return;
-    flat_field *field =
-        flat_block_responses(block, names.order, FLAT_EXACT, "point", rows, columns);
+    flat_field *field = add_responses(block, names.order, FLAT_EXACT, "point", rows, columns);
     for (slong cell = 0; cell < rows * columns; cell++)
     {
         set_order(field, cell, m->orders + cell);
         logarithmic |= m->orders[cell].logs > 0;
     }
     add_values(block, names.coefficient, "point", &m->coefficients);
-    field = logarithmic
-                ? flat_block_responses(block, names.logs, FLAT_COUNT, "point", rows, columns)
-                : NULL;
+    field =
+        logarithmic ? add_responses(block, names.logs, FLAT_COUNT, "point", rows, columns) : NULL;
     for (slong cell = 0; field && cell < rows * columns; cell++)
         if (m->orders[cell].known)
             flat_field_set_count(field, cell, m->orders[cell].logs);
@@ -130,8 +122,8 @@ static void add_likelihood(flat_block *block, const flat_posterior *p)
         flat_block_note(block, "The kernel is not positive definite on these points, so there is "
                                "no likelihood, and the variances are formal.");
     add_values(block, "log_likelihood", NULL, &l.value);
-    flat_field *growth = l.growth ? flat_block_responses(block, "log_likelihood_growth", FLAT_WORDS,
-                                                         NULL, 1, l.value.columns)
+    flat_field *growth = l.growth ? add_responses(block, "log_likelihood_growth", FLAT_WORDS, NULL,
+                                                  1, l.value.columns)
                                   : NULL;
     for (slong c = 0; growth && c < l.value.columns; c++)
         flat_field_set_words(growth, c, l.growth[c] ? l.growth[c] : "");
@@ -228,6 +220,8 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
     if (status != FLAT_OK)
         return status;
     add_likelihood(block, job->p);
+    if ((status = flat_block_criteria(block, job->p, job->options, err)) != FLAT_OK)
+        return status;
     add_rows(block, job);
     add_polynomial(block, job->p);
     flat_block_assumptions(block, job->p->assumptions);
@@ -255,12 +249,14 @@ static flat_status prove_regression(flat_block *block, regress_job *job, flat_er
     double rows = (double) job->o->sites.rows, at = (double) job->at.points->count;
     double cells = at * (options->covariance ? at : 2) + rows * (options->smoother ? rows : 2);
     double numbers = flat_posterior_numbers(p, job->at.points->count, options->covariance) +
-                     (options->smoother ? 2 * rows * rows : 0);
+                     (options->smoother ? 2 * rows * rows : 0) +
+                     (options->gradient ? flat_gradient_numbers(job->o) : 0);
+    slong lost = options->gradient ? flat_gradient_approx_lost_bits(p) : p->lost_bits;
     if (options->dof)
         flat_block_exact(block, "amplitude", p->amplitude);
     flat_status status =
         flat_block_climb(block, fill_regression, job, rounding,
-                         flat_rounding_bits(rounding.digits, cells) + p->lost_bits, numbers, err);
+                         flat_rounding_bits(rounding.digits, cells) + lost, numbers, err);
     if (status == FLAT_OK && options->compare_double)
         status = flat_block_double_errors(block, &job->truth, p, err);
     if (status != FLAT_OK || !options->filter)
@@ -343,9 +339,13 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     if (status == FLAT_OK && data->truth)
         status = flat_tabulated_init(&truth, data->truth, targets, "prediction point", NULL, err);
     if (status == FLAT_OK)
+        status = flat_regress_check_gradient(problem, &o, options, err);
+    if (status == FLAT_OK)
         status =
             flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
                               &(regress_job){problem, &o, options, targets, truth}, err);
+    if (status == FLAT_OK)
+        flat_report_parameters(*res, problem->kernel, options);
     if (status == FLAT_OK)
         status =
             flat_report_finish(res, *res, flat_report_data(*res, &o, at, problem->digits, err));

@@ -13,10 +13,6 @@ flat_status flat_report_data(flat_report *report, const flat_observations *o, co
 flat_status flat_report_y(flat_report *report, const flat_observations *o, slong digits,
                           flat_error *err);
 
-/* Appends a field with a column for each response; with one response it has no column axis. */
-flat_field *flat_block_responses(flat_block *block, const char *name, flat_kind kind,
-                                 const char *axis, slong rows, slong columns);
-
 /* Append the errors of a posterior's means at the targets, and those of a solve in doubles. */
 void flat_block_errors(flat_block *block, const flat_array *means, const flat_tabulated *truth,
                        const flat_posterior *p, const flat_targets *targets);

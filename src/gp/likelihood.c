@@ -84,7 +84,7 @@ static char *misfit_growth(flat_array *value, const flat_posterior *p, slong col
                       : NULL;
     bool exact = means;
     slong group = exact ? cut->functions->holder(cut, means, 1) : cut->group;
-    flat_rationals_free(means, exact ? p->o->n : 0);
+    flat_rationals_free(means, p->o->n);
     if (group < 0 || flat_regime_growth(p->regime, group) != FLAT_VANISHES)
         return NULL;
     if (exact)
