@@ -66,11 +66,12 @@ class Formulas(ProgramTest):
             )
 
     def test_other_commands_take_it(self):
-        rows = [[k, 3 + k * k % 7 + 2 * k] for k in range(9)]
+        rows = [[k, 3 + k * k % 7 + 2 * k] for k in range(9)] + [[4, 9]]
         for command, *options in [
-            ("sample", "--kernel", "iq", "--at", "0.5,1.5"),
+            ("sample", "--kernel", "iq", "--noise-var", 1, "--at", "0.5,1.5"),
             ("theorem", "--kernel", "iq", "--p", 3, "--noise-var", 1, "--eps", "1e-4,1e-5"),
             ("fit", "--kernel", "~2*se(l=~3)"),
+            ("regress", "--kernel", "se(l=~3)", "--noise-var", "~1", "--gradient", "--loo"),
         ]:
             self.assert_like_decimals(
                 command, "log(z)", lambda _, z: z.ln(), "t,z", rows, "--x", "t", *options

@@ -265,17 +265,17 @@ static flat_status rise_kernel(arb_mat_t res, const flat_kernel *kernel, const f
     return status;
 }
 
-static void rise_monomials(arb_mat_t res, slong first, const flat_monomials *m,
-                           const slong *indices, slong count, const flat_functionals *a, slong prec)
+static void rise_monomial(flat_value *res, const int *exponents, const flat_functionals *a, slong i,
+                          slong prec)
 {
-    flat_monomials_evaluate(res, first, m, indices, count, a->points, prec);
-    for (slong i = 0; count > 0 && indices[0] == 0 && i < a->points->count; i++)
-        arb_zero(arb_mat_entry(res, i, first));
+    flat_point_values.monomial(res, exponents, a, i, prec);
+    if (*exponents == 0)
+        flat_value_set_fraction(res, 0, 1);
 }
 
 START_TEST(another_functional_gives_the_moments_of_its_combination)
 {
-    static const flat_functional_kind rise = {rise_kernel, NULL, rise_monomials, NULL};
+    static const flat_functional_kind rise = {rise_kernel, NULL, rise_monomial};
     fixture f;
     flat_prediction values = {0}, rises = {0};
     flat_targets *targets;
