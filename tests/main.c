@@ -57,6 +57,7 @@ int main(void)
         {"sizes", add_sizes_tests},
         {"split", add_split_tests},
         {"gradient", add_gradient_tests},
+        {"observed", add_observed_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)
