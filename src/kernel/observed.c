@@ -166,8 +166,8 @@ slong flat_sites_observing(const flat_sites *sites, const flat_functionals *a, s
     const flat_operator *op = flat_operator_at(a, i);
     const fmpq *x = flat_points_at(a->points, i);
     const slong *site;
-    for (slong count = op && op->box.count ? 0 : flat_sites_at(&site, sites, x); count > 0;
-         count--, site++)
+    bool local = a->kind == &flat_point_values || a->kind == &flat_derivatives;
+    for (slong count = local ? flat_sites_at(&site, sites, x) : 0; count > 0; count--, site++)
         if (are_same(sites->operators ? sites->operators[*site] : NULL, op, x, a->points->dim))
             return *site;
     return -1;
