@@ -19,6 +19,7 @@ typedef struct
     const flat_observations *o;
     const flat_regress_options *options;
     flat_functionals at;
+    flat_tabulated truth; /* there, if the data have one */
 
     /* Of one eps. */
     flat_posterior *p;
@@ -98,6 +99,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
+    if (status == FLAT_OK && job->truth.formula)
+        flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     add_moment(block, (moment_names){"mean", "mean_order", "mean_coefficient", "mean_log_power"},
                &r.mean);
     add_moment(
@@ -254,6 +257,8 @@ static flat_status prove_regression(flat_block *block, regress_job *job, flat_er
     flat_status status =
         flat_block_climb(block, fill_regression, job, rounding,
                          flat_rounding_bits(rounding.digits, cells) + lost, numbers, err);
+    if (status == FLAT_OK && options->compare_double)
+        status = flat_block_double_errors(block, &job->truth, p, err);
     if (status != FLAT_OK || !options->filter)
         return status;
     return flat_block_climb(block, fill_filter, &p->model, rounding,
@@ -287,13 +292,14 @@ void flat_report_targets(flat_report *report, const flat_operator *of, const fla
         flat_block_points(&report->settings, "at", "point", at);
 }
 
-void flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at)
+flat_status flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at,
+                             slong digits, flat_error *err)
 {
     flat_block *settings = &report->settings;
     const flat_data *data = o->data;
-    flat_field *y = add_responses(settings, "y", FLAT_EXACT, "row", o->sites.rows, o->columns);
-    for (slong i = 0; i < y->rows * y->columns; i++)
-        flat_field_set_exact(y, i, data->y->x + i);
+    if (data->truth)
+        flat_block_words(settings, "truth", "%s", data->truth->owner->text);
+    flat_status status = flat_report_y(report, o, digits, err);
     bool by_row = data->noise_count > 1;
     flat_block_values(settings, "noise_var", by_row ? "row" : NULL, o->noise,
                       by_row ? o->sites.rows : 1);
@@ -303,6 +309,7 @@ void flat_report_data(flat_report *report, const flat_observations *o, const fla
     if (o->distinct_rows < o->sites.rows)
         flat_report_note(report, "Noise-free rows with the same point and value were merged: they "
                                  "count once, share their weight and are left out together.");
+    return status;
 }
 
 static double count_cells(const flat_observations *o, const flat_points *at,
@@ -322,20 +329,26 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     flat_status status = flat_problem_check_observed(problem, true, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, at, err);
+    if (status == FLAT_OK && options->compare_double && !data->truth)
+        status = FLAT_FAIL(err, FLAT_INPUT, "errors are measured against --truth; give it");
     if (status != FLAT_OK)
         return status;
     flat_observations o;
+    flat_tabulated truth = {0};
     status = flat_observations_init(&o, problem, data, err);
+    if (status == FLAT_OK && data->truth)
+        status = flat_tabulated_init(&truth, data->truth, targets, "prediction point", NULL, err);
     if (status == FLAT_OK)
         status = flat_regress_check_gradient(problem, &o, options, err);
     if (status == FLAT_OK)
         status =
             flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
-                              &(regress_job){problem, &o, options, targets}, err);
-    if (status == FLAT_OK)
-        flat_report_data(*res, &o, at);
+                              &(regress_job){problem, &o, options, targets, truth}, err);
     if (status == FLAT_OK)
         flat_report_parameters(*res, problem->kernel, options);
+    if (status == FLAT_OK)
+        status =
+            flat_report_finish(res, *res, flat_report_data(*res, &o, at, problem->digits, err));
     flat_observations_clear(&o);
     return status;
 }

@@ -1,6 +1,6 @@
 /* Fields that have a column for each response. */
-#ifndef FLAT_RESPONSES_H
-#define FLAT_RESPONSES_H
+#ifndef FLAT_COMMANDS_RESPONSES_H
+#define FLAT_COMMANDS_RESPONSES_H
 
 #include "report/fill.h"
 

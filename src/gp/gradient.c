@@ -57,16 +57,16 @@ static void add_outer(arb_mat_t w, arb_srcptr x, arb_srcptr y, slong prec)
 
 /* The parts of a row's weight and precision that come from the other rows at its site, as in
  * rows.c. With one noise V for all rows, both are multiples of 1/V. */
-static void local_parts(arb_t weight, arb_t precision, const flat_observations *o, slong row,
+static void local_parts(arb_t weight, arb_t precision, const flat_responses *y, slong row,
                         slong column, slong prec)
 {
+    const flat_observations *o = y->o;
     slong site = o->sites.of_row[row];
     fmpq_t part;
     fmpq_init(part);
-    fmpq_sub(part, flat_points_at(o->data->y, row) + column,
-             flat_points_at(&o->mean, site) + column);
-    fmpq_div(part, part, o->noise + row);
-    arb_set_fmpq(weight, part, prec);
+    flat_value_get_ball(weight, y->deviation + row * o->columns + column, prec);
+    arb_set_fmpq(precision, o->noise + row, prec);
+    arb_div(weight, weight, precision, prec);
     fmpq_set_si(part, o->rows_at[site] - 1, (ulong) o->rows_at[site]);
     fmpq_div(part, part, o->noise + row);
     arb_set_fmpq(precision, part, prec);
@@ -91,7 +91,8 @@ static void weigh_likelihood(arb_mat_t w, arb_t local, arb_srcptr a, const gradi
     for (slong row = 0; row < o->sites.rows; row++)
         if (has_local_slope(job, row))
         {
-            local_parts(weight, precision, o, row, column, job->prec);
+            local_parts(weight, precision, &job->p->factorisation.responses, row, column,
+                        job->prec);
             arb_addmul(local, weight, weight, job->prec);
             arb_sub(local, local, precision, job->prec);
         }
@@ -116,14 +117,15 @@ static void weigh_errors(arb_mat_t w, arb_t local, arb_srcptr a, const gradient_
     for (slong row = 0; row < o->sites.rows; row++)
     {
         slong g = o->sites.of_row[row];
-        arb_set_fmpq(error, flat_points_at(o->data->y, row) + column, prec);
+        flat_value_get_ball(error, job->p->factorisation.responses.y + row * o->columns + column,
+                            prec);
         arb_sub(error, error, flat_array_at(&job->left_out.mean, row, column), prec);
         arb_mul(pull, error, job->left_out.variance.balls + row, prec);
         arb_div_si(pull, pull, o->distinct_rows, prec);
         arb_mul_2exp_si(pull, pull, 2);
         if (has_local_slope(job, row))
         {
-            local_parts(weight, precision, o, row, column, prec);
+            local_parts(weight, precision, &job->p->factorisation.responses, row, column, prec);
             arb_submul(weight, error, precision, prec);
             arb_set_fmpq(s, o->noise + row, prec);
             arb_div(weight, weight, s, prec);
