@@ -61,7 +61,17 @@ slong flat_emit_bessel_slope(flat_program *p, slong value)
     return flat_emit_scaled(p, next, -1, 4);
 }
 
-static const flat_primitive primitive = {prepare, flint_free, enclose, approx, expand, emit_slope};
+/* It is an average of cos(r t) over |t| <= 1, by Poisson's integral. */
+static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imaginary)
+{
+    (void) nu;
+    (void) real;
+    arb_get_mag(res, imaginary);
+    mag_exp(res, res);
+}
+
+static const flat_primitive primitive = {prepare, flint_free, enclose,       approx,
+                                         expand,  emit_slope, .bound = bound};
 
 /* At nu = -1/2 it would be `cosine`, which is not strictly definite. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)

@@ -67,8 +67,8 @@ static void of_sinc(arb_t res, const arb_t w, const arb_t unused, slong prec)
 #define ROW(...) (&(const flat_family){__VA_ARGS__})
 
 const flat_family *const flat_families[] = {
-    ROW("gaussian", "exp(-r^2)", FLAT_EVERY_DIMENSION, of_gaussian, .shape = 0.5),
-    ROW("se", "exp(-r^2/2)", FLAT_EVERY_DIMENSION, of_gaussian, .shape = 1),
+    ROW("gaussian", "exp(-r^2)", FLAT_EVERY_DIMENSION, of_gaussian, .shape = 0.5, .gaussian = true),
+    ROW("se", "exp(-r^2/2)", FLAT_EVERY_DIMENSION, of_gaussian, .shape = 1, .gaussian = true),
     &flat_exponential_family,
     &flat_matern_family,
     ROW("rq", "(1+r^2/(2*alpha))^-alpha", FLAT_EVERY_DIMENSION, of_rq, {{"alpha"}}),

@@ -47,6 +47,7 @@ typedef struct flat_family
     bool semidefinite; /* in any dimension, if not strictly */
     bool spherical;    /* in exactly `definite` dimensions, its spectrum lies on a sphere */
     bool by_axis;      /* the product over the axes of a formula in l and in r = |x_i - y_i| */
+    bool gaussian;     /* exp(-r^2 / (2 shape)), where 2 shape is whole */
 } flat_family;
 
 /* Up to a NULL. */

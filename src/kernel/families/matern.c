@@ -412,8 +412,83 @@ static slong rough_reach(const fmpq_t nu)
     return (slong) (2 * fmpq_get_d(nu)) + 4;
 }
 
-static const flat_primitive primitive = {prepare, release,    enclose,    approx,
-                                         expand,  emit_slope, rough_reach};
+/* For Re z > 0, |K_nu(z)| <= K_nu(Re z), so |g| <= (|r| / Re r)^nu. If nu is half odd, g is exp(-z)
+ * times a polynomial whose coefficients are below those of exp(z). */
+static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imaginary)
+{
+    mag_t size, other;
+    mag_init(size);
+    mag_init(other);
+    arb_get_mag(size, real);
+    arb_get_mag(other, imaginary);
+    arb_get_mag_lower_nonnegative(res, real);
+    mag_div(res, other, res);
+    mag_add_ui(res, res, 1);
+    mag_pow_ui(res, res, (ulong) fmpq_get_d(nu) + 1);
+    if (!arb_is_positive(real))
+        mag_inf(res);
+    if (is_half_odd(nu))
+    {
+        mag_hypot(size, size, other);
+        mag_set_fmpz(other, fmpq_numref(nu));
+        mag_sqrt(other, other);
+        mag_mul(size, size, other);
+        mag_mul_2exp_si(size, size, 1);
+        mag_exp(size, size);
+        mag_min(res, res, size);
+    }
+    mag_clear(size);
+    mag_clear(other);
+}
+
+static void value_of_order(arb_t res, const fmpq_t nu, const arb_t square, slong prec)
+{
+    void *shared = prepare(nu, prec);
+    positive_value(res, shared, square);
+    release(shared);
+}
+
+/* By z g'' = (2 nu - 1) g' + z g it is the sum over k = m + 1, m + 3, .. of
+ * c_k (k g_nu + 2 nu g_(nu+1)), both at z, where c_k = z^2 c_(k-2) / (k (k + 2 nu)) and the first
+ * has 1 for z^2 c_(k-2). Both g are at most 1. */
+static void moment(arb_t res, const fmpq_t nu, const arb_t square, slong m, slong prec)
+{
+    arb_ptr z2 = flat_balls_new(6), twice = z2 + 1, g = z2 + 2, next = z2 + 3, c = z2 + 4,
+            t = z2 + 5;
+    fmpq_t above;
+    fmpq_init(above);
+    fmpq_add_si(above, nu, 1);
+    arb_set_fmpq(twice, nu, prec);
+    arb_mul_2exp_si(twice, twice, 1);
+    arb_mul(z2, twice, square, prec);
+    arb_add_ui(t, twice, 2, prec);
+    arb_div(t, z2, t, prec);
+    value_of_order(g, nu, square, prec);
+    value_of_order(next, above, t, prec);
+    arb_mul(next, next, twice, prec);
+    arb_zero(res);
+    arb_one(c);
+    double size = arf_get_d(arb_midref(z2), ARF_RND_UP);
+    for (slong k = m + 1; (double) k * (double) k < 3 * size || flat_ball_exponent(c) > -prec;
+         k += 2)
+    {
+        arb_add_si(t, twice, k, prec);
+        arb_mul_si(t, t, k, prec);
+        arb_div(c, c, t, prec);
+        arb_set(t, next);
+        arb_addmul_si(t, g, k, prec);
+        arb_addmul(res, t, c, prec);
+        arb_mul(c, c, z2, prec);
+    }
+    /* The next term is at most c, and the bounds of later ones halve. */
+    arb_mul_2exp_si(c, c, 1);
+    arb_add_error(res, c);
+    fmpq_clear(above);
+    flat_balls_free(z2, 6);
+}
+
+static const flat_primitive primitive = {prepare,    release,     enclose, approx, expand,
+                                         emit_slope, rough_reach, bound,   moment};
 
 /* nu is never rounded to a double, since whether it is whole or half odd decides the limit. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)

@@ -112,3 +112,18 @@ void flat_program_derive(flat_program *p, slong parameters)
     flint_free(d.change);
     flint_free(d.slopes);
 }
+
+slong *flat_program_slopes(flat_program *p)
+{
+    slong count = p->count, one = flat_emit_fraction(p, 1, 1);
+    deriver d = {p, flat_alloc(count, sizeof(slong)), flat_alloc(count, sizeof *d.slopes)};
+    for (slong i = 0; i < count; i++)
+    {
+        d.slopes[i][0] = d.slopes[i][1] = NONE;
+        d.change[i] = p->ops[i].stage != FLAT_OF_X           ? NONE
+                      : p->ops[i].kind == FLAT_OP_COORDINATE ? one
+                                                             : derive(&d, i);
+    }
+    flint_free(d.slopes);
+    return d.change;
+}

@@ -82,6 +82,12 @@ typedef struct flat_primitive
 
     /* For flat_leaf_rough_reach. NULL if g is smooth. */
     slong (*rough_reach)(const fmpq_t order);
+
+    /* Bounds |g(r^2)| on a complex box of r; infinite unless g continues there from r > 0. */
+    void (*bound)(mag_t res, const fmpq_t order, const arb_t real, const arb_t imaginary);
+
+    /* The integral of t^m g(s t^2) over [0, 1], for s > 0. NULL if there is no closed form. */
+    void (*moment)(arb_t res, const fmpq_t order, const arb_t s, slong m, slong prec);
 } flat_primitive;
 
 /* The kernel must fit the dimension, and outlive the program. */
@@ -94,6 +100,10 @@ void flat_program_release(const flat_program *p, void **shared);
 
 /* Appends the derivatives in the kernel's free parameters. */
 void flat_program_derive(flat_program *p, slong parameters);
+
+/* Appends the slopes of the operations on x alone, along (1, .., 1). Returns them by operation,
+ * with -1 for none. Release with flint_free. */
+slong *flat_program_slopes(flat_program *p);
 
 static inline const flat_op *flat_operand(const flat_program *p, const flat_op *op, slong k)
 {

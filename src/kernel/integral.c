@@ -1,3 +1,0 @@
-#include "kernel/functional.h"
-
-const flat_functional_kind flat_integrals = {NULL};

@@ -1,0 +1,229 @@
+/* The integral over a box as a functional. */
+#include "core/cancel.h"
+#include "core/support.h"
+#include "kernel/functional.h"
+#include "kernel/integral/factor.h"
+
+/* In the plane, a product rule beats the polar formulas up to this many nodes for each bit. */
+#define CHEAP_NODES_PER_BIT 8
+
+/* The site of a functional, or NULL for the integral itself. */
+static const fmpq *site(const flat_functionals *b, slong j)
+{
+    return b && b->kind != &flat_integrals ? flat_points_at(b->points, j) : NULL;
+}
+
+/* Whether b holds only values, or the same integral. */
+static bool can_meet(const flat_functionals *a, const flat_functionals *b)
+{
+    if (!b || b->kind == &flat_integrals)
+        return !b || b->of == a->of;
+    for (slong j = 0; j < b->points->count; j++)
+        if (!flat_operator_is_identity(flat_operator_at(b, j)))
+            return false;
+    return true;
+}
+
+/* The integral of 1 along an axis that nothing reads. */
+static void free_axis(flat_value *res, const flat_region *r)
+{
+    res->exact = true;
+    fmpq_sub(res->rational, flat_region_end(r, 0, 1), flat_region_end(r, 0, 0));
+    fmpq_pow_si(res->rational, res->rational, r->y ? 1 : 2);
+}
+
+static bool is_outside(const flat_region *r)
+{
+    const fmpq *y = r->y ? r->y + r->factor->axes[0] : NULL;
+    return y &&
+           (fmpq_cmp(y, flat_region_end(r, 0, 0)) < 0 || fmpq_cmp(y, flat_region_end(r, 0, 1)) > 0);
+}
+
+/* By the first way that applies. p is NULL if the factor has no profile. */
+static bool integrate_factor(flat_value *res, flat_cubature *q, flat_continuation *c,
+                             flat_profile *p, const flat_region *r, const fmpq_t eps)
+{
+    arb_ptr ball = flat_value_blur(res, q->prec);
+    slong dim = r->factor->dim;
+    if (p && flat_gaussian_integrate(ball, r, eps, q->prec))
+        return true;
+    if (!p || dim > 2)
+        return flat_pieces_integrate(ball, q, c, r, FLAT_MOST_NODES);
+    /* From outside, the moments would cancel, and lose the zeros of a compact support. */
+    if (!p->powers && (dim == 2 || is_outside(r)) &&
+        flat_pieces_integrate(ball, q, c, r, (double) (CHEAP_NODES_PER_BIT * q->prec)))
+        return true;
+    return flat_profile_integrate(res, p, r, eps);
+}
+
+/* Multiplies the entry for each functional of b by the factor's integral. */
+static flat_status multiply_by(arb_ptr res, slong count, flat_cubature *q, flat_region r,
+                               const flat_functionals *b, const fmpq_t eps)
+{
+    const flat_factor *f = r.factor;
+    flat_continuation c;
+    flat_profile p;
+    flat_value value;
+    flat_value_init(&value);
+    if (f->kernel.root)
+        flat_continuation_init(&c, &f->kernel, r.box->dim, eps, q->prec);
+    if (f->profile.root)
+        flat_profile_init(&p, q, f);
+    flat_status status = FLAT_OK;
+    for (slong j = 0; j < count && status == FLAT_OK; j++)
+    {
+        r.y = site(b, j);
+        if (flat_cancelled())
+            status = FLAT_CANCELLED;
+        else if (!f->kernel.root)
+            free_axis(&value, &r);
+        else if (!integrate_factor(&value, q, &c, f->profile.root ? &p : NULL, &r, eps))
+            status = q->status;
+        arb_mul(res + j, res + j, flat_value_blur(&value, q->prec), q->prec);
+    }
+    if (f->kernel.root)
+        flat_continuation_clear(&c);
+    if (f->profile.root)
+        flat_profile_clear(&p);
+    flat_value_clear(&value);
+    return status;
+}
+
+static flat_status check_finite(const flat_kernel *kernel, const flat_points *points,
+                                const fmpq_t eps, slong prec, flat_error *err)
+{
+    arb_mat_t values;
+    arb_mat_init(values, points->count, 1);
+    flat_status status = flat_kernel_diagonal(values, kernel, points, eps, NULL, prec, err);
+    arb_mat_clear(values);
+    return status;
+}
+
+/* res has a row for the integral, or a column if it is the second of the two. */
+static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
+                                    const flat_functionals *first, const flat_functionals *second,
+                                    const fmpq_t eps, arb_srcptr factor, slong prec,
+                                    flat_error *err)
+{
+    bool row = first->kind == &flat_integrals;
+    const flat_functionals *a = row ? first : second, *b = row ? second : first;
+    if (!can_meet(a, b))
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "an integral can be found from values only, and not from derivatives");
+    slong count = b ? b->points->count : 1;
+    flat_status status = check_finite(kernel, &a->of->box, eps, prec, err);
+    if (status == FLAT_OK && b)
+        status = check_finite(kernel, b->points, eps, prec, err);
+    if (status != FLAT_OK || arb_mat_is_empty(res))
+        return status;
+    flat_separation s;
+    flat_cubature q;
+    arb_ptr term = flat_balls_new(count);
+    flat_separation_init(&s, kernel, a->of->dim);
+    flat_cubature_init(&q, prec);
+    arb_mat_zero(res);
+    for (const flat_product *p = s.products; status == FLAT_OK && p < s.products + s.count; p++)
+    {
+        arb_one(term);
+        if (p->constant)
+            flat_node_ball(term, p->constant, q.prec);
+        if (factor)
+            arb_mul(term, term, factor, q.prec);
+        for (slong j = 1; j < count; j++)
+            arb_set(term + j, term);
+        for (slong k = 0; status == FLAT_OK && k < p->count; k++)
+            status =
+                multiply_by(term, count, &q, (flat_region){p->factors + k, &a->of->box}, b, eps);
+        for (slong j = 0; j < count; j++)
+        {
+            arb_ptr entry = row ? arb_mat_entry(res, 0, j) : arb_mat_entry(res, j, 0);
+            arb_add(entry, entry, term + j, q.prec);
+        }
+    }
+    flat_cubature_clear(&q);
+    flat_separation_clear(&s);
+    flat_balls_free(term, count);
+    if (status == FLAT_INPUT)
+        return FLAT_FAIL(err, status,
+                         "the kernel \"%.80s\" has no finite value in some part of the box; check "
+                         "the domain of its formula",
+                         kernel->text);
+    if (status == FLAT_LIMIT)
+        return FLAT_FAIL(
+            err, status,
+            "the %sintegral of \"%.80s\" at %ld bits is beyond the limits of the "
+            "quadrature; it needs fewer digits, fewer kinks, or factors on separate axes",
+            site(b, 0) ? "" : "double ", kernel->text, prec);
+    return status;
+}
+
+static void expand_factor(flat_series *res, const flat_pair_expander *e, const flat_region *r,
+                          flat_series_context *context)
+{
+    if (r->factor->profile.root)
+        flat_profile_expand(res, e, r, context);
+    else if (r->factor->kernel.root)
+        flat_pieces_expand(res, r, context);
+    else
+    {
+        flat_value length;
+        flat_value_init(&length);
+        free_axis(&length, r);
+        flat_series_monomial(res, &length, 0, context);
+        flat_value_clear(&length);
+    }
+}
+
+static void series_integral(flat_series *res, const flat_pair_expander *e,
+                            const flat_functionals *a, slong i, const flat_functionals *b, slong j,
+                            flat_series_context *context)
+{
+    if (a->kind != &flat_integrals)
+    {
+        series_integral(res, e, b, j, a, i, context);
+        return;
+    }
+    flat_separation s;
+    flat_series *sum = flat_series_new(3, context), *term = sum + 1, *factor = sum + 2;
+    flat_value constant;
+    flat_value_init(&constant);
+    flat_separation_init(&s, e->kernel, e->dim);
+    context->failed |= !can_meet(a, b);
+    for (const flat_product *p = s.products; p < s.products + s.count; p++)
+    {
+        flat_value_set_fraction(&constant, 1, 1);
+        if (p->constant)
+            flat_node_constant(&constant, p->constant, context->prec);
+        flat_series_monomial(term, &constant, 0, context);
+        for (slong k = 0; k < p->count && !context->failed && !context->too_short; k++)
+        {
+            expand_factor(factor, e, &(flat_region){p->factors + k, &a->of->box, site(b, j)},
+                          context);
+            flat_series_mul(term, term, factor, context);
+        }
+        flat_series_add(sum, sum, term, context);
+    }
+    flat_series_set(res, sum, context);
+    flat_separation_clear(&s);
+    flat_value_clear(&constant);
+    flat_series_free(sum, 3);
+}
+
+static void monomial_integral(flat_value *res, const int *exponents, const flat_functionals *a,
+                              slong i, slong prec)
+{
+    (void) i;
+    fmpq *ends = flat_rationals_new(2);
+    flat_value_set_fraction(res, 1, 1);
+    for (slong k = 0; k < a->of->dim; k++)
+    {
+        for (int upper = 0; upper < 2; upper++)
+            fmpq_pow_si(ends + upper, flat_points_at(&a->of->box, upper) + k, exponents[k] + 1);
+        fmpq_sub(ends, ends + 1, ends);
+        fmpq_mul(res->rational, res->rational, ends);
+        flat_value_scale(res, res, 1, exponents[k] + 1, prec);
+    }
+    flat_rationals_free(ends, 2);
+}
+
+const flat_functional_kind flat_integrals = {kernel_integrals, series_integral, monomial_integral};

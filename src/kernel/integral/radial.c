@@ -1,0 +1,522 @@
+/* A radial factor on a line or in the plane, as integrals in one variable. docs/certificate.md
+ * has the formulas. */
+#include <math.h>
+
+#include "core/support.h"
+#include "kernel/families/family.h"
+#include "kernel/integral/factor.h"
+
+/* Of a sum of powers that is integrated term by term. */
+#define MOST_DEGREE 300
+
+/* A primitive's own moments are used up to this r^2. Beyond it they are long, and cancel. */
+#define MOST_SQUARE 256
+
+static const fmpq one = {1, 1}, half = {1, 2}, minus_one = {-1, 1};
+
+/* A bound on the degree of a finite sum of r^s log^k r, and else infinite. */
+static double power_degree(const flat_node *node)
+{
+    if (!node->varies || node->type == FLAT_RADIUS)
+        return node->varies;
+    if (node->type == FLAT_RADIAL)
+        return power_degree(node->left);
+    if (node->type == FLAT_ADD || node->type == FLAT_MUL)
+    {
+        double left = power_degree(node->left), right = power_degree(node->right);
+        return node->type == FLAT_ADD ? fmax(left, right) : left + right;
+    }
+    if (node->type == FLAT_CALL && node->function == FLAT_LOG && node->left->type == FLAT_RADIUS)
+        return 0;
+    if (node->type != FLAT_POW || node->right->type != FLAT_NUMBER)
+        return INFINITY;
+    const fmpq *power = node->right->number;
+    return fmpq_sgn(power) > 0 &&
+                   (node->left->type == FLAT_RADIUS || fmpz_is_one(fmpq_denref(power)))
+               ? power_degree(node->left) * (fmpq_get_d(power) + 1e-9)
+               : INFINITY;
+}
+
+void flat_profile_init(flat_profile *p, flat_cubature *q, const flat_factor *f)
+{
+    *p = (flat_profile){q, .root = f->profile.root, .head = flat_balls_new(FLAT_MOMENTS)};
+    arb_init(p->near);
+    flat_continuation_init(&p->line, &f->profile, 1, &one, q->prec);
+    p->line.signs[0] = 1;
+    double degree = power_degree(p->root);
+    if (!(degree < MOST_DEGREE))
+        return;
+    flat_series_context context = {.order = (slong) degree + 2, .prec = q->prec};
+    flat_series *powers = flat_series_new(1, &context);
+    if (flat_node_expand(powers, p->root, true, &context))
+        p->powers = powers;
+    else
+        flat_series_free(powers, 1);
+}
+
+void flat_profile_clear(flat_profile *p)
+{
+    if (p->powers)
+        flat_series_free((flat_series *) p->powers, 1);
+    flat_continuation_clear(&p->line);
+    arb_clear(p->near);
+    flat_balls_free(p->head, FLAT_MOMENTS);
+}
+
+static bool profile_at(acb_t res, flat_profile *p, const acb_t r, flat_pass pass, slong prec)
+{
+    if (!p->powers)
+    {
+        acb_set(p->line.x, r);
+        acb_set(p->line.gap, r);
+        return flat_continuation_run(res, &p->line, pass, prec);
+    }
+    acb_ptr logarithm = _acb_vec_init(3), term = logarithm + 1, factor = logarithm + 2;
+    acb_zero(res);
+    for (const flat_term *t = p->powers->terms; t < p->powers->terms + p->powers->count; t++)
+    {
+        if (t->logs || !fmpz_is_one(fmpq_denref(t->degree)))
+            flat_continue_function(logarithm, FLAT_LOG, r, prec);
+        acb_set_fmpq(factor, t->degree, prec);
+        acb_pow(term, r, factor, prec);
+        flat_value_get_ball(acb_realref(factor), &t->coefficient, prec);
+        acb_mul(term, term, factor, prec);
+        acb_pow_si(factor, logarithm, t->logs, prec);
+        acb_addmul(res, term, factor, prec);
+    }
+    if (!acb_is_finite(logarithm))
+        acb_indeterminate(res);
+    _acb_vec_clear(logarithm, 3);
+    return true;
+}
+
+typedef struct
+{
+    flat_profile *p;
+    arb_srcptr a, b;
+    slong m;
+} integral;
+
+/* phi(r) r^m, from a over the length b. */
+static bool along_ray(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong prec)
+{
+    const integral *in = data;
+    acb_t r;
+    acb_init(r);
+    acb_mul_arb(r, t, in->b, prec);
+    acb_add_arb(r, r, in->a, prec);
+    bool analytic = profile_at(res, in->p, r, pass, prec);
+    acb_pow_si(r, r, in->m, prec);
+    acb_mul(res, res, r, prec);
+    acb_mul_arb(res, res, in->b, prec);
+    acb_clear(r);
+    return analytic;
+}
+
+static bool ray_integral(arb_t res, flat_profile *p, slong m, const arb_t from, const arb_t to)
+{
+    arb_t length;
+    arb_init(length);
+    arb_sub(length, to, from, p->q->prec);
+    bool done =
+        flat_integrate(res, p->q, along_ray, &(integral){p, from, length, m}, 1, FLAT_MOST_NODES);
+    arb_clear(length);
+    return done;
+}
+
+/* I_k = (R^q log^k R - k I_(k-1)) / q is the integral of r^(q-1) log^k r from 0 to R. */
+static void power_moment(flat_value *res, const flat_series *powers, slong m, const flat_value *to,
+                         slong prec)
+{
+    flat_value *end = flat_values_new(4), *logarithm = end + 1, *sum = end + 2, *inverse = end + 3;
+    flat_value_set_fraction(res, 0, 1);
+    for (const flat_term *t = powers->terms; t < powers->terms + powers->count; t++)
+    {
+        fmpq_add_si(inverse->rational, t->degree, m + 1);
+        flat_value_pow_rational(end, to, inverse->rational, prec);
+        fmpq_inv(inverse->rational, inverse->rational);
+        flat_value_mul(sum, end, inverse, prec);
+        for (slong k = 1; k <= t->logs; k++)
+        {
+            flat_value_apply(logarithm, FLAT_LOG, to, prec);
+            flat_value_mul(end, end, logarithm, prec);
+            flat_value_scale(sum, sum, -k, 1, prec);
+            flat_value_add(sum, sum, end, prec);
+            flat_value_mul(sum, sum, inverse, prec);
+        }
+        flat_value_mul(sum, sum, &t->coefficient, prec);
+        flat_value_add(res, res, sum, prec);
+    }
+    flat_values_free(end, 4);
+}
+
+static const flat_primitive *primitive_with_moments(const flat_profile *p)
+{
+    const flat_primitive *g = p->root->type == FLAT_RADIAL ? p->root->left->primitive : NULL;
+    return g && g->moment ? g : NULL;
+}
+
+/* From 0, if there is a closed form that serves. */
+static bool primitive_moment(arb_t res, const flat_profile *p, slong m, const arb_t to)
+{
+    const flat_primitive *g = primitive_with_moments(p);
+    slong prec = p->q->prec;
+    if (!g)
+        return false;
+    arb_t square;
+    arb_init(square);
+    flat_node_ball(square, p->root->weights[0], prec);
+    arb_mul(square, square, to, prec);
+    arb_mul(square, square, to, prec);
+    bool serves = arb_is_positive(square) && arf_cmp_si(arb_midref(square), MOST_SQUARE) < 0;
+    if (serves)
+    {
+        g->moment(res, p->root->left->number, square, m, prec);
+        arb_pow_ui(square, to, (ulong) m + 1, prec);
+        arb_mul(res, res, square, prec);
+    }
+    arb_clear(square);
+    return serves;
+}
+
+/* The part next to 0 is the dear one, if phi is rough. It is found once. */
+static bool find_head(flat_profile *p, slong m, const arb_t to)
+{
+    if (arb_is_zero(p->near) && primitive_with_moments(p))
+    {
+        flat_node_ball(p->near, p->root->weights[0], p->q->prec);
+        arb_rsqrt(p->near, p->near, p->q->prec);
+    }
+    else if (arb_is_zero(p->near))
+        arb_set(p->near, to);
+    arb_t zero;
+    arb_init(zero);
+    p->known[m] = p->known[m] || primitive_moment(p->head + m, p, m, p->near) ||
+                  ray_integral(p->head + m, p, m, zero, p->near);
+    arb_clear(zero);
+    return p->known[m];
+}
+
+/* The integral of phi(r) r^m from 0. */
+static bool moment(flat_value *res, flat_profile *p, slong m, const flat_value *to)
+{
+    slong prec = p->q->prec;
+    flat_value_set_fraction(res, 0, 1);
+    if (flat_value_is_zero(to))
+        return true;
+    if (p->powers)
+    {
+        power_moment(res, p->powers, m, to, prec);
+        return true;
+    }
+    arb_ptr ball = flat_value_blur(res, prec);
+    arb_t end;
+    arb_init(end);
+    flat_value_get_ball(end, to, prec);
+    bool done = primitive_moment(ball, p, m, end);
+    if (!done && find_head(p, m, end))
+    {
+        done = ray_integral(ball, p, m, p->near, end);
+        arb_add(ball, ball, p->head + m, prec);
+    }
+    arb_clear(end);
+    return done;
+}
+
+/* What a quarter disc has beyond the side x = a of the rectangle, at the height s = t b of that
+ * side. m is 1 if the weight is (a - x) (b - y). */
+static bool beyond_side(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong prec)
+{
+    const integral *in = data;
+    acb_ptr s = _acb_vec_init(4), r = s + 1, angle = s + 2, term = s + 3;
+    acb_mul_arb(s, t, in->b, prec);
+    acb_div_arb(angle, s, in->a, prec);
+    acb_sqr(r, angle, prec);
+    acb_add_ui(r, r, 1, prec);
+    acb_sqrt_analytic(r, r, 1, prec);
+    acb_mul_arb(r, r, in->a, prec);
+    flat_continue_function(angle, FLAT_ATAN, angle, prec);
+    bool analytic = profile_at(res, in->p, r, pass, prec);
+    if (in->m)
+    {
+        /* a (b angle + a - r) + s (s/2 - b) */
+        acb_mul_arb(angle, angle, in->b, prec);
+        acb_add_arb(angle, angle, in->a, prec);
+        acb_sub(angle, angle, r, prec);
+        acb_mul_arb(angle, angle, in->a, prec);
+        acb_mul_2exp_si(term, s, -1);
+        acb_sub_arb(term, term, in->b, prec);
+        acb_addmul(angle, term, s, prec);
+    }
+    acb_mul(res, res, angle, prec);
+    acb_mul(res, res, s, prec);
+    acb_mul_arb(res, res, in->b, prec);
+    if (!acb_is_finite(r) || !acb_is_finite(angle))
+        acb_indeterminate(res);
+    _acb_vec_clear(s, 4);
+    return analytic;
+}
+
+/* The integral of phi over [0, a] x [0, b], or of phi (a - x) (b - y) if `tapered`. */
+static bool rectangle(arb_t res, flat_profile *p, const flat_value *sides, bool tapered)
+{
+    slong prec = p->q->prec;
+    arb_ptr a = flat_balls_new(3), b = a + 1, factor = a + 2;
+    flat_value *radius = flat_values_new(2), *part = radius + 1;
+    flat_value_get_ball(a, sides, prec);
+    flat_value_get_ball(b, sides + 1, prec);
+    arb_hypot(flat_value_blur(radius, prec), a, b, prec);
+    arb_zero(res);
+    bool done = true;
+    /* The quarter disc has pi/2 M1, or a b pi/2 M1 - (a + b) M2 + M3 / 2. */
+    for (slong m = 1; done && m <= (tapered ? 3 : 1); m++)
+    {
+        arb_one(factor);
+        if (m == 1)
+            arb_const_pi(factor, prec);
+        arb_mul_2exp_si(factor, factor, -1);
+        for (int k = 0; m == 1 && tapered && k < 2; k++)
+            arb_mul(factor, factor, a + k, prec);
+        if (m == 2)
+            arb_add(factor, a, b, prec);
+        done = moment(part, p, m, radius);
+        (m == 2 ? arb_submul : arb_addmul)(res, factor, flat_value_blur(part, prec), prec);
+    }
+    for (int k = 0; done && k < 2; k++)
+    {
+        done = flat_integrate(factor, p->q, beyond_side, &(integral){p, a + k, b - k, tapered}, 1,
+                              FLAT_MOST_NODES);
+        arb_sub(res, res, factor, prec);
+    }
+    flat_values_free(radius, 2);
+    flat_balls_free(a, 3);
+    return done;
+}
+
+/* The integral of phi(r) (a - r) over [0, a]. */
+static bool tapered_ray(flat_value *res, flat_profile *p, const flat_value *a)
+{
+    flat_value first;
+    flat_value_init(&first);
+    bool done = moment(res, p, 0, a) && moment(&first, p, 1, a);
+    flat_value_mul(res, res, a, p->q->prec);
+    flat_value_scale(&first, &first, -1, 1, p->q->prec);
+    flat_value_add(res, res, &first, p->q->prec);
+    flat_value_clear(&first);
+    return done;
+}
+
+/* The signed distance from the site to an end of axis k, or the whole side if there is no site. */
+static void offset(fmpq_t res, const flat_region *r, slong k, int upper)
+{
+    fmpq_sub(res, flat_region_end(r, k, upper),
+             r->y ? r->y + r->factor->axes[k] : flat_region_end(r, k, 0));
+}
+
+/* The region is a signed sum of boxes that have a corner at the origin. */
+bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region *r,
+                            const fmpq_t eps)
+{
+    slong dim = r->factor->dim, prec = p->q->prec;
+    flat_value *scales = flat_values_new(5), *sides = scales + 2, *part = scales + 4;
+    flat_value_set_rational(part, eps);
+    for (slong k = 0; k < dim; k++)
+    {
+        flat_factor_stretch(scales + k, r->factor, k, prec);
+        flat_value_pow_rational(scales + k, scales + k, &half, prec);
+        flat_value_mul(scales + k, scales + k, part, prec);
+    }
+    flat_value_set_fraction(res, 0, 1);
+    bool done = true;
+    for (int corner = 0; done && corner < 1 << dim; corner++)
+    {
+        slong sign = 1;
+        for (slong k = 0; k < dim; k++)
+        {
+            sides[k].exact = true;
+            offset(sides[k].rational, r, k, corner >> k & 1);
+            sign *= (slong) fmpq_sgn(sides[k].rational) * (corner >> k & 1 ? 1 : -1);
+            fmpq_abs(sides[k].rational, sides[k].rational);
+            flat_value_mul(sides + k, sides + k, scales + k, prec);
+        }
+        if (sign == 0)
+            continue;
+        done = dim == 2 ? rectangle(flat_value_blur(part, prec), p, sides, !r->y)
+               : r->y   ? moment(part, p, 0, sides)
+                        : tapered_ray(part, p, sides);
+        flat_value_scale(part, part, r->y ? sign : 2 * dim, 1, prec);
+        flat_value_add(res, res, part, prec);
+    }
+    for (slong k = 0; k < dim; k++)
+    {
+        flat_value_pow_rational(part, scales + k, &minus_one, prec);
+        for (int times = 0; times < (r->y ? 1 : 2); times++)
+            flat_value_mul(res, res, part, prec);
+    }
+    flat_values_free(scales, 5);
+    return done;
+}
+
+/* The integral of the gap^n along axis k, for an even n. */
+static void axis_moment(flat_value *res, const flat_region *r, slong k, slong n)
+{
+    fmpq_t low;
+    fmpq_init(low);
+    res->exact = true;
+    offset(res->rational, r, k, 1);
+    offset(low, r, k, 0);
+    fmpq_pow_si(res->rational, res->rational, r->y ? n + 1 : n + 2);
+    fmpq_pow_si(low, low, n + 1);
+    fmpq_sub(res->rational, res->rational, low);
+    flat_value_scale(res, res, 1, r->y ? n + 1 : (n + 1) * (n + 2) / 2, 64);
+    fmpq_clear(low);
+}
+
+/* Sets res[m] to the integral of r^2m for m < count, by the binomial theorem, an axis at a time. */
+static void even_powers(flat_value *res, slong count, const flat_region *r, slong prec)
+{
+    flat_value *own = flat_values_new(count + 3), *term = own + count, *sum = term + 1,
+               *binomial = term + 2;
+    flat_value_set_fraction(res, 1, 1);
+    for (slong k = 0; k < r->factor->dim; k++)
+    {
+        flat_factor_stretch(sum, r->factor, k, prec);
+        flat_value_set_fraction(term, 1, 1);
+        for (slong m = 0; m < count; m++)
+        {
+            axis_moment(own + m, r, k, 2 * m);
+            flat_value_mul(own + m, own + m, term, prec);
+            flat_value_mul(term, term, sum, prec);
+        }
+        for (slong m = count - 1; m >= 0; m--)
+        {
+            flat_value_set_fraction(sum, 0, 1);
+            for (slong j = 0; j <= m; j++)
+            {
+                fmpz_bin_uiui(fmpq_numref(binomial->rational), (ulong) m, (ulong) j);
+                flat_value_mul(term, own + j, res + m - j, prec);
+                flat_value_mul(term, term, binomial, prec);
+                flat_value_add(sum, sum, term, prec);
+            }
+            flat_value_set(res + m, sum);
+        }
+    }
+    flat_values_free(own, count + 3);
+}
+
+/* Adds what c (eps r)^s (log eps + log r)^k gives. `even` is from even_powers. */
+static void add_term(flat_series *res, const flat_term *term, const flat_region *r,
+                     const flat_value *even, flat_cubature *q, flat_series_context *context)
+{
+    flat_series *part = flat_series_new(1, context);
+    flat_value *factor = flat_values_new(2), *value = factor + 1;
+    flat_value_set(factor, &term->coefficient);
+    for (slong k = 0; k <= term->logs && !context->failed; k++)
+    {
+        flat_term power = {{*term->degree}, k, {true, {one}}};
+        if (flat_term_is_smooth(&power))
+            flat_value_set(value, even + fmpz_get_si(fmpq_numref(term->degree)) / 2);
+        else
+            context->failed |= r->factor->dim > 2 || fmpq_sgn(term->degree) <= 0 ||
+                               !flat_profile_integrate(
+                                   value, &(flat_profile){q, &(flat_series){&power, 1}}, r, &one);
+        flat_value_mul(value, value, factor, context->prec);
+        flat_series_monomial(part, value, 0, context);
+        if (part->count)
+            part->terms->logs = term->logs - k;
+        flat_series_shift(part, term->degree);
+        flat_series_add(res, res, part, context);
+        flat_value_scale(factor, factor, term->logs - k, k + 1, context->prec);
+    }
+    flat_values_free(factor, 2);
+    flat_series_free(part, 1);
+}
+
+void flat_profile_expand(flat_series *res, const flat_pair_expander *e, const flat_region *r,
+                         flat_series_context *context)
+{
+    const fmpq zero = {0, 1};
+    slong count = context->order / 2 + 1;
+    flat_series *profile = flat_series_new(2, context), *sum = profile + 1;
+    flat_value *even = flat_values_new(count);
+    flat_cubature q;
+    flat_cubature_init(&q, context->prec);
+    if (e->program.count)
+        context->failed |= !flat_node_expand(profile, r->factor->profile.root, true, context);
+    else
+        flat_pair_expand(profile, &(flat_pair_expander){&r->factor->profile, 1, e->formulas}, &one,
+                         &zero, context);
+    even_powers(even, count, r, context->prec);
+    if (fmpq_cmp(profile->order, sum->order) < 0)
+        fmpq_set(sum->order, profile->order);
+    for (slong i = 0; i < profile->count && !context->failed && !context->too_short; i++)
+        if (fmpq_cmp(profile->terms[i].degree, sum->order) < 0)
+            add_term(sum, profile->terms + i, r, even, &q, context);
+    sum->parity = profile->parity;
+    flat_series_set(res, sum, context);
+    flat_cubature_clear(&q);
+    flat_values_free(even, count);
+    flat_series_free(profile, 2);
+}
+
+/* Adds c, if the node is exp(-c t^2). */
+static bool add_gaussian_rate(arb_t res, const flat_node *node, slong prec)
+{
+    if (node->type == FLAT_MUL)
+        return add_gaussian_rate(res, node->left, prec) &&
+               add_gaussian_rate(res, node->right, prec);
+    arb_t weight;
+    arb_init(weight);
+    flat_node_ball(weight, node->weights[0], prec);
+    if (node->family->gaussian)
+        arb_div_si(weight, weight, (slong) (2 * node->family->shape), prec);
+    arb_add(res, res, weight, prec);
+    arb_clear(weight);
+    return node->family->gaussian;
+}
+
+/* With u = eps sqrt(c) times the offsets, they are sqrt(pi) (erf u1 - erf u0) / (2 eps sqrt(c)) and
+ * (sqrt(pi) u1 erf u1 + exp(-u1^2) - 1) / (c eps^2). */
+bool flat_gaussian_integrate(arb_t res, const flat_region *r, const fmpq_t eps, slong prec)
+{
+    arb_ptr u = flat_balls_new(4), rate = u + 2, t = u + 3;
+    bool gaussian = r->factor->dim == 1 && r->factor->profile.root &&
+                    add_gaussian_rate(rate, r->factor->profile.root, prec);
+    fmpq_t gap;
+    fmpq_init(gap);
+    arb_sqrt(rate, rate, prec);
+    arb_set_fmpq(t, eps, prec);
+    arb_mul(rate, rate, t, prec);
+    for (int k = 0; gaussian && k < 2; k++)
+    {
+        offset(gap, r, 0, k);
+        arb_set_fmpq(u + k, gap, prec);
+        arb_mul(u + k, u + k, rate, prec);
+    }
+    if (arb_is_negative(u + 1))
+    {
+        _arb_vec_neg(u, u, 2);
+        arb_swap(u, u + 1);
+    }
+    /* In the tail only erfc keeps its digits. */
+    bool far = arf_cmp_si(arb_midref(u), 1) > 0;
+    (far ? arb_hypgeom_erfc : arb_hypgeom_erf)(res, u + !far, prec);
+    (far ? arb_hypgeom_erfc : arb_hypgeom_erf)(t, u + far, prec);
+    arb_sub(res, res, t, prec);
+    arb_const_sqrt_pi(t, prec);
+    arb_mul(res, res, t, prec);
+    if (r->y)
+        arb_mul_2exp_si(res, res, -1);
+    else
+    {
+        arb_sqr(t, u + 1, prec);
+        arb_neg(t, t);
+        arb_expm1(t, t, prec);
+        arb_addmul(t, res, u + 1, prec);
+        arb_div(res, t, rate, prec);
+    }
+    arb_div(res, res, rate, prec);
+    fmpq_clear(gap);
+    flat_balls_free(u, 4);
+    return gaussian;
+}
