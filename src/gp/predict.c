@@ -10,6 +10,8 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
 {
     flat_status status = flat_check_targets(&p->problem, at.points, err);
     *res = NULL;
+    if (at.of && at.of->dim != p->problem.points->dim)
+        return FLAT_FAIL(err, FLAT_INPUT, "the operator is for points of another dimension");
     if (status != FLAT_OK)
         return status;
     slong count = at.points->count, away = 0, *rows = flat_alloc(count, sizeof(slong));
@@ -84,8 +86,8 @@ static void predict_target(void *context, slong i)
     if (site == FLAT_NO_SITE)
     {
         _arb_vec_swap(mean, arb_mat_entry(job->forms.means, k, 0), o->columns);
-        arb_sub(variance, arb_mat_entry(job->prior, k, 0), arb_mat_entry(job->forms.squares, k, 0),
-                f->prec);
+        flat_variance_left(&job->res->variance.values, i, arb_mat_entry(job->prior, k, 0),
+                           arb_mat_entry(job->forms.squares, k, 0), f->prec);
         return;
     }
     flat_model_noise(variance, f->model, site, f->prec);
@@ -167,7 +169,8 @@ flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
 {
     flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
     res->variance.values.nonzero =
-        !p->regime && flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
+        !p->regime && targets->at.kind != &flat_derivatives &&
+        flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
     if (status == FLAT_OK && p->regime)
         status = flat_limit_predict(res, p, targets, err);
     return flat_posterior_or_give_up(status, p, flat_posterior_prec(p), err);
