@@ -235,7 +235,7 @@ static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n
             fmpq_addmul(z, numbers + SLIDE, rest);
         }
     }
-    flat_program_expand(value, &p->c->program, x, x + dim, context);
+    flat_program_expand(value, &p->c->program, NULL, x, x + dim, context);
     if (!context->failed && !context->too_short)
     {
         flat_series_scale(value, value, &weight, context);
