@@ -60,6 +60,11 @@ void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a
 flat_status flat_functionals_of_formula(arb_mat_t column, const flat_node *formula,
                                         const flat_functionals *a, slong prec, flat_error *err);
 
+/* The integral of a formula in the coordinates over the operator's box. It is not finite if the
+ * formula is not at the box's ends. FLAT_INPUT: nor inside. FLAT_LIMIT: too costly. */
+flat_status flat_formula_integral(arb_t res, const flat_node *formula, const flat_operator *op,
+                                  slong prec, flat_error *err);
+
 /* Sets entry (i, first + k) of res to a_i applied to monomial indices[k]. */
 void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,
                                 const slong *indices, slong count, const flat_functionals *a,

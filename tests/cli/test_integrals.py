@@ -113,6 +113,7 @@ class Integrals(ProgramTest):
             (1, "bessel(nu=1/2)", "sinc", 30),
             (1, "radial(1-r^(3/2)/4)", "radial(1-sqrt(r)^3/4)", 20),
             (2, "se(l=[1,1/5])", "radial(exp(-r^2/2),l=[1,1/5])", 100),
+            (2, "warp(se,2*x)", "se(l=1/2)", 30),
             (2, "matern(nu=1/2)", "exponential", 50),
         ]:
             with self.subTest(kernel=kernel):
@@ -138,7 +139,7 @@ class Integrals(ProgramTest):
     def test_limits_against_a_tiny_eps(self):
         rows = {
             1: [(0, 1), (0.5, 3), (1, 2), (2, 5)],
-            2: [(0, 0, 1), (1, 0.25, 3), (0.5, 1, 2), (0.75, 0.25, 0)],
+            2: [(0, 0, 1), (1, 0.25, 3), (0.5, 1, 2), (0.75, 0.375, 0)],
         }
         for dim, kernel in [
             (1, "se*(1+linear)"),
@@ -155,8 +156,10 @@ class Integrals(ProgramTest):
         ]:
             with self.subTest(kernel=kernel):
                 near, limit = self.results(kernel, BOXES[dim], rows[dim], "--eps", "1e-20,0")
-                self.assert_agree(near["mean"][0], limit["mean"][0], 10)
-                if "variance_coefficient" in limit and "nu=2" not in kernel:
+                # A whole nu converges only like 1 / log(eps).
+                slow = "nu=2" in kernel
+                self.assert_agree(near["mean"][0], limit["mean"][0], 1 if slow else 10)
+                if not slow:
                     power = Decimal(-20 * float(Fraction(limit["variance_order"][0])))
                     expected = Decimal(limit["variance_coefficient"][0]) * 10**power
                     self.assert_agree(near["variance"][0], expected, 10)
@@ -165,9 +168,13 @@ class Integrals(ProgramTest):
         (found,) = self.results("wendland", [(0, 1)], [(3, 1), (4, 2)])
         self.assertEqual(found["mean"], ["0"])
 
+    def test_a_variance_beyond_the_limits_leaves_the_mean(self):
+        (folded,) = self.results("fold(exponential,1)", [(0, 2)], [(0.5, 1)] * 2, "--noise-var", 2)
+        self.assertAlmostEqual(float(folded["mean"][0]), 2 - 2 * math.exp(-0.5))
+        self.assertEqual(folded["variance"], [None])
+
     def test_refusals(self):
         line = "regress", "--points", "1,1;2,3", "--of", "integral([-1,1])", "--kernel"
-        self.assert_refused("no finite value", *line, "warp(se,sqrt(x))")
         self.assert_refused("some part of the box", *line, "warp(se,sqrt(x^2-1/4))")
         space = "--points", "0,0,0,1;1,1,1,2", "--of", target([(0, 1)] * 3)
-        self.assert_refused("beyond the limits", "regress", *space, "--kernel", "exponential", status=3)
+        self.assert_refused("beyond the limits", "regress", *space, "--kernel", "exponential")

@@ -67,13 +67,22 @@ static int find_marks(const flat_continuation *c, slong i)
 void flat_continuation_init(flat_continuation *c, const flat_kernel *kernel, slong dim,
                             const fmpq_t eps, slong prec)
 {
+    flat_program program;
+    flat_program_init(&program, kernel, dim);
+    flat_continuation_take(c, program, kernel->values, eps, prec);
+}
+
+void flat_continuation_take(flat_continuation *c, flat_program program, const double *parameters,
+                            const fmpq_t eps, slong prec)
+{
+    slong dim = program.dim;
     *c = (flat_continuation){_acb_vec_init(3 * dim), .signs = flat_alloc(dim, sizeof(int))};
     c->y = c->x + dim;
     c->gap = c->y + dim;
-    flat_program_init(&c->program, kernel, dim);
+    c->program = program;
     c->slopes = flat_program_slopes(&c->program);
     flat_points none = {0, dim};
-    flat_evaluator_init(&c->constants, &c->program, &none, &none, eps, kernel->values, prec);
+    flat_evaluator_init(&c->constants, &c->program, &none, &none, eps, parameters, prec);
     acb_init(c->eps);
     acb_set_fmpq(c->eps, eps, prec);
     slong count = c->program.count;

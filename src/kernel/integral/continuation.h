@@ -32,6 +32,9 @@ typedef struct
 /* The kernel must be finite at the ends of every range on which it will be run. */
 void flat_continuation_init(flat_continuation *c, const flat_kernel *kernel, slong dim,
                             const fmpq_t eps, slong prec);
+/* The same for a program, which it takes over. */
+void flat_continuation_take(flat_continuation *c, flat_program program, const double *parameters,
+                            const fmpq_t eps, slong prec);
 void flat_continuation_clear(flat_continuation *c);
 
 /* k(eps x, eps y), as a flat_integrand gives it. */

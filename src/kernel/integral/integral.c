@@ -99,6 +99,22 @@ static flat_status check_finite(const flat_kernel *kernel, const flat_points *po
     return status;
 }
 
+/* The message for a cubature's status. */
+static flat_status explain(flat_status status, const char *what, slong prec, flat_error *err)
+{
+    if (status == FLAT_INPUT)
+        return FLAT_FAIL(err, status,
+                         "the %s has no finite value in some part of the box; check its domain",
+                         what);
+    if (status == FLAT_LIMIT)
+        return FLAT_FAIL(err, status,
+                         "the integral of the %s at %ld bits is beyond the limits of the "
+                         "quadrature; it needs fewer digits, fewer kinks and singular points, or "
+                         "factors on separate axes",
+                         what, prec);
+    return status;
+}
+
 /* res has a row for the integral, or a column if it is the second of the two. */
 static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
                                     const flat_functionals *first, const flat_functionals *second,
@@ -143,18 +159,44 @@ static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
     flat_cubature_clear(&q);
     flat_separation_clear(&s);
     flat_balls_free(term, count);
-    if (status == FLAT_INPUT)
-        return FLAT_FAIL(err, status,
-                         "the kernel \"%.80s\" has no finite value in some part of the box; check "
-                         "the domain of its formula",
-                         kernel->text);
-    if (status == FLAT_LIMIT)
-        return FLAT_FAIL(
-            err, status,
-            "the %sintegral of \"%.80s\" at %ld bits is beyond the limits of the "
-            "quadrature; it needs fewer digits, fewer kinks, or factors on separate axes",
-            site(b, 0) ? "" : "double ", kernel->text, prec);
-    return status;
+    /* The mean may be within reach where the variance is not. */
+    if (status != FLAT_LIMIT || b)
+        return explain(status, "kernel", prec, err);
+    arb_indeterminate(arb_mat_entry(res, 0, 0));
+    return FLAT_OK;
+}
+
+flat_status flat_formula_integral(arb_t res, const flat_node *formula, const flat_operator *op,
+                                  slong prec, flat_error *err)
+{
+    flat_value end;
+    flat_value_init(&end);
+    bool finite = true;
+    for (int upper = 0; upper < 2; upper++)
+    {
+        flat_formula_value(&end, formula, flat_points_at(&op->box, upper), prec);
+        finite &= flat_value_is_finite(&end);
+    }
+    flat_value_clear(&end);
+    arb_indeterminate(res);
+    if (!finite)
+        return FLAT_OK;
+    flat_factor whole = {.axes = flat_alloc(op->dim, sizeof(slong))};
+    for (; whole.dim < op->dim; whole.dim++)
+        whole.axes[whole.dim] = whole.dim;
+    flat_program program;
+    flat_continuation c;
+    flat_cubature q;
+    flat_cubature_init(&q, prec);
+    flat_program_init_formula(&program, formula, op->dim);
+    flat_continuation_take(&c, program, NULL, &(fmpq){1, 1}, q.prec);
+    /* With a site at its corner, the box is one piece. */
+    flat_pieces_integrate(res, &q, &c, &(flat_region){&whole, &op->box, op->box.x},
+                          FLAT_MOST_NODES);
+    flat_continuation_clear(&c);
+    flat_cubature_clear(&q);
+    flint_free(whole.axes);
+    return explain(q.status, "formula", prec, err);
 }
 
 static void expand_factor(flat_series *res, const flat_pair_expander *e, const flat_region *r,

@@ -38,7 +38,8 @@ static const flat_node *times(const splitter *w, const flat_node *a, const flat_
 static const flat_node *on_one_axis(const splitter *w, const flat_node *leaf, slong k)
 {
     slong *axis = keep(w, 1, sizeof *axis);
-    flat_node *copy = copy_of(w, leaf->part_count ? flat_leaf_factor(leaf, k, axis) : *leaf);
+    bool by_axis = leaf->type == FLAT_RADIAL && leaf->part_count;
+    flat_node *copy = copy_of(w, by_axis ? flat_leaf_factor(leaf, k, axis) : *leaf);
     *axis = flat_leaf_axis(leaf, k);
     copy->axes = axis;
     copy->axis_count = 1;
@@ -103,6 +104,15 @@ static void collect(flat_nodes *res, const splitter *w, const flat_node *node, s
         }
 }
 
+/* Whether it is one Gaussian on every axis, after one map of each coordinate. */
+static bool is_warped_gaussian(const flat_node *leaf)
+{
+    const flat_node *inner = leaf->left;
+    return leaf->type == FLAT_WARP && leaf->each_axis && leaf->part_count == 1 &&
+           inner->type == FLAT_RADIAL && inner->family->gaussian && !inner->axes &&
+           inner->weight_count == 1;
+}
+
 /* Replaces the leaves that are products over their axes. A Gaussian stays whole beside a radial
  * leaf that must, since the two may share a profile. */
 static flat_nodes separate_leaves(const splitter *w, const flat_nodes *leaves)
@@ -120,7 +130,7 @@ static flat_nodes separate_leaves(const splitter *w, const flat_nodes *leaves)
         const flat_node *leaf = leaves->nodes[i];
         bool separable = leaf->type == FLAT_RADIAL
                              ? leaf->part_count || (leaf->family->gaussian && !joined)
-                             : leaf->type == FLAT_BROWNIAN;
+                             : leaf->type == FLAT_BROWNIAN || is_warped_gaussian(leaf);
         for (slong k = 0; k < (separable ? flat_leaf_dim(leaf, w->dim) : 1); k++)
             flat_nodes_add(&res, separable ? on_one_axis(w, leaf, k) : leaf);
     }
