@@ -97,6 +97,9 @@ typedef struct flat_primitive
     /* For flat_leaf_rough_reach. NULL if g is smooth. */
     slong (*rough_reach)(const fmpq_t order);
 
+    /* Optional. Emits g'(s) without g(s), which is then often not needed at all; or returns -1. */
+    slong (*emit_derivative)(flat_program *p, slong value, slong s);
+
     /* Bounds |g(r^2)| on a complex box of r; infinite unless g continues there from r > 0. */
     void (*bound)(mag_t res, const fmpq_t order, const arb_t real, const arb_t imaginary);
 
