@@ -50,7 +50,8 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     flat_functionals wanted = flat_sample_targets(problem, data, options);
     const flat_points *at = wanted.points;
     flat_observations o = {0};
-    flat_status status = flat_problem_check(problem, data, err);
+    flat_status status = data ? flat_problem_check_observed(problem, true, err)
+                              : flat_problem_check(problem, false, err);
     if (status == FLAT_OK)
         status = flat_sample_check(data, options, err);
     if (status == FLAT_OK && data)
@@ -63,7 +64,8 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     {
         flat_block_count(&(*res)->settings, "seed", (slong) options->seed);
         if (data)
-            flat_report_data(*res, &o, at);
+            status =
+                flat_report_finish(res, *res, flat_report_data(*res, &o, at, problem->digits, err));
         else
             flat_report_targets(*res, options->of, at);
     }

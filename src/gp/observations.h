@@ -4,24 +4,23 @@
 
 #include <flatlimit/regress.h>
 
-#include "kernel/functional.h"
-#include "points/sites.h"
+#include "gp/source.h"
+#include "kernel/observed.h"
 
 typedef struct
 {
     const flat_data *data;
     flat_sites sites;
+    flat_source y;             /* the mathematics reads it through gp/responses.h */
     flat_functionals observed; /* what each site observes */
     slong n, columns;          /* sites, and responses */
     fmpq *noise;               /* by row */
     fmpq *pooled;              /* by site: the noise variance of its average; 0 if a row has none */
-    flat_points mean;          /* by site: that average */
     slong *rows_at;            /* by site: how many there are */
     slong exact_sites;         /* those with a noise-free row */
     slong distinct_rows;       /* all but the merged noise-free ones */
 
     flat_monomials trend; /* empty without one */
-
 } flat_observations;
 
 /* Initialises o in any case, and o must then stay where it is.
@@ -39,8 +38,5 @@ bool flat_observations_is_alone(const flat_observations *o, slong row);
 
 /* The weight of a row in its site's average. Merged rows share theirs equally. */
 void flat_observations_share(fmpq_t res, const flat_observations *o, slong row);
-
-/* What the scatter within sites, and the constants, add to -2 log likelihood. */
-void flat_observations_scatter(arb_t res, const flat_observations *o, slong column, slong prec);
 
 #endif

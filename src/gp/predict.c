@@ -20,9 +20,7 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
                         flat_alloc(count, sizeof(slong)), .away = {at.kind, &t->elsewhere, at.of}};
     for (slong i = 0; i < count; i++)
     {
-        t->site[i] = at.kind == &flat_point_values && p->o->observed.kind == &flat_point_values
-                         ? flat_sites_find(&p->o->sites, flat_points_at(at.points, i))
-                         : FLAT_NO_SITE;
+        t->site[i] = flat_sites_observing(&p->o->sites, &at, i);
         if (t->site[i] == FLAT_NO_SITE)
             rows[t->place[i] = away++] = i;
     }
@@ -93,7 +91,7 @@ static void predict_target(void *context, slong i)
     flat_model_noise(variance, f->model, site, f->prec);
     for (slong c = 0; c < o->columns; c++)
     {
-        arb_set_fmpq(mean + c, flat_points_at(&o->mean, site) + c, f->prec);
+        flat_value_get_ball(mean + c, f->responses.mean + site * o->columns + c, f->prec);
         arb_submul(mean + c, variance, arb_mat_entry(f->solution, site, c), f->prec);
     }
     site_covariance(variance, f, site, site, f->precision + site);
@@ -168,8 +166,9 @@ flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
                                        flat_targets *targets, bool covariance, flat_error *err)
 {
     flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
+    /* A target may be a combination of the operators that are observed at its point. */
     res->variance.values.nonzero =
-        !p->regime && targets->at.kind != &flat_derivatives &&
+        !p->regime && !p->o->observed.by_point && targets->at.kind != &flat_derivatives &&
         flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
     if (status == FLAT_OK && p->regime)
         status = flat_limit_predict(res, p, targets, err);

@@ -163,7 +163,7 @@ static void monomial_entry(flat_value *res, const int *exponents, const flat_fun
 
 const flat_functional_kind flat_derivatives = {kernel_block, series_entry, monomial_entry};
 
-flat_status flat_functionals_of_formula(arb_mat_t column, const flat_node *formula,
+flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formula,
                                         const flat_functionals *a, slong prec, flat_error *err)
 {
     if (a->kind == &flat_integrals)
@@ -181,8 +181,7 @@ flat_status flat_functionals_of_formula(arb_mat_t column, const flat_node *formu
         {
             flat_row row;
             flat_row_init(&row, &e, i);
-            flat_value_get_ball(arb_mat_entry(column, b->rows[i], 0),
-                                flat_row_value(&row, program.ops + program.value), prec);
+            flat_value_set(res + b->rows[i], flat_row_value(&row, program.ops + program.value));
             flat_row_clear(&row);
         }
         flat_evaluator_clear(&e);

@@ -141,7 +141,7 @@ static flat_status invert(flat_factorisation *f, slong *missing, flat_error *err
     {
         flat_model_noise(f->logdet, f->model, i, f->prec);
         arb_add(arb_mat_entry(m, i, i), arb_mat_entry(m, i, i), f->logdet, f->prec);
-        arb_set_fmpq(arb_mat_entry(y, i, 0), o->mean.x + i, f->prec);
+        flat_value_get_ball(arb_mat_entry(y, i, 0), f->responses.mean + i, f->prec);
         for (slong k = o->n; k < size; k++)
             arb_set(arb_mat_entry(m, k, i), arb_mat_entry(m, i, k));
     }
