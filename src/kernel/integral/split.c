@@ -104,11 +104,17 @@ static void collect(flat_nodes *res, const splitter *w, const flat_node *node, s
         }
 }
 
+static bool names_an_axis(const flat_node *formula)
+{
+    return formula && ((formula->type == FLAT_COORDINATE && formula->position >= 0) ||
+                       names_an_axis(formula->left) || names_an_axis(formula->right));
+}
+
 /* Whether it is one Gaussian on every axis, after one map of each coordinate. */
 static bool is_warped_gaussian(const flat_node *leaf)
 {
     const flat_node *inner = leaf->left;
-    return leaf->type == FLAT_WARP && leaf->each_axis && leaf->part_count == 1 &&
+    return leaf->type == FLAT_WARP && leaf->each_axis && leaf->part_count == 1 && !names_an_axis(leaf->parts[0]) &&
            inner->type == FLAT_RADIAL && inner->family->gaussian && !inner->axes &&
            inner->weight_count == 1;
 }
