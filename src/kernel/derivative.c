@@ -167,7 +167,7 @@ flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formul
                                         const flat_functionals *a, slong prec, flat_error *err)
 {
     if (a->kind == &flat_integrals)
-        return FLAT_FAIL(err, FLAT_INPUT, "the integral of a formula is not supported");
+        return flat_formula_integral(flat_value_blur(res, prec), formula, a->of, prec, err);
     flat_status status = FLAT_OK;
     batch *batches = split(a);
     for (const batch *b = batches; b->rows && status == FLAT_OK; b++)

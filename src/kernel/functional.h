@@ -56,7 +56,7 @@ void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a
                                 const flat_functionals *b);
 
 /* Sets res[i] to a_i applied to a formula in the coordinates. An entry is not finite where that
- * is undefined, or prec is too low to tell. FLAT_INPUT: a is an integral. */
+ * is undefined, or prec is too low to tell. */
 flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formula,
                                         const flat_functionals *a, slong prec, flat_error *err);
 

@@ -48,11 +48,6 @@ flat_status flat_tabulated_init(flat_tabulated *t, const flat_formula *formula, 
     if (at.points->dim != formula->dim + formula->column_count)
         return FLAT_FAIL(err, FLAT_INPUT, "\"%.70s\" was read for points of another dimension",
                          text);
-    if (at.kind == &flat_integrals)
-        return FLAT_FAIL(err, FLAT_INPUT,
-                         "the integral of \"%.70s\" cannot be found; leave out --truth, and give "
-                         "the formula as --y",
-                         text);
     slong count = at.points->count, bad;
     flat_value *values = flat_values_new(count);
     flat_status status;

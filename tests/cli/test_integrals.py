@@ -164,6 +164,16 @@ class Integrals(ProgramTest):
                     expected = Decimal(limit["variance_coefficient"][0]) * 10**power
                     self.assert_agree(near["variance"][0], expected, 10)
 
+    def test_the_integral_of_a_truth(self):
+        for box, truth, value in [
+            ([(0, 1)], "4/(1+x^2)", math.pi),
+            ([(0, 1)], "sqrt(x)+abs(x-1/3)", 17 / 18),
+            ([(0, 1), (0, 2)], "x1*exp(x2)", (math.exp(2) - 1) / 2),
+        ]:
+            rows = [(x,) * len(box) + (0,) for x in (0, 1)]
+            (found,) = self.results("se", box, rows, "--truth", truth)
+            self.assertAlmostEqual(float(found["max_error"]), value, 12)
+
     def test_compact_support_gives_zero(self):
         (found,) = self.results("wendland", [(0, 1)], [(3, 1), (4, 2)])
         self.assertEqual(found["mean"], ["0"])

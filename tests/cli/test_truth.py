@@ -146,7 +146,6 @@ class Formulas(ProgramTest):
             ("--truth: column 3", "--truth", "1+z"),
             ("undefined at prediction point 2", "--truth", "1/(x-7)", "--at", "1,7"),
             ("derivative .* undefined", "--truth", "abs(x-7)", "--at", 7, "--of", "d"),
-            ("integral", "--truth", "x", "--of", "integral([0,1])"),
             ("--truth", "--compare-double"),
             ("needs a sweep", "--truth", "x", "--view", "error", "--plot", "e.svg"),
         ]:

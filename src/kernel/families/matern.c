@@ -503,8 +503,8 @@ static void moment(arb_t res, const fmpq_t nu, const arb_t square, slong m, slon
     flat_balls_free(z2, 6);
 }
 
-static const flat_primitive primitive = {prepare,    release,     enclose, approx, expand,
-                                         emit_slope, rough_reach, emit_derivative, bound,   moment};
+static const flat_primitive primitive = {prepare,    release,     enclose,         approx, expand,
+                                         emit_slope, rough_reach, emit_derivative, bound,  moment};
 
 /* nu is never rounded to a double, since whether it is whole or half odd decides the limit. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)

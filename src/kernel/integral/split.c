@@ -114,9 +114,9 @@ static bool names_an_axis(const flat_node *formula)
 static bool is_warped_gaussian(const flat_node *leaf)
 {
     const flat_node *inner = leaf->left;
-    return leaf->type == FLAT_WARP && leaf->each_axis && leaf->part_count == 1 && !names_an_axis(leaf->parts[0]) &&
-           inner->type == FLAT_RADIAL && inner->family->gaussian && !inner->axes &&
-           inner->weight_count == 1;
+    return leaf->type == FLAT_WARP && leaf->each_axis && leaf->part_count == 1 &&
+           !names_an_axis(leaf->parts[0]) && inner->type == FLAT_RADIAL &&
+           inner->family->gaussian && !inner->axes && inner->weight_count == 1;
 }
 
 /* Replaces the leaves that are products over their axes. A Gaussian stays whole beside a radial
