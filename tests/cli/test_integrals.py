@@ -119,7 +119,8 @@ class Integrals(ProgramTest):
             with self.subTest(kernel=kernel):
                 rows = [(*y, 1 + i) for i, y in enumerate(SITES[dim])]
                 one, two = (
-                    self.results(k, BOXES[dim], rows, "--digits", digits)[0] for k in (kernel, other)
+                    self.results(k, BOXES[dim], rows, "--digits", digits)[0]
+                    for k in (kernel, other)
                 )
                 self.assertEqual((one["mean"], one["variance"]), (two["mean"], two["variance"]))
 
