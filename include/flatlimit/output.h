@@ -13,14 +13,16 @@ typedef enum
 {
     FLAT_TABLE,
     FLAT_CSV, /* one rectangular table, without the report's notes */
-    FLAT_JSON
+    FLAT_JSON,
+    FLAT_MTX /* Matrix Market: the weights of a whole stencil report with one eps */
 } flat_format_kind;
 
-/* Writes to a stream and flushes it. FLAT_SYSTEM: the stream failed. */
+/* Writes to a stream and flushes it. FLAT_SYSTEM: the stream failed.
+ * FLAT_INPUT: the format is not for such a report. FLAT_NO_ANSWER: it cannot hold some value. */
 flat_status flat_report_write(FILE *stream, const flat_report *report, flat_format_kind format,
                               flat_error *err);
 
-/* Writes to a file, which keeps its old content unless all went well. Fails with FLAT_SYSTEM. */
+/* Writes to a file, which keeps its old content unless all went well. Fails likewise. */
 flat_status flat_report_save(const char *path, const flat_report *report, flat_format_kind format,
                              flat_error *err);
 

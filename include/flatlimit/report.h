@@ -62,6 +62,7 @@ typedef struct
     bool failed; /* the verdict is negative */
     bool brief;  /* the sweep was not the caller's, so a table lists only its last eps in full */
     bool grid_is_drawn; /* the prediction points serve a picture, so a table leaves them out */
+    bool shares_rows;   /* a shard has a share of the rows of every result */
     flat_shard shard;
     void *source; /* of a report that was read: it holds the names */
     void (*release)(void *source);

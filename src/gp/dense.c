@@ -19,19 +19,6 @@ static double cost(const flat_model *model)
     return pow((double) (model->o->n + model->free), 3);
 }
 
-/* Sets the rows of res to the process's covariance with the sites, followed by the free functions.
- */
-static flat_status fill_rows(arb_mat_t res, flat_model *m, const flat_functionals *a, slong prec,
-                             flat_error *err)
-{
-    arb_mat_t process;
-    arb_mat_window_init(process, res, 0, 0, a->points->count, m->o->n);
-    flat_status status = flat_model_covariance(process, m, a, &m->o->observed, prec, err);
-    arb_mat_window_clear(process);
-    flat_model_basis(res, m->o->n, m, a, prec);
-    return status;
-}
-
 /* Moves V below the diagonal, at the size of the rest, since the error is the same in all entries.
  * The diagonal and the first column tell that size. */
 static void place_border(arb_mat_t m, slong *scale, slong n, slong free)
@@ -108,7 +95,7 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     d->scale = flat_alloc(model->free, sizeof(slong));
     arb_mat_init(m, n + model->free, n + model->free);
     arb_init(noise);
-    flat_status status = fill_rows(m, model, &model->o->observed, f->prec, err);
+    flat_status status = flat_model_rows(m, model, &model->o->observed, f->prec, err);
     for (slong site = 0; site < n; site++)
     {
         flat_model_noise(noise, model, site, f->prec);
@@ -161,7 +148,7 @@ static flat_status forms(flat_target_forms *res, const flat_factorisation *f, fl
     slong n = f->model->o->n, count = targets->points->count;
     arb_mat_t vectors;
     arb_mat_init(vectors, count, d->solver.n);
-    flat_status status = fill_rows(vectors, part, targets, f->prec, err);
+    flat_status status = flat_model_rows(vectors, part, targets, f->prec, err);
     for (slong i = 0; i < count; i++)
         for (slong k = n; k < d->solver.n; k++)
             arb_mul_2exp_si(arb_mat_entry(vectors, i, k), arb_mat_entry(vectors, i, k),

@@ -94,3 +94,14 @@ void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const fla
     else if (m->cut->prec > 0)
         m->cut->functions->basis(res, first, m->cut, a, prec);
 }
+
+flat_status flat_model_rows(arb_mat_t res, flat_model *m, const flat_functionals *a, slong prec,
+                            flat_error *err)
+{
+    arb_mat_t process;
+    arb_mat_window_init(process, res, 0, 0, a->points->count, m->o->n);
+    flat_status status = flat_model_covariance(process, m, a, &m->o->observed, prec, err);
+    arb_mat_window_clear(process);
+    flat_model_basis(res, m->o->n, m, a, prec);
+    return status;
+}

@@ -52,4 +52,9 @@ flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_funct
 void flat_model_basis(arb_mat_t res, slong first, const flat_model *m, const flat_functionals *a,
                       slong prec);
 
+/* Sets the rows of res to the process's covariance with the sites, followed by the free functions.
+ */
+flat_status flat_model_rows(arb_mat_t res, flat_model *m, const flat_functionals *a, slong prec,
+                            flat_error *err);
+
 #endif

@@ -150,13 +150,15 @@ flat_status flat_model_predict(flat_prediction *res, const flat_factorisation *f
     prediction_job job = {res, f, t};
     arb_mat_init(job.prior, t->elsewhere.count, 1);
     flat_status status = flat_factorisation_forms(&job.forms, f, f->model, &t->away, covariance,
-                                                  covariance && any_site, err);
+                                                  (covariance && any_site) || t->weights, err);
     if (status == FLAT_OK)
         status = flat_model_covariance(job.prior, f->model, &t->away, NULL, f->prec, err);
     if (status == FLAT_OK)
         flat_parallel_for(predict_target, &job, t->count, 8 * flat_product_cost(f->prec));
     if (status == FLAT_OK && covariance)
         status = predict_covariance(&job, any_site, err);
+    if (t->weights)
+        flat_array_take(t->weights, job.forms.weights);
     flat_target_forms_clear(&job.forms);
     arb_mat_clear(job.prior);
     return status;

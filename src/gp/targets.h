@@ -14,6 +14,8 @@ struct flat_targets
     slong *place; /* by target: if it has none, its index among those that follow */
     flat_points elsewhere;
     flat_functionals away;
+    flat_array
+        *weights; /* optional: a prediction leaves there the weights of the sites for `away` */
 
     /* In the limit. */
     slong *hidden; /* for each of `away`, as flat_cut_functions has it */

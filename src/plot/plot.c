@@ -29,6 +29,10 @@ static const struct
     {"fit", "residuals", flat_view_residuals},
     {"periodicity", "parts", flat_view_periodicity},
     {"check", "digits", flat_view_digits},
+    {"stencil", "cardinal", flat_view_cardinal},
+    {"stencil", "lebesgue", flat_view_lebesgue},
+    {"stencil", "power", flat_view_power},
+    {"stencil", "weights", flat_view_weights},
 };
 
 #define VIEW_COUNT (sizeof views / sizeof *views)

@@ -148,9 +148,8 @@ flat_panel *flat_draw_map(flat_figure *figure, const flat_report *report,
     return panel;
 }
 
-/* Colours the first column of a field over the plane, a panel for each of a few results. */
-static void draw_maps(flat_figure *figure, const flat_report *report,
-                      const flat_plot_options *options, const char *where, const char *name)
+void flat_draw_maps(flat_figure *figure, const flat_report *report,
+                    const flat_plot_options *options, const char *where, const char *name)
 {
     const flat_field *at = flat_block_find(&report->settings, where);
     slong count = FLINT_MIN(report->count, MOST_MAPS);
@@ -184,7 +183,7 @@ flat_status flat_view_fit(flat_figure *figure, const flat_report *report,
     if (dim > 2)
         return FLAT_FAIL(err, FLAT_INPUT, "a fit can be drawn over one or two coordinates only");
     if (dim == 2)
-        draw_maps(figure, report, options, "at", "mean");
+        flat_draw_maps(figure, report, options, "at", "mean");
     for (slong c = 0; dim == 1 && c < FLINT_MIN(responses, FLAT_MOST_PANELS); c++)
     {
         flat_panel *panel = flat_figure_panel(figure, options->x_label ? options->x_label : "x",
@@ -196,9 +195,8 @@ flat_status flat_view_fit(flat_figure *figure, const flat_report *report,
     return FLAT_OK;
 }
 
-/* A curve for each of a few results, over the first coordinate of `where`, or over the index. */
-static void draw_curves(flat_panel *panel, const flat_report *report, const flat_field *where,
-                        const char *name, slong most)
+void flat_draw_curves(flat_panel *panel, const flat_report *report, const flat_field *where,
+                      const char *name, slong most)
 {
     slong count = FLINT_MIN(report->count, MOST_CURVES);
     for (slong k = 0; k < count; k++)
@@ -221,9 +219,9 @@ flat_status flat_view_variance(flat_figure *figure, const flat_report *report,
     if (at->columns > 2)
         return FLAT_FAIL(err, FLAT_INPUT, "a fit can be drawn over one or two coordinates only");
     if (at->columns == 2)
-        draw_maps(figure, report, options, "at", "variance");
+        flat_draw_maps(figure, report, options, "at", "variance");
     else
-        draw_curves(
+        flat_draw_curves(
             flat_figure_panel(figure, options->x_label ? options->x_label : "x", "variance"),
             report, at, "variance", at->rows);
     return FLAT_OK;
@@ -243,8 +241,8 @@ flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
         while (most < filter->rows && flat_cell_value(filter, most, 0) > 0.002)
             most++;
     }
-    draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report, NULL,
-                "filter", most + 3);
+    flat_draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report,
+                     NULL, "filter", most + 3);
     return FLAT_OK;
 }
 
@@ -255,12 +253,12 @@ flat_status flat_view_inclusion(flat_figure *figure, const flat_report *report,
     (void) err;
     if (points->columns == 2)
     {
-        draw_maps(figure, report, options, "points", "inclusion");
+        flat_draw_maps(figure, report, options, "points", "inclusion");
         return FLAT_OK;
     }
     const char *x_label = points->columns > 1 ? "row" : options->x_label ? options->x_label : "x";
     flat_panel *panel = flat_figure_panel(figure, x_label, "inclusion probability");
     panel->key = "top center";
-    draw_curves(panel, report, points->columns > 1 ? NULL : points, "inclusion", points->rows);
+    flat_draw_curves(panel, report, points->columns > 1 ? NULL : points, "inclusion", points->rows);
     return FLAT_OK;
 }

@@ -15,6 +15,8 @@ flat_view flat_view_fit, flat_view_filter, flat_view_dof, flat_view_errors, flat
 flat_view flat_view_variance, flat_view_profile, flat_view_paths, flat_view_terms, flat_view_fitted;
 flat_view flat_view_residuals, flat_view_periodicity, flat_view_digits;
 
+flat_view flat_view_cardinal, flat_view_lebesgue, flat_view_power, flat_view_weights;
+
 double flat_cell_value(const flat_field *field, slong row, slong column);
 void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, int colour);
 
@@ -26,6 +28,14 @@ flat_curve *flat_draw_band(flat_panel *panel, const flat_field *at, const flat_f
 flat_panel *flat_draw_map(flat_figure *figure, const flat_report *report,
                           const flat_plot_options *options, const flat_field *at,
                           const flat_field *field, slong column);
+
+/* Colours the first column of a field over the plane, a panel for each of a few results. */
+void flat_draw_maps(flat_figure *figure, const flat_report *report,
+                    const flat_plot_options *options, const char *where, const char *name);
+
+/* A curve for each of a few results, over the first coordinate of `where`, or over the index. */
+void flat_draw_curves(flat_panel *panel, const flat_report *report, const flat_field *where,
+                      const char *name, slong most);
 
 /* As much of a kernel's text as fits over a panel. Release with flint_free. */
 char *flat_short_title(const char *text);

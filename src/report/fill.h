@@ -59,6 +59,11 @@ void flat_block_values(flat_block *block, const char *name, const char *axis, co
 flat_field *flat_block_copy(flat_block *block, const char *name, const flat_field *from);
 void flat_field_copy_cell(flat_field *field, slong cell, const flat_field *from, slong from_cell);
 
+/* Appends the rounded parts, which lie `step` apart, one under the other, and releases them. All
+ * lists of a part are equally long, and its rows are absent from a field that it lacks. Of each
+ * scalar the largest is kept. False if the parts do not fit together. */
+bool flat_block_stack(flat_block *res, flat_block *parts, slong count, slong step);
+
 /* Move the values of an array or a matrix with as many entries into the field. */
 void flat_field_move(flat_field *field, flat_array *a);
 void flat_field_take(flat_field *field, arb_mat_t m);

@@ -114,6 +114,25 @@ static bool read_results(flat_report *report, const json_t *shard)
     return good;
 }
 
+/* Each shard brought its rows of every result. */
+static bool stack_results(flat_report *report, const json_t *shards)
+{
+    slong parts = (slong) json_array_size(shards), count = report->count / parts;
+    for (slong k = 0; k < parts; k++)
+        if ((slong) json_array_size(
+                json_object_get(json_array_get(shards, (size_t) k), "results")) != count)
+            return false;
+    bool good = true;
+    for (slong i = 0; i < count; i++)
+    {
+        flat_block whole = {0};
+        good &= flat_block_stack(&whole, report->results + i, parts, count);
+        report->results[i] = whole;
+    }
+    report->count = count;
+    return good;
+}
+
 static bool same_run(const json_t *a, const json_t *b)
 {
     const json_t *layout = about(a, "settings");
@@ -194,6 +213,8 @@ flat_status flat_report_merge(flat_report **res, const char *const *paths, slong
         if (i > 0)
             join_summaries(last, json_array_get(shards, json_array_size(shards) - 1 - i));
     }
+    if (good && json_is_true(about(last, "rows")))
+        good = stack_results(report, shards);
     good = good && read_block(&report->settings, last, about(last, "settings")) &&
            read_block(&report->limit, json_object_get(last, "limit"), about(last, "limit")) &&
            read_block(&report->summary, last, about(last, "summary"));

@@ -65,11 +65,12 @@ static json_t *shard_json(const flat_report *report)
         json_array_append(results, same ? json_null() : (before = layout));
         json_decref(layout);
     }
-    return json_pack(
-        "{s:I, s:I, s:o, s:b, s:o, s:o, s:o, s:o}", "index", (json_int_t) report->shard.index,
-        "count", (json_int_t) report->shard.count, "job", json_sprintf("%016lx", report->shard.job),
-        "failed", report->failed, "settings", layout_json(&report->settings), "limit",
-        layout_json(&report->limit), "summary", layout_json(&report->summary), "results", results);
+    return json_pack("{s:I, s:I, s:o, s:b, s:o, s:o, s:o, s:o, s:o*}", "index",
+                     (json_int_t) report->shard.index, "count", (json_int_t) report->shard.count,
+                     "job", json_sprintf("%016lx", report->shard.job), "failed", report->failed,
+                     "settings", layout_json(&report->settings), "limit",
+                     layout_json(&report->limit), "summary", layout_json(&report->summary),
+                     "results", results, "rows", report->shares_rows ? json_true() : NULL);
 }
 
 json_t *flat_json_checksum(const json_t *root)

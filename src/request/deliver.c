@@ -16,14 +16,19 @@ static flat_status choose_format(flat_format_kind *res, const flat_arguments *ar
     for (*res = 0; flat_writers[*res].name; ++*res)
         if (strcmp(name, flat_writers[*res].name) == 0)
             return FLAT_OK;
-    return FLAT_FAIL(err, FLAT_INPUT, "--format: \"%.60s\" is not table, csv or json", name);
+    return FLAT_FAIL(err, FLAT_INPUT, "--format: \"%.60s\" is not table, csv, json or mtx", name);
 }
 
 flat_status flat_delivery_check(const flat_command_entry *command, const flat_arguments *arguments,
                                 flat_error *err)
 {
     const char *const *value = arguments->value, *plot = value[OPTION_PLOT];
-    flat_status status = choose_format(&(flat_format_kind){0}, arguments, err);
+    flat_format_kind format = FLAT_TABLE;
+    flat_status status = choose_format(&format, arguments, err);
+    const char *owner = flat_writers[format].command;
+    if (owner && !command->any_view && strcmp(owner, command->about.name) != 0)
+        return FLAT_FAIL(err, FLAT_INPUT, "--format: %s is for %s only", value[OPTION_FORMAT],
+                         owner);
     if (status == FLAT_OK)
         status = flat_check_outputs(command, arguments, err);
     if (status == FLAT_OK && plot && !command->any_view)
