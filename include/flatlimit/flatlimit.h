@@ -25,6 +25,7 @@
 #include <flatlimit/simple.h>
 #include <flatlimit/spectrum.h>
 #include <flatlimit/status.h>
+#include <flatlimit/stencil.h>
 #include <flatlimit/table.h>
 
 #endif

@@ -4,7 +4,7 @@
 /* clang-format off */
 #define COMMANDS(ROW) \
     ROW(gram) ROW(spectrum) ROW(rates) ROW(regress) ROW(theorem) ROW(dpp) ROW(sample) ROW(fit) \
-    ROW(periodicity) ROW(reference) ROW(check) ROW(merge)
+    ROW(periodicity) ROW(stencil) ROW(reference) ROW(check) ROW(merge)
 /* clang-format on */
 
 #define DECLARE(name) extern const flat_command_entry flat_##name##_entry;
