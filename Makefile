@@ -127,7 +127,7 @@ $(BUILD)/tests/host/no_threads.so: tests/host/no_threads.c $(BUILD)/library.mk
 $(BUILD)/flint_peer: $(BUILD)/experiments/bench/flint_peer.o $(LIBRARY)
 	@$(LINK) $^ -o $@ $(library_LIBS)
 
-$(BUILD)/eigen_peer: experiments/bench/eigen_peer.cpp $(BUILD)/bench.mk
+$(BUILD)/eigen_peer $(BUILD)/stencil_peer: $(BUILD)/%: experiments/bench/%.cpp $(BUILD)/bench.mk
 	$(CXX) -O3 -DNDEBUG $(bench_CFLAGS) $< -o $@ $(bench_LIBS) -lmpfr -lgmp
 
 test: $(PROGRAM) $(SHARED) $(BUILD)/check $(BUILD)/example $(HOSTS) \
@@ -144,7 +144,7 @@ demo: $(PROGRAM) need-plot
 figures: $(PROGRAM) need-plot
 	@experiments/gallery.sh $(PROGRAM) $(BUILD)/gallery
 
-bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer
+bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer $(BUILD)/stencil_peer
 	@$$(scripts/python-with mpmath,gmpy2,sklearn) -B experiments/bench/bench.py $(BUILD) $(BENCH)
 
 clients: $(PROGRAM) need-plot need-peers

@@ -1,6 +1,6 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, limits and design (the default), and on request large and sample.
+Parts: spectra, regression, limits, design and stencils (the default), and on request large and sample.
 Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and PEER_SECONDS
 the time after which mpmath and FLINT's eigensolver are stopped.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 from design import design
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
+from stencils import stencils
 from timing import Run, least_bits, random_table, run, run_once
 
 PEER_SECONDS = float(os.environ.get("PEER_SECONDS", 40))
@@ -113,7 +114,7 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (spectra, regression, limits, design, large, sample)}
+    parts = {part.__name__: part for part in (spectra, regression, limits, design, stencils, large, sample)}
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
-    for chosen in sys.argv[2:] or ["spectra", "regression", "limits", "design"]:
+    for chosen in sys.argv[2:] or ["spectra", "regression", "limits", "design", "stencils"]:
         parts[chosen]()
