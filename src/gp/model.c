@@ -105,3 +105,14 @@ flat_status flat_model_rows(arb_mat_t res, flat_model *m, const flat_functionals
     flat_model_basis(res, m->o->n, m, a, prec);
     return status;
 }
+
+void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
+                        slong prec)
+{
+    if (arb_is_finite(prior))
+        arb_sub(res->balls + cell, prior, explained, prec);
+    else if (arf_is_inf(arb_midref(prior)))
+        arb_set_arf(res->balls + cell, arb_midref(prior));
+    else
+        flat_array_set_absent(res, cell);
+}
