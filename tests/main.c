@@ -43,7 +43,7 @@ int main(void)
         {"series", add_series_tests},       {"elimination", add_elimination_tests},
         {"table", add_table_tests},         {"request", add_request_tests},
         {"cancel", add_cancel_tests},       {"sizes", add_sizes_tests},
-        {"split", add_split_tests},
+        {"split", add_split_tests},         {"stencil", add_stencil_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

@@ -26,6 +26,7 @@ void add_posterior_tests(TCase *tests);
 void add_dpp_tests(TCase *tests);
 void add_language_tests(TCase *tests);
 void add_sample_tests(TCase *tests);
+void add_stencil_tests(TCase *tests);
 void add_search_tests(TCase *tests);
 void add_split_tests(TCase *tests);
 void add_interface_tests(TCase *tests);

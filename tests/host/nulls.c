@@ -141,6 +141,10 @@ static void try_commands(void)
     TRY(flat_posterior_leave_one_out(P(&(flat_left_out){0}), P(posterior), &err));
     TRY(flat_posterior_likelihood(P(&(flat_likelihood){0}), P(posterior), &err));
     flat_posterior_free(posterior);
+    flat_stencil_goal goal = {0};
+    TRY(flat_stencils_find(P(&(flat_stencils){0}), PROBLEM, P(&goal), P(&one), &err));
+    TRY(flat_stencil(new_report(), PROBLEM, P(&goal), P(&(flat_stencil_options){0}), &err));
+    TRY(flat_points_nearest(P(&(slong){0}), P(&x), P(&x), 1, &err));
     TRY(flat_sample_enclose(P(&(flat_paths){0}), PROBLEM, NULL, P(&one),
                             P(&(flat_sample_options){1}), &err));
     TRY(flat_dpp_enclose(P(&(flat_point_process){0}), PROBLEM, P(&one), P(&(flat_dpp_options){0}),
