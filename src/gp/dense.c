@@ -84,28 +84,43 @@ static void solve(flat_factorisation *f, dense *d)
     f->negatives = d->solver.negatives;
 }
 
+flat_status flat_dense_matrix(arb_mat_t res, slong *scale, flat_model *model, slong prec, flat_error *err)
+{
+    arb_t noise;
+    arb_init(noise);
+    flat_status status = flat_model_rows(res, model, &model->o->observed, prec, err);
+    for (slong site = 0; site < model->o->n; site++)
+    {
+        flat_model_noise(noise, model, site, prec);
+        arb_add(arb_mat_entry(res, site, site), arb_mat_entry(res, site, site), noise, prec + 8);
+    }
+    place_border(res, scale, model->o->n, model->free);
+    arb_clear(noise);
+    return status;
+}
+
+flat_status flat_dense_vectors(arb_mat_t res, const slong *scale, flat_model *part, const flat_functionals *targets, slong prec, flat_error *err)
+{
+    flat_status status = flat_model_rows(res, part, targets, prec, err);
+    for (slong i = 0, n = part->o->n; i < arb_mat_nrows(res); i++)
+        for (slong k = n; k < arb_mat_ncols(res); k++)
+            arb_mul_2exp_si(arb_mat_entry(res, i, k), arb_mat_entry(res, i, k), scale[k - n]);
+    return status;
+}
+
 static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)
 {
     flat_model *model = f->model;
     slong n = model->o->n;
     dense *d = f->state = flat_alloc(1, sizeof *d);
     arb_mat_t m;
-    arb_t noise;
     flat_solver_init(&d->solver);
     d->scale = flat_alloc(model->free, sizeof(slong));
     arb_mat_init(m, n + model->free, n + model->free);
-    arb_init(noise);
-    flat_status status = flat_model_rows(m, model, &model->o->observed, f->prec, err);
-    for (slong site = 0; site < n; site++)
-    {
-        flat_model_noise(noise, model, site, f->prec);
-        arb_add(arb_mat_entry(m, site, site), arb_mat_entry(m, site, site), noise, f->prec + 8);
-    }
-    place_border(m, d->scale, n, model->free);
+    flat_status status = flat_dense_matrix(m, d->scale, model, f->prec, err);
     if (status == FLAT_OK)
         status = flat_solver_factor(&d->solver, m, f->prec, missing, err);
     arb_mat_clear(m);
-    arb_clear(noise);
     if (status == FLAT_OK)
         solve(f, d);
     return status;
@@ -148,11 +163,7 @@ static flat_status forms(flat_target_forms *res, const flat_factorisation *f, fl
     slong n = f->model->o->n, count = targets->points->count;
     arb_mat_t vectors;
     arb_mat_init(vectors, count, d->solver.n);
-    flat_status status = flat_model_rows(vectors, part, targets, f->prec, err);
-    for (slong i = 0; i < count; i++)
-        for (slong k = n; k < d->solver.n; k++)
-            arb_mul_2exp_si(arb_mat_entry(vectors, i, k), arb_mat_entry(vectors, i, k),
-                            d->scale[k - n]);
+    flat_status status = flat_dense_vectors(vectors, d->scale, part, targets, f->prec, err);
     forms_job job = {.res = res, .d = d};
     if (status == FLAT_OK)
         job.images = flat_solver_images(&d->solver, vectors);

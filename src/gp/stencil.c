@@ -10,6 +10,9 @@
 #include "gp/targets.h"
 #include "kernel/problem.h"
 
+/* For more targets an inverse pays. */
+#define MOST_TARGETS_BY_SUBSTITUTION 3
+
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal)
 {
     return flat_functionals_of(goal->of, goal->at ? goal->at : problem->points);
@@ -45,13 +48,15 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
         init_units(&s->y, problem->points);
     else
         flat_points_init(&s->y, problem->points->count, 1);
+    flat_functionals targets = flat_stencil_targets(problem, goal);
+    bool few = !fmpq_is_zero(eps) && targets.points->count <= MOST_TARGETS_BY_SUBSTITUTION;
     flat_status status = flat_observations_init(&s->o, problem, &s->data, err);
     if (status == FLAT_OK)
-        status = flat_posterior_open(&s->p, problem, &s->o, eps, err);
+        status = flat_posterior_open_by(&s->p, NULL, few ? &flat_weights_method : NULL, problem, &s->o, eps, err);
     if (status == FLAT_OK)
         status = flat_posterior_plan(s->p, NULL, err);
     return status == FLAT_OK
-               ? flat_targets_new(&s->targets, s->p, flat_stencil_targets(problem, goal), err)
+               ? flat_targets_new(&s->targets, s->p, targets, err)
                : status;
 }
 

@@ -1,0 +1,80 @@
+/* The method for the weights and variances of a few targets, through linalg/substitute.h. What they
+ * do not need is left as the whole real line. */
+#include "core/cancel.h"
+#include "core/support.h"
+#include "gp/factorisation.h"
+#include "linalg/substitute.h"
+
+typedef struct
+{
+    flat_substitution system;
+    slong *scale;
+} state;
+
+static void leave_open(arb_mat_t m)
+{
+    for (slong i = 0; i < arb_mat_nrows(m); i++)
+        for (slong j = 0; j < arb_mat_ncols(m); j++)
+            arb_zero_pm_inf(arb_mat_entry(m, i, j));
+}
+
+static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)
+{
+    const flat_observations *o = f->model->o;
+    state *s = f->state = flat_alloc(1, sizeof *s);
+    s->scale = flat_alloc(f->model->free, sizeof(slong));
+    flat_substitution_init(&s->system, o->n + f->model->free, f->prec);
+    flat_status status = flat_dense_matrix(s->system.m, s->scale, f->model, f->prec, err);
+    if (status == FLAT_OK)
+        status = flat_substitution_factor(&s->system, missing, err);
+    f->negatives = 0;
+    for (slong k = 0; k < s->system.c.rank; k++)
+        f->negatives += s->system.c.sign[k] < 0;
+    leave_open(f->solution);
+    arb_zero_pm_inf(f->logdet);
+    for (slong site = 0; site < o->n; site++)
+        arb_zero_pm_inf(f->precision + site);
+    for (slong c = 0; c < o->columns; c++)
+        arb_zero_pm_inf(f->quadratic + c);
+    return status;
+}
+
+static flat_status forms(flat_target_forms *res, const flat_factorisation *f, flat_model *part,
+                         const flat_functionals *targets, flat_error *err)
+{
+    const state *s = f->state;
+    slong n = f->model->o->n, size = n + f->model->free;
+    arb_ptr solution = flat_balls_new(size);
+    arb_mat_t vectors;
+    arb_mat_init(vectors, targets->points->count, size);
+    flat_status status = flat_dense_vectors(vectors, s->scale, part, targets, f->prec, err);
+    for (slong i = 0; status == FLAT_OK && i < targets->points->count; i++)
+    {
+        flat_substitution_solve(solution, arb_mat_entry(res->squares, i, 0), &s->system,
+                                arb_mat_entry(vectors, i, 0));
+        if (!arb_mat_is_empty(res->weights))
+            _arb_vec_swap(arb_mat_entry(res->weights, i, 0), solution, n);
+        status = flat_cancelled() ? FLAT_CANCELLED : FLAT_OK;
+    }
+    leave_open(res->means);
+    leave_open(res->products);
+    arb_mat_clear(vectors);
+    flat_balls_free(solution, size);
+    return status;
+}
+
+static void inverse(arb_mat_t res, const flat_factorisation *f)
+{
+    (void) f;
+    leave_open(res);
+}
+
+static void release(void *own)
+{
+    state *s = own;
+    flat_substitution_clear(&s->system);
+    flint_free(s->scale);
+    flint_free(s);
+}
+
+const flat_method flat_weights_method = {"weights", NULL, factor, forms, inverse, release};
