@@ -108,7 +108,9 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
     if (status != FLAT_OK)
         return status;
     flat_plot_options labelled = *options;
-    labelled.y_label = of ? of->text[0] : options->y_label;
+    /* In the plane that label is the second coordinate's. */
+    if (of && flat_block_find(&report->settings, "points")->columns == 1)
+        labelled.y_label = of->text[0];
     const flat_field *kernel = flat_block_find(&report->settings, "kernel");
     const flat_field *points = flat_block_find(&report->settings, "n");
     flat_figure figure = {
