@@ -1,5 +1,5 @@
 /* The method for the weights and variances of a few targets, through linalg/substitute.h. What they
- * do not need is left as the whole real line. */
+ * do not need gets bounds that are true and useless. */
 #include "core/cancel.h"
 #include "core/support.h"
 #include "gp/factorisation.h"
@@ -33,7 +33,10 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     leave_open(f->solution);
     arb_zero_pm_inf(f->logdet);
     for (slong site = 0; site < o->n; site++)
-        arb_zero_pm_inf(f->precision + site);
+    {
+        arb_zero(f->precision + site);
+        arb_add_error_mag(f->precision + site, s->system.inverse_norm);
+    }
     for (slong c = 0; c < o->columns; c++)
         arb_zero_pm_inf(f->quadratic + c);
     return status;
