@@ -109,6 +109,7 @@ flat_status flat_model_rows(arb_mat_t res, flat_model *m, const flat_functionals
 void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
                         slong prec)
 {
+    res->absent[cell] = false;
     if (arb_is_finite(prior))
         arb_sub(res->balls + cell, prior, explained, prec);
     else if (arf_is_inf(arb_midref(prior)))
