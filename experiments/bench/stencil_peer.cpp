@@ -66,6 +66,7 @@ int main(int argc, char **argv)
         }
         Eigen::LLT<Eigen::Ref<Matrix>>(k).solveInPlace(weights);
         for (long i = 0; i < count; i++)
-            mpfr_printf("%.*Re%c", digits + 2, weights(i).mpfr_srcptr(), i + 1 < count ? ' ' : '\n');
+            mpfr_printf("%.*Re%c", digits + 2, weights(i).mpfr_srcptr(),
+                        i + 1 < count ? ' ' : '\n');
     }
 }

@@ -1,5 +1,7 @@
 /* The report of the stencil command. */
 #include "gp/stencil.h"
+#include <string.h>
+
 #include "commands/moment.h"
 #include "commands/sweep.h"
 #include "core/call.h"
@@ -71,6 +73,16 @@ static flat_status fill_stencils(void *context, flat_block *block, slong prec,
                : status;
 }
 
+/* A regression's remedy for a singular system is noise, which stencils do not have. */
+static flat_status with_own_remedy(flat_status status, flat_error *err)
+{
+    const char *remedy = status != FLAT_OK && err ? strstr(err->message, "; give ") : NULL;
+    if (remedy && strstr(remedy, "noise"))
+        flat_error_set(err, "%.*s; use fewer nodes, or a positive definite kernel",
+                       (int) (remedy - err->message), err->message);
+    return status;
+}
+
 static flat_status stencil_result(flat_block *block, const void *context, const fmpq_t eps,
                                   flat_error *err)
 {
@@ -84,7 +96,7 @@ static flat_status stencil_result(flat_block *block, const void *context, const 
                              flat_stencil_system_prec(&s, FLINT_MAX(digits, least)),
                              flat_stencil_system_numbers(&s), err);
     flat_stencil_system_clear(&s);
-    return status;
+    return with_own_remedy(status, err);
 }
 
 /* The targets of a shard, each with its own nodes. */

@@ -167,6 +167,7 @@ class StencilTest(ProgramTest):
         for pattern, status, options in [
             ("from 1 to 4", 2, ["--neighbours", 5]),
             ("no neighbours", 2, ["--neighbours", 2, "--of", "integral([0,1])"]),
+            ("singular.*fewer nodes", 3, ["--kernel", "linear"]),
             ("one eps", 2, ["--eps", "1,2", "--format", "mtx"]),
             ("JSON", 2, ["--neighbours", 2, "--shard", "1/2", "--format", "csv"]),
             ("2 coordinates", 2, ["--at", "0,0;1,1", "--neighbours", 2]),
