@@ -5,6 +5,7 @@
 
 #include <flatlimit/runtime.h>
 
+#include "commands/moment.h"
 #include "core/call.h"
 #include "core/support.h"
 #include "gp/filter.h"
@@ -39,48 +40,10 @@ static void add_values(flat_block *block, const char *name, const char *axis, fl
         flat_field_move(add_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
 }
 
-static void set_order(flat_field *field, slong cell, const flat_order *order)
-{
-    if (order->known)
-        flat_field_set_exponent(field, cell, order->power);
-    else
-        flat_field_set_absent(field, cell);
-}
-
-typedef struct
-{
-    const char *values, *order, *coefficient, *logs;
-} moment_names;
-
-static void add_moment(flat_block *block, moment_names names, flat_moment *m)
-{
-    slong rows = m->values.rows, columns = m->values.columns;
-    bool logarithmic = false;
-    flat_field_move(add_responses(block, names.values, FLAT_SIGNIFICANT, "point", rows, columns),
-                    &m->values);
-    if (!m->orders)
-        return;
-    flat_field *field = add_responses(block, names.order, FLAT_EXACT, "point", rows, columns);
-    for (slong cell = 0; cell < rows * columns; cell++)
-    {
-        set_order(field, cell, m->orders + cell);
-        logarithmic |= m->orders[cell].logs > 0;
-    }
-    add_values(block, names.coefficient, "point", &m->coefficients);
-    field =
-        logarithmic ? add_responses(block, names.logs, FLAT_COUNT, "point", rows, columns) : NULL;
-    for (slong cell = 0; field && cell < rows * columns; cell++)
-        if (m->orders[cell].known)
-            flat_field_set_count(field, cell, m->orders[cell].logs);
-        else
-            flat_field_set_absent(field, cell);
-}
-
 void flat_block_explain_orders(flat_block *block, const flat_prediction *prediction)
 {
     if (prediction->mean.orders || prediction->variance.orders)
-        flat_block_note(block, "Where an order is given, that quantity behaves like its "
-                               "coefficient times eps^order as eps -> 0.");
+        flat_block_note_orders(block);
 }
 
 static flat_status add_description(flat_block *block, const flat_posterior *p)
@@ -112,12 +75,9 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
-    add_moment(block, (moment_names){"mean", "mean_order", "mean_coefficient", "mean_log_power"},
-               &r.mean);
-    add_moment(
-        block,
-        (moment_names){"variance", "variance_order", "variance_coefficient", "variance_log_power"},
-        &r.variance);
+    flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
+                      &r.mean);
+    flat_block_moment(block, FLAT_MOMENT_NAMES("variance"), NULL, &r.variance);
     if (job->options->covariance)
         flat_block_array(block, "covariance", FLAT_SIGNIFICANT, "point", "point", &r.covariance);
     flat_block_explain_orders(block, &r);
@@ -144,12 +104,13 @@ static void add_likelihood(flat_block *block, const flat_posterior *p)
 
 static void add_left_out_orders(flat_block *block, const flat_order *orders, slong rows)
 {
-    set_order(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0, orders + rows);
+    flat_field_set_order(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0,
+                         orders + rows);
     flat_field *field = orders[rows].known ? NULL
                                            : flat_block_vector(block, "loo_variance_orders",
                                                                FLAT_EXACT, "row", rows);
     for (slong row = 0; field && row < rows; row++)
-        set_order(field, row, orders + row);
+        flat_field_set_order(field, row, orders + row);
 }
 
 static void add_rows(flat_block *block, const regress_job *job)
