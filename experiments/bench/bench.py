@@ -1,8 +1,8 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, limits, design and stencils (the default), and on request large and sample.
-Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and PEER_SECONDS
-the time after which mpmath and FLINT's eigensolver are stopped.
+Parts: spectra, regression, limits, design and stencils (the default), and on request large and
+sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and
+PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
 """
 
 import os
@@ -114,7 +114,10 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (spectra, regression, limits, design, stencils, large, sample)}
+    parts = {
+        part.__name__: part
+        for part in (spectra, regression, limits, design, stencils, large, sample)
+    }
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
     for chosen in sys.argv[2:] or ["spectra", "regression", "limits", "design", "stencils"]:
         parts[chosen]()
