@@ -21,7 +21,7 @@ def stencils() -> None:
     def is_right(bits: int) -> bool:
         return all(agree(*pair, DIGITS) for pair in zip(peer(bits).output.split(), truth))
 
-    bits = least_bits(320, is_right)
+    bits = least_bits(304, is_right)
     command = [str(BUILD / "flatlimit"), "stencil", "-", "--kernel", "gaussian", *options]
     own, other = run([*command, "--digits", str(DIGITS), "--format", "mtx"], table), peer(bits)
     heading("Laplacian stencils in the plane", "flatlimit", "MB", "Eigen", "its bits", "ratio")

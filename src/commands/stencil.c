@@ -195,9 +195,10 @@ flat_status flat_stencil(flat_report **res, const flat_problem *problem,
                          flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, goal, options);
+    FLAT_REQUIRE(err, problem->points);
     /* Only the nodes of one stencil have to fit in memory as a matrix. */
     flat_problem one = *problem;
-    flat_points nodes = problem->points ? *problem->points : (flat_points){0};
+    flat_points nodes = *problem->points;
     nodes.count =
         options->neighbours > 0 ? FLINT_MIN(options->neighbours, nodes.count) : nodes.count;
     one.points = &nodes;

@@ -82,7 +82,9 @@ class StencilTest(ProgramTest):
         self.assert_close([Fraction(result["power"][0]) ** 2], [variance], 28)
 
     def test_a_zero_weight_leaves_the_sum_proved(self):
-        for result in self.stencil("-1,0,1", "gaussian", "--of", "d", "--at", 0, "--eps", "1e-30,0"):
+        for result in self.stencil(
+            "-1,0,1", "gaussian", "--of", "d", "--at", 0, "--eps", "1e-30,0"
+        ):
             self.assert_close(result["weights"][0], [Fraction(-1, 2), 0, Fraction(1, 2)])
             self.assert_close(result["lebesgue"], [1])
 
@@ -134,7 +136,9 @@ class StencilTest(ProgramTest):
         options = ["--kernel", "iq", "--of", "d^2", "--eps", 0, "--neighbours", 3, "--digits", 1]
         text = self.call("stencil", "--points", "0,1,2,3", *options, "--format", "mtx").stdout
         header, size, *entries = text.splitlines()
-        self.assertEqual([header, size], ["%%MatrixMarket matrix coordinate real general", "4 4 12"])
+        self.assertEqual(
+            [header, size], ["%%MatrixMarket matrix coordinate real general", "4 4 12"]
+        )
         self.assertEqual(entries[3:9], ["2 2 -2", "2 1 1", "2 3 1", "3 3 -2", "3 2 1", "3 4 1"])
 
     def test_shards_merge_to_the_single_run(self):
