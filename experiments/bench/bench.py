@@ -1,6 +1,6 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, limits, design and stencils (the default), and on request large and
+Parts: spectra, regression, gradient, limits, design and stencils (default), on request large and
 sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and
 PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
 """
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from design import design
+from gradient import gradient
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
 from stencils import stencils
@@ -116,8 +117,9 @@ def large() -> None:
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (spectra, regression, limits, design, stencils, large, sample)
+        for part in (spectra, regression, gradient, limits, design, stencils, large, sample)
     }
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
-    for chosen in sys.argv[2:] or ["spectra", "regression", "limits", "design", "stencils"]:
+    usual = ["spectra", "regression", "gradient", "limits", "design", "stencils"]
+    for chosen in sys.argv[2:] or usual:
         parts[chosen]()

@@ -5,10 +5,13 @@
 
 #include <flatlimit/runtime.h>
 
+#include "commands/gradient.h"
 #include "commands/moment.h"
+#include "commands/responses.h"
 #include "core/call.h"
 #include "core/support.h"
 #include "gp/filter.h"
+#include "gp/gradient.h"
 #include "points/points.h"
 
 typedef struct
@@ -17,28 +20,12 @@ typedef struct
     const flat_observations *o;
     const flat_regress_options *options;
     flat_functionals at;
+    flat_tabulated truth; /* there, if the data have one */
 
     /* Of one eps. */
     flat_posterior *p;
     flat_targets *targets;
 } regress_job;
-
-/* Appends a field with a column for each response; with one response it has no column axis. */
-static flat_field *add_responses(flat_block *block, const char *name, flat_kind kind,
-                                 const char *axis, slong rows, slong columns)
-{
-    if (columns == 1)
-        return flat_block_vector(block, name, kind, axis, rows);
-    return axis ? flat_block_matrix(block, name, kind, axis, rows, "column", columns)
-                : flat_block_vector(block, name, kind, "column", columns);
-}
-
-/* Unless the array is empty. */
-static void add_values(flat_block *block, const char *name, const char *axis, flat_array *a)
-{
-    if (a->balls && a->rows > 0)
-        flat_field_move(add_responses(block, name, FLAT_SIGNIFICANT, axis, a->rows, a->columns), a);
-}
 
 void flat_block_explain_orders(flat_block *block, const flat_prediction *prediction)
 {
@@ -75,6 +62,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
+    if (status == FLAT_OK && job->truth.formula)
+        flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
                       &r.mean);
     flat_block_moment(block, FLAT_MOMENT_NAMES("variance"), NULL, &r.variance);
@@ -192,6 +181,8 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
     if (status != FLAT_OK)
         return status;
     add_likelihood(block, job->p);
+    if ((status = flat_block_criteria(block, job->p, job->options, err)) != FLAT_OK)
+        return status;
     add_rows(block, job);
     add_polynomial(block, job->p);
     flat_block_assumptions(block, job->p->assumptions);
@@ -219,12 +210,16 @@ static flat_status prove_regression(flat_block *block, regress_job *job, flat_er
     double rows = (double) job->o->sites.rows, at = (double) job->at.points->count;
     double cells = at * (options->covariance ? at : 2) + rows * (options->smoother ? rows : 2);
     double numbers = flat_posterior_numbers(p, job->at.points->count, options->covariance) +
-                     (options->smoother ? 2 * rows * rows : 0);
+                     (options->smoother ? 2 * rows * rows : 0) +
+                     (options->gradient ? flat_gradient_numbers(job->o) : 0);
+    slong lost = options->gradient ? flat_gradient_approx_lost_bits(p) : p->lost_bits;
     if (options->dof)
         flat_block_exact(block, "amplitude", p->amplitude);
     flat_status status =
         flat_block_climb(block, fill_regression, job, rounding,
-                         flat_rounding_bits(rounding.digits, cells) + p->lost_bits, numbers, err);
+                         flat_rounding_bits(rounding.digits, cells) + lost, numbers, err);
+    if (status == FLAT_OK && options->compare_double)
+        status = flat_block_double_errors(block, &job->truth, p, err);
     if (status != FLAT_OK || !options->filter)
         return status;
     return flat_block_climb(block, fill_filter, &p->model, rounding,
@@ -258,13 +253,14 @@ void flat_report_targets(flat_report *report, const flat_operator *of, const fla
         flat_block_points(&report->settings, "at", "point", at);
 }
 
-void flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at)
+flat_status flat_report_data(flat_report *report, const flat_observations *o, const flat_points *at,
+                             slong digits, flat_error *err)
 {
     flat_block *settings = &report->settings;
     const flat_data *data = o->data;
-    flat_field *y = add_responses(settings, "y", FLAT_EXACT, "row", o->sites.rows, o->columns);
-    for (slong i = 0; i < y->rows * y->columns; i++)
-        flat_field_set_exact(y, i, data->y->x + i);
+    if (data->truth)
+        flat_block_words(settings, "truth", "%s", data->truth->owner->text);
+    flat_status status = flat_report_y(report, o, digits, err);
     bool by_row = data->noise_count > 1;
     flat_block_values(settings, "noise_var", by_row ? "row" : NULL, o->noise,
                       by_row ? o->sites.rows : 1);
@@ -274,6 +270,7 @@ void flat_report_data(flat_report *report, const flat_observations *o, const fla
     if (o->distinct_rows < o->sites.rows)
         flat_report_note(report, "Noise-free rows with the same point and value were merged: they "
                                  "count once, share their weight and are left out together.");
+    return status;
 }
 
 static double count_cells(const flat_observations *o, const flat_points *at,
@@ -290,19 +287,29 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     FLAT_ENTER_MAKING(err, res, problem, data, options);
     flat_functionals targets = flat_functionals_of(data->of, data->at ? data->at : problem->points);
     const flat_points *at = targets.points;
-    flat_status status = flat_problem_check(problem, true, err);
+    flat_status status = flat_problem_check_observed(problem, true, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, at, err);
+    if (status == FLAT_OK && options->compare_double && !data->truth)
+        status = FLAT_FAIL(err, FLAT_INPUT, "errors are measured against --truth; give it");
     if (status != FLAT_OK)
         return status;
     flat_observations o;
+    flat_tabulated truth = {0};
     status = flat_observations_init(&o, problem, data, err);
+    if (status == FLAT_OK && data->truth)
+        status = flat_tabulated_init(&truth, data->truth, targets, "prediction point", NULL, err);
+    if (status == FLAT_OK)
+        status = flat_regress_check_gradient(problem, &o, options, err);
     if (status == FLAT_OK)
         status =
             flat_sweep_report(res, "regress", problem, count_cells(&o, at, options), regress_result,
-                              &(regress_job){problem, &o, options, targets}, err);
+                              &(regress_job){problem, &o, options, targets, truth}, err);
     if (status == FLAT_OK)
-        flat_report_data(*res, &o, at);
+        flat_report_parameters(*res, problem->kernel, options);
+    if (status == FLAT_OK)
+        status =
+            flat_report_finish(res, *res, flat_report_data(*res, &o, at, problem->digits, err));
     flat_observations_clear(&o);
     return status;
 }

@@ -67,7 +67,8 @@ static void solve(flat_factorisation *f, dense *d)
     arb_mat_init(y, o->columns, size);
     for (slong site = 0; site < o->n; site++)
         for (slong c = 0; c < o->columns; c++)
-            arb_set_fmpq(arb_mat_entry(y, c, site), flat_points_at(&o->mean, site) + c, f->prec);
+            flat_value_get_ball(arb_mat_entry(y, c, site),
+                                f->responses.mean + site * o->columns + c, f->prec);
     d->data = flat_solver_images(&d->solver, y);
     d->units = flat_solver_unit_images(&d->solver, size);
     arb_mat_clear(y);
@@ -139,6 +140,25 @@ static void inverse(arb_mat_t res, const flat_factorisation *f)
     flat_solver_forms(res, &((const dense *) f->state)->solver, &sites, &sites);
 }
 
+static flat_images last_units(const dense *d, slong count)
+{
+    slong first = d->solver.n - count;
+    return (flat_images){flat_fixed_window(d->units.u, first, 0, count, d->solver.n),
+                         d->units.info + first};
+}
+
+static void corner(arb_mat_t res, const flat_factorisation *f)
+{
+    const dense *d = f->state;
+    slong free = f->model->free, width = arb_mat_ncols(res), first = width - free;
+    flat_images rows = last_units(d, free), columns = last_units(d, width);
+    flat_solver_forms(res, &d->solver, &rows, &columns);
+    for (slong k = 0; k < free; k++)
+        for (slong j = 0; j < width; j++)
+            arb_mul_2exp_si(arb_mat_entry(res, k, j), arb_mat_entry(res, k, j),
+                            d->scale[k] + (j < first ? 0 : d->scale[j - first]));
+}
+
 typedef struct
 {
     flat_target_forms *res;
@@ -192,4 +212,4 @@ static void release(void *state)
     flint_free(d);
 }
 
-const flat_method flat_dense_method = {"dense", cost, factor, forms, inverse, release};
+const flat_method flat_dense_method = {"dense", cost, factor, forms, inverse, corner, release};

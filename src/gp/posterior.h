@@ -110,10 +110,6 @@ void flat_posterior_dof(flat_array *res, const flat_posterior *p);
 void flat_posterior_weights(flat_array *res, const flat_posterior *p);
 void flat_posterior_smoother(flat_array *res, const flat_posterior *p);
 
-/* At eps > 0, with no repeats among the noise-free rows: (K + noise)^-1 by row,
- * with any trend conditioned out. */
-void flat_posterior_precision(flat_array *res, const flat_posterior *p);
-
 /* At eps > 0: the prior covariance of the process, and the fitted trend. */
 flat_status flat_posterior_prior(arb_mat_t res, flat_posterior *p, const flat_functionals *a,
                                  flat_error *err);
@@ -127,8 +123,8 @@ flat_status flat_posterior_terms(flat_array *means, flat_array *variances, const
 /* The mean squared error of predictions of the values, and 1 less its ratio to
  * their variance. If o is given they are its rows, of which the merged ones
  * count once. */
-void flat_scores(flat_array *mse, flat_array *q2, const flat_array *mean, const fmpq *values,
-                 const flat_observations *o, slong prec);
+void flat_scores(flat_array *mse, flat_array *q2, const flat_array *mean, const flat_value *values,
+                 const flat_observations *o, const flat_posterior *p);
 
 /* The limit in a statistician's terms. */
 typedef struct

@@ -55,10 +55,15 @@ flat_functionals flat_functionals_of(const flat_operator *op, const flat_points 
 void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a,
                                 const flat_functionals *b);
 
-/* Sets the column to a applied to a formula in the coordinates. An entry is not finite where that
- * is undefined, or prec is too low to tell. FLAT_INPUT: a is an integral. */
-flat_status flat_functionals_of_formula(arb_mat_t column, const flat_node *formula,
+/* Sets res[i] to a_i applied to a formula in the coordinates. An entry is not finite where that
+ * is undefined, or prec is too low to tell. */
+flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formula,
                                         const flat_functionals *a, slong prec, flat_error *err);
+
+/* The integral of a formula in the coordinates over the operator's box. It is not finite if the
+ * formula is not at the box's ends. FLAT_INPUT: nor inside. FLAT_LIMIT: too costly. */
+flat_status flat_formula_integral(arb_t res, const flat_node *formula, const flat_operator *op,
+                                  slong prec, flat_error *err);
 
 /* Sets entry (i, first + k) of res to a_i applied to monomial indices[k]. */
 void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,

@@ -13,7 +13,7 @@ flat_view flat_view_matrix, flat_view_values, flat_view_vectors;
 flat_view flat_view_fit, flat_view_filter, flat_view_dof, flat_view_errors, flat_view_inclusion;
 
 flat_view flat_view_variance, flat_view_profile, flat_view_paths, flat_view_terms, flat_view_fitted;
-flat_view flat_view_residuals, flat_view_periodicity, flat_view_digits;
+flat_view flat_view_residuals, flat_view_periodicity, flat_view_digits, flat_view_truth;
 
 flat_view flat_view_cardinal, flat_view_lebesgue, flat_view_power, flat_view_weights;
 

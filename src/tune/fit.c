@@ -56,7 +56,7 @@ flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_probl
     if (data->of)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "fit predicts values only; give the fitted kernel to regress");
-    if (problem->eps.count > 1 || !data->y || data->y->dim != 1)
+    if (problem->eps.count > 1 || (data->y ? data->y->dim != 1 : !data->y_formula))
         return FLAT_FAIL(err, FLAT_INPUT,
                          "fit takes at least one kernel, one eps and one column of y");
     if (options->restarts > FLAT_MAX_RESTARTS)
@@ -66,7 +66,8 @@ flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_probl
          !options->test_y || (data->noise_count > 1 && !options->test_noise)))
         return FLAT_FAIL(err, FLAT_INPUT, "the test rows need the same columns as the data");
     flat_problem own = *problem;
-    flat_status status = flat_check_room(128, 7 * pow((double) data->y->count, 2), err);
+    flat_status status = flat_check_room(
+        128, 7 * pow(problem->points ? (double) problem->points->count : 0, 2), err);
     if (status == FLAT_OK)
         status = flat_kernel_parse_free(res, text, options->as_double, err);
     own.kernel = *res;
@@ -86,7 +87,10 @@ void flat_distinct_init(flat_distinct *d, const flat_observations *o, const flat
         *met |= exact;
     }
     flat_points_select(&d->points, points, d->rows, count);
-    flat_points_select(&d->y, o->data->y, d->rows, count);
+    flat_points y;
+    flat_source_approx(&y, &o->y);
+    flat_points_select(&d->y, &y, d->rows, count);
+    flat_points_clear(&y);
     flat_points_select(&d->noise, &(flat_points){points->count, 1, o->noise}, d->rows, count);
     flint_free(seen);
 }
@@ -119,11 +123,16 @@ static flat_status settle(fit_job *job, const flat_criterion *c, const double *t
     return status == FLAT_OK ? flat_fit_validate(fit, &job->settled, bits, job->err) : status;
 }
 
+const flat_array *flat_fit_likelihood(const flat_fit *fit, bool profile)
+{
+    return profile && fit->profile_likelihood ? fit->profile_likelihood : &fit->likelihood.value;
+}
+
 /* NaN if there is none. */
 static double proved_score(const flat_fit *fit, const flat_criterion *c)
 {
     if (!c->loo)
-        return -flat_array_approx(&fit->likelihood.value, 0);
+        return -flat_array_approx(flat_fit_likelihood(fit, c->profile), 0);
     return flat_array_state(&fit->loo.mse, 0) == FLAT_ENCLOSED
                ? (double) c->n / 2 * M_LN2 * flat_ball_approx_log2(fit->loo.mse.balls)
                : NAN;
@@ -210,7 +219,8 @@ static void run_fit(void *context)
                             s->problem.p,
                             s->options->free_noise ? NULL : d.noise.x,
                             s->data.trend,
-                            s->options->loo};
+                            s->options->loo,
+                            s->options->profile && !s->options->loo && s->data.trend > 0};
         flat_criterion_init(&c);
         status = search_and_settle(job, &c, d.y.x);
         flat_criterion_clear(&c);
@@ -264,5 +274,8 @@ void flat_fit_clear(flat_fit *fit)
     flat_validation_clear(&fit->test);
     flat_preferred_limit_clear(&fit->limit);
     flint_free(fit->bounds);
+    if (fit->profile_likelihood)
+        flat_array_clear(fit->profile_likelihood);
+    flint_free(fit->profile_likelihood);
     *fit = (flat_fit){0};
 }

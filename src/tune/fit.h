@@ -25,7 +25,8 @@ flat_settled flat_fit_settled(const flat_fit *fit, const flat_problem *problem,
 typedef struct
 {
     slong *rows;
-    flat_points points, y, noise;
+    flat_points points, noise;
+    flat_points y; /* for the search alone, since it may be rounded */
 } flat_distinct;
 
 void flat_distinct_init(flat_distinct *d, const flat_observations *o, const flat_points *points);
@@ -34,6 +35,9 @@ void flat_distinct_clear(flat_distinct *d);
 /* Encloses the fit's scores, residuals and predictions. */
 flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, flat_error *err);
 void flat_validation_clear(flat_validation *v);
+
+/* The likelihood that a validated fit was chosen by, unless that was by its errors. */
+const flat_array *flat_fit_likelihood(const flat_fit *fit, bool profile);
 
 /* If the kernel of a validated fit is flat across the points, looks for the limit that the data
  * prefer. */

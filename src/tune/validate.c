@@ -1,5 +1,6 @@
 /* How well a settled kernel predicts: scores, residuals and the coverage of its intervals. */
 #include "core/support.h"
+#include "gp/gradient.h"
 #include "linalg/balls.h"
 #include "tune/fit.h"
 
@@ -24,7 +25,7 @@ void flat_validation_clear(flat_validation *v)
 
 /* A row with no prediction, or with no variance, is left out. One whose variance cannot be told
  * from zero might count, so it leaves the coverage unknown. */
-static void standardise(flat_validation *v, const fmpq *y, const flat_posterior *p)
+static void standardise(flat_validation *v, const flat_value *y, const flat_posterior *p)
 {
     slong covered = 0, counted = 0, prec = flat_posterior_prec(p);
     arb_ptr z = flat_array_reset(&v->standardised, v->mean.rows, 1);
@@ -42,7 +43,7 @@ static void standardise(flat_validation *v, const fmpq *y, const flat_posterior 
             flat_array_set_absent(&v->standardised, i);
             continue;
         }
-        arb_set_fmpq(z + i, y + i, prec);
+        flat_value_get_ball(z + i, y + i, prec);
         arb_sub(z + i, z + i, v->mean.balls + i, prec);
         arb_rsqrt(t, variance, prec);
         arb_mul(z + i, z + i, t, prec);
@@ -63,7 +64,7 @@ static void standardise(flat_validation *v, const fmpq *y, const flat_posterior 
 
 /* Sets v->decorrelated to L^-1 (y - mean), where L L^T = k: each row's surprise, given those before
  * it. They belong to the listed rows, or to all. Overwrites k. */
-static void decorrelate(flat_validation *v, const slong *rows, const fmpq *y, arb_srcptr mean,
+static void decorrelate(flat_validation *v, const slong *rows, const flat_value *y, arb_srcptr mean,
                         arb_mat_t k, const flat_posterior *p)
 {
     slong count = arb_mat_nrows(k), prec = flat_posterior_prec(p);
@@ -72,7 +73,7 @@ static void decorrelate(flat_validation *v, const slong *rows, const fmpq *y, ar
     bool singular = false;
     for (slong j = 0; j < count; j++)
     {
-        arb_set_fmpq(residuals + j, y + j, prec);
+        flat_value_get_ball(residuals + j, y + (rows ? rows[j] : j), prec);
         arb_sub(residuals + j, residuals + j, mean + j, prec);
         singular |= arb_is_zero(arb_mat_entry(k, j, j)) != 0;
     }
@@ -114,13 +115,13 @@ static flat_status validate_rows(flat_validation *v, flat_posterior *p, flat_err
     flat_validation_clear(v);
     *v =
         (flat_validation){left_out.mean, left_out.variance, .mse = left_out.mse, .q2 = left_out.q2};
-    standardise(v, p->o->data->y->x, p);
+    standardise(v, p->factorisation.responses.y, p);
     flat_functionals rows = flat_values_at(&d.points);
     flat_status status = flat_posterior_prior(k, p, &rows, err);
     add_noise(k, d.noise.x, 1, flat_posterior_prec(p));
     flat_posterior_trend(&trend, p, &rows);
     if (status == FLAT_OK)
-        decorrelate(v, d.rows, d.y.x, trend.balls, k, p);
+        decorrelate(v, d.rows, p->factorisation.responses.y, trend.balls, k, p);
     flat_array_clear(&trend);
     flat_distinct_clear(&d);
     arb_mat_clear(k);
@@ -147,11 +148,16 @@ static flat_status validate_test(flat_validation *v, flat_posterior *p,
                   prec);
         flat_array_set(&v->mean, &prediction.mean.values);
         flat_array_reset(&v->variance, m, 1);
+        flat_value *y = flat_values_new(m);
         for (slong i = 0; i < m; i++)
+        {
             arb_set(v->variance.balls + i, arb_mat_entry(k, i, i));
-        flat_scores(&v->mse, &v->q2, &v->mean, options->test_y, NULL, prec);
-        standardise(v, options->test_y, p);
-        decorrelate(v, NULL, options->test_y, v->mean.balls, k, p);
+            flat_value_set_rational(y + i, options->test_y + i);
+        }
+        flat_scores(&v->mse, &v->q2, &v->mean, y, NULL, p);
+        standardise(v, y, p);
+        decorrelate(v, NULL, y, v->mean.balls, k, p);
+        flat_values_free(y, m);
         arb_mat_clear(k);
     }
     flat_prediction_clear(&prediction);
@@ -163,6 +169,8 @@ static flat_status validate(void *context, flat_posterior *p, flat_error *err)
 {
     const validate_job *job = context;
     flat_posterior_dof(&job->fit->dof, p);
+    if (job->fit->profile_likelihood)
+        flat_posterior_try_profile(job->fit->profile_likelihood, NULL, p);
     flat_status status = validate_rows(&job->fit->loo, p, err);
     return status == FLAT_OK && job->s->options->test_points
                ? validate_test(&job->fit->test, p, job->s->options, err)
@@ -172,13 +180,12 @@ static flat_status validate(void *context, flat_posterior *p, flat_error *err)
 flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, flat_error *err)
 {
     const flat_points *test = s->options->test_points;
-    const flat_array *arrays[] = {&fit->prediction.mean.values,
-                                  &fit->prediction.variance.values,
-                                  &fit->likelihood.value,
-                                  &fit->dof,
-                                  ARRAYS_OF(&fit->loo),
-                                  ARRAYS_OF(&fit->test),
-                                  NULL};
+    if (s->data.trend > 0 && !fit->profile_likelihood)
+        fit->profile_likelihood = flat_alloc(1, sizeof(flat_array));
+    const flat_array *arrays[] = {&fit->prediction.mean.values, &fit->prediction.variance.values,
+                                  &fit->likelihood.value,       &fit->dof,
+                                  ARRAYS_OF(&fit->loo),         ARRAYS_OF(&fit->test),
+                                  fit->profile_likelihood,      NULL};
     double rows = (double) (s->problem.points->count + (test ? test->count : 0));
     flat_question q = {&s->problem,
                        &s->data,

@@ -64,6 +64,8 @@ static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
         fmpq_sub(value.rational, m->x + op->index, m->y + op->index);
     else if (op->kind == FLAT_OP_TAYLOR)
         flat_formula_taylor(&value, op->node, op->index, m->context->prec);
+    else if (op->kind == FLAT_OP_PARAMETER)
+        fmpq_set(value.rational, op->node->number);
     else if (op->kind == FLAT_OP_LIMIT)
         flat_formula_limit(&value, op->node, m->context->prec);
     else if (op->operation == FLAT_PI)
