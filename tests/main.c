@@ -58,6 +58,7 @@ int main(void)
         {"split", add_split_tests},
         {"gradient", add_gradient_tests},
         {"stencil", add_stencil_tests},
+        {"observed", add_observed_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

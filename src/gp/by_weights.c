@@ -66,7 +66,7 @@ static flat_status forms(flat_target_forms *res, const flat_factorisation *f, fl
     return status;
 }
 
-static void inverse(arb_mat_t res, const flat_factorisation *f)
+static void open_block(arb_mat_t res, const flat_factorisation *f)
 {
     (void) f;
     leave_open(res);
@@ -80,4 +80,5 @@ static void release(void *own)
     flint_free(s);
 }
 
-const flat_method flat_weights_method = {"weights", NULL, factor, forms, inverse, release};
+const flat_method flat_weights_method = {"weights",  NULL,       factor, forms,
+                                         open_block, open_block, release};
