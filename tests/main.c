@@ -57,6 +57,7 @@ int main(void)
         {"sizes", add_sizes_tests},
         {"split", add_split_tests},
         {"gradient", add_gradient_tests},
+        {"stencil", add_stencil_tests},
         {"observed", add_observed_tests},
     };
     Suite *suite = suite_create("flatlimit");

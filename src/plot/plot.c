@@ -21,6 +21,10 @@ static const struct
     {"sample", "paths", flat_view_paths},       {"fit", "fit", flat_view_fitted},
     {"fit", "residuals", flat_view_residuals},  {"periodicity", "parts", flat_view_periodicity},
     {"check", "digits", flat_view_digits},
+    {"stencil", "cardinal", flat_view_cardinal},
+    {"stencil", "lebesgue", flat_view_lebesgue},
+    {"stencil", "power", flat_view_power},
+    {"stencil", "weights", flat_view_weights},
 };
 
 #define VIEW_COUNT (sizeof views / sizeof *views)
@@ -96,7 +100,9 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
     if (status != FLAT_OK)
         return status;
     flat_plot_options labelled = *options;
-    labelled.y_label = of ? of->text[0] : options->y_label;
+    /* In the plane that label is the second coordinate's. */
+    if (of && flat_block_find(&report->settings, "points")->columns == 1)
+        labelled.y_label = of->text[0];
     const flat_field *kernel = flat_block_find(&report->settings, "kernel");
     const flat_field *points = flat_block_find(&report->settings, "n");
     flat_figure figure = {
