@@ -83,6 +83,7 @@ static const struct
                 {"sample kernel=se at=0.5 noise-var=1", true},
                 {"fit kernel=~1*se(l=~1) digits=5", true},
                 {"periodicity period=4 digits=5", true},
+                {"stencil kernel=se of=d at=0.5"},
                 {"reference kernel=se"}};
 
 START_TEST(data_in_memory_give_what_text_gives)
