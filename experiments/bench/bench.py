@@ -1,7 +1,7 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, gradient, limits, design and stencils (default), on request large and
-sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and
+Parts: spectra, regression, gradient, derivatives, limits, design and stencils, and on request large
+and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and
 PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
 """
 
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from design import design
-from gradient import gradient
+from gradient import derivatives, gradient
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
 from stencils import stencils
@@ -115,11 +115,8 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (spectra, regression, gradient, limits, design, stencils, large, sample)
-    }
+    usual = [spectra, regression, gradient, derivatives, limits, design, stencils]
+    parts = {part.__name__: part for part in [*usual, large, sample]}
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
-    usual = ["spectra", "regression", "gradient", "limits", "design", "stencils"]
-    for chosen in sys.argv[2:] or usual:
+    for chosen in sys.argv[2:] or [part.__name__ for part in usual]:
         parts[chosen]()

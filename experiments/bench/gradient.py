@@ -1,4 +1,4 @@
-"""What a gradient in 10 parameters adds to a likelihood."""
+"""What derivatives cost: in 10 parameters of a likelihood, and as targets."""
 
 from programs import RNG, heading, ours, row, seconds
 from timing import random_table
@@ -25,3 +25,12 @@ def gradient() -> None:
             plain = ours("regress", table, kernel.replace("~", ""), at, "--noise-var=0.01")
             marked = ours("regress", table, kernel, at, "--noise-var=~0.01", "--gradient")
             row(name, n, seconds(plain), seconds(marked), f"{marked.cpu / plain.cpu:.2g}")
+
+
+def derivatives() -> None:
+    heading("600 targets, n = 100, d = 2", "values", "`--of d1`", "`--of laplacian`")
+    table = random_table(RNG, 100, 3)
+    for kernel in ("gaussian", "iq", "matern(nu=5/2)", "matern(nu=10/3)"):
+        options = ["--eps", "2", "--noise-var", "1e-4", "--at", "halton(600,dim=2)", "--of"]
+        runs = [ours("regress", table, kernel, *options, of) for of in ("1", "d1", "laplacian")]
+        row(f"`{kernel}`", *map(seconds, runs))

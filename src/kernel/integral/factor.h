@@ -19,6 +19,13 @@ static inline const fmpq *flat_region_end(const flat_region *r, slong k, int upp
     return flat_points_at(r->box, upper) + r->factor->axes[k];
 }
 
+/* The signed distance from the site to an end of axis k, or the whole side if there is no site. */
+static inline void flat_region_offset(fmpq_t res, const flat_region *r, slong k, int upper)
+{
+    fmpq_sub(res, flat_region_end(r, k, upper),
+             r->y ? r->y + r->factor->axes[k] : flat_region_end(r, k, 0));
+}
+
 /* pieces.c: any factor, given its continuation. */
 bool flat_pieces_integrate(arb_t res, flat_cubature *q, flat_continuation *c, const flat_region *r,
                            double most_nodes);
@@ -46,10 +53,11 @@ void flat_profile_clear(flat_profile *p);
 bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region *r,
                             const fmpq_t eps);
 
+/* radial_series.c: the same as a series in eps, in any dimension if it is smooth. */
 void flat_profile_expand(flat_series *res, const flat_pair_expander *e, const flat_region *r,
                          flat_series_context *context);
 
-/* False, and nothing else, unless the factor is a Gaussian on a line. */
+/* gaussian.c. False, and nothing else, unless the factor is a Gaussian on a line. */
 bool flat_gaussian_integrate(arb_t res, const flat_region *r, const fmpq_t eps, slong prec);
 
 #endif

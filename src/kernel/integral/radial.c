@@ -306,13 +306,6 @@ static bool tapered_ray(flat_value *res, flat_profile *p, const flat_value *a)
     return done;
 }
 
-/* The signed distance from the site to an end of axis k, or the whole side if there is no site. */
-static void offset(fmpq_t res, const flat_region *r, slong k, int upper)
-{
-    fmpq_sub(res, flat_region_end(r, k, upper),
-             r->y ? r->y + r->factor->axes[k] : flat_region_end(r, k, 0));
-}
-
 /* The region is a signed sum of boxes that have a corner at the origin. */
 bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region *r,
                             const fmpq_t eps)
@@ -334,7 +327,7 @@ bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region 
         for (slong k = 0; k < dim; k++)
         {
             sides[k].exact = true;
-            offset(sides[k].rational, r, k, corner >> k & 1);
+            flat_region_offset(sides[k].rational, r, k, corner >> k & 1);
             sign *= (slong) fmpq_sgn(sides[k].rational) * (corner >> k & 1 ? 1 : -1);
             fmpq_abs(sides[k].rational, sides[k].rational);
             flat_value_mul(sides + k, sides + k, scales + k, prec);
@@ -355,168 +348,4 @@ bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region 
     }
     flat_values_free(scales, 5);
     return done;
-}
-
-/* The integral of the gap^n along axis k, for an even n. */
-static void axis_moment(flat_value *res, const flat_region *r, slong k, slong n)
-{
-    fmpq_t low;
-    fmpq_init(low);
-    res->exact = true;
-    offset(res->rational, r, k, 1);
-    offset(low, r, k, 0);
-    fmpq_pow_si(res->rational, res->rational, r->y ? n + 1 : n + 2);
-    fmpq_pow_si(low, low, n + 1);
-    fmpq_sub(res->rational, res->rational, low);
-    flat_value_scale(res, res, 1, r->y ? n + 1 : (n + 1) * (n + 2) / 2, 64);
-    fmpq_clear(low);
-}
-
-/* Sets res[m] to the integral of r^2m for m < count, by the binomial theorem, an axis at a time. */
-static void even_powers(flat_value *res, slong count, const flat_region *r, slong prec)
-{
-    flat_value *own = flat_values_new(count + 3), *term = own + count, *sum = term + 1,
-               *binomial = term + 2;
-    flat_value_set_fraction(res, 1, 1);
-    for (slong k = 0; k < r->factor->dim; k++)
-    {
-        flat_factor_stretch(sum, r->factor, k, prec);
-        flat_value_set_fraction(term, 1, 1);
-        for (slong m = 0; m < count; m++)
-        {
-            axis_moment(own + m, r, k, 2 * m);
-            flat_value_mul(own + m, own + m, term, prec);
-            flat_value_mul(term, term, sum, prec);
-        }
-        for (slong m = count - 1; m >= 0; m--)
-        {
-            flat_value_set_fraction(sum, 0, 1);
-            for (slong j = 0; j <= m; j++)
-            {
-                fmpz_bin_uiui(fmpq_numref(binomial->rational), (ulong) m, (ulong) j);
-                flat_value_mul(term, own + j, res + m - j, prec);
-                flat_value_mul(term, term, binomial, prec);
-                flat_value_add(sum, sum, term, prec);
-            }
-            flat_value_set(res + m, sum);
-        }
-    }
-    flat_values_free(own, count + 3);
-}
-
-/* Adds what c (eps r)^s (log eps + log r)^k gives. `even` is from even_powers. */
-static void add_term(flat_series *res, const flat_term *term, const flat_region *r,
-                     const flat_value *even, flat_cubature *q, flat_series_context *context)
-{
-    flat_series *part = flat_series_new(1, context);
-    flat_value *factor = flat_values_new(2), *value = factor + 1;
-    flat_value_set(factor, &term->coefficient);
-    for (slong k = 0; k <= term->logs && !context->failed; k++)
-    {
-        flat_term power = {{*term->degree}, k, {true, {one}}};
-        if (flat_term_is_smooth(&power))
-            flat_value_set(value, even + fmpz_get_si(fmpq_numref(term->degree)) / 2);
-        else
-            context->failed |= r->factor->dim > 2 || fmpq_sgn(term->degree) <= 0 ||
-                               !flat_profile_integrate(
-                                   value, &(flat_profile){q, &(flat_series){&power, 1}}, r, &one);
-        flat_value_mul(value, value, factor, context->prec);
-        flat_series_monomial(part, value, 0, context);
-        if (part->count)
-            part->terms->logs = term->logs - k;
-        flat_series_shift(part, term->degree);
-        flat_series_add(res, res, part, context);
-        flat_value_scale(factor, factor, term->logs - k, k + 1, context->prec);
-    }
-    flat_values_free(factor, 2);
-    flat_series_free(part, 1);
-}
-
-void flat_profile_expand(flat_series *res, const flat_pair_expander *e, const flat_region *r,
-                         flat_series_context *context)
-{
-    const fmpq zero = {0, 1};
-    slong count = context->order / 2 + 1;
-    flat_series *profile = flat_series_new(2, context), *sum = profile + 1;
-    flat_value *even = flat_values_new(count);
-    flat_cubature q;
-    flat_cubature_init(&q, context->prec);
-    if (e->program.count)
-        context->failed |= !flat_node_expand(profile, r->factor->profile.root, true, context);
-    else
-        flat_pair_expand(profile, &(flat_pair_expander){&r->factor->profile, 1, e->formulas}, &one,
-                         &zero, context);
-    even_powers(even, count, r, context->prec);
-    if (fmpq_cmp(profile->order, sum->order) < 0)
-        fmpq_set(sum->order, profile->order);
-    for (slong i = 0; i < profile->count && !context->failed && !context->too_short; i++)
-        if (fmpq_cmp(profile->terms[i].degree, sum->order) < 0)
-            add_term(sum, profile->terms + i, r, even, &q, context);
-    sum->parity = profile->parity;
-    flat_series_set(res, sum, context);
-    flat_cubature_clear(&q);
-    flat_values_free(even, count);
-    flat_series_free(profile, 2);
-}
-
-/* Adds c, if the node is exp(-c t^2). */
-static bool add_gaussian_rate(arb_t res, const flat_node *node, slong prec)
-{
-    if (node->type == FLAT_MUL)
-        return add_gaussian_rate(res, node->left, prec) &&
-               add_gaussian_rate(res, node->right, prec);
-    arb_t weight;
-    arb_init(weight);
-    flat_node_ball(weight, node->weights[0], prec);
-    if (node->family->gaussian)
-        arb_div_si(weight, weight, (slong) (2 * node->family->shape), prec);
-    arb_add(res, res, weight, prec);
-    arb_clear(weight);
-    return node->family->gaussian;
-}
-
-/* With u = eps sqrt(c) times the offsets, they are sqrt(pi) (erf u1 - erf u0) / (2 eps sqrt(c)) and
- * (sqrt(pi) u1 erf u1 + exp(-u1^2) - 1) / (c eps^2). */
-bool flat_gaussian_integrate(arb_t res, const flat_region *r, const fmpq_t eps, slong prec)
-{
-    arb_ptr u = flat_balls_new(4), rate = u + 2, t = u + 3;
-    bool gaussian = r->factor->dim == 1 && r->factor->profile.root &&
-                    add_gaussian_rate(rate, r->factor->profile.root, prec);
-    fmpq_t gap;
-    fmpq_init(gap);
-    arb_sqrt(rate, rate, prec);
-    arb_set_fmpq(t, eps, prec);
-    arb_mul(rate, rate, t, prec);
-    for (int k = 0; gaussian && k < 2; k++)
-    {
-        offset(gap, r, 0, k);
-        arb_set_fmpq(u + k, gap, prec);
-        arb_mul(u + k, u + k, rate, prec);
-    }
-    if (arb_is_negative(u + 1))
-    {
-        _arb_vec_neg(u, u, 2);
-        arb_swap(u, u + 1);
-    }
-    /* In the tail only erfc keeps its digits. */
-    bool far = arf_cmp_si(arb_midref(u), 1) > 0;
-    (far ? arb_hypgeom_erfc : arb_hypgeom_erf)(res, u + !far, prec);
-    (far ? arb_hypgeom_erfc : arb_hypgeom_erf)(t, u + far, prec);
-    arb_sub(res, res, t, prec);
-    arb_const_sqrt_pi(t, prec);
-    arb_mul(res, res, t, prec);
-    if (r->y)
-        arb_mul_2exp_si(res, res, -1);
-    else
-    {
-        arb_sqr(t, u + 1, prec);
-        arb_neg(t, t);
-        arb_expm1(t, t, prec);
-        arb_addmul(t, res, u + 1, prec);
-        arb_div(res, t, rate, prec);
-    }
-    arb_div(res, res, rate, prec);
-    fmpq_clear(gap);
-    flat_balls_free(u, 4);
-    return gaussian;
 }
