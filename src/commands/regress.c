@@ -55,7 +55,7 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
     flat_prediction r = {0};
     flat_status status =
         flat_posterior_try_predict(&r, job->p, job->targets, job->options->covariance, err);
-    for (slong i = 0; job->p->regime && i < r.variance.values.rows; i++)
+    for (slong i = 0; i < r.variance.values.rows; i++)
         if (!r.variance.values.absent[i] && arb_is_negative(r.variance.values.balls + i))
         {
             flat_block_note(block,

@@ -216,6 +216,11 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
     for (slong i = 0; i < job->e.n; i++)
         most += arb_contains_zero(job->e.values + i) && !arb_is_zero(job->e.values + i);
     most = FLINT_MIN(most, m->o->n);
+    if (most == m->free)
+        return FLAT_FAIL(err, FLAT_NO_ANSWER,
+                         "this model has %ld degrees of freedom at every amplitude; for a limit, "
+                         "choose another --p",
+                         most);
     if (fmpq_cmp_si(job->dof, m->free) <= 0 || fmpq_cmp_si(job->dof, most) >= 0)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "no amplitude gives that many degrees of freedom: here they lie strictly "

@@ -4,7 +4,6 @@
  * For polynomials its degree is j(x) of docs/theory.md. */
 #include "core/support.h"
 #include "gp/targets.h"
-#include "kernel/matrix.h"
 
 typedef enum
 {
@@ -95,8 +94,9 @@ static bool lacks_variance(const limit_job *job, slong i)
 
 /* A cusp is there at every eps, though the limit's model may be smooth. So the kernel itself must
  * say which variances are not finite, and whether the means and covariances exist. */
-static flat_status find_cusps(limit_job *job, slong prec, flat_error *err)
+static flat_status find_cusps(limit_job *job, flat_error *err)
 {
+    slong prec = flat_posterior_prec(job->p);
     const flat_functionals *away = &job->t->away;
     const flat_kernel *kernel = job->p->problem.kernel;
     const fmpq small = {1, 1000003};
@@ -294,9 +294,8 @@ flat_status flat_limit_predict(flat_prediction *res, flat_posterior *p, flat_tar
                      flat_leadings_new(cells),
                      flat_leadings_new(t->count)};
     arb_mat_init(job.priors, t->elsewhere.count, 1);
-    flat_status status = find_cusps(&job, flat_posterior_prec(p), err);
-    if (status == FLAT_UNDECIDED)
-        status = find_cusps(&job, flat_posterior_prec(p) + 2 * FLAT_UNDEFINED_BITS, err);
+    flat_status status = find_cusps(&job, err);
+
     choose_ways(&job);
     if (status == FLAT_OK && any_takes(&job, BY_NEXT_GROUP))
         status = take_next_group(&job, err);

@@ -17,6 +17,7 @@ typedef struct
     const flat_kernel *kernel;
     const flat_points *a, *b; /* b is NULL for the diagonal */
     const flat_program *program;
+    const flat_operator *of_x, *of_y;
     flat_evaluator evaluator;
     arb_mat_struct *res;
     arb_srcptr factor;
@@ -88,7 +89,22 @@ static void copy_row(void *context, slong i)
     }
 }
 
-/* FLAT_UNDECIDED while rounding could be to blame, and then FLAT_INPUT. */
+/* Settles at once whether rounding is to blame, so that no caller blames its system instead. */
+static flat_status retry_entry(const assembly *s, slong i, slong j, slong prec, flat_error *err)
+{
+    const flat_points x = {1, s->a->dim, flat_points_at(s->a, i)},
+                      y = {1, s->a->dim, s->b ? flat_points_at(s->b, j) : NULL};
+    arb_mat_t entry;
+    arb_mat_init(entry, 1, 1);
+    flat_status status = flat_operator_matrix(entry, s->kernel, s->of_x, s->of_y, &x,
+                                              s->b ? &y : NULL, s->evaluator.eps, NULL, prec, err);
+    arb_mat_clear(entry);
+    return status == FLAT_OK
+               ? FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision")
+               : status;
+}
+
+/* FLAT_UNDECIDED if a higher precision gives the entry a value, and else FLAT_INPUT. */
 static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_t eps,
                                 flat_error *err)
 {
@@ -98,9 +114,9 @@ static flat_status undefined_at(const assembly *s, slong i, slong j, const fmpq_
                                               : i * arb_mat_ncols(s->res) + j];
     if (cusp && !s->b)
         return FLAT_OK;
-    if (!cusp && s->evaluator.prec <
-                     FLAT_UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps)))
-        return FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision");
+    slong ample = FLAT_UNDEFINED_BITS + 4 * (FLINT_ABS(size) + (slong) fmpq_height_bits(eps));
+    if (!cusp && s->evaluator.prec < ample)
+        return retry_entry(s, i, j, ample, err);
     char *x = flat_point_text(s->a, i),
          *y = s->b ? flat_point_text(s->b, j) : flat_point_text(s->a, i);
     if (s->program->by_distances)
@@ -149,7 +165,7 @@ flat_status flat_operator_matrix(arb_mat_t res, const flat_kernel *kernel,
     /* Only one operator on both sides leaves the matrix symmetric. */
     const flat_points same = *a;
     b = b == a && of_x != of_y ? &same : b;
-    assembly s = {kernel, a, b, &program, .res = res, .factor = factor};
+    assembly s = {kernel, a, b, &program, of_x, of_y, .res = res, .factor = factor};
     if (program.cusp_count)
     {
         s.at_cusp = flat_alloc(a->count * columns, sizeof(bool));

@@ -29,6 +29,15 @@ static bool is_free(slong *lists[3], const slong counts[3], const flat_input *in
            !flat_input_is_argument(input, column);
 }
 
+static bool truth_fits(const flat_input *input, slong dim)
+{
+    flat_formula *truth;
+    bool fits =
+        flat_formula_parse(&truth, input->arguments->value[OPTION_TRUTH], dim, NULL) == FLAT_OK;
+    flat_formula_free(truth);
+    return fits;
+}
+
 /* The truth gives y if the table has none to spare. */
 static bool y_is_computed(slong *lists[3], const slong counts[3], const flat_input *input)
 {
@@ -42,7 +51,9 @@ static bool y_is_computed(slong *lists[3], const slong counts[3], const flat_inp
             spare++;
             last = column;
         }
-    return spare < 2 || flat_table_is_design(input->table) || flat_input_is_coordinate(input, last);
+    return spare < 2 || flat_table_is_design(input->table) ||
+           flat_input_is_coordinate(input, last) ||
+           (counts[0] == 0 && !truth_fits(input, spare - 1) && truth_fits(input, spare));
 }
 
 /* Fills in what the options left open: y is the last free column of numbers, and x the others. */

@@ -270,6 +270,22 @@ class Models(LabelTest):
 
 
 class Advice(LabelTest):
+    def test_an_undefined_kernel_is_not_called_singular(self):
+        for kernel in ("radial(1/r)", "warp(se,log(x))", "modulate(se,1/x)"):
+            for command in ("regress", "stencil"):
+                points = "0,1;1,2" if command == "regress" else "0,1"
+                self.assert_refused("no finite value", command, points, "--kernel", kernel)
+
+    def test_a_negative_variance_is_called_formal(self):
+        options = ["--kernel", "bessel(nu=0)", "--y", "x1", "--at", "0,0,0;"]
+        report = self.report("regress", "halton(7,dim=3)", *options)
+        self.assertLess(float(report["results"][0]["variance"][0]), 0)
+        self.assertIn("formal", " ".join(report["notes"]))
+
+    def test_a_column_that_the_truth_reads_is_not_taken_for_y(self):
+        report = self.report("regress", "0,0;1,0;0,2", "--truth", "x1+x2^2", "--kernel", "se")
+        self.assertEqual([float(y) for y in report["y"]], [0, 1, 4])
+
     def test_one_idle_input_is_no_flat_limit(self):
         rng = random.Random(3)
         points = [(rng.random(), rng.random()) for _ in range(50)]

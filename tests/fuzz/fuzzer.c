@@ -39,6 +39,9 @@ static void fuzz_kernel(char *text)
     flat_formula *formula;
     flat_formula_parse_named(&formula, text, 2, (const char *[]){"a.b", "T", "t", NULL}, NULL);
     flat_formula_free(formula);
+    flat_operator *of;
+    flat_operator_parse(&of, text, 2, NULL);
+    flat_operator_free(of);
     if (flat_kernel_parse_free(&kernel, text, *text == ' ', NULL) != FLAT_OK)
         return;
     flat_points_parse(&points, strlen(text) % 2 ? "0,1/3" : "0,1;1/2,2", NULL);

@@ -70,6 +70,7 @@ static void try_input(void)
     flat_points points = {0};
     flat_kernel *parsed;
     flat_formula *formula;
+    flat_operator *of;
     flat_table *opened;
     flat_time_series series;
     slong column = 0, count;
@@ -86,6 +87,7 @@ static void try_input(void)
     TRY(flat_points_cover(P(&points), P(&x), &err));
     TRY(flat_points_cover_by(P(&points), P(&x), 3, &err));
     TRY(flat_kernel_parse(P(&parsed), P("se"), false, &err));
+    TRY(flat_operator_parse(P(&of), P("d"), 1, &err));
     TRY(flat_formula_parse(P(&formula), P("x"), 1, &err));
     TRY(flat_kernel_parse_free(P(&parsed), P("~1*se"), false, &err));
     TRY(flat_kernel_from_matrix(P(&parsed), P(&points), P(&x), &err));

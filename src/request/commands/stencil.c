@@ -13,6 +13,9 @@ static flat_status check_delivery(const flat_input *input, flat_error *err)
     const char *format = value[OPTION_FORMAT] ? value[OPTION_FORMAT] : "json";
     if (strcmp(format, "mtx") == 0 && (input->problem.eps.count > 1 || value[OPTION_SHARD]))
         return FLAT_FAIL(err, FLAT_INPUT, FLAT_MTX_SCOPE);
+    if (strcmp(format, "mtx") == 0 && value[OPTION_COMPARE_DOUBLE])
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "--compare-double: a Matrix Market file holds the proved weights only");
     if (value[OPTION_SHARD] && value[OPTION_NEIGHBOURS] &&
         (strcmp(format, "json") != 0 || value[OPTION_PLOT]))
         return FLAT_FAIL(err, FLAT_INPUT,
