@@ -85,7 +85,8 @@ static void solve(flat_factorisation *f, dense *d)
     f->negatives = d->solver.negatives;
 }
 
-flat_status flat_dense_matrix(arb_mat_t res, slong *scale, flat_model *model, slong prec, flat_error *err)
+flat_status flat_dense_matrix(arb_mat_t res, slong *scale, flat_model *model, slong prec,
+                              flat_error *err)
 {
     arb_t noise;
     arb_init(noise);
@@ -100,7 +101,8 @@ flat_status flat_dense_matrix(arb_mat_t res, slong *scale, flat_model *model, sl
     return status;
 }
 
-flat_status flat_dense_vectors(arb_mat_t res, const slong *scale, flat_model *part, const flat_functionals *targets, slong prec, flat_error *err)
+flat_status flat_dense_vectors(arb_mat_t res, const slong *scale, flat_model *part,
+                               const flat_functionals *targets, slong prec, flat_error *err)
 {
     flat_status status = flat_model_rows(res, part, targets, prec, err);
     for (slong i = 0, n = part->o->n; i < arb_mat_nrows(res); i++)

@@ -67,10 +67,12 @@ extern const flat_method flat_dense_method;
 /* Only on request: it bounds the forms `squares` and `weights`, and nothing else. */
 extern const flat_method flat_weights_method;
 
-/* Set res, which starts at zero, to the lower triangle of M, and to the vectors v_i as rows. In both,
- * free function k is multiplied by 2^scale[k], which the first chooses. */
-flat_status flat_dense_matrix(arb_mat_t res, slong *scale, flat_model *model, slong prec, flat_error *err);
-flat_status flat_dense_vectors(arb_mat_t res, const slong *scale, flat_model *part, const flat_functionals *targets, slong prec, flat_error *err);
+/* Set res, which starts at zero, to the lower triangle of M, and to the vectors v_i as rows. In
+ * both, free function k is multiplied by 2^scale[k], which the first chooses. */
+flat_status flat_dense_matrix(arb_mat_t res, slong *scale, flat_model *model, slong prec,
+                              flat_error *err);
+flat_status flat_dense_vectors(arb_mat_t res, const slong *scale, flat_model *part,
+                               const flat_functionals *targets, slong prec, flat_error *err);
 
 /* The method is the cheapest that fits, unless one is given. */
 void flat_factorisation_init(flat_factorisation *f, flat_model *model, const flat_method *method);

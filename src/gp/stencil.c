@@ -52,12 +52,11 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
     bool few = !fmpq_is_zero(eps) && targets.points->count <= MOST_TARGETS_BY_SUBSTITUTION;
     flat_status status = flat_observations_init(&s->o, problem, &s->data, err);
     if (status == FLAT_OK)
-        status = flat_posterior_open_by(&s->p, NULL, few ? &flat_weights_method : NULL, problem, &s->o, eps, err);
+        status = flat_posterior_open_by(&s->p, NULL, few ? &flat_weights_method : NULL, problem,
+                                        &s->o, eps, err);
     if (status == FLAT_OK)
         status = flat_posterior_plan(s->p, NULL, err);
-    return status == FLAT_OK
-               ? flat_targets_new(&s->targets, s->p, targets, err)
-               : status;
+    return status == FLAT_OK ? flat_targets_new(&s->targets, s->p, targets, err) : status;
 }
 
 void flat_stencil_system_clear(flat_stencil_system *s)

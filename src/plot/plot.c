@@ -11,19 +11,17 @@ static const struct
     const char *command, *name;
     flat_view *draw;
 } views[] = {
-    {"gram", "matrix", flat_view_matrix},       {"spectrum", "values", flat_view_values},
-    {"spectrum", "vectors", flat_view_vectors}, {"rates", "values", flat_view_values},
-    {"rates", "vectors", flat_view_vectors},    {"regress", "fit", flat_view_fit},
-    {"regress", "filter", flat_view_filter},    {"regress", "dof", flat_view_dof},
-    {"theorem", "errors", flat_view_errors},    {"dpp", "inclusion", flat_view_inclusion},
-    {"spectrum", "profile", flat_view_profile}, {"regress", "variance", flat_view_variance},
-    {"regress", "terms", flat_view_terms},      {"regress", "error", flat_view_truth},
-    {"sample", "paths", flat_view_paths},       {"fit", "fit", flat_view_fitted},
-    {"fit", "residuals", flat_view_residuals},  {"periodicity", "parts", flat_view_periodicity},
-    {"check", "digits", flat_view_digits},
-    {"stencil", "cardinal", flat_view_cardinal},
-    {"stencil", "lebesgue", flat_view_lebesgue},
-    {"stencil", "power", flat_view_power},
+    {"gram", "matrix", flat_view_matrix},        {"spectrum", "values", flat_view_values},
+    {"spectrum", "vectors", flat_view_vectors},  {"rates", "values", flat_view_values},
+    {"rates", "vectors", flat_view_vectors},     {"regress", "fit", flat_view_fit},
+    {"regress", "filter", flat_view_filter},     {"regress", "dof", flat_view_dof},
+    {"theorem", "errors", flat_view_errors},     {"dpp", "inclusion", flat_view_inclusion},
+    {"spectrum", "profile", flat_view_profile},  {"regress", "variance", flat_view_variance},
+    {"regress", "terms", flat_view_terms},       {"regress", "error", flat_view_truth},
+    {"sample", "paths", flat_view_paths},        {"fit", "fit", flat_view_fitted},
+    {"fit", "residuals", flat_view_residuals},   {"periodicity", "parts", flat_view_periodicity},
+    {"check", "digits", flat_view_digits},       {"stencil", "cardinal", flat_view_cardinal},
+    {"stencil", "lebesgue", flat_view_lebesgue}, {"stencil", "power", flat_view_power},
     {"stencil", "weights", flat_view_weights},
 };
 

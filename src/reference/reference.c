@@ -203,7 +203,8 @@ static flat_status check_input(const flat_problem *problem, const flat_data *dat
     if (data->of && groups != FLAT_POSTERIOR)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "an operator applies to the posterior, so ask for that alone");
-    if (!are_doubles(points->x, points->count * points->dim) ||
+    if ((data->of && !are_doubles(data->of->box.x, data->of->box.count * points->dim)) ||
+        !are_doubles(points->x, points->count * points->dim) ||
         !are_doubles(problem->eps.values, problem->eps.count) ||
         (observed &&
          !(are_doubles(data->y->x, data->y->count) && are_doubles(data->noise, data->noise_count) &&
@@ -234,7 +235,7 @@ static void describe(flat_report *report, const reference_job *job, const char *
             flat_report_note(report, "%s: %s.", q->name, q->meaning);
     if (job->data->of)
         flat_report_note(report, "The mean and the variance are those of the operator `of` applied "
-                                 "to f. Its constants are exact, not doubles.");
+                                 "to f. Its coefficients are exact, not doubles.");
     flint_free(glossary);
     flint_free(command);
 }

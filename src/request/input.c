@@ -328,6 +328,8 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
         status = flat_blame(
             OPTION_OF, flat_operator_parse(&input->of, value[OPTION_OF], input->points.dim, err),
             err);
+    if (status == FLAT_OK && input->of && value[OPTION_AS_DOUBLE])
+        status = flat_blame(OPTION_OF, flat_operator_round_box(input->of, err), err);
     if (status == FLAT_OK && input->of && input->of->box.count && value[OPTION_AT])
         status = FLAT_FAIL(err, FLAT_INPUT, "an integral is one target, and takes no --at");
     return status == FLAT_OK && flat_command_takes(command, OPTION_NOISE_VAR)

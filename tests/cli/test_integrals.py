@@ -184,6 +184,20 @@ class Integrals(ProgramTest):
         self.assertAlmostEqual(float(folded["mean"][0]), 2 - 2 * math.exp(-0.5))
         self.assertEqual(folded["variance"], [None])
 
+    def test_a_support_that_touches_a_side(self):
+        # The values are mpmath's.
+        square = "--kernel", "wendland", "--of", "integral([0,1],[0,1])", "--digits", 12
+        edge, middle = (
+            self.report("stencil", site, *square)["results"][0] for site in ("0,0.5;", "0.5,0.5;")
+        )
+        self.assertEqual(edge["weights"], [["0.211604637721"]])
+        self.assertEqual(middle["power"], ["0.345731025013"])
+
+    def test_a_reference_rounds_the_ends(self):
+        options = "--kernel", "se", "--of", "integral([1000000.1,1000000.2])", "--trend", 0
+        (result,) = self.report("reference", "0.5,1;1,2", *options)["results"]
+        self.assertEqual(float(result["mean"][0]), 1.5 * (1000000.2 - 1000000.1))
+
     def test_refusals(self):
         line = "regress", "--points", "1,1;2,3", "--of", "integral([-1,1])", "--kernel"
         self.assert_refused("some part of the box", *line, "warp(se,sqrt(x^2-1/4))")

@@ -318,8 +318,8 @@ static flat_status make_plan(plan *p, double most_nodes)
     return status;
 }
 
-bool flat_integrate(arb_t res, flat_cubature *q, flat_integrand *f, void *data, slong variables,
-                    double most_nodes)
+bool flat_add_integral(arb_t res, flat_cubature *q, flat_integrand *f, void *data, slong variables,
+                       double most_nodes)
 {
     plan p = {q, f, data, variables, q->prec - GUARD_BITS / 2, .sum = res};
     acb_ptr node = _acb_vec_init(variables);
@@ -327,7 +327,8 @@ bool flat_integrate(arb_t res, flat_cubature *q, flat_integrand *f, void *data, 
     arb_init(part);
     mag_init(p.tolerance);
     acb_init(p.value);
-    arb_zero(res);
+    arb_get_mag_lower(p.tolerance, res);
+    mag_mul_2exp_si(p.tolerance, p.tolerance, -p.goal);
     q->status = make_plan(&p, fmin(most_nodes, MOST_WORK / flat_product_cost(q->prec)));
     for (slong k = 0; k < p.planned_count; k++)
     {

@@ -39,9 +39,17 @@ typedef struct
 void flat_cubature_init(flat_cubature *q, slong prec);
 void flat_cubature_clear(flat_cubature *q);
 
-/* Aims at the precision relative to the size of the function. It plans all cells before it
- * evaluates any, so it fails quickly if they would have more than most_nodes. */
-bool flat_integrate(arb_t res, flat_cubature *q, flat_integrand *f, void *data, slong variables,
-                    double most_nodes);
+/* Adds the integral to res, and aims at the precision relative to the size of res or of the
+ * function. It plans all cells before it evaluates any, so it fails quickly if they would have more
+ * than most_nodes. */
+bool flat_add_integral(arb_t res, flat_cubature *q, flat_integrand *f, void *data, slong variables,
+                       double most_nodes);
+
+static inline bool flat_integrate(arb_t res, flat_cubature *q, flat_integrand *f, void *data,
+                                  slong variables, double most_nodes)
+{
+    arb_zero(res);
+    return flat_add_integral(res, q, f, data, variables, most_nodes);
+}
 
 #endif

@@ -104,7 +104,8 @@ static flat_status explain(flat_status status, const char *what, slong prec, fla
 {
     if (status == FLAT_INPUT)
         return FLAT_FAIL(err, status,
-                         "the %s has no finite value in some part of the box; check its domain",
+                         "the %s could not be bounded in some part of the box, where it leaves its "
+                         "domain or reaches the end of it",
                          what);
     if (status == FLAT_LIMIT)
         return FLAT_FAIL(err, status,

@@ -282,12 +282,12 @@ static bool rectangle(arb_t res, flat_profile *p, const flat_value *sides, bool 
         done = moment(part, p, m, radius);
         (m == 2 ? arb_submul : arb_addmul)(res, factor, flat_value_blur(part, prec), prec);
     }
+    /* The disc sets the scale, since a support that touches a side leaves nothing beyond it. */
+    arb_neg(res, res);
     for (int k = 0; done && k < 2; k++)
-    {
-        done = flat_integrate(factor, p->q, beyond_side, &(integral){p, a + k, b - k, tapered}, 1,
-                              FLAT_MOST_NODES);
-        arb_sub(res, res, factor, prec);
-    }
+        done = flat_add_integral(res, p->q, beyond_side, &(integral){p, a + k, b - k, tapered}, 1,
+                                 FLAT_MOST_NODES);
+    arb_neg(res, res);
     flat_values_free(radius, 2);
     flat_balls_free(a, 3);
     return done;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include <flatlimit/number.h>
 #include <flatlimit/runtime.h>
 
 #include "core/call.h"
@@ -206,4 +207,28 @@ flat_status flat_operator_parse(flat_operator **res, const char *text, slong dim
     else
         flat_operator_free(op);
     return p.status;
+}
+
+flat_status flat_operator_round_box(flat_operator *op, flat_error *err)
+{
+    flat_status status = op->box.count ? flat_points_round_to_double(&op->box, err) : FLAT_OK;
+    if (status != FLAT_OK || !op->box.count)
+        return status;
+    flint_free(op->owner->text);
+    op->owner->text = flat_format("integral(");
+    for (slong k = 0; k < op->dim; k++)
+    {
+        const fmpq *ends[] = {op->box.x + k, op->box.x + op->dim + k};
+        for (int side = 0; side < 2; side++)
+        {
+            char *number = flat_number_text(ends[side]);
+            flat_append(&op->owner->text, side ? ",%s]" : "[%s", number);
+            flint_free(number);
+        }
+        flat_append(&op->owner->text, k + 1 < op->dim ? "," : ")");
+        if (fmpq_equal(ends[0], ends[1]))
+            status =
+                FLAT_FAIL(err, FLAT_INPUT, "in doubles the interval of axis %ld is empty", k + 1);
+    }
+    return status;
 }

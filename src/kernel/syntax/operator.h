@@ -25,6 +25,9 @@ struct flat_operator
 /* NULL is the operator 1 too. */
 bool flat_operator_is_identity(const flat_operator *op);
 
+/* Rounds the ends of an integral to doubles, in its text too. */
+flat_status flat_operator_round_box(flat_operator *op, flat_error *err);
+
 /* A formula in the coordinates, at a point. It is not finite where it is undefined. */
 void flat_formula_value(flat_value *res, const flat_node *formula, const fmpq *x, slong prec);
 
