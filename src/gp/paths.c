@@ -2,6 +2,8 @@
  * singular, but it halves the bits of C. */
 #include "gp/paths.h"
 
+#include <flint/ulong_extras.h>
+
 #include <flatlimit/dpp.h>
 
 #include "core/call.h"

@@ -1,6 +1,8 @@
 /* At site g the vector of covariances is M e_g - T_g e_g, so each moment there follows from P with
  * no cancellation, and is exact where there is no noise. Other targets take forms of the
  * factorisation. */
+#include <math.h>
+
 #include "core/parallel.h"
 #include "core/support.h"
 #include "gp/targets.h"
