@@ -52,7 +52,8 @@ typedef struct
     slong gradient;        /* 0 or one of the two above; see flat_posterior_gradient */
     slong
         compare_double; /* if not 0: add the unproved errors from the truth of a solve in doubles */
-    FLAT_RESERVED(6);
+    slong mean_only; /* if not 0: no variance, degrees of freedom or likelihood, which is faster */
+    FLAT_RESERVED(5);
 } flat_regress_options;
 
 /* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the

@@ -66,7 +66,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
                       &r.mean);
-    flat_block_moment(block, FLAT_MOMENT_NAMES("variance"), NULL, &r.variance);
+    if (!job->options->mean_only)
+        flat_block_moment(block, FLAT_MOMENT_NAMES("variance"), NULL, &r.variance);
     if (job->options->covariance)
         flat_block_array(block, "covariance", FLAT_SIGNIFICANT, "point", "point", &r.covariance);
     flat_block_explain_orders(block, &r);
@@ -106,7 +107,8 @@ static void add_rows(flat_block *block, const regress_job *job)
 {
     flat_array a = {0};
     flat_left_out left = {0};
-    flat_posterior_dof(&a, job->p);
+    if (!job->options->mean_only)
+        flat_posterior_dof(&a, job->p);
     add_values(block, "dof", NULL, &a);
     if (job->options->weights)
     {
@@ -178,10 +180,12 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
         status = add_description(block, job->p);
     if (status == FLAT_OK)
         status = add_prediction(block, job, err);
+    if (status == FLAT_OK && !job->options->mean_only)
+    {
+        add_likelihood(block, job->p);
+        status = flat_block_criteria(block, job->p, job->options, err);
+    }
     if (status != FLAT_OK)
-        return status;
-    add_likelihood(block, job->p);
-    if ((status = flat_block_criteria(block, job->p, job->options, err)) != FLAT_OK)
         return status;
     add_rows(block, job);
     add_polynomial(block, job->p);
@@ -226,6 +230,15 @@ static flat_status prove_regression(flat_block *block, regress_job *job, flat_er
                             flat_rounding_bits(rounding.digits, (double) job->o->n), 0, err);
 }
 
+static flat_demand demand_of(const regress_job *job)
+{
+    const flat_regress_options *options = job->options;
+    return (flat_demand){.targets = job->at.points->count,
+                         .means_only = options->mean_only,
+                         .pairs = options->covariance,
+                         .inverse = options->smoother || options->gradient};
+}
+
 static flat_status regress_result(flat_block *block, const void *context, const fmpq_t eps,
                                   flat_error *err)
 {
@@ -234,8 +247,10 @@ static flat_status regress_result(flat_block *block, const void *context, const 
         return FLAT_FAIL(err, FLAT_INPUT,
                          "the terms of a sum need not have limits of their own; use a small eps");
     flat_status status = flat_posterior_open(&job.p, job.problem, job.o, eps, err);
-    if (status == FLAT_OK)
-        status = flat_posterior_plan(job.p, job.options->dof, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_posterior_expect(job.p, demand_of(&job));
+    status = flat_posterior_plan(job.p, job.options->dof, err);
     if (status == FLAT_OK)
         status = flat_targets_new(&job.targets, job.p, job.at, err);
     if (status == FLAT_OK)
@@ -292,6 +307,12 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
         status = flat_check_targets(problem, at, err);
     if (status == FLAT_OK && options->compare_double && !data->truth)
         status = FLAT_FAIL(err, FLAT_INPUT, "errors are measured against --truth; give it");
+    if (status == FLAT_OK && options->mean_only &&
+        (options->loo || options->covariance || options->smoother || options->terms ||
+         options->gradient))
+        status = FLAT_FAIL(err, FLAT_INPUT,
+                           "--mean-only leaves out what --loo, --covariance, --smoother, --terms "
+                           "and --gradient need; drop one of them");
     if (status != FLAT_OK)
         return status;
     flat_observations o;

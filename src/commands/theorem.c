@@ -69,8 +69,10 @@ static flat_status take_snapshot(flat_snapshot *res, flat_posterior **p, flat_ta
 {
     *targets = NULL;
     flat_status status = flat_posterior_open(p, &s->problem, s->o, eps, err);
-    if (status == FLAT_OK)
-        status = flat_posterior_plan(*p, NULL, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_posterior_expect(*p, (flat_demand){.targets = s->at->count, .inverse = true});
+    status = flat_posterior_plan(*p, NULL, err);
     if (status == FLAT_OK)
         status = flat_targets_new(targets, *p, flat_values_at(s->at), err);
     return status == FLAT_OK ? flat_snapshot_enclose(res, *p, *targets, s->bits, err) : status;

@@ -11,13 +11,6 @@ typedef struct
     slong *scale;
 } state;
 
-static void leave_open(arb_mat_t m)
-{
-    for (slong i = 0; i < arb_mat_nrows(m); i++)
-        for (slong j = 0; j < arb_mat_ncols(m); j++)
-            arb_zero_pm_inf(arb_mat_entry(m, i, j));
-}
-
 static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)
 {
     const flat_observations *o = f->model->o;
@@ -30,7 +23,7 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     f->negatives = 0;
     for (slong k = 0; k < s->system.c.rank; k++)
         f->negatives += s->system.c.sign[k] < 0;
-    leave_open(f->solution);
+    flat_leave_open(f->solution);
     arb_zero_pm_inf(f->logdet);
     for (slong site = 0; site < o->n; site++)
     {
@@ -42,8 +35,8 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     return status;
 }
 
-static flat_status forms(flat_target_forms *res, const flat_factorisation *f, flat_model *part,
-                         const flat_functionals *targets, flat_error *err)
+static flat_status moments(flat_target_moments *res, const flat_factorisation *f, flat_model *part,
+                           const flat_functionals *targets, flat_error *err)
 {
     const state *s = f->state;
     slong n = f->model->o->n, size = n + f->model->free;
@@ -53,23 +46,18 @@ static flat_status forms(flat_target_forms *res, const flat_factorisation *f, fl
     flat_status status = flat_dense_vectors(vectors, s->scale, part, targets, f->prec, err);
     for (slong i = 0; status == FLAT_OK && i < targets->points->count; i++)
     {
-        flat_substitution_solve(solution, arb_mat_entry(res->squares, i, 0), &s->system,
+        flat_substitution_solve(solution, arb_mat_entry(res->variances, i, 0), &s->system,
                                 arb_mat_entry(vectors, i, 0));
         if (!arb_mat_is_empty(res->weights))
             _arb_vec_swap(arb_mat_entry(res->weights, i, 0), solution, n);
         status = flat_cancelled() ? FLAT_CANCELLED : FLAT_OK;
     }
-    leave_open(res->means);
-    leave_open(res->products);
+    flat_leave_open(res->means);
+    flat_leave_open(res->covariance);
     arb_mat_clear(vectors);
     flat_balls_free(solution, size);
-    return status;
-}
-
-static void open_block(arb_mat_t res, const flat_factorisation *f)
-{
-    (void) f;
-    leave_open(res);
+    return status == FLAT_OK ? flat_moments_from_explained(res, part, targets, f->prec, err)
+                             : status;
 }
 
 static void release(void *own)
@@ -80,5 +68,4 @@ static void release(void *own)
     flint_free(s);
 }
 
-const flat_method flat_weights_method = {"weights",  NULL,       factor, forms,
-                                         open_block, open_block, release};
+const flat_method flat_weights_method = {"weights", NULL, factor, moments, .release = release};

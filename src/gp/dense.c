@@ -1,6 +1,7 @@
 /* The method that fits every model: the whole bordered matrix, through linalg/solver.h. */
 #include <math.h>
 
+#include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
 #include "gp/factorisation.h"
@@ -14,9 +15,20 @@ typedef struct
     flat_images units; /* of the unit vectors */
 } dense;
 
-static double cost(const flat_model *model)
+/* Targets are done in blocks that take about as much memory as M, or else little. */
+static slong block_rows(slong size)
 {
-    return pow((double) (model->o->n + model->free), 3);
+    return FLINT_MAX(size, (WORD(1) << 17) / size);
+}
+
+static flat_estimate estimate(const flat_model *model, const flat_demand *demand)
+{
+    slong size = model->o->n + model->free;
+    slong bits = flat_digits_to_bits(demand->digits) + demand->lost_bits;
+    double n = (double) size, m = (double) demand->targets;
+    double entry = 500 + 10 * flat_product_cost(bits), step = pow((double) bits / 128 + 0.2, 1.3);
+    return (flat_estimate){n * (n / 2 + m) * entry + n * n * (n + 3 * m) * step,
+                           3 * n * (n + fmin(m, (double) block_rows(size))), demand->lost_bits};
 }
 
 /* Moves V below the diagonal, at the size of the rest, since the error is the same in all entries.
@@ -49,7 +61,7 @@ static void solve_unknown(void *context, slong i)
     const flat_factorisation *f = context;
     const dense *d = f->state;
     slong n = f->model->o->n;
-    if (i < n)
+    if (i < n && !f->demand.means_only)
         flat_solver_form(f->precision + i, &d->solver, &d->units, i, &d->units, i);
     for (slong c = 0; c < arb_mat_ncols(f->solution); c++)
     {
@@ -136,10 +148,11 @@ static flat_images site_units(const flat_factorisation *f)
                          d->units.info};
 }
 
-static void inverse(arb_mat_t res, const flat_factorisation *f)
+static flat_status inverse(arb_mat_t res, const flat_factorisation *f)
 {
     flat_images sites = site_units(f);
     flat_solver_forms(res, &((const dense *) f->state)->solver, &sites, &sites);
+    return FLAT_OK;
 }
 
 static flat_images last_units(const dense *d, slong count)
@@ -149,7 +162,7 @@ static flat_images last_units(const dense *d, slong count)
                          d->units.info + first};
 }
 
-static void corner(arb_mat_t res, const flat_factorisation *f)
+static flat_status corner(arb_mat_t res, const flat_factorisation *f)
 {
     const dense *d = f->state;
     slong free = f->model->free, width = arb_mat_ncols(res), first = width - free;
@@ -159,12 +172,14 @@ static void corner(arb_mat_t res, const flat_factorisation *f)
         for (slong j = 0; j < width; j++)
             arb_mul_2exp_si(arb_mat_entry(res, k, j), arb_mat_entry(res, k, j),
                             d->scale[k] + (j < first ? 0 : d->scale[j - first]));
+    return FLAT_OK;
 }
 
 typedef struct
 {
-    flat_target_forms *res;
+    flat_target_moments *res;
     const dense *d;
+    slong first;
     flat_images images;
 } forms_job;
 
@@ -172,21 +187,23 @@ static void form_target(void *context, slong i)
 {
     const forms_job *job = context;
     for (slong c = 0; c < arb_mat_ncols(job->res->means); c++)
-        flat_solver_form(arb_mat_entry(job->res->means, i, c), &job->d->solver, &job->images, i,
-                         &job->d->data, c);
-    flat_solver_form(arb_mat_entry(job->res->squares, i, 0), &job->d->solver, &job->images, i,
-                     &job->images, i);
+        flat_solver_form(arb_mat_entry(job->res->means, job->first + i, c), &job->d->solver,
+                         &job->images, i, &job->d->data, c);
+    if (!arb_mat_is_empty(job->res->variances))
+        flat_solver_form(arb_mat_entry(job->res->variances, job->first + i, 0), &job->d->solver,
+                         &job->images, i, &job->images, i);
 }
 
-static flat_status forms(flat_target_forms *res, const flat_factorisation *f, flat_model *part,
-                         const flat_functionals *targets, flat_error *err)
+/* For the targets from `first` on, which are all of them if pairs are wanted. */
+static flat_status explain(flat_target_moments *res, slong first, const flat_factorisation *f,
+                           flat_model *part, const flat_functionals *targets, flat_error *err)
 {
     const dense *d = f->state;
     slong n = f->model->o->n, count = targets->points->count;
     arb_mat_t vectors;
     arb_mat_init(vectors, count, d->solver.n);
     flat_status status = flat_dense_vectors(vectors, d->scale, part, targets, f->prec, err);
-    forms_job job = {.res = res, .d = d};
+    forms_job job = {res, d, first};
     if (status == FLAT_OK)
         job.images = flat_solver_images(&d->solver, vectors);
     arb_mat_clear(vectors);
@@ -196,12 +213,30 @@ static flat_status forms(flat_target_forms *res, const flat_factorisation *f, fl
     flat_images sites = site_units(f);
     flat_parallel_for(form_target, &job, count,
                       (double) (n * (f->model->o->columns + 1)) * flat_product_cost(f->prec));
-    if (!arb_mat_is_empty(res->products))
-        flat_solver_forms(res->products, &d->solver, &job.images, &job.images);
+    if (!arb_mat_is_empty(res->covariance))
+        flat_solver_forms(res->covariance, &d->solver, &job.images, &job.images);
     if (!arb_mat_is_empty(res->weights))
         flat_solver_forms(res->weights, &d->solver, &job.images, &sites);
     flat_images_free(&job.images);
-    return FLAT_OK;
+    return flat_cancelled() ? FLAT_CANCELLED : FLAT_OK;
+}
+
+static flat_status moments(flat_target_moments *res, const flat_factorisation *f, flat_model *part,
+                           const flat_functionals *targets, flat_error *err)
+{
+    slong count = targets->points->count;
+    bool pairs = !arb_mat_is_empty(res->covariance) || !arb_mat_is_empty(res->weights);
+    slong rows = pairs ? count : block_rows(arb_mat_nrows(f->solution));
+    flat_status status = FLAT_OK;
+    for (slong first = 0; first < count && status == FLAT_OK; first += rows)
+    {
+        flat_points points;
+        flat_functionals block =
+            flat_functionals_window(&points, targets, first, FLINT_MIN(rows, count - first));
+        status = explain(res, first, f, part, &block, err);
+    }
+    return status == FLAT_OK ? flat_moments_from_explained(res, part, targets, f->prec, err)
+                             : status;
 }
 
 static void release(void *state)
@@ -214,4 +249,5 @@ static void release(void *state)
     flint_free(d);
 }
 
-const flat_method flat_dense_method = {"dense", cost, factor, forms, inverse, corner, release};
+const flat_method flat_dense_method = {"dense", estimate, factor, moments,
+                                       inverse, corner,   release};

@@ -86,6 +86,11 @@ static way choose_way(const limit_job *job, slong hidden, flat_traits traits, co
     return choose_interpolant_way(job->regime, hidden);
 }
 
+static bool wants_variances(const limit_job *job)
+{
+    return !job->p->factorisation.demand.means_only;
+}
+
 static bool lacks_variance(const limit_job *job, slong i)
 {
     return job->t->site[i] == FLAT_NO_SITE &&
@@ -120,11 +125,11 @@ static void mark_cusps(limit_job *job)
 {
     flat_array *values = &job->res->variance.values;
     bool composed = flat_kernel_traits(job->p->problem.kernel, job->t->elsewhere.dim).composed;
-    for (slong i = 0; i < job->t->count; i++)
+    for (slong i = 0; i < values->rows; i++)
         if (lacks_variance(job, i) && composed)
             flat_array_set_absent(values, i);
         else if (lacks_variance(job, i))
-            flat_variance_left(values, i, arb_mat_entry(job->priors, job->t->place[i], 0), NULL, 0);
+            flat_array_set_variance(values, i, arb_mat_entry(job->priors, job->t->place[i], 0));
 }
 
 /* Starts each target from the model's own moments. */
@@ -137,12 +142,15 @@ static void choose_ways(limit_job *job)
     for (slong i = 0; i < t->count; i++)
     {
         flat_leading *variance = job->variances + i;
-        arb_swap(variance->coefficient, job->res->variance.values.balls + i);
+        if (wants_variances(job))
+            arb_swap(variance->coefficient, job->res->variance.values.balls + i);
+        else
+            arb_one(variance->coefficient);
         if (t->site[i] != FLAT_NO_SITE)
             continue;
         slong hidden = t->hidden[t->place[i]];
         job->ways[i] = choose_way(job, hidden, traits, variance->coefficient);
-        if (lacks_variance(job, i))
+        if (!wants_variances(job) || lacks_variance(job, i))
         {
             job->ways[i] = takes_series(job->ways[i]) ? MEAN_BY_SERIES : BY_MODEL;
             arb_one(variance->coefficient);
@@ -173,6 +181,7 @@ static flat_status take_next_group(limit_job *job, flat_error *err)
     else
         flat_regime_group_model(&model, regime, regime->last + 1);
     flat_factorisation_init(&f, &model, NULL);
+    f.demand = job->p->factorisation.demand;
     flat_status status = flat_factorise(&f, flat_posterior_prec(job->p), &missing, err);
     if (status == FLAT_OK)
         status = flat_model_predict(&other, &f, job->t, covariance->rows > 0, err);
@@ -303,7 +312,8 @@ flat_status flat_limit_predict(flat_prediction *res, flat_posterior *p, flat_tar
     if (status == FLAT_OK && (any_takes(&job, MEAN_BY_SERIES) || any_takes(&job, BY_SERIES)))
         status = take_series(&job, err);
     flat_moment_set_limits(&res->mean, job.means, flat_posterior_accepts_zero(p));
-    flat_moment_set_limits(&res->variance, job.variances, flat_posterior_accepts_zero(p));
+    if (wants_variances(&job))
+        flat_moment_set_limits(&res->variance, job.variances, flat_posterior_accepts_zero(p));
     mark_cusps(&job);
     limit_covariance(&job);
     arb_mat_clear(job.priors);

@@ -115,14 +115,23 @@ flat_status flat_model_rows(arb_mat_t res, flat_model *m, const flat_functionals
     return status;
 }
 
-void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
-                        slong prec)
+void flat_variance_left(arb_t res, const arb_t prior, const arb_t explained, slong prec)
+{
+    if (arf_is_inf(arb_midref(prior)))
+        arb_set_arf(res, arb_midref(prior));
+    else if (!arb_is_finite(prior))
+        arb_indeterminate(res);
+    else if (arb_is_finite(explained))
+        arb_sub(res, prior, explained, prec);
+    else
+        arb_zero_pm_inf(res);
+}
+
+void flat_array_set_variance(flat_array *res, slong cell, const arb_t variance)
 {
     res->absent[cell] = false;
-    if (arb_is_finite(prior))
-        arb_sub(res->balls + cell, prior, explained, prec);
-    else if (arf_is_inf(arb_midref(prior)))
-        arb_set_arf(res->balls + cell, arb_midref(prior));
-    else
+    if (arf_is_nan(arb_midref(variance)))
         flat_array_set_absent(res, cell);
+    else
+        arb_set(res->balls + cell, variance);
 }

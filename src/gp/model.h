@@ -50,10 +50,12 @@ void flat_model_factor(arb_t res, const flat_model *m, slong prec);
 flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_functionals *a,
                                   const flat_functionals *b, slong prec, flat_error *err);
 
-/* Sets a cell to the prior variance less what the data explain. Where the paths lack a derivative
- * the prior is not finite, and the cell is infinite or absent. */
-void flat_variance_left(flat_array *res, slong cell, const arb_t prior, const arb_t explained,
-                        slong prec);
+/* The prior variance less what the data explain. Where the paths lack a derivative the prior is not
+ * finite, and res is that prior: infinite, or else indeterminate. */
+void flat_variance_left(arb_t res, const arb_t prior, const arb_t explained, slong prec);
+
+/* Sets a cell to such a variance, or makes it absent if that is indeterminate. */
+void flat_array_set_variance(flat_array *res, slong cell, const arb_t variance);
 
 /* After that: sets the columns of res from `first` on to the free functions, a row for each of a.
  */

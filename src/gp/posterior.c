@@ -31,7 +31,8 @@ flat_status flat_posterior_open_by(flat_posterior **res, const flat_route *route
         flat_model_init_kernel(&p->model, o, &p->problem, p->eps, p->amplitude);
     if (status == FLAT_OK)
         flat_factorisation_init(&p->factorisation, &p->model, method);
-    else
+    p->factorisation.demand.digits = problem->digits;
+    if (status != FLAT_OK)
         flat_posterior_free(p);
     *res = status == FLAT_OK ? p : NULL;
     return status;
@@ -125,15 +126,23 @@ flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *
                          "this limit interpolates at every amplitude, so --dof cannot be met");
     if (status == FLAT_OK && dof)
         status = flat_amplitude_for_dof(p->amplitude, &p->model, dof, p->problem.digits, err);
-    p->lost_bits = approx_lost_bits(p);
-    p->zero_digits = flat_zero_digits(p->problem.digits, p->lost_bits, p->eps, p->problem.p);
+
+    /* What is printed must not depend on the method, so zero_digits follows the dense one. */
+    flat_factorisation *f = &p->factorisation;
+    f->demand.lost_bits = approx_lost_bits(p);
+    p->zero_digits = flat_zero_digits(p->problem.digits, f->demand.lost_bits, p->eps, p->problem.p);
+    if (status == FLAT_OK)
+        status = flat_factorisation_choose(f, err);
+    p->lost_bits = f->estimate.lost_bits;
     return status;
 }
 
 double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covariance)
 {
+    const flat_factorisation *f = &p->factorisation;
     double n = (double) (p->o->n + p->model.free), m = (double) targets;
-    return 3 * n * (n + m) + (covariance ? 4 * m * m : 0);
+    return f->estimate.numbers + m * (double) (p->o->columns + 1) +
+           (covariance || f->demand.pairs ? 3 * n * m : 0) + (covariance ? 4 * m * m : 0);
 }
 
 flat_status flat_posterior_or_give_up(flat_status status, const flat_posterior *p, slong prec,

@@ -42,10 +42,17 @@ flat_status flat_posterior_open_by(flat_posterior **res, const flat_route *route
                                    const flat_method *method, const flat_problem *problem,
                                    const flat_observations *o, const fmpq_t eps, flat_error *err);
 
-/* Estimates lost_bits and zero_digits, which are 0 until then. With no plan,
- * flat_posterior_factor never gives up. `dof`, unless it is NULL, first scales
- * the kernel to so many degrees of freedom. FLAT_NO_ANSWER: the system is
- * singular, or no amplitude gives that many. */
+/* Says what will be asked, before the plan. The digits and lost bits are not read. */
+static inline void flat_posterior_expect(flat_posterior *p, flat_demand demand)
+{
+    demand.digits = p->problem.digits;
+    p->factorisation.demand = demand;
+}
+
+/* Chooses the method, and estimates lost_bits and zero_digits, which are 0 until then. With no
+ * plan, flat_posterior_factor never gives up. `dof`, unless it is NULL, first scales the kernel to
+ * so many degrees of freedom. FLAT_NO_ANSWER: the system is singular, or no amplitude gives that
+ * many. */
 flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *err);
 
 /* The numbers of working precision that it holds at once, with that many

@@ -1,5 +1,5 @@
 /* At site g the vector of covariances is M e_g - T_g e_g, so each moment there follows from P with
- * no cancellation, and is exact where there is no noise. Other targets take forms of the
+ * no cancellation, and is exact where there is no noise. Other targets are left to the
  * factorisation. */
 #include <math.h>
 
@@ -55,9 +55,8 @@ typedef struct
     flat_prediction *res;
     const flat_factorisation *f;
     const flat_targets *t;
-    flat_target_forms forms;
-    arb_mat_t prior; /* the variances of the targets that are no sites, and then their covariance */
-    arb_mat_t inverse; /* P */
+    flat_target_moments away; /* of the targets that are no sites */
+    arb_mat_t inverse;        /* P */
 } prediction_job;
 
 /* T_g (1 if g = h, else 0) - T_g T_h P_gh. */
@@ -81,22 +80,27 @@ static void predict_target(void *context, slong i)
     const flat_factorisation *f = job->f;
     const flat_observations *o = f->model->o;
     slong site = job->t->site[i], k = job->t->place[i];
-    arb_ptr mean = flat_array_at(&job->res->mean.values, i, 0),
-            variance = job->res->variance.values.balls + i;
+    arb_ptr mean = flat_array_at(&job->res->mean.values, i, 0);
+    flat_array *variances = &job->res->variance.values;
     if (site == FLAT_NO_SITE)
     {
-        _arb_vec_swap(mean, arb_mat_entry(job->forms.means, k, 0), o->columns);
-        flat_variance_left(&job->res->variance.values, i, arb_mat_entry(job->prior, k, 0),
-                           arb_mat_entry(job->forms.squares, k, 0), f->prec);
+        _arb_vec_swap(mean, arb_mat_entry(job->away.means, k, 0), o->columns);
+        if (variances->rows)
+            flat_array_set_variance(variances, i, arb_mat_entry(job->away.variances, k, 0));
         return;
     }
-    flat_model_noise(variance, f->model, site, f->prec);
+    arb_t noise;
+    arb_init(noise);
+    flat_model_noise(noise, f->model, site, f->prec);
     for (slong c = 0; c < o->columns; c++)
     {
         flat_value_get_ball(mean + c, f->responses.mean + site * o->columns + c, f->prec);
-        arb_submul(mean + c, variance, arb_mat_entry(f->solution, site, c), f->prec);
+        if (!arb_is_zero(noise))
+            arb_submul(mean + c, noise, arb_mat_entry(f->solution, site, c), f->prec);
     }
-    site_covariance(variance, f, site, site, f->precision + site);
+    if (variances->rows)
+        site_covariance(variances->balls + i, f, site, site, f->precision + site);
+    arb_clear(noise);
 }
 
 static void covariance_row(void *context, slong i)
@@ -114,27 +118,21 @@ static void covariance_row(void *context, slong i)
         else if (site[on] != FLAT_NO_SITE)
         {
             arb_set_fmpq(entry, job->f->model->o->pooled + site[on], prec);
-            arb_mul(entry, entry, arb_mat_entry(job->forms.weights, place[other], site[on]), prec);
+            arb_mul(entry, entry, arb_mat_entry(job->away.weights, place[other], site[on]), prec);
         }
         else
-            arb_sub(entry, arb_mat_entry(job->prior, place[i], place[j]),
-                    arb_mat_entry(job->forms.products, place[i], place[j]), prec);
+            arb_set(entry, arb_mat_entry(job->away.covariance, place[i], place[j]));
     }
 }
 
-static flat_status predict_covariance(prediction_job *job, bool any_site, flat_error *err)
+static void predict_covariance(prediction_job *job, bool any_site)
 {
     const flat_targets *t = job->t;
-    arb_mat_clear(job->prior);
-    arb_mat_init(job->prior, t->elsewhere.count, t->elsewhere.count);
-    flat_status status =
-        flat_model_covariance(job->prior, job->f->model, &t->away, &t->away, job->f->prec, err);
     if (any_site)
         flat_factorisation_inverse(job->inverse, job->f);
     flat_parallel_for(covariance_row, job, t->count, 100 * (double) t->count);
     if (any_site)
         arb_mat_clear(job->inverse);
-    return status;
 }
 
 flat_status flat_model_predict(flat_prediction *res, const flat_factorisation *f,
@@ -142,7 +140,7 @@ flat_status flat_model_predict(flat_prediction *res, const flat_factorisation *f
 {
     flat_prediction_clear(res);
     flat_array_reset(&res->mean.values, t->count, f->model->o->columns);
-    flat_array_reset(&res->variance.values, t->count, 1);
+    flat_array_reset(&res->variance.values, f->demand.means_only ? 0 : t->count, 1);
     if (covariance)
         flat_array_reset(&res->covariance, t->count, t->count);
     if (flat_model_is_zero(f->model))
@@ -150,19 +148,15 @@ flat_status flat_model_predict(flat_prediction *res, const flat_factorisation *f
 
     bool any_site = t->elsewhere.count < t->count;
     prediction_job job = {res, f, t};
-    arb_mat_init(job.prior, t->elsewhere.count, 1);
-    flat_status status = flat_factorisation_forms(&job.forms, f, f->model, &t->away, covariance,
-                                                  (covariance && any_site) || t->weights, err);
-    if (status == FLAT_OK)
-        status = flat_model_covariance(job.prior, f->model, &t->away, NULL, f->prec, err);
+    flat_status status = flat_factorisation_moments(&job.away, f, f->model, &t->away, covariance,
+                                                    (covariance && any_site) || t->weights, err);
     if (status == FLAT_OK)
         flat_parallel_for(predict_target, &job, t->count, 8 * flat_product_cost(f->prec));
     if (status == FLAT_OK && covariance)
-        status = predict_covariance(&job, any_site, err);
+        predict_covariance(&job, any_site);
     if (t->weights)
-        flat_array_take(t->weights, job.forms.weights);
-    flat_target_forms_clear(&job.forms);
-    arb_mat_clear(job.prior);
+        flat_array_take(t->weights, job.away.weights);
+    flat_target_moments_clear(&job.away);
     return status;
 }
 

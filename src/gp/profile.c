@@ -46,8 +46,7 @@ void flat_posterior_try_profile(flat_array *res, arb_mat_t inverse, const flat_p
     arb_mat_init(rows, p->model.free, p->model.free + (inverse ? p->o->n : 0));
     flat_posterior_try_likelihood(&l, p);
     flat_array_set(res, &l.value);
-    if (p->model.free > 0)
-        f->method->corner(rows, f);
+    flat_factorisation_corner(rows, f);
     int sign = l.value.absent[0] ? -1 : eliminate(change, inverse, rows, f->prec);
     arb_log(change, change, f->prec);
     arb_mul_2exp_si(change, change, -1);

@@ -8,21 +8,16 @@ static flat_status predict_part(flat_array *means, flat_array *variances, slong 
                                 const flat_functionals *at, flat_error *err)
 {
     slong responses = part->o->columns;
-    flat_target_forms forms;
-    arb_mat_t prior;
-    arb_mat_init(prior, at->points->count, 1);
-    flat_status status = flat_factorisation_forms(&forms, f, part, at, false, false, err);
-    if (status == FLAT_OK)
-        status = flat_model_covariance(prior, part, at, NULL, f->prec, err);
+    flat_target_moments moments;
+    flat_status status = flat_factorisation_moments(&moments, f, part, at, false, false, err);
     for (slong i = 0; i < at->points->count; i++)
     {
-        _arb_vec_swap(flat_array_at(means, i, index * responses), arb_mat_entry(forms.means, i, 0),
-                      responses);
-        flat_variance_left(variances, i * variances->columns + index, arb_mat_entry(prior, i, 0),
-                           arb_mat_entry(forms.squares, i, 0), f->prec);
+        _arb_vec_swap(flat_array_at(means, i, index * responses),
+                      arb_mat_entry(moments.means, i, 0), responses);
+        flat_array_set_variance(variances, i * variances->columns + index,
+                                arb_mat_entry(moments.variances, i, 0));
     }
-    flat_target_forms_clear(&forms);
-    arb_mat_clear(prior);
+    flat_target_moments_clear(&moments);
     return status;
 }
 

@@ -51,6 +51,14 @@ flat_functionals flat_values_at(const flat_points *points);
 /* f -> (op f)(x) at each point, or the one integral. */
 flat_functionals flat_functionals_of(const flat_operator *op, const flat_points *points);
 
+/* Those from `first` on. Their points are a view of a's, which `points` receives. */
+static inline flat_functionals
+flat_functionals_window(flat_points *points, const flat_functionals *a, slong first, slong count)
+{
+    *points = (flat_points){count, a->points->dim, flat_points_at(a->points, first)};
+    return (flat_functionals){a->kind, points, a->of, a->by_point ? a->by_point + first : NULL};
+}
+
 /* FLAT_INPUT if an operator's coefficient is undefined at its point, and FLAT_UNDECIDED if it is
  * only not finite at this precision. */
 flat_status flat_functionals_check(const flat_functionals *a, slong prec, flat_error *err);

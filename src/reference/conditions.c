@@ -122,12 +122,12 @@ static flat_status of_posterior(condition_job *job, arb_t largest, slong *missin
     const flat_observations *o = job->posterior->o;
     const flat_factorisation *f = &job->posterior->factorisation;
 
-    flat_target_forms forms;
+    flat_target_moments moments;
     slong m = job->at.points->count, prec = job->prec;
     flat_status status = flat_posterior_factor(job->posterior, prec, missing, err);
     if (status != FLAT_OK)
         return status;
-    status = flat_factorisation_forms(&forms, f, f->model, &job->at, false, true, err);
+    status = flat_factorisation_moments(&moments, f, f->model, &job->at, false, true, err);
     arb_ptr means = flat_balls_new(2 * m + 3), variances = means + m, squares = variances + m;
     arb_ptr trace = squares + 1, term = trace + 1;
     for (slong site = 0; site < o->n; site++)
@@ -141,7 +141,7 @@ static flat_status of_posterior(condition_job *job, arb_t largest, slong *missin
     }
     for (slong i = 0; i < m; i++)
     {
-        arb_srcptr w = arb_mat_entry(forms.weights, i, 0);
+        arb_srcptr w = arb_mat_entry(moments.weights, i, 0);
         arb_dot(variances + i, NULL, 0, w, 1, w, 1, o->n, prec);
         arb_mul(means + i, variances + i, squares, prec);
         arb_sqrtpos(means + i, means + i, prec);
@@ -153,7 +153,7 @@ static flat_status of_posterior(condition_job *job, arb_t largest, slong *missin
     add_condition(job, FLAT_OF_MEAN, means, 1);
     add_condition(job, FLAT_OF_VARIANCE, variances, 1);
     add_condition(job, FLAT_OF_LIKELIHOOD, trace, 0);
-    flat_target_forms_clear(&forms);
+    flat_target_moments_clear(&moments);
     flat_balls_free(means, 2 * m + 3);
     return status;
 }

@@ -28,6 +28,8 @@ const flat_option flat_options[OPTION_COUNT] = {
     [OPTION_DOF] = {"dof", "Q", "scale the kernel to Q degrees of freedom at each eps"},
     [OPTION_LOO] = {"loo", NULL, "add leave-one-out means, variances, MSE and Q^2"},
     [OPTION_WEIGHTS] = {"weights", NULL, "add the weights (K + noise)^-1 y"},
+    [OPTION_MEAN_ONLY] = {"mean-only", NULL,
+                          "leave out variances, degrees of freedom and likelihood"},
     [OPTION_COVARIANCE] = {"covariance", NULL, "add the posterior covariance matrix"},
     [OPTION_SMOOTHER] = {"smoother", NULL, "add the matrix that maps y to the fitted values"},
     [OPTION_FILTER] = {"filter", NULL, "add the filter factors lambda / (lambda + noise)"},

@@ -161,23 +161,23 @@ static flat_status invert(flat_factorisation *f, slong *missing, flat_error *err
     return inverted ? FLAT_OK : FLAT_UNDECIDED;
 }
 
-static flat_status multiply_out(flat_target_forms *res, const flat_factorisation *f,
+static flat_status multiply_out(flat_target_moments *res, const flat_factorisation *f,
                                 flat_model *part, const flat_functionals *targets, flat_error *err)
 {
     slong size = arb_mat_nrows(f->solution), count = targets->points->count;
     arb_mat_t v, w;
-    (void) err;
     arb_mat_init(v, count, size);
     arb_mat_init(w, count, size);
     flat_status status = rows_of(v, part, targets, f->prec);
     arb_mat_mul(res->means, v, f->solution, f->prec);
     arb_mat_mul(w, v, f->state, f->prec);
     for (slong i = 0; i < count; i++)
-        arb_dot(arb_mat_entry(res->squares, i, 0), NULL, 0, arb_mat_entry(v, i, 0), 1,
+        arb_dot(arb_mat_entry(res->variances, i, 0), NULL, 0, arb_mat_entry(v, i, 0), 1,
                 arb_mat_entry(w, i, 0), 1, size, f->prec);
     arb_mat_clear(v);
     arb_mat_clear(w);
-    return status;
+    return status == FLAT_OK ? flat_moments_from_explained(res, part, targets, f->prec, err)
+                             : status;
 }
 
 static void free_inverse(void *state)

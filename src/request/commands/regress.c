@@ -6,7 +6,9 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
     const char *const *value = arguments->value;
     bool errors = flat_option_plots(arguments, "error", false);
     flat_regress_options options = {
-        .loo = value[OPTION_LOO] || (errors && !input->of && !input->observed),
+        .loo = value[OPTION_LOO] ||
+               (errors && !input->of && !input->observed && !value[OPTION_MEAN_ONLY]),
+        .mean_only = value[OPTION_MEAN_ONLY] != NULL,
         .compare_double = value[OPTION_COMPARE_DOUBLE] || errors,
         .weights = value[OPTION_WEIGHTS],
         .covariance = value[OPTION_COVARIANCE],
@@ -47,6 +49,6 @@ const flat_command_entry flat_regress_entry = {
                OPTION_BIT(OPTION_WEIGHTS) | OPTION_BIT(OPTION_COVARIANCE) |
                OPTION_BIT(OPTION_SMOOTHER) | OPTION_BIT(OPTION_FILTER) | OPTION_BIT(OPTION_TERMS) |
                OPTION_BIT(OPTION_TRUTH) | OPTION_BIT(OPTION_COMPARE_DOUBLE) |
-               OPTION_BIT(OPTION_GRADIENT),
+               OPTION_BIT(OPTION_GRADIENT) | OPTION_BIT(OPTION_MEAN_ONLY),
     .run = run,
 };
