@@ -236,7 +236,8 @@ static flat_demand demand_of(const regress_job *job)
     return (flat_demand){.targets = job->at.points->count,
                          .means_only = options->mean_only,
                          .pairs = options->covariance,
-                         .inverse = options->smoother || options->gradient};
+                         .inverse = options->smoother || options->gradient,
+                         .at = job->at.points == job->problem->points ? NULL : job->at.points};
 }
 
 static flat_status regress_result(flat_block *block, const void *context, const fmpq_t eps,

@@ -19,6 +19,8 @@ typedef struct
     bool means_only; /* only `solution` and the targets' means are read */
     bool pairs;      /* the targets' covariances or weights */
     bool inverse;    /* all of P */
+    bool weights;    /* those weights for certain */
+    const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
 } flat_demand;
 
 /* A method's guess at what it takes to meet a demand. */
@@ -87,6 +89,9 @@ struct flat_method
 };
 
 extern const flat_method flat_dense_method;
+
+/* For a semidefinite process of a low numerical rank, with noise at every site. */
+extern const flat_method flat_low_rank_method;
 
 /* Only on request: it bounds the targets' variances and weights, and nothing else. */
 extern const flat_method flat_weights_method;

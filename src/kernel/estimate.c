@@ -250,6 +250,11 @@ double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_poin
     return context.failed ? NAN : -rate;
 }
 
+double flat_approx_rough_order(const flat_kernel *kernel)
+{
+    return outline_of(kernel).order;
+}
+
 double flat_approx_log_variance(const flat_kernel *kernel)
 {
     double size = outline_of(kernel).even[0];

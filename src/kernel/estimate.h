@@ -18,6 +18,9 @@ double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *po
 double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_points *points,
                                       slong axis);
 
+/* The order of the first term in the distance that is no even power; infinite if none was seen. */
+double flat_approx_rough_order(const flat_kernel *kernel);
+
 /* About log2 |k(0, 0)|. */
 double flat_approx_log_variance(const flat_kernel *kernel);
 

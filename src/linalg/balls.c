@@ -101,6 +101,15 @@ void flat_balls_mul(arb_mat_t res, const arb_mat_t a, const arb_mat_t b, slong p
         scaled_rows_free(&right);
 }
 
+bool flat_balls_are_finite(const arb_mat_t m)
+{
+    for (slong i = 0; i < arb_mat_nrows(m); i++)
+        for (slong j = 0; j < arb_mat_ncols(m); j++)
+            if (!arb_is_finite(arb_mat_entry(m, i, j)))
+                return false;
+    return true;
+}
+
 void flat_balls_weigh_columns(arb_mat_t m, const fmpq *weights, slong prec)
 {
     arb_t root;
@@ -169,6 +178,43 @@ static bool near_identity(mag_t distance, arb_mat_t k, slong prec)
         arb_sub_ui(arb_mat_entry(k, i, i), arb_mat_entry(k, i, i), 1, prec);
     arb_mat_bound_frobenius_norm(distance, k);
     return mag_cmp_2exp_si(distance, -2) <= 0;
+}
+
+bool flat_balls_approx_whitening(arb_mat_t x, const arb_mat_t k, slong prec)
+{
+    slong m = arb_mat_nrows(k), *scale = flat_alloc(m, sizeof(slong));
+    arb_mat_set(x, k);
+    bool found = approx_whitening(x, scale, x, prec);
+    for (slong i = 0; found && i < m; i++)
+        for (slong j = 0; j <= i; j++)
+            arb_mul_2exp_si(arb_mat_entry(x, i, j), arb_mat_entry(x, i, j), -scale[j]);
+    flint_free(scale);
+    return found;
+}
+
+/* If x k x^T is within d of I, the factor 1 - d will do, since (1 - d)^2 (1 + d) <= 1. */
+bool flat_balls_shrink_whitening(arb_mat_t x, const arb_mat_t k, slong prec)
+{
+    slong m = arb_mat_nrows(k);
+    arb_mat_t half, square;
+    arb_t factor;
+    mag_t distance;
+    arb_mat_init(half, m, m);
+    arb_mat_init(square, m, m);
+    arb_init(factor);
+    mag_init(distance);
+    flat_balls_mul(half, x, k, prec);
+    flat_balls_mul(square, half, x, prec);
+    bool proved = near_identity(distance, square, prec);
+    arf_set_mag(arb_midref(factor), distance);
+    arb_sub_ui(factor, factor, 1, prec);
+    arb_neg(factor, factor);
+    arb_mat_scalar_mul_arb(x, x, factor, prec);
+    arb_mat_clear(half);
+    arb_mat_clear(square);
+    arb_clear(factor);
+    mag_clear(distance);
+    return proved;
 }
 
 /* x v has the same nested spans as v. If its Gram matrix is within d <= 1/4 of I in the Frobenius
