@@ -4,7 +4,7 @@
 
 #include "core/support.h"
 
-static const flat_method *const methods[] = {&flat_dense_method};
+static const flat_method *const methods[] = {&flat_dense_method, &flat_markov_method};
 #define METHODS (sizeof methods / sizeof(flat_method *))
 
 static flat_status check_room(const flat_demand *demand, flat_estimate e, flat_error *err)

@@ -9,8 +9,8 @@
 typedef struct flat_method flat_method;
 typedef struct flat_factorisation flat_factorisation;
 
-/* What a caller expects to ask. It guides the choice of a method, and only means_only limits what
- * may be asked later. */
+/* What a caller expects to ask. It guides the choice of a method, and only means_only and sites
+ * limit what may be asked later. */
 typedef struct
 {
     slong digits;
@@ -19,6 +19,10 @@ typedef struct
     bool means_only; /* only `solution` and the targets' means are read */
     bool pairs;      /* the targets' covariances or weights */
     bool inverse;    /* all of P */
+
+    /* Unless it is NULL: for each target its site, or a negative number. With means_only,
+     * `solution` is then read at no other site. */
+    const slong *sites;
 } flat_demand;
 
 /* A method's guess at what it takes to meet a demand. */
@@ -86,7 +90,7 @@ struct flat_method
     void (*release)(void *state);
 };
 
-extern const flat_method flat_dense_method;
+extern const flat_method flat_dense_method, flat_markov_method;
 
 /* Only on request: it bounds the targets' variances and weights, and nothing else. */
 extern const flat_method flat_weights_method;

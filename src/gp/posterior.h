@@ -88,6 +88,10 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
                              flat_error *err);
 void flat_targets_free(flat_targets *targets);
 
+/* Says that nothing but the means at these targets will be asked. They must outlive each attempt.
+ */
+void flat_posterior_expect_only(flat_posterior *p, const flat_targets *targets);
+
 flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
                                        flat_targets *targets, bool covariance, flat_error *err);
 void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *p);

@@ -43,6 +43,12 @@ void flat_targets_free(flat_targets *t)
     flint_free(t);
 }
 
+void flat_posterior_expect_only(flat_posterior *p, const flat_targets *t)
+{
+    p->factorisation.demand.targets = t->count;
+    p->factorisation.demand.sites = t->site;
+}
+
 void flat_prediction_clear(flat_prediction *prediction)
 {
     flat_moment_clear(&prediction->mean);

@@ -183,28 +183,41 @@ void flat_operate(flat_value *res, flat_node_type type, flat_function f, const f
     }
 }
 
-void flat_node_constant(flat_value *res, const flat_node *node, slong prec)
+/* `values` are those of the parameters, or NULL for their starts. */
+static void constant_at(flat_value *res, const flat_node *node, const double *values, slong prec)
 {
     flat_value right;
     flat_value_init(&right);
     if (node->left)
-        flat_node_constant(res, node->left, prec);
+        constant_at(res, node->left, values, prec);
     if (node->right)
-        flat_node_constant(&right, node->right, prec);
-    if (node->type == FLAT_NUMBER || node->type == FLAT_PARAMETER)
+        constant_at(&right, node->right, values, prec);
+    if (node->type == FLAT_PARAMETER && values)
+        arb_set_d(flat_value_blur(res, prec), values[node->position]);
+    else if (node->type == FLAT_NUMBER || node->type == FLAT_PARAMETER)
         flat_value_set_rational(res, node->number);
     else
         flat_operate(res, node->type, node->function, res, &right, prec);
     flat_value_clear(&right);
 }
 
-void flat_node_ball(arb_t res, const flat_node *node, slong prec)
+void flat_node_constant(flat_value *res, const flat_node *node, slong prec)
+{
+    constant_at(res, node, NULL, prec);
+}
+
+void flat_kernel_constant(arb_t res, const flat_kernel *kernel, const flat_node *node, slong prec)
 {
     flat_value value;
     flat_value_init(&value);
-    flat_node_constant(&value, node, prec);
+    constant_at(&value, node, kernel->values, prec);
     flat_value_get_ball(res, &value, prec);
     flat_value_clear(&value);
+}
+
+void flat_node_ball(arb_t res, const flat_node *node, slong prec)
+{
+    flat_kernel_constant(res, &(flat_kernel){0}, node, prec);
 }
 
 int flat_node_sign(const flat_node *node)

@@ -172,6 +172,9 @@ void flat_operate(flat_value *res, flat_node_type type, flat_function f, const f
 void flat_node_constant(flat_value *res, const flat_node *node, slong prec);
 void flat_node_ball(arb_t res, const flat_node *node, slong prec);
 
+/* The same with the kernel's values of the parameters, in place of their starts. */
+void flat_kernel_constant(arb_t res, const flat_kernel *kernel, const flat_node *node, slong prec);
+
 /* 1 or -1 if a constant is proved to have that sign, else 0. */
 int flat_node_sign(const flat_node *node);
 
