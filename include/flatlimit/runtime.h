@@ -12,7 +12,7 @@ FLAT_BEGIN_DECLARATIONS
 
 /* Input past these limits is refused with FLAT_LIMIT. */
 #define FLAT_MAX_DIGITS 100000
-#define FLAT_MAX_POINTS 100000
+#define FLAT_MAX_POINTS 4000000
 #define FLAT_MAX_DIMENSION 1000
 #define FLAT_MAX_SWEEP 10000
 #define FLAT_MAX_EXPONENT 100000 /* of a number in the input, decimal or binary */

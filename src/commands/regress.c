@@ -302,7 +302,7 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     FLAT_ENTER_MAKING(err, res, problem, data, options);
     flat_functionals targets = flat_functionals_of(data->of, data->at ? data->at : problem->points);
     const flat_points *at = targets.points;
-    flat_status status = flat_problem_check_observed(problem, true, err);
+    flat_status status = flat_problem_check_form(problem, true, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, at, err);
     if (status == FLAT_OK && options->compare_double && !data->truth)

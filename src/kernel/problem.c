@@ -30,18 +30,25 @@ flat_status flat_shard_check(const flat_shard *shard, flat_error *err)
     return FLAT_OK;
 }
 
+static flat_status check_matrix(const flat_problem *problem, slong n, flat_error *err)
+{
+    return flat_check_room(flat_digits_to_bits(problem->digits), 3 * (double) n * (double) n, err);
+}
+
 /* A quick refusal, before anything of size n^2 is done. Repeated points take no room. */
 static flat_status check_memory(const flat_problem *problem, flat_error *err)
 {
+    if (check_matrix(problem, problem->points->count, NULL) == FLAT_OK)
+        return FLAT_OK;
     flat_sites sites;
     flat_sites_of_problem(&sites, problem);
-    double n = (double) sites.points.count;
+    slong n = sites.points.count;
     flat_sites_clear(&sites);
-    return flat_check_room(flat_digits_to_bits(problem->digits), 3 * n * n, err);
+    return check_matrix(problem, n, err);
 }
 
-flat_status flat_problem_check_observed(const flat_problem *problem, bool allow_zero_eps,
-                                        flat_error *err)
+flat_status flat_problem_check_form(const flat_problem *problem, bool allow_zero_eps,
+                                    flat_error *err)
 {
     const flat_points *points = problem->points;
     if (!problem->kernel || !points || points->count < 1 || points->dim < 1)
@@ -63,8 +70,13 @@ flat_status flat_problem_check_observed(const flat_problem *problem, bool allow_
     flat_status status = flat_shard_check(&problem->shard, err);
     if (status == FLAT_OK)
         status = flat_kernel_check(problem->kernel, points, err);
-    if (status == FLAT_OK)
-        status = flat_observed_check(problem, NULL, err);
+    return status == FLAT_OK ? flat_observed_check(problem, NULL, err) : status;
+}
+
+flat_status flat_problem_check_observed(const flat_problem *problem, bool allow_zero_eps,
+                                        flat_error *err)
+{
+    flat_status status = flat_problem_check_form(problem, allow_zero_eps, err);
     return status == FLAT_OK ? check_memory(problem, err) : status;
 }
 

@@ -4,8 +4,12 @@
 
 #include <flatlimit/problem.h>
 
-/* FLAT_INPUT or FLAT_LIMIT unless the problem is well formed, and its matrix could fit in memory.
- */
+/* FLAT_INPUT or FLAT_LIMIT unless the problem is well formed. That is enough before a posterior,
+ * whose factorisation knows what memory it takes. */
+flat_status flat_problem_check_form(const flat_problem *problem, bool allow_zero_eps,
+                                    flat_error *err);
+
+/* The same, and its matrix must fit in memory. */
 flat_status flat_problem_check_observed(const flat_problem *problem, bool allow_zero_eps,
                                         flat_error *err);
 /* The same with that eps in place of its own. */
