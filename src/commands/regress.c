@@ -254,6 +254,8 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     status = flat_posterior_plan(job.p, job.options->dof, err);
     if (status == FLAT_OK)
         status = flat_targets_new(&job.targets, job.p, job.at, err);
+    if (status == FLAT_OK && job.options->mean_only && !job.options->weights)
+        flat_posterior_expect_only(job.p, job.targets);
     if (status == FLAT_OK)
         status = prove_regression(block, &job, err);
     flat_targets_free(job.targets);
@@ -303,7 +305,7 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     FLAT_ENTER_MAKING(err, res, problem, data, options);
     flat_functionals targets = flat_functionals_of(data->of, data->at ? data->at : problem->points);
     const flat_points *at = targets.points;
-    flat_status status = flat_problem_check_observed(problem, true, err);
+    flat_status status = flat_problem_check_form(problem, true, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, at, err);
     if (status == FLAT_OK && options->compare_double && !data->truth)

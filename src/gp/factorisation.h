@@ -9,8 +9,8 @@
 typedef struct flat_method flat_method;
 typedef struct flat_factorisation flat_factorisation;
 
-/* What a caller expects to ask. It guides the choice of a method, and only means_only limits what
- * may be asked later. */
+/* What a caller expects to ask. It guides the choice of a method, and only means_only and sites
+ * limit what may be asked later. */
 typedef struct
 {
     slong digits;
@@ -21,6 +21,10 @@ typedef struct
     bool inverse;    /* all of P */
     bool weights;    /* those weights for certain */
     const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
+
+    /* Unless it is NULL: for each target its site, or a negative number. With means_only,
+     * `solution` is then read at no other site. */
+    const slong *sites;
 } flat_demand;
 
 /* A method's guess at what it takes to meet a demand. */
@@ -88,7 +92,7 @@ struct flat_method
     void (*release)(void *state);
 };
 
-extern const flat_method flat_dense_method;
+extern const flat_method flat_dense_method, flat_markov_method;
 
 /* For a semidefinite process of a low numerical rank, with noise at every site. */
 extern const flat_method flat_low_rank_method;
