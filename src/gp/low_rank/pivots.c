@@ -9,7 +9,7 @@
 #define FIRST_SAMPLE 64
 #define SAMPLED_FOR_A_PIVOT 4
 /* The sites outside the sample have larger residuals than those in it. */
-#define MARGIN_BITS 5
+#define MARGIN_BITS 3
 #define GUARD_BITS 18
 
 /* The sites and then the targets, in an order whose every beginning fills their space. */
@@ -232,8 +232,8 @@ static double approx_final_rank(const search *s, slong span)
     return 0.8 * (double) s->rank * pow((double) span / gained, power);
 }
 
-/* *found is false if the sample is too small for the rank. */
-static flat_status search_sample(bool *found, flat_pivots *res, const pool *p,
+/* *found is false if the sample is too small for the rank, and then *next_size is larger. */
+static flat_status search_sample(bool *found, slong *next_size, flat_pivots *res, const pool *p,
                                  const flat_pivot_goal *goal, flat_error *err)
 {
     slong room = FLINT_MIN(p->taken / (p->taken < p->count ? SAMPLED_FOR_A_PIVOT : 1), goal->most);
@@ -249,6 +249,10 @@ static flat_status search_sample(bool *found, flat_pivots *res, const pool *p,
             break;
         status = eliminate(&s, err);
     }
+    if (status == FLAT_OK && !*found)
+        *next_size = (slong) (SAMPLED_FOR_A_PIVOT * fmin(fmax(1.5 * approx_final_rank(&s, res->span),
+                                                              1.5 * (double) (room + 1)),
+                                                         4 * (double) (room + 4)));
     for (slong k = 0; k < s.rank; k++)
         s.chosen[k] = p->order[s.chosen[k]];
     select_members(res, p, s.chosen, s.rank);
@@ -267,10 +271,10 @@ flat_status flat_approx_pivots(flat_pivots *res, const flat_scaled_process *proc
     pool_init(&p, process, goal->targets);
     for (slong k = 0; k < count; k++)
         take(&p, wanted[k]);
-    for (slong size = FIRST_SAMPLE; status == FLAT_OK && !found; size *= 2)
+    for (slong size = FIRST_SAMPLE; status == FLAT_OK && !found;)
     {
         grow_sample(&p, FLINT_MIN(size + count, p.count));
-        status = flat_cancelled() ? FLAT_CANCELLED : search_sample(&found, res, &p, goal, err);
+        status = flat_cancelled() ? FLAT_CANCELLED : search_sample(&found, &size, res, &p, goal, err);
     }
     pool_clear(&p);
     return status;

@@ -8,6 +8,8 @@
 
 /* Only the search finds the rank, and it declines if that is too high. */
 #define HOPED_RANK 24
+/* Each bit costs rank, and an attempt has more to spare for rounding than the residual needs. */
+#define SPARED_BITS 10
 
 static bool applies(const flat_model *model)
 {
@@ -33,7 +35,7 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
 
 slong flat_low_rank_bits(const flat_factorisation *f)
 {
-    return FLINT_MAX(f->prec - f->estimate.lost_bits, f->prec / 3 + 1);
+    return FLINT_MAX(f->prec - f->estimate.lost_bits - SPARED_BITS, f->prec / 3 + 1);
 }
 
 flat_low_rank *flat_low_rank_open(flat_factorisation *f)
