@@ -9,6 +9,7 @@
 #include "core/call.h"
 #include "core/driver.h"
 #include "core/support.h"
+#include "gp/low_rank/spectrum.h"
 #include "kernel/syntax/tree.h"
 #include "limit/expansion.h"
 #include "limit/measure.h"
@@ -131,14 +132,18 @@ static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
     rates_job *job = context;
     flat_eigen_goal goal = job->goal;
     goal.rank = job->rank;
-    return flat_spectrum_enclose(&job->steps[index].spectrum, job->problem, job->eps.values + index,
-                                 &goal, err);
+    return flat_spectrum_leading(&job->steps[index].spectrum, job->problem, job->eps.values + index,
+                                 &goal, job->options->count, err);
 }
 
 static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
 {
-    flat_status status =
-        job->has_limit ? job->source(&job->limit, job->problem, goal, &job->no_limit) : FLAT_OK;
+    slong count = job->options->count;
+    flat_status status = !job->has_limit ? FLAT_OK
+                         : count ? flat_limit_leading(&job->limit, job->problem, goal, count, &job->no_limit)
+                                 : FLAT_DECLINED;
+    if (status == FLAT_DECLINED)
+        status = job->source(&job->limit, job->problem, goal, &job->no_limit);
     job->has_limit &= status == FLAT_OK;
     if (status == FLAT_OK || status == FLAT_NO_ANSWER || status == FLAT_EXHAUSTED)
         return FLAT_OK;
@@ -261,9 +266,11 @@ bool flat_block_exponents(flat_block *block, const flat_limit *limit)
     return logarithmic;
 }
 
-static void fill_limit(flat_block *block, const flat_limit *limit)
+/* Whether the sites are unisolvent is a matter of all the eigenvalues. */
+static void fill_limit(flat_block *block, const flat_limit *whole, slong count)
 {
-    slong n = limit->terms.n;
+    flat_limit shown = *whole, *limit = &shown;
+    slong n = shown.terms.n = count ? count : whole->terms.n;
     fmpq regularity = {limit->regularity, 1};
     flat_block_words(block, "method", "computed");
     flat_field *field = flat_block_scalar(block, "regularity", FLAT_EXACT);
@@ -271,6 +278,7 @@ static void fill_limit(flat_block *block, const flat_limit *limit)
         flat_field_set_absent(field, 0);
     else
         flat_field_set_exponent(field, 0, limit->regularity ? &regularity : NULL);
+    if (count == 0)
     flat_block_words(block, "sites", "%s",
                      limit->regularity < 0 ? ""
                      : limit->unisolvent   ? "unisolvent"
@@ -297,7 +305,7 @@ static flat_status try_rates(void *context, slong bits, slong *missing, flat_err
     job->report = flat_report_start("rates", job->problem->p, job->problem,
                                     &(flat_list){job->eps.values, job->shown});
     if (job->has_limit)
-        fill_limit(&job->report->limit, &job->limit);
+        fill_limit(&job->report->limit, &job->limit, job->options->count);
     status = flat_block_prove(&job->report->limit, &(flat_rounding){.digits = job->goal.digits},
                               missing);
     for (slong i = 0; i < job->eps.count && status == FLAT_OK; i++)
@@ -385,7 +393,7 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                                flat_error *err)
 {
     *res = NULL;
-    flat_status status = flat_problem_check_observed(problem, true, err);
+    flat_status status = flat_spectrum_check(problem, options, true, err);
     bool swept = false;
     for (slong i = 0; i < problem->eps.count; i++)
         swept |= !fmpq_is_zero(problem->eps.values + i);
@@ -398,8 +406,8 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                      .source = source,
                      .has_limit = true,
                      .goal = {0, problem->digits, options->vectors}};
-    double n = (double) problem->points->count, sweep = (double) problem->eps.count + SWEEP_LENGTH;
-    double cells = sweep * n * (options->vectors ? n : 4);
+    double sweep = (double) problem->eps.count + SWEEP_LENGTH;
+    double cells = sweep * flat_spectrum_cells(problem, options) * (options->vectors ? 1 : 4);
     /* Deviations down to 10^-digits carry three digits of their own. */
     slong digits = FLINT_MAX(problem->digits + 3, options->compare_double ? 24 : 0);
     flat_limit_init(&job.limit);

@@ -4,6 +4,8 @@
 #include "commands/sweep.h"
 #include "core/call.h"
 #include "core/support.h"
+#include "gp/low_rank/spectrum.h"
+#include "kernel/problem.h"
 #include "spectrum/curves.h"
 #include "spectrum/summary.h"
 #include "spectrum/witness.h"
@@ -18,6 +20,7 @@ typedef struct
 
 void flat_block_eigenvectors(flat_block *block, const flat_eigen *e)
 {
+    slong rows = arb_mat_ncols(e->vectors);
     bool grouped = false;
     for (slong i = 0; i < e->n; i++)
         grouped |= e->group[i] != i;
@@ -30,16 +33,16 @@ void flat_block_eigenvectors(flat_block *block, const flat_eigen *e)
                                "their vectors are a basis of their joint eigenspace.");
     }
     flat_field *vectors =
-        flat_block_matrix(block, "eigenvectors", FLAT_PLACES, "eigenvalue", e->n, "row", e->n);
+        flat_block_matrix(block, "eigenvectors", FLAT_PLACES, "eigenvalue", e->n, "row", rows);
     for (slong i = 0; i < e->n; i++)
-        _arb_vec_set(vectors->balls + i * e->n, arb_mat_entry(e->vectors, i, 0), e->n);
+        _arb_vec_set(vectors->balls + i * rows, arb_mat_entry(e->vectors, i, 0), rows);
 }
 
 flat_status flat_block_compare_double(flat_block *block, const flat_problem *problem,
                                       const fmpq_t eps, const flat_eigen *e, flat_error *err)
 {
     slong n = e->n;
-    double *guesses = flat_alloc(n, sizeof(double));
+    double *guesses = flat_alloc(problem->points->count, sizeof(double));
     flat_status status = flat_approx_eigenvalues(guesses, problem, eps, err);
     flat_field *values =
         flat_block_vector(block, "double_eigenvalues", FLAT_UNPROVED, "eigenvalue", n);
@@ -116,7 +119,7 @@ static flat_status append_curves(flat_block *block, const spectrum_job *job, fla
     return status;
 }
 
-static void append_summary(flat_block *block, flat_summary *s)
+static void add_summary(flat_block *block, flat_summary *s)
 {
     static const char *const words[] = {[FLAT_POSITIVE_DEFINITE] = "positive",
                                         [FLAT_SINGULAR] = "singular",
@@ -131,16 +134,26 @@ static void append_summary(flat_block *block, flat_summary *s)
         flat_block_count(block, "rank", s->rank);
 }
 
+static flat_status append_summary(flat_block *block, spectrum_job *job, const flat_eigen *e,
+                                  slong bits, flat_error *err)
+{
+    flat_summary summary;
+    flat_status status = flat_summary_init(&summary, job->problem, job->eps, e, bits, err);
+    job->definiteness = summary.definiteness;
+    add_summary(block, &summary);
+    flat_summary_clear(&summary);
+    return status;
+}
+
 static flat_status fill_spectrum(void *context, flat_block *block, slong bits,
                                  flat_rounding *rounding, slong *missing, flat_error *err)
 {
     spectrum_job *job = context;
-    flat_summary summary;
     flat_eigen_goal goal = {bits, rounding->digits, job->options->vectors};
     flat_eigen e;
     flat_eigen_init(&e);
     *missing = 0;
-    flat_status status = flat_spectrum_enclose(&e, job->problem, job->eps, &goal, err);
+    flat_status status = flat_spectrum_leading(&e, job->problem, job->eps, &goal, job->options->count, err);
     if (status != FLAT_OK)
         goto cleanup;
     if (!arb_is_positive(e.values + e.n - 1))
@@ -149,10 +162,8 @@ static flat_status fill_spectrum(void *context, flat_block *block, slong bits,
     _arb_vec_set(
         flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", e.n)->balls,
         e.values, e.n);
-    status = flat_summary_init(&summary, job->problem, job->eps, &e, bits, err);
-    job->definiteness = summary.definiteness;
-    append_summary(block, &summary);
-    flat_summary_clear(&summary);
+    if (job->options->count == 0)
+        status = append_summary(block, job, &e, bits, err);
     if (status == FLAT_OK && job->options->compare_double)
         status = flat_block_compare_double(block, job->problem, job->eps, &e, err);
     if (goal.vectors)
@@ -167,7 +178,7 @@ static flat_status spectrum_result(flat_block *block, const void *context, const
 {
     spectrum_job job = *(const spectrum_job *) context;
     slong digits = job.problem->digits;
-    double n = (double) job.problem->points->count, cells = job.options->vectors ? n * n : n;
+    double cells = flat_spectrum_cells(job.problem, job.options);
     flat_rounding rounding = {.digits = digits,
                               .zero_digits = flat_zero_digits(digits, 0, eps, job.problem->p)};
     slong bits =
@@ -181,15 +192,32 @@ static flat_status spectrum_result(flat_block *block, const void *context, const
                                                      : status;
 }
 
+double flat_spectrum_cells(const flat_problem *problem, const flat_spectrum_options *options)
+{
+    double n = (double) problem->points->count;
+    return (options->count ? (double) options->count : n) * (options->vectors ? n : 1);
+}
+
+flat_status flat_spectrum_check(const flat_problem *problem, const flat_spectrum_options *options,
+                                bool allow_zero_eps, flat_error *err)
+{
+    flat_status status = options->count && !options->compare_double
+                             ? flat_problem_check_form(problem, allow_zero_eps, err)
+                             : flat_problem_check_observed(problem, allow_zero_eps, err);
+    if (status == FLAT_OK && (options->count < 0 || options->count > problem->points->count))
+        return FLAT_FAIL(err, FLAT_INPUT, "the count must be between 1 and the %ld rows",
+                         problem->points->count);
+    return status;
+}
+
 flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
                           const flat_spectrum_options *options, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, options);
-    flat_status status = flat_problem_check_observed(problem, false, err);
+    flat_status status = flat_spectrum_check(problem, options, false, err);
     *res = NULL;
     if (status != FLAT_OK)
         return status;
-    double n = (double) problem->points->count;
-    return flat_sweep_report(res, "spectrum", problem, options->vectors ? n * n : n,
+    return flat_sweep_report(res, "spectrum", problem, flat_spectrum_cells(problem, options),
                              spectrum_result, &(spectrum_job){problem, options, NULL}, err);
 }

@@ -13,4 +13,9 @@ void flat_block_eigenvectors(flat_block *block, const flat_eigen *e);
 flat_status flat_block_compare_double(flat_block *block, const flat_problem *problem,
                                       const fmpq_t eps, const flat_eigen *e, flat_error *err);
 
+/* The checks that spectrum and rates start with, and the numbers that they report for one eps. */
+flat_status flat_spectrum_check(const flat_problem *problem, const flat_spectrum_options *options,
+                                bool allow_zero_eps, flat_error *err);
+double flat_spectrum_cells(const flat_problem *problem, const flat_spectrum_options *options);
+
 #endif

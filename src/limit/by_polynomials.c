@@ -21,6 +21,7 @@ typedef struct
     const fmpq *weights;
     const flat_eigen_goal *goal;
     slong zero_digits;
+    bool whole; /* or only the degrees that the grading has */
 
     /* Of one attempt. */
     flat_coupling coupling;
@@ -166,12 +167,12 @@ static flat_status try_groups(void *context, slong prec, slong *missing, flat_er
 {
     groups_job *job = context;
     const flat_grading *g = job->grading;
-    flat_limit_reset(job->res, g->n, job->goal->vectors);
+    flat_limit_reset_part(job->res, job->whole ? g->n : flat_grading_rank(g), job->goal->vectors ? g->n : 0);
     flat_status status = flat_coupling_init(&job->coupling, g, job->weights, g->degrees,
                                             FLINT_MAX(g->degrees - 1, 0), prec, err);
     if (status == FLAT_OK && g->degrees > 0)
         status = solve_degrees(job, prec, missing);
-    if (status == FLAT_OK && g->rough_group)
+    if (status == FLAT_OK && g->rough_group && job->whole)
         status = solve_rough(job, prec, missing, err);
     flat_coupling_clear(&job->coupling);
     if (status == FLAT_UNDECIDED && flat_gives_up(prec, job->zero_digits))
@@ -228,6 +229,7 @@ static flat_status plan(flat_expansion *e, flat_error *err)
     /* One degree beyond the noise may be needed for a variance. */
     slong most =
         e->scope.noise_order ? (slong) fmax(fmpq_get_d(e->scope.noise_order) / 2, 0) + 2 : WORD_MAX;
+    most = e->scope.degrees ? e->scope.degrees - 1 : most;
     flat_status status =
         flat_grading_init(&e->grading, &e->roughness, &e->observed, e->scope.trend, most, err);
     /* With too many monomials a spectrum can still be measured. */
@@ -239,11 +241,12 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
 {
     const flat_grading *g = &e->grading;
     const flat_roughness *r = &e->roughness;
-    if (g->rough_group && r->opaque)
+    bool whole = e->scope.degrees == 0, rough = g->rough_group && whole;
+    if (rough && r->opaque)
         return FLAT_FAIL(err, FLAT_DECLINED, "the kernel's rough part is not known");
 
     /* Sites that nearly coincide can lose a few times the bits of their coordinates. */
-    slong lost = flat_approx_polynomial_bits(e, g->degrees, g->rough_group) + GUARD_BITS;
+    slong lost = flat_approx_polynomial_bits(e, g->degrees, rough) + GUARD_BITS;
     slong crowding = 3 * FLINT_ABS(_fmpz_vec_max_bits(g->integers, g->n * g->dim));
     groups_job job = {.res = res,
                       .grading = g,
@@ -251,12 +254,13 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
                       .goal = goal,
                       .zero_digits =
                           flat_zero_digits_of_bits(goal->bits, goal->digits, lost + crowding),
+                      .whole = whole,
                       .scale = flat_alloc(g->n, sizeof(slong)),
                       .statuses = flat_alloc(g->degrees, sizeof(flat_status)),
                       .missing = flat_alloc(g->degrees, sizeof(slong))};
     mag_init(job.relative);
-    flat_status status =
-        flat_climb(try_groups, &job, goal->bits + lost, 8 * (double) g->n * (double) g->n, err);
+    double rows = (double) (whole ? g->n : g->first_member[g->degrees]);
+    flat_status status = flat_climb(try_groups, &job, goal->bits + lost, 8 * rows * (double) g->n, err);
     mag_clear(job.relative);
     flint_free(job.scale);
     flint_free(job.statuses);
@@ -269,7 +273,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
                      : r->rough ? r->regularity
                                 : FLAT_SMOOTH,
                      e->sites, g);
-    res->rate = flat_roughness_rate(r, g->rough_group ? NULL : &(fmpq){2 * (g->degrees - 1), 1});
+    res->rate = flat_roughness_rate(r, rough ? NULL : &(fmpq){2 * (g->degrees - 1), 1});
     res->assumed = e->assumptions.coefficient;
     res->checked = e->assumptions.smooth_below;
     return FLAT_OK;

@@ -25,9 +25,14 @@ void flat_limit_clear(flat_limit *limit)
 
 void flat_limit_reset(flat_limit *limit, slong n, bool vectors)
 {
+    flat_limit_reset_part(limit, n, vectors ? n : 0);
+}
+
+void flat_limit_reset_part(flat_limit *limit, slong n, slong length)
+{
     flat_rationals_free(limit->exponents, limit->terms.n);
     flint_free(limit->logs);
-    flat_eigen_reset(&limit->terms, n, vectors ? n : 0);
+    flat_eigen_reset(&limit->terms, n, length);
     limit->exponents = flat_rationals_new(n);
     limit->logs = flat_alloc(n, sizeof(slong));
 }
@@ -60,14 +65,14 @@ static int descending(const void *left, const void *right)
 /* Where two balls of one order overlap, either may be the larger, so each takes in the other. */
 static void sort_terms(flat_limit *limit, slong prec)
 {
-    slong n = limit->terms.n;
     bool vectors = limit->terms.group;
+    slong n = limit->terms.n, length = vectors ? arb_mat_ncols(limit->terms.vectors) : 0;
     place *places = flat_alloc(n, sizeof(place));
     flat_limit sorted = *limit;
     sorted.exponents = NULL;
     sorted.logs = NULL;
     flat_eigen_init(&sorted.terms);
-    flat_limit_reset(&sorted, n, vectors);
+    flat_limit_reset_part(&sorted, n, length);
     for (slong i = 0; i < n; i++)
         places[i] = (place){limit, i};
     qsort(places, (size_t) n, sizeof(place), descending);
@@ -85,7 +90,7 @@ static void sort_terms(flat_limit *limit, slong prec)
         sorted.terms.singular |= arb_is_zero(sorted.terms.values + i) != 0;
         if (vectors)
             _arb_vec_swap(arb_mat_entry(sorted.terms.vectors, i, 0),
-                          arb_mat_entry(limit->terms.vectors, from, 0), n);
+                          arb_mat_entry(limit->terms.vectors, from, 0), length);
     }
     flint_free(places);
     flat_limit_clear(limit);
@@ -146,6 +151,8 @@ static flat_status try_limit(void *context, slong bits, slong *missing, flat_err
         *missing = FLINT_MAX(flat_tie_bits(goal.digits) - bits, 0);
         return FLAT_UNDECIDED;
     }
+    if (job->e->scope.degrees)
+        return flat_spectrum_standardise(&job->res->terms, job->goal, bits + 64, missing);
     if (!job->rows)
         return FLAT_OK;
     expand_exponents(job->res, job->rows->rows);
@@ -209,6 +216,32 @@ flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_p
     for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
         fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
     flat_sites_clear(&sites);
+    return status;
+}
+
+/* In a semidefinite kernel the later degrees have smaller eigenvalues. Each degree but a gap adds
+ * one at least, so `count` degrees are about enough. Repeated rows need no care. */
+flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
+                               const flat_eigen_goal *goal, slong count, flat_error *err)
+{
+    slong dim = problem->points->dim;
+    flat_scope scope = {.route = &flat_by_polynomials, .operators = problem->observed, .degrees = 1};
+    flat_status status = flat_kernel_traits(problem->kernel, dim).semidefinite ? FLAT_OK : FLAT_DECLINED;
+    while (flat_monomial_count(dim, scope.degrees - 1) < (double) count)
+        scope.degrees++;
+    for (slong found = 0; status == FLAT_OK && found < count; scope.degrees += 1 + scope.degrees / 2)
+    {
+        flat_expansion e;
+        status = flat_expansion_find(&e, problem->kernel, problem->points, scope, read_eigenvalues,
+                                     &(limit_job){res, NULL, NULL, goal}, err);
+        found = res->terms.n;
+        if (status == FLAT_NO_ANSWER ||
+            (status == FLAT_OK && found < count && (!e.grading.cut_short || scope.degrees > 2 * count)))
+            status = FLAT_DECLINED;
+        flat_expansion_clear(&e);
+    }
+    for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
+        fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
     return status;
 }
 

@@ -86,7 +86,7 @@ void flat_measure_values(flat_array *scaled, flat_array *error, const flat_limit
 static void measure_angle(arb_t res, const flat_eigen *limit, const flat_eigen *e, slong i,
                           slong prec)
 {
-    slong n = e->n, first = limit->group[e->group[i]];
+    slong n = arb_mat_ncols(e->vectors), first = limit->group[e->group[i]];
     slong end = flat_eigen_group_end(limit, limit->group[flat_eigen_group_end(e, e->group[i]) - 1]);
     arb_ptr rest = flat_balls_new(n);
     _arb_vec_set(rest, arb_mat_entry(e->vectors, i, 0), n);

@@ -9,8 +9,9 @@
 #define FLAT_SMOOTH 0
 #define FLAT_REGULARITY_UNKNOWN (-1)
 
-/* Replaces the limit's terms by n zeros. */
+/* Replaces the limit's terms by n zeros. The second has room for vectors of that length. */
 void flat_limit_reset(flat_limit *limit, slong n, bool vectors);
+void flat_limit_reset_part(flat_limit *limit, slong n, slong length);
 
 /* Sets the limit's regularity, and whether the sites are unisolvent for the degrees in use: those
  * of the grading, or all below the regularity if it is NULL. */

@@ -126,12 +126,12 @@ static bool standardise_group(const standard *s, slong first, slong end, bool co
 bool flat_eigen_standardise(flat_eigen *e, slong digits, slong prec)
 {
     standard s = {.e = e, .prec = prec};
-    slong tie_bits = flat_tie_bits(digits) - 2, null = 0;
+    slong tie_bits = flat_tie_bits(digits) - 2, null = 0, length = arb_mat_ncols(e->vectors);
     arb_init(s.threshold);
     arb_one(s.threshold);
     arb_mul_2exp_si(s.threshold, s.threshold, -tie_bits);
     arb_add_ui(s.threshold, s.threshold, 1, ARF_PREC_EXACT);
-    arb_div_ui(s.threshold, s.threshold, 4 * (ulong) e->n, tie_bits + prec);
+    arb_div_ui(s.threshold, s.threshold, 4 * (ulong) length, tie_bits + prec);
 
     while (null < e->n && !arb_contains_zero(e->values + null))
         null++;
@@ -142,7 +142,7 @@ bool flat_eigen_standardise(flat_eigen *e, slong digits, slong prec)
         if (first != null)
             decided = end == first + 1
                           ? orient(&s, first)
-                          : standardise_group(&s, first, end, 2 * (end - first) > e->n);
+                          : standardise_group(&s, first, end, e->n == length && 2 * (end - first) > length);
     }
     arb_clear(s.threshold);
     return decided;

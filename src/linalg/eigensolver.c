@@ -58,6 +58,24 @@ void flat_eigen_reset(flat_eigen *e, slong n, slong length)
         e->group = flat_alloc(n, sizeof(slong));
 }
 
+void flat_eigen_resize(flat_eigen *e, slong n)
+{
+    flat_eigen first;
+    flat_eigen_init(&first);
+    flat_eigen_reset(&first, n, e->group ? arb_mat_ncols(e->vectors) : 0);
+    first.zero_digits = e->zero_digits;
+    first.singular = e->singular;
+    _arb_vec_swap(first.values, e->values, FLINT_MIN(n, e->n));
+    for (slong i = 0; e->group && i < n; i++)
+    {
+        first.group[i] = e->group[i];
+        _arb_vec_swap(arb_mat_entry(first.vectors, i, 0), arb_mat_entry(e->vectors, i, 0),
+                      arb_mat_ncols(e->vectors));
+    }
+    flat_eigen_clear(e);
+    *e = first;
+}
+
 slong flat_eigen_group_end(const flat_eigen *e, slong first)
 {
     slong end = first + 1;

@@ -44,8 +44,11 @@ int flat_eigen_tied(const arb_t above, const arb_t below, slong digits);
 /* Replaces e by n zero eigenvalues, with room for vectors of that length if it is not 0. */
 void flat_eigen_reset(flat_eigen *e, slong n, slong length);
 
+/* Keeps the first n eigenvalues and their vectors. Without vectors it may also append zeros. */
+void flat_eigen_resize(flat_eigen *e, slong n);
+
 /* Fills in the group at zero and brings every group to the form that flatlimit/eigen.h states.
- * False if the balls are too wide to tell which form that is. */
+ * e may hold only the first groups, if none is at zero. False if the balls are too wide to tell which form that is. */
 bool flat_eigen_standardise(flat_eigen *e, slong digits, slong prec);
 
 /* One past the last index of the group that starts at first. */

@@ -233,7 +233,8 @@ flat_status flat_view_vectors(flat_figure *figure, const flat_report *report,
     const flat_block *reference = has_limit ? &report->limit : report->results + report->count - 1;
     slong curves = FLINT_MIN(report->count, MOST_VECTOR_CURVES);
     const char *x_label = points->columns > 1 ? "row" : options->x_label ? options->x_label : "x";
-    for (slong i = 0; i < FLINT_MIN(points->rows, MOST_VECTORS); i++)
+    slong count = flat_block_find(report->results, "eigenvectors")->rows;
+    for (slong i = 0; i < FLINT_MIN(count, MOST_VECTORS); i++)
     {
         flat_panel *panel = flat_figure_panel(figure, x_label, NULL);
         panel->title = flat_format("eigenvector %ld", i + 1);

@@ -50,6 +50,7 @@ const flat_option flat_options[OPTION_COUNT] = {
     [OPTION_SUBSET] = {"subset", "ROWS", "add the probabilities of these subsets: '1,3;2,4'"},
     [OPTION_SAMPLES] = {"samples", "N", "how many to draw"},
     [OPTION_SEED] = {"seed", "S", "of the random numbers (default 1)"},
+    [OPTION_LEADING] = {"count", "K", "only the K largest eigenvalues"},
     [OPTION_VECTORS] = {"vectors", NULL, "add the eigenvectors"},
     [OPTION_COMPARE_DOUBLE] = {"compare-double", NULL, "add LAPACK's answer and its right digits"},
     [OPTION_MATRIX] = {"matrix", NULL,
@@ -126,11 +127,13 @@ const char *flat_option_output(const flat_arguments *arguments)
     return output && strcmp(output, "-") != 0 ? output : NULL;
 }
 
-flat_spectrum_options flat_spectrum_options_of(const flat_arguments *arguments)
+flat_status flat_spectrum_options_of(flat_spectrum_options *res, const flat_arguments *arguments,
+ flat_error *err)
 {
-    return (flat_spectrum_options){.vectors = arguments->value[OPTION_VECTORS] ||
+    *res = (flat_spectrum_options){.vectors = arguments->value[OPTION_VECTORS] ||
                                               flat_option_plots(arguments, "vectors", false),
                                    .compare_double = arguments->value[OPTION_COMPARE_DOUBLE],
                                    .profile = arguments->value[OPTION_PROFILE] ||
                                               flat_option_plots(arguments, "profile", false)};
+    return flat_option_integer(&res->count, arguments, OPTION_LEADING, 1, FLAT_MAX_POINTS, err);
 }

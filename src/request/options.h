@@ -47,6 +47,7 @@ typedef enum
     OPTION_SUBSET,
     OPTION_SAMPLES,
     OPTION_SEED,
+    OPTION_LEADING,
     OPTION_VECTORS,
     OPTION_COMPARE_DOUBLE,
     OPTION_PROFILE,
@@ -118,6 +119,7 @@ bool flat_option_plots(const flat_arguments *arguments, const char *view, bool i
 /* The file that "output" names, or NULL for the caller's stream. */
 const char *flat_option_output(const flat_arguments *arguments);
 
-flat_spectrum_options flat_spectrum_options_of(const flat_arguments *arguments);
+flat_status flat_spectrum_options_of(flat_spectrum_options *res, const flat_arguments *arguments,
+                                     flat_error *err);
 
 #endif

@@ -109,6 +109,12 @@ flat_status flat_spectrum_complete(flat_eigen *e, const flat_sites *sites,
                                    const flat_eigen_goal *goal, slong prec, slong *missing)
 {
     flat_sites_expand(e, sites, prec);
+    return flat_spectrum_standardise(e, goal, prec, missing);
+}
+
+flat_status flat_spectrum_standardise(flat_eigen *e, const flat_eigen_goal *goal, slong prec,
+                                      slong *missing)
+{
     *missing = 0;
     if (!goal->vectors)
         return FLAT_OK;
@@ -117,7 +123,7 @@ flat_status flat_spectrum_complete(flat_eigen *e, const flat_sites *sites,
     mag_t widest;
     mag_init(widest);
     for (slong i = 0; i < e->n; i++)
-        for (slong j = 0; j < e->n; j++)
+        for (slong j = 0; j < arb_mat_ncols(e->vectors); j++)
             mag_max(widest, widest, arb_radref(arb_mat_entry(e->vectors, i, j)));
     *missing = FLINT_MAX(goal->bits + flat_mag_exponent(widest), 0);
     mag_clear(widest);

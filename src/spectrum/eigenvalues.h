@@ -28,6 +28,10 @@ void flat_apply_weights(arb_mat_t k, const fmpq *weights, slong prec);
 flat_status flat_spectrum_complete(flat_eigen *e, const flat_sites *sites,
                                    const flat_eigen_goal *goal, slong prec, slong *missing);
 
+/* Its second step, for vectors that have an entry for each row. */
+flat_status flat_spectrum_standardise(flat_eigen *e, const flat_eigen_goal *goal, slong prec,
+                                      slong *missing);
+
 /* Turns the spectrum of the sites, weighted by their copies, into that of all rows, which has an
  * exact zero more for each repeat. */
 void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec);

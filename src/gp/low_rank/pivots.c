@@ -202,10 +202,10 @@ static flat_status eliminate(search *s, flat_error *err)
 }
 
 /* Sets the tolerance and the precision from the largest variance. */
-static flat_status start(search *s, flat_pivots *res, slong bits, slong n, flat_error *err)
+static flat_status start(search *s, flat_pivots *res, const flat_pivot_goal *goal, slong n, flat_error *err)
 {
     flat_status status = FLAT_OK;
-    s->prec = bits + GUARD_BITS;
+    s->prec = goal->bits + GUARD_BITS;
     for (int pass = 0; pass < 2 && status == FLAT_OK; pass++)
     {
         status = flat_model_covariance(s->residual, s->model, &s->all, NULL, s->prec, err);
@@ -213,7 +213,7 @@ static flat_status start(search *s, flat_pivots *res, slong bits, slong n, flat_
         top = top > -INFINITY ? top : 0;
         if (fabs(top) > FLAT_MAX_PRECISION)
             return FLAT_DECLINED;
-        res->tolerance = fmin(top, -log2((double) n)) - (double) bits;
+        res->tolerance = fmin(top, goal->relative ? top : -log2((double) n)) - (double) goal->bits;
         res->span = (slong) (top - res->tolerance) + MARGIN_BITS;
         s->prec = res->span + GUARD_BITS;
     }
@@ -240,7 +240,7 @@ static flat_status search_sample(bool *found, slong *next_size, flat_pivots *res
     bool hopeless = false;
     search s;
     search_init(&s, p, room);
-    flat_status status = start(&s, res, goal->bits, p->process->sites.points->count, err);
+    flat_status status = start(&s, res, goal, p->process->sites.points->count, err);
     while (status == FLAT_OK && !(*found = look(&s) < res->tolerance - MARGIN_BITS))
     {
         hopeless = s.rank == goal->most || (s.rank > goal->sure && s.rank % 16 == 0 &&
@@ -253,6 +253,8 @@ static flat_status search_sample(bool *found, slong *next_size, flat_pivots *res
         *next_size = (slong) (SAMPLED_FOR_A_PIVOT * fmin(fmax(1.5 * approx_final_rank(&s, res->span),
                                                               1.5 * (double) (room + 1)),
                                                          4 * (double) (room + 4)));
+    if (goal->watched < s.rank)
+        res->drop = (slong) (s.heights[0] - s.heights[goal->watched]);
     for (slong k = 0; k < s.rank; k++)
         s.chosen[k] = p->order[s.chosen[k]];
     select_members(res, p, s.chosen, s.rank);

@@ -19,6 +19,8 @@ typedef struct
     slong most; /* pivots */
     slong sure; /* so many are tried even if the residual seems to fall too slowly */
     const flat_points *targets; /* where it should be small too, or NULL */
+    bool relative;  /* 2^-bits of the process's trace is enough, however large that is */
+    slong watched;  /* the pivot whose drop is wanted */
 } flat_pivot_goal;
 
 typedef struct
@@ -27,6 +29,7 @@ typedef struct
     const flat_operator **operators;
     double tolerance; /* log2 of the scaled residual that each site should stay below */
     slong span;       /* the bits from the largest scaled variance down to that */
+    slong drop;       /* and down to the watched pivot, if there are so many */
 } flat_pivots;
 
 /* Runs the pivoted Cholesky factorisation on a sample that fills the sites and the targets, and

@@ -4,8 +4,9 @@
 
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
-    flat_spectrum_options options = flat_spectrum_options_of(input->arguments);
-    return flat_rates(res, &input->problem, &options, err);
+    flat_spectrum_options options;
+    flat_status status = flat_spectrum_options_of(&options, input->arguments, err);
+    return status == FLAT_OK ? flat_rates(res, &input->problem, &options, err) : status;
 }
 
 const flat_command_entry flat_rates_entry = {
@@ -23,7 +24,7 @@ const flat_command_entry flat_rates_entry = {
         "  flatlimit rates 'grid(3,3)' --kernel 'matern(nu=5/2)' --vectors --digits 8\n"
         "  flatlimit rates 'equispaced(8)' --kernel 'radial((1+r)*exp(-r))' \\\n"
         "      --eps 1:1e-8:17 --compare-double --plot rates.png\n",
-    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | OPTION_BIT(OPTION_VECTORS) |
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | OPTION_BIT(OPTION_LEADING) | OPTION_BIT(OPTION_VECTORS) |
                OPTION_BIT(OPTION_COMPARE_DOUBLE),
     .about.failure = "the limit is not confirmed",
     .run = run,

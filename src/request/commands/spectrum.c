@@ -2,8 +2,9 @@
 
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
-    flat_spectrum_options options = flat_spectrum_options_of(input->arguments);
-    return flat_spectrum(res, &input->problem, &options, err);
+    flat_spectrum_options options;
+    flat_status status = flat_spectrum_options_of(&options, input->arguments, err);
+    return status == FLAT_OK ? flat_spectrum(res, &input->problem, &options, err) : status;
 }
 
 const flat_command_entry flat_spectrum_entry = {
@@ -20,7 +21,7 @@ const flat_command_entry flat_spectrum_entry = {
         "  flatlimit spectrum 'chebyshev(8)' --kernel iq --eps 1:1e-4:17 --compare-double \\\n"
         "      --plot spectrum.svg\n",
     .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | OPTION_BIT(OPTION_MATRIX) |
-               OPTION_BIT(OPTION_VECTORS) | OPTION_BIT(OPTION_COMPARE_DOUBLE) |
+               OPTION_BIT(OPTION_LEADING) | OPTION_BIT(OPTION_VECTORS) | OPTION_BIT(OPTION_COMPARE_DOUBLE) |
                OPTION_BIT(OPTION_PROFILE),
     .run = run,
 };
