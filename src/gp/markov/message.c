@@ -198,13 +198,10 @@ void flat_kalman_advance(flat_message *res, flat_kalman *w, const flat_message *
     copy_booked(res, m, w->c);
 }
 
-void flat_kalman_step(flat_message *res, flat_kalman *w, const flat_message *m, slong place,
-                      slong next)
+void flat_message_book(flat_message *res, const flat_chain *c)
 {
-    const flat_chain *c = w->c;
     mag_t error;
     mag_init(error);
-    flat_kalman_advance(res, w, m, place, flat_chain_point(c, next));
     arb_ptr entry = res->form;
     for (slong i = 0; i < c->size; i++)
         for (slong j = 0; j < c->size + c->columns; j++, entry++)
@@ -219,6 +216,13 @@ void flat_kalman_step(flat_message *res, flat_kalman *w, const flat_message *m, 
             mag_zero(arb_radref(entry));
         }
     mag_clear(error);
+}
+
+void flat_kalman_step(flat_message *res, flat_kalman *w, const flat_message *m, slong place,
+                      slong next)
+{
+    flat_kalman_advance(res, w, m, place, flat_chain_point(w->c, next));
+    flat_message_book(res, w->c);
 }
 
 static arb_ptr covariance(const flat_kalman *w)

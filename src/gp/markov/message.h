@@ -20,6 +20,9 @@ flat_message *flat_messages_new(const flat_chain *c, slong count);
 void flat_messages_free(flat_message *messages, const flat_chain *c, slong count);
 void flat_message_set(flat_message *res, const flat_message *m, const flat_chain *c);
 
+/* For a message at a site: moves the radii of J and h into the booked errors. */
+void flat_message_book(flat_message *res, const flat_chain *c);
+
 /* The room that one thread works in. After flat_kalman_join it holds the distribution of a state.
  */
 typedef struct
@@ -38,7 +41,7 @@ void flat_kalman_clear(flat_kalman *w);
 void flat_kalman_advance(flat_message *res, flat_kalman *w, const flat_message *m, slong place,
                          const fmpq_t x);
 
-/* The same to a neighbouring site, as midpoints. */
+/* The same to a neighbouring site, with its errors booked. */
 void flat_kalman_step(flat_message *res, flat_kalman *w, const flat_message *m, slong place,
                       slong next);
 
