@@ -52,6 +52,7 @@ int main(void)
         {"series", add_series_tests},
         {"elimination", add_elimination_tests},
         {"table", add_table_tests},
+        {"sites", add_sites_tests},
         {"request", add_request_tests},
         {"cancel", add_cancel_tests},
         {"sizes", add_sizes_tests},

@@ -36,6 +36,7 @@ void add_table_tests(TCase *tests);
 void add_request_tests(TCase *tests);
 void add_cancel_tests(TCase *tests);
 void add_sizes_tests(TCase *tests);
+void add_sites_tests(TCase *tests);
 void add_truth_tests(TCase *tests);
 
 int rounds(int usual);

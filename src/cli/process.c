@@ -1,8 +1,10 @@
 /* How the process starts, and how it ends when it cannot finish. */
 #include <sched.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -38,14 +40,25 @@ static void *checked(void *memory, size_t size)
     _exit(EXIT_USAGE);
 }
 
+/* Touching a large array takes several times as long in small pages. */
+static void *in_large_pages(void *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t page = 2 << 20, before = -(uintptr_t) memory % page;
+    if (size >= before + page)
+        madvise((char *) memory + before, (size - before) / page * page, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
 static void *allocate(size_t size)
 {
-    return checked(malloc(size), size);
+    return in_large_pages(checked(malloc(size), size), size);
 }
 
 static void *allocate_zeros(size_t count, size_t size)
 {
-    return checked(calloc(count, size), count && size);
+    return in_large_pages(checked(calloc(count, size), count && size), count * size);
 }
 
 static void *reallocate(void *memory, size_t size)

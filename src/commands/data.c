@@ -31,6 +31,13 @@ static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rou
 flat_status flat_report_y(flat_report *report, const flat_observations *o, slong digits,
                           flat_error *err)
 {
+    if (o->data->y)
+    {
+        flat_field_set_all_exact(
+            add_responses(&report->settings, "y", FLAT_EXACT, "row", o->sites.rows, o->columns),
+            o->data->y->x);
+        return FLAT_OK;
+    }
     if (!flat_source_is_exact(&o->y))
     {
         flat_block_words(&report->settings, "y_formula", "%s", o->y.values.formula->owner->text);

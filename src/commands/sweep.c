@@ -26,8 +26,7 @@ void flat_block_points(flat_block *block, const char *name, const char *axis,
 {
     flat_field *field =
         flat_block_matrix(block, name, FLAT_EXACT, axis, points->count, "axis", points->dim);
-    for (slong i = 0; i < points->count * points->dim; i++)
-        flat_field_set_exact(field, i, points->x + i);
+    flat_field_set_all_exact(field, points->x);
 }
 
 void flat_block_explain_assumptions(flat_block *block, flat_assumptions assumptions)

@@ -3,11 +3,12 @@
 #include <iconv.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/support.h"
 #include "files/file.h"
 
-#define MOST_BYTES (256 << 20)
+#define MOST_BYTES (512 << 20)
 
 const char *flat_file_name(const char *path)
 {
@@ -17,10 +18,13 @@ const char *flat_file_name(const char *path)
 static flat_status read_bytes(char **res, size_t *length, const char *path, flat_error *err)
 {
     FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-    size_t room = 0;
+    struct stat about;
+    bool sized = stream && fstat(fileno(stream), &about) == 0 && S_ISREG(about.st_mode);
+    size_t room = 0, size = sized ? (size_t) about.st_size : 0;
+    *length = size > MOST_BYTES ? size : 0;
     while (stream && *length == room && room <= MOST_BYTES)
     {
-        room = FLINT_MIN(2 * room + 65536, MOST_BYTES + 1);
+        room = FLINT_MIN(FLINT_MAX(2 * room, size) + 65536, MOST_BYTES + 1);
         *res = flint_realloc(*res, room + 1);
         *length += fread(*res + *length, 1, room - *length, stream);
         (*res)[*length] = '\0';
@@ -64,12 +68,20 @@ static flat_status decode(char **text, size_t *length, const char *path, const c
                      flat_file_name(path), line, encoding);
 }
 
+static bool is_ascii(const char *text, size_t length)
+{
+    unsigned char all = 0;
+    for (size_t i = 0; i < length; i++)
+        all |= (unsigned char) text[i];
+    return all < 128 && strlen(text) == length;
+}
+
 flat_status flat_file_read(char **res, const char *path, const char *encoding, flat_error *err)
 {
     size_t length = 0;
     *res = NULL;
     flat_status status = read_bytes(res, &length, path, err);
-    if (status == FLAT_OK)
+    if (status == FLAT_OK && (encoding || !is_ascii(*res, length)))
         status = decode(res, &length, path, encoding ? encoding : "UTF-8", err);
     if (status == FLAT_OK && length >= 3 && memcmp(*res, "\xEF\xBB\xBF", 3) == 0)
         memmove(*res, *res + 3, length - 2);

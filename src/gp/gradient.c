@@ -64,7 +64,7 @@ static void local_parts(arb_t weight, arb_t precision, const flat_responses *y, 
     slong site = o->sites.of_row[row];
     fmpq_t part;
     fmpq_init(part);
-    flat_value_get_ball(weight, y->deviation + row * o->columns + column, prec);
+    flat_value_get_ball(weight, flat_responses_deviation(y, row, column), prec);
     arb_set_fmpq(precision, o->noise + row, prec);
     arb_div(weight, weight, precision, prec);
     fmpq_set_si(part, o->rows_at[site] - 1, (ulong) o->rows_at[site]);

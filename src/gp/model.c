@@ -58,6 +58,12 @@ void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec)
         arb_zero(res);
 }
 
+void flat_model_next_noise(arb_t res, const flat_model *m, slong site, slong prec)
+{
+    if (site == 0 || !fmpq_equal(m->o->pooled + site, m->o->pooled + site - 1))
+        flat_model_noise(res, m, site, prec);
+}
+
 void flat_model_factor(arb_t res, const flat_model *m, slong prec)
 {
     arb_t power;

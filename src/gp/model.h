@@ -42,6 +42,9 @@ slong flat_model_approx_condition_bits(const flat_model *m);
 /* The noise of a site as the model has it. */
 void flat_model_noise(arb_t res, const flat_model *m, slong site, slong prec);
 
+/* The same in a loop over all sites, where res holds that of the site before. */
+void flat_model_next_noise(arb_t res, const flat_model *m, slong site, slong prec);
+
 /* What multiplies the kernel, or the cut. */
 void flat_model_factor(arb_t res, const flat_model *m, slong prec);
 

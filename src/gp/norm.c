@@ -8,15 +8,17 @@
 static void model_square(arb_t res, const flat_posterior *p, slong column)
 {
     const flat_factorisation *f = &p->factorisation;
-    arb_t term;
+    arb_t noise, term;
+    arb_init(noise);
     arb_init(term);
     arb_set(res, f->quadratic + column);
     for (slong site = 0; site < p->o->n; site++)
     {
-        flat_model_noise(term, &p->model, site, f->prec);
-        arb_mul(term, term, arb_mat_entry(f->solution, site, column), f->prec);
+        flat_model_next_noise(noise, &p->model, site, f->prec);
+        arb_mul(term, noise, arb_mat_entry(f->solution, site, column), f->prec);
         arb_submul(res, term, arb_mat_entry(f->solution, site, column), f->prec);
     }
+    arb_clear(noise);
     arb_clear(term);
 }
 
@@ -54,8 +56,10 @@ void flat_posterior_try_native_norm(flat_array *res, const flat_posterior *p)
     arb_ptr norm = flat_array_reset(res, 1, p->o->columns);
     for (slong c = 0; c < res->columns; c++, norm++)
     {
-        fmpq *data = flat_responses_exact_means(&p->factorisation.responses, c);
         model_square(norm, p, c);
+        fmpq *data = is_norm && !vanishes && arb_contains_zero(norm)
+                         ? flat_responses_exact_means(&p->factorisation.responses, c)
+                         : NULL;
         if (!is_norm)
             flat_array_set_absent(res, c);
         else if (vanishes || (arb_contains_zero(norm) && is_in_trend(p->o, data)))

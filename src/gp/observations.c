@@ -66,13 +66,15 @@ static void pool(flat_observations *o, const slong *exact)
     fmpq_t share;
     fmpq_init(share);
     for (slong row = 0; row < o->sites.rows; row++)
-        if (exact[o->sites.of_row[row]] < 0)
+        if (o->rows_at[o->sites.of_row[row]] == 1)
+            fmpq_set(o->pooled + o->sites.of_row[row], o->noise + row);
+        else if (exact[o->sites.of_row[row]] < 0)
         {
             fmpq_inv(share, o->noise + row);
             fmpq_add(o->pooled + o->sites.of_row[row], o->pooled + o->sites.of_row[row], share);
         }
     for (slong site = 0; site < o->n; site++)
-        if (exact[site] < 0)
+        if (exact[site] < 0 && o->rows_at[site] > 1)
             fmpq_inv(o->pooled + site, o->pooled + site);
     fmpq_clear(share);
 }
@@ -119,7 +121,7 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
     o->observed = flat_observed_at(&o->sites.points, o->sites.operators);
     o->rows_at = flat_alloc(o->n, sizeof(slong));
     for (slong row = 0; data->noise_count && row < o->sites.rows; row++)
-        fmpq_set(o->noise + row, data->noise + row % data->noise_count);
+        fmpq_set(o->noise + row, data->noise + (data->noise_count > 1 ? row : 0));
     for (slong row = 0; row < o->sites.rows; row++)
         o->rows_at[o->sites.of_row[row]]++;
 

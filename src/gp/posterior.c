@@ -85,7 +85,8 @@ static flat_status check_rank(const flat_posterior *p, flat_error *err)
     const flat_observations *o = p->o;
     slong rank = p->model.rank;
     if (!o->observed.by_point && o->exact_sites == o->n && rank >= o->n && may_be_singular(p) &&
-        !traits_of(p).nonsingular)
+        !traits_of(p).nonsingular &&
+        flat_check_room(FLINT_BITS, 3 * (double) o->n * (double) o->n, NULL) == FLAT_OK)
         rank = flat_kernel_rank(NULL, p->problem.kernel, &o->sites.points, p->eps);
     if (rank + o->trend.count >= o->exact_sites)
         return FLAT_OK;
@@ -103,7 +104,8 @@ static slong approx_lost_bits(const flat_posterior *p)
     const flat_observations *o = p->o;
     double lost, least = INFINITY;
     for (slong site = 0; site < o->n; site++)
-        least = fmin(least, flat_rational_approx_log2(o->pooled + site));
+        if (site == 0 || !fmpq_equal(o->pooled + site, o->pooled + site - 1))
+            least = fmin(least, flat_rational_approx_log2(o->pooled + site));
     if (p->regime || !isfinite(least))
         lost = (double) flat_model_approx_condition_bits(&p->model);
     else

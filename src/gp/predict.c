@@ -20,9 +20,11 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
     flat_targets *t = *res = flat_alloc(1, sizeof *t);
     *t = (flat_targets){at, count, flat_alloc(count, sizeof(slong)),
                         flat_alloc(count, sizeof(slong)), .away = {at.kind, &t->elsewhere, at.of}};
+    bool are_rows = at.points == p->problem.points && at.kind == &flat_point_values &&
+                    !p->o->sites.operators && count == p->o->sites.rows;
     for (slong i = 0; i < count; i++)
     {
-        t->site[i] = flat_sites_observing(&p->o->sites, &at, i);
+        t->site[i] = are_rows ? p->o->sites.of_row[i] : flat_sites_observing(&p->o->sites, &at, i);
         if (t->site[i] == FLAT_NO_SITE)
             rows[t->place[i] = away++] = i;
     }

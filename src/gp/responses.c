@@ -4,14 +4,15 @@
 
 /* Averages are taken of the differences from one row of the site, which is noise-free if any is.
  * Rows that are alike then deviate by exactly zero, whatever their y. */
-void flat_responses_init(flat_responses *r, const flat_observations *o, slong prec)
+static void average(flat_responses *r, slong prec)
 {
+    const flat_observations *o = r->o;
     const fmpq one = {1, 1}, minus_one = {-1, 1};
     slong rows = o->sites.rows, columns = o->columns, *base = flat_alloc(o->n, sizeof(slong));
     fmpq_t share;
     fmpq_init(share);
-    *r = (flat_responses){o, flat_source_enclose(&o->y, prec), flat_values_new(o->n * columns),
-                          flat_values_new(rows * columns)};
+    r->mean = flat_values_new(o->n * columns);
+    r->deviation = flat_values_new(rows * columns);
     for (slong row = 0; row < rows; row++)
         if (fmpq_is_zero(o->noise + row) || !fmpq_is_zero(o->pooled + o->sites.of_row[row]))
             base[o->sites.of_row[row]] = row;
@@ -30,7 +31,7 @@ void flat_responses_init(flat_responses *r, const flat_observations *o, slong pr
             flat_value_add_multiple(r->mean + site * columns + c, difference, share, prec);
         }
     }
-    for (slong cell = 0; rows > o->n && cell < rows * columns; cell++)
+    for (slong cell = 0; cell < rows * columns; cell++)
         flat_value_add_multiple(
             r->deviation + cell,
             r->mean + o->sites.of_row[cell / columns] * columns + cell % columns, &minus_one, prec);
@@ -41,13 +42,30 @@ void flat_responses_init(flat_responses *r, const flat_observations *o, slong pr
     fmpq_clear(share);
 }
 
+void flat_responses_init(flat_responses *r, const flat_observations *o, slong prec)
+{
+    flat_value *y = flat_source_enclose(&o->y, prec);
+    *r = (flat_responses){o, y, y};
+    if (o->sites.rows > o->n)
+        average(r, prec);
+}
+
+const flat_value *flat_responses_deviation(const flat_responses *r, slong row, slong column)
+{
+    static const flat_value zero = {true, {{0, 1}}};
+    return r->deviation ? r->deviation + row * r->o->columns + column : &zero;
+}
+
 void flat_responses_clear(flat_responses *r)
 {
     if (!r->o)
         return;
     flat_values_free(r->y, r->o->sites.rows * r->o->columns);
-    flat_values_free(r->mean, r->o->n * r->o->columns);
-    flat_values_free(r->deviation, r->o->sites.rows * r->o->columns);
+    if (r->deviation)
+    {
+        flat_values_free(r->mean, r->o->n * r->o->columns);
+        flat_values_free(r->deviation, r->o->sites.rows * r->o->columns);
+    }
     *r = (flat_responses){0};
 }
 
@@ -76,7 +94,8 @@ void flat_responses_scatter(arb_t res, const flat_responses *r, slong column, sl
     arb_zero(res);
     for (slong row = 0; row < o->sites.rows; row++)
     {
-        if (fmpq_is_zero(o->noise + row))
+        /* A row that is alone has no scatter, and the noise of its site. */
+        if (fmpq_is_zero(o->noise + row) || o->rows_at[o->sites.of_row[row]] == 1)
             continue;
         arb_set_fmpq(ball, o->noise + row, prec);
         arb_mul(product, product, ball, prec);
@@ -86,7 +105,7 @@ void flat_responses_scatter(arb_t res, const flat_responses *r, slong column, sl
         arb_add(res, res, term, prec);
     }
     for (slong site = 0; site < o->n; site++)
-        if (!fmpq_is_zero(o->pooled + site))
+        if (!fmpq_is_zero(o->pooled + site) && o->rows_at[site] > 1)
         {
             arb_set_fmpq(ball, o->pooled + site, prec);
             arb_div(product, product, ball, prec);

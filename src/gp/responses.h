@@ -11,10 +11,13 @@ typedef struct
     const flat_observations *o;
     flat_value *y;         /* by row */
     flat_value *mean;      /* by site: the average of its rows, by their shares */
-    flat_value *deviation; /* by row: y less that */
+    flat_value *deviation; /* by row; NULL if each site has one row, and `mean` is then `y` */
 } flat_responses;
 
 void flat_responses_init(flat_responses *r, const flat_observations *o, slong prec);
+
+/* y less the average at its site. */
+const flat_value *flat_responses_deviation(const flat_responses *r, slong row, slong column);
 
 /* r may also be all zero bytes, as it is afterwards. */
 void flat_responses_clear(flat_responses *r);

@@ -19,7 +19,7 @@ void flat_posterior_dof(flat_array *res, const flat_posterior *p)
     arb_set_si(dof, p->model.rank == 0 ? p->model.free : p->o->n);
     for (slong site = 0; p->model.rank > 0 && site < p->o->n; site++)
     {
-        flat_model_noise(noise, &p->model, site, f->prec);
+        flat_model_next_noise(noise, &p->model, site, f->prec);
         arb_submul(dof, noise, f->precision + site, f->prec);
     }
     arb_clear(noise);
@@ -102,7 +102,7 @@ static void local_terms_init(local_terms *t, const flat_factorisation *f)
             fmpq_inv(inverse, o->noise + row);
             for (slong c = 0; c < o->columns; c++)
             {
-                flat_value_add_multiple(weight + c, f->responses.deviation + row * columns + c,
+                flat_value_add_multiple(weight + c, flat_responses_deviation(&f->responses, row, c),
                                         inverse, f->prec);
                 flat_value_add_multiple(total + c, weight + c, &(fmpq){1, 1}, f->prec);
             }

@@ -9,12 +9,15 @@
 #include "kernel/pair_series.h"
 #include "kernel/program/evaluate.h"
 #include "linalg/fixed.h"
+#include "points/order.h"
 #include "points/points.h"
 
 /* Higher Taylor coefficients are extrapolated. */
 #define SAMPLED_DEGREE 16
 /* Only this many of the most crowded points are tried. */
 #define SAMPLED_POINTS 12
+/* Neighbours are sought this many places away at most, in the order of the first coordinate. */
+#define FARTHEST_PLACE 8192
 
 /* Empirical corrections, in bits: what each further degree loses beyond the squared distance, and
  * the margin on the result. Too low a guess costs a second attempt. */
@@ -97,9 +100,10 @@ static void count_neighbours(double *needed, const double *x, slong n, slong dim
         slong values = 1;
         for (slong i = 0; i < n; i++)
             axis[i] = x[i * dim + k];
-        qsort(axis, (size_t) n, sizeof(double), ascending);
+        slong *order = dim > 1 ? flat_order_of_doubles(axis, n) : NULL;
         for (slong i = 1; i < n; i++)
-            values += dim == 1 || axis[i] != axis[i - 1];
+            values += !order || axis[order[i]] != axis[order[i - 1]];
+        flint_free(order);
         /* Multiplies the generating function by (1 - z^values) / (1 - z). */
         for (slong j = n - 1; j >= values; j--)
             needed[j] -= needed[j - values];
@@ -127,40 +131,77 @@ static double least_variance(const outline *shape, const double *squares, const 
     return least;
 }
 
-static void distances_from(double *squares, const fmpz *integers, const flat_points *sites, slong i,
-                           double unit)
+/* The sites in the order of their first coordinate. */
+typedef struct
 {
+    slong n, dim;
+    fmpz *integers;
+    double *x;
+    slong *order;
+} sweep;
+
+/* From the site at that place to those within `reach` places, ascending. Returns how many. */
+static slong distances_from(double *squares, const sweep *s, slong place, slong reach, double unit)
+{
+    slong count = 0;
     fmpz_t square;
     fmpz_init(square);
-    for (slong j = 0, count = 0; j < sites->count; j++)
-        if (j != i)
+    for (slong j = FLINT_MAX(place - reach, 0); j <= FLINT_MIN(place + reach, s->n - 1); j++)
+        if (j != place)
         {
             slong exponent;
-            flat_square_distance(square, integers + i * sites->dim, integers + j * sites->dim,
-                                 sites->dim);
+            flat_square_distance(square, s->integers + s->order[place] * s->dim,
+                                 s->integers + s->order[j] * s->dim, s->dim);
             squares[count++] = log2(fmpz_get_d_2exp(&exponent, square)) + (double) exponent + unit;
         }
     fmpz_clear(square);
-    qsort(squares, (size_t) sites->count - 1, sizeof(double), ascending);
+    qsort(squares, (size_t) count, sizeof(double), ascending);
+    return count;
 }
 
-/* The most crowded points come first: entries are (distance to the nearest, index). */
-static void rank_by_crowding(double (*ranked)[2], const double *x, slong n, slong dim)
+/* The squared distance to the nearest other site, if that is at most `bound`. */
+static double nearest_square(const sweep *s, slong place, double bound)
 {
-    for (slong i = 0; i < n; i++)
-    {
-        ranked[i][0] = INFINITY;
-        ranked[i][1] = (double) i;
-        for (slong j = 0; j < n; j++)
+    const double *x = s->x + s->order[place] * s->dim;
+    slong reach = FLINT_MIN(FARTHEST_PLACE, FLINT_MAX(FARTHEST_PLACE * FARTHEST_PLACE / s->n, 1));
+    double least = INFINITY;
+    for (slong step = -1; step <= 1; step += 2)
+        for (slong j = place + step; j >= 0 && j < s->n && (j - place) * step <= reach; j += step)
         {
+            const double *other = s->x + s->order[j] * s->dim;
             double square = 0;
-            for (slong k = 0; k < dim; k++)
-                square += (x[i * dim + k] - x[j * dim + k]) * (x[i * dim + k] - x[j * dim + k]);
-            if (j != i && square < ranked[i][0])
-                ranked[i][0] = square;
+            if ((*x - *other) * (*x - *other) > bound)
+                break;
+            for (slong k = 0; k < s->dim; k++)
+                square += (x[k] - other[k]) * (x[k] - other[k]);
+            least = square < least ? square : least;
+            bound = square < bound ? square : bound;
         }
+    return least;
+}
+
+/* Lists the places of the most crowded sites, the earlier site first in a tie, and counts them. */
+static slong find_crowded(slong places[SAMPLED_POINTS + 1], const sweep *s)
+{
+    double squares[SAMPLED_POINTS + 1];
+    slong count = 0;
+    for (slong place = 0; place < s->n; place++)
+    {
+        double square =
+            nearest_square(s, place, count < SAMPLED_POINTS ? INFINITY : squares[count - 1]);
+        slong k = count;
+        for (; k > 0 && (square < squares[k - 1] ||
+                         (square == squares[k - 1] && s->order[place] < s->order[places[k - 1]]));
+             k--)
+        {
+            squares[k] = squares[k - 1];
+            places[k] = places[k - 1];
+        }
+        squares[k] = square;
+        places[k] = place;
+        count += count < SAMPLED_POINTS;
     }
-    qsort(ranked, (size_t) n, sizeof *ranked, ascending);
+    return count;
 }
 
 static double *approx_coordinates(const fmpz *integers, slong length)
@@ -177,27 +218,32 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
 {
     slong n = sites->count, max_rank = flat_kernel_traits(kernel, sites->dim).max_rank;
     outline shape = outline_of(kernel);
-    fmpz *integers = flat_alloc(n * sites->dim, sizeof(fmpz));
-    double(*ranked)[2] = flat_alloc(n, sizeof *ranked), *squares = flat_alloc(n, sizeof(double));
+    sweep s = {n, sites->dim, flat_alloc(n * sites->dim, sizeof(fmpz))};
+    double *needed = flat_alloc(n, sizeof(double)), *squares = flat_alloc(n, sizeof(double));
     double least = INFINITY;
     fmpq_t unit;
     fmpq_init(unit);
-    flat_points_to_integers(integers, unit, sites, NULL);
+    flat_points_to_integers(s.integers, unit, sites, NULL);
     fmpq_mul(unit, unit, eps);
-    double *x = approx_coordinates(integers, n * sites->dim),
-           *needed = flat_alloc(n, sizeof(double));
-    rank_by_crowding(ranked, x, n, sites->dim);
-    count_neighbours(needed, x, n, sites->dim);
-    for (slong k = 0; k < FLINT_MIN(n, SAMPLED_POINTS); k++)
+    s.x = approx_coordinates(s.integers, n * s.dim);
+    for (slong i = 0; i < n; i++)
+        squares[i] = s.x[i * s.dim];
+    s.order = flat_order_of_doubles(squares, n);
+    count_neighbours(needed, s.x, n, s.dim);
+    /* On a line a rough kernel feels few neighbours, and the doubles may have them a little mixed.
+     */
+    slong reach = s.dim > 1 ? FARTHEST_PLACE : (slong) fmin(shape.order + 256, FARTHEST_PLACE);
+    slong places[SAMPLED_POINTS + 1], crowded = find_crowded(places, &s);
+    for (slong k = 0; k < crowded; k++)
     {
-        distances_from(squares, integers, sites, (slong) ranked[k][1],
-                       2 * flat_rational_approx_log2(unit));
-        least = fmin(least, least_variance(&shape, squares, needed, n - 1, sites->dim, max_rank));
+        slong count =
+            distances_from(squares, &s, places[k], reach, 2 * flat_rational_approx_log2(unit));
+        least = fmin(least, least_variance(&shape, squares, needed, count, s.dim, max_rank));
     }
-    _fmpz_vec_clear(integers, n * sites->dim);
-    flint_free(x);
+    _fmpz_vec_clear(s.integers, n * s.dim);
+    flint_free(s.x);
+    flint_free(s.order);
     flint_free(needed);
-    flint_free(ranked);
     flint_free(squares);
     fmpq_clear(unit);
     double bits = (isfinite(shape.even[0]) ? shape.even[0] : 0) - least;

@@ -4,26 +4,38 @@
 #include <flatlimit/runtime.h>
 
 #include "core/cancel.h"
+#include "core/parallel.h"
 #include "core/support.h"
 
 #define FIRST_BITS 64
 #define LAST_BITS 8192
 
+typedef struct
+{
+    flat_value *res;
+    const flat_tabulated *t;
+    slong prec;
+} values_job;
+
+static void evaluate_point(void *context, slong i)
+{
+    const values_job *job = context;
+    flat_formula_value(job->res + i, job->t->formula->owner->root,
+                       flat_points_at(job->t->at.points, i), job->prec);
+}
+
 static flat_status evaluate(flat_value *res, const flat_tabulated *t, slong prec, flat_error *err)
 {
-    const flat_node *root = t->formula->owner->root;
-    const flat_points *points = t->at.points;
-    flat_status status = t->at.kind == &flat_point_values
-                             ? FLAT_OK
-                             : flat_functionals_of_formula(res, root, &t->at, prec, err);
-    for (slong i = 0; i < points->count; i++)
-    {
-        status = flat_cancelled() ? FLAT_CANCELLED : status;
-        if (status != FLAT_OK)
-            arb_indeterminate(flat_value_blur(res + i, prec));
-        else if (t->at.kind == &flat_point_values)
-            flat_formula_value(res + i, root, flat_points_at(points, i), prec);
-    }
+    slong count = t->at.points->count;
+    flat_status status = FLAT_OK;
+    if (t->at.kind == &flat_point_values)
+        flat_parallel_try(evaluate_point, &(values_job){res, t, prec}, count,
+                          20 * flat_product_cost(prec));
+    else
+        status = flat_functionals_of_formula(res, t->formula->owner->root, &t->at, prec, err);
+    status = flat_cancelled() ? FLAT_CANCELLED : status;
+    for (slong i = 0; i < count && status != FLAT_OK; i++)
+        arb_indeterminate(flat_value_blur(res + i, prec));
     return status;
 }
 

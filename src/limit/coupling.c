@@ -42,18 +42,23 @@ static void project_degree(void *context, slong degree)
     arb_clear(unit);
 }
 
+static flat_status start(flat_coupling *f, const flat_grading *g, slong degrees, slong degree,
+                         slong sites, slong prec, flat_error *err)
+{
+    *f = (flat_coupling){
+        .grading = g, .degrees = degrees, .prec = prec, .r = flat_alloc(degrees, sizeof *f->r)};
+    arb_mat_init(f->q, g->first_chosen[degrees], sites);
+    for (slong j = 0; j < degrees; j++)
+        arb_mat_init(f->r + j, chosen_of(g, j), members_of(g, j));
+    return flat_wronskian_init(&f->wronskian, g->roughness, g->dim,
+                               FLINT_MIN(degree, g->roughness->regularity - 1), prec, err);
+}
+
 flat_status flat_coupling_init(flat_coupling *f, const flat_grading *g, const fmpq *weights,
                                slong degrees, slong degree, slong prec, flat_error *err)
 {
     slong count = g->first_member[degrees], rank = g->first_chosen[degrees];
-    *f = (flat_coupling){
-        .grading = g, .degrees = degrees, .prec = prec, .r = flat_alloc(degrees, sizeof *f->r)};
-    arb_mat_init(f->q, rank, g->n);
-    for (slong j = 0; j < degrees; j++)
-        arb_mat_init(f->r + j, chosen_of(g, j), members_of(g, j));
-    flat_status status =
-        flat_wronskian_init(&f->wronskian, g->roughness, g->dim,
-                            FLINT_MIN(degree, g->roughness->regularity - 1), prec, err);
+    flat_status status = start(f, g, degrees, degree, g->n, prec, err);
     arb_mat_t members;
     arb_mat_init(members, count, g->n);
     flat_grading_evaluate(members, g, 0, prec);
@@ -68,6 +73,18 @@ flat_status flat_coupling_init(flat_coupling *f, const flat_grading *g, const fm
                           (double) g->n * flat_product_cost(prec) * (double) count /
                               (double) (degrees + 1));
     arb_mat_clear(members);
+    return status;
+}
+
+/* Where the sites tell all members apart, each R_j is square and cancels from what is asked. */
+flat_status flat_coupling_init_for_pivot(flat_coupling *f, const flat_grading *g, slong degrees,
+                                         slong degree, slong prec, flat_error *err)
+{
+    if (g->first_member[degrees] > g->first_chosen[degrees])
+        return flat_coupling_init(f, g, NULL, degrees, degree, prec, err);
+    flat_status status = start(f, g, degrees, degree, 0, prec, err);
+    for (slong j = 0; j < degrees; j++)
+        arb_mat_one(f->r + j);
     return status;
 }
 

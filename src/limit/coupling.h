@@ -20,6 +20,10 @@ typedef struct
  * Initialises f in any case. FLAT_UNDECIDED: prec is too low. */
 flat_status flat_coupling_init(flat_coupling *f, const flat_grading *g, const fmpq *weights,
                                slong degrees, slong degree, slong prec, flat_error *err);
+
+/* The same without weights, for flat_coupling_next_pivot alone. It seldom visits the sites. */
+flat_status flat_coupling_init_for_pivot(flat_coupling *f, const flat_grading *g, slong degrees,
+                                         slong degree, slong prec, flat_error *err);
 void flat_coupling_clear(flat_coupling *f);
 
 /* Initialises res with the lower triangle of H for the degrees from the trend's on. */

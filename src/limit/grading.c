@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/parallel.h"
+#include "core/room.h"
 #include "core/support.h"
 #include "kernel/observed.h"
 #include "points/points.h"
@@ -98,12 +99,16 @@ static flat_status grade_up_to(flat_grading *g, slong degree, flat_traits traits
     g->members = flat_alloc(g->monomials.count, sizeof(slong));
     g->first_member = flat_alloc(degree + 2, sizeof(slong));
     g->first_chosen = flat_alloc(degree + 2, sizeof(slong));
+    /* Their ranks take two words for each member and site. */
+    flat_status status = flat_check_room(
+        FLINT_BITS, (double) g->n * (double) FLINT_MIN(g->monomials.count, g->n) / 4, err);
+    if (status == FLAT_OK)
+        status = list_members(g, traits, err);
+    if (status != FLAT_OK)
+        return status;
     /* With a monomial, a stationary kernel uses all that divide it. */
     if (traits.stationary && !g->observed.by_point)
         choose_nodes(g);
-    flat_status status = list_members(g, traits, err);
-    if (status != FLAT_OK)
-        return status;
     slong free = g->trend ? g->first_member[FLINT_MIN(g->trend, g->listed)] : 0;
     flat_grading_choose_members(g, FLINT_MIN(g->n, traits.max_rank + free));
     for (g->degrees = g->listed; g->degrees > 0; g->degrees--)

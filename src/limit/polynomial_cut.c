@@ -73,7 +73,7 @@ static flat_status prepare(flat_cut *cut, slong prec, flat_error *err)
     slong reach = cut->has_process && !is_rough(cut) ? cut->degree : FLINT_MAX(cut->degree - 1, 0);
     flat_coupling coupling;
     flat_status status =
-        flat_coupling_init(&coupling, &cut->e->grading, NULL, cut->degree, reach, prec, err);
+        flat_coupling_init_for_pivot(&coupling, &cut->e->grading, cut->degree, reach, prec, err);
     if (status == FLAT_OK)
     {
         arb_mat_clear(cut->pivot);

@@ -164,7 +164,7 @@ static bool confirm_rank(const flat_grading *g, const fmpz_mat_t exact, slong de
 static bool choose_modulo_prime(flat_grading *g, slong max_rank)
 {
     slong count = g->first_member[g->listed], doubtful = 0;
-    echelon e = echelon_new(g->prime, g->n, g->n);
+    echelon e = echelon_new(g->prime, FLINT_MIN(g->n, count), g->n);
     ulong *values = residues(g, count, g->n, e.mod);
     for (slong degree = 0; degree < g->listed; degree++)
     {
@@ -223,7 +223,7 @@ static void confirm_cover(bool *covered, const flat_grading *g, slong count, slo
 static bool find_uncovered(bool *covered, const flat_grading *g, slong degree, slong points)
 {
     slong count = g->first_member[degree], left = 0;
-    echelon e = echelon_new(g->prime, g->n, count);
+    echelon e = echelon_new(g->prime, FLINT_MIN(g->n, count), count);
     ulong *values = residues(g, count, g->n + points, e.mod);
     for (slong i = 0; i < g->n; i++)
         e.count += echelon_reduce(&e, values + i * count, 1);

@@ -9,6 +9,7 @@
 #include <flatlimit/runtime.h>
 
 #include "core/call.h"
+#include "core/room.h"
 #include "core/support.h"
 
 /* Points are exact, so irrational and random ones are rounded to decimals that can be written down.
@@ -157,11 +158,15 @@ static flat_status build(flat_points *points, const design *chosen, arguments *g
     if (count > FLAT_MAX_POINTS || dim > FLAT_MAX_DIMENSION)
         return FLAT_FAIL(err, FLAT_LIMIT, "the limit is %d points of %d coordinates",
                          FLAT_MAX_POINTS, FLAT_MAX_DIMENSION);
+    flat_status status = flat_check_room(FLINT_BITS, 2 * count * (double) dim, err);
+    if (status != FLAT_OK)
+        return status;
     flat_points_clear(points);
     flat_points_init(points, (slong) count, dim);
     chosen->fill(points, given);
     fmpq_sub(given->to, given->to, given->from);
-    for (fmpq *x = points->x; x < flat_points_at(points, points->count); x++)
+    bool moves = !fmpq_is_zero(given->from) || !fmpq_is_one(given->to);
+    for (fmpq *x = points->x; moves && x < flat_points_at(points, points->count); x++)
     {
         fmpq_mul(x, x, given->to);
         fmpq_add(x, x, given->from);

@@ -50,9 +50,9 @@ void flat_points_to_integers(fmpz *res, fmpq_t unit, const flat_points *a, const
         for (slong i = 0; i < length; i++)
         {
             const fmpq *x = b && i >= first ? b->x + (i - first) : a->x + i;
-            if (pass == 0)
+            if (pass == 0 && !fmpz_divisible(common, fmpq_denref(x)))
                 fmpz_lcm(common, common, fmpq_denref(x));
-            else
+            if (pass == 1)
             {
                 fmpz_divexact(res + i, common, fmpq_denref(x));
                 fmpz_mul(res + i, res + i, fmpq_numref(x));

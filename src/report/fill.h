@@ -73,6 +73,7 @@ void flat_field_set_words(flat_field *field, slong cell, const char *words);
 void flat_field_set_absent(flat_field *field, slong cell);
 void flat_field_set_count(flat_field *field, slong cell, slong count);
 void flat_field_set_exact(flat_field *field, slong cell, const fmpq_t x);
+void flat_field_set_all_exact(flat_field *field, const fmpq *values);
 void flat_field_set_exponent(flat_field *field, slong cell, const fmpq *x);
 void flat_field_set_unproved(flat_field *field, slong cell, double x, int digits);
 

@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "core/cancel.h"
+#include "core/parallel.h"
 #include "core/support.h"
 #include "report/fill.h"
 
@@ -191,12 +192,28 @@ flat_field *flat_block_copy(flat_block *block, const char *name, const flat_fiel
     return field;
 }
 
+typedef struct
+{
+    flat_field *field;
+    const fmpq *values;
+} exact_job;
+
+static void set_exact_cell(void *context, slong cell)
+{
+    const exact_job *job = context;
+    flat_field_set_exact(job->field, cell, job->values + cell);
+}
+
+void flat_field_set_all_exact(flat_field *field, const fmpq *values)
+{
+    flat_parallel_for(set_exact_cell, &(exact_job){field, values}, field->rows * field->columns,
+                      200);
+}
+
 void flat_block_values(flat_block *block, const char *name, const char *axis, const fmpq *values,
                        slong count)
 {
-    flat_field *field = flat_block_vector(block, name, FLAT_EXACT, axis, count);
-    for (slong i = 0; i < count; i++)
-        flat_field_set_exact(field, i, values + i);
+    flat_field_set_all_exact(flat_block_vector(block, name, FLAT_EXACT, axis, count), values);
 }
 
 void flat_block_words(flat_block *block, const char *name, const char *format, ...)

@@ -45,11 +45,8 @@ const char *flat_table_text(const flat_table *table, slong row, slong column)
 bool flat_table_column_is_numeric(const flat_table *table, slong column)
 {
     for (slong row = 0; row < table->row_count; row++)
-    {
-        const char *text = flat_table_text(table, row, column);
-        if (flat_looks_numeric(text, strlen(text)))
+        if (flat_line_is_numeric(table->lines + table->rows[row], column + table->skipped))
             return true;
-    }
     return false;
 }
 

@@ -56,6 +56,15 @@ static flat_status cell_fault(const extraction *x, slong row, slong column, cons
     return FLAT_FAIL(err, status, "%s:%ld: column %ld: %s", table->source, line, column + 1, cause);
 }
 
+static bool any_cell_has(const extraction *x, char mark)
+{
+    for (slong row = 0; row < x->table->row_count; row++)
+        for (slong k = 0; k < x->count; k++)
+            if (strchr(flat_table_text(x->table, row, x->columns[k]), mark))
+                return true;
+    return false;
+}
+
 /* Commas are decimal marks only if nothing in the columns in use speaks against it. */
 static flat_status judge_commas(extraction *x, flat_error *err)
 {
@@ -120,7 +129,7 @@ static flat_status refuse_dates(const extraction *x, flat_error *err)
     const flat_table *table = x->table;
     const char **texts = flat_alloc(table->row_count, sizeof(char *));
     flat_status status = FLAT_OK;
-    for (slong k = 0; k < x->count && status == FLAT_OK && !table->design; k++)
+    for (slong k = 0; k < x->count && status == FLAT_OK; k++)
     {
         for (slong row = 0; row < table->row_count; row++)
         {
@@ -138,9 +147,10 @@ static flat_status refuse_dates(const extraction *x, flat_error *err)
 
 flat_status flat_parse_cell(fmpq_t res, const char *text, bool decimal_comma, flat_error *err)
 {
-    char *copy = flat_format("%s", text), *comma = decimal_comma ? strchr(copy, ',') : NULL;
-    if (comma)
-        *comma = '.';
+    if (!decimal_comma || !strchr(text, ','))
+        return flat_number_parse(res, text, err);
+    char *copy = flat_trimmed(text, strlen(text));
+    *strchr(copy, ',') = '.';
     flat_status status = flat_number_parse(res, copy, NULL);
     flint_free(copy);
     return status == FLAT_OK ? status : flat_number_parse(res, text, err);
@@ -193,10 +203,11 @@ static flat_status start_extraction(extraction *x, const char *missing, flat_err
         missing = missing[length] ? missing + length + 1 : NULL;
     }
     fmpq_clear(value);
-    flat_status status = judge_commas(x, err);
+    flat_status status = any_cell_has(x, ',') ? judge_commas(x, err) : FLAT_OK;
     if (status == FLAT_OK)
         status = judge_points(x, err);
-    return status == FLAT_OK ? refuse_dates(x, err) : status;
+    bool may_have_dates = !x->table->design && any_cell_has(x, '/');
+    return status == FLAT_OK && may_have_dates ? refuse_dates(x, err) : status;
 }
 
 static void end_extraction(extraction *x)
@@ -250,11 +261,12 @@ flat_status flat_table_extract(flat_points *res, slong *rows, const flat_table *
     if (status == FLAT_OK)
     {
         flat_points_clear(res);
-        flat_points_init(res, kept, count);
-        for (slong i = 0; i < kept * count; i++)
-            fmpq_swap(res->x + i, all.x + i);
+        *res = (flat_points){kept, count, all.x};
+        for (slong i = kept * count; i < all.count * count; i++)
+            fmpq_zero(all.x + i);
     }
-    flat_points_clear(&all);
+    else
+        flat_points_clear(&all);
     end_extraction(&x);
     return status;
 }

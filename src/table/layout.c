@@ -20,17 +20,11 @@ typedef struct
     const flat_line *model; /* the last of them */
 } survey;
 
-static bool cell_is_numeric(const flat_line *line, slong cell)
-{
-    const char *text = flat_line_text(line, cell);
-    return flat_looks_numeric(text, strlen(text));
-}
-
 static slong count_numeric(const flat_line *line)
 {
     slong count = 0;
     for (slong cell = 0; !line->comment && cell < line->count; cell++)
-        count += cell_is_numeric(line, cell);
+        count += flat_line_is_numeric(line, cell);
     return count;
 }
 
@@ -52,7 +46,8 @@ static void take_survey(survey *s)
     s->numeric = flat_alloc(s->width, sizeof(bool));
     for (const flat_line *line = lines; line < end; line++)
         for (slong cell = 0; !line->comment && line->count == s->width && cell < s->width; cell++)
-            s->numeric[cell] = 2 * (hits[cell] += cell_is_numeric(line, cell)) >= tally[s->width];
+            s->numeric[cell] =
+                2 * (hits[cell] += flat_line_is_numeric(line, cell)) >= tally[s->width];
     flint_free(tally);
     flint_free(hits);
 }
@@ -81,8 +76,9 @@ static void match_columns(const survey *s, const flat_line *line, slong *numbers
     *numbers = *words = 0;
     for (slong cell = 0; cell < s->width; cell++)
     {
-        *numbers += s->numeric[cell] && cell_is_numeric(line, cell);
-        *words += s->numeric[cell] && !cell_is_numeric(line, cell) && *flat_line_text(line, cell);
+        *numbers += s->numeric[cell] && flat_line_is_numeric(line, cell);
+        *words +=
+            s->numeric[cell] && !flat_line_is_numeric(line, cell) && *flat_line_text(line, cell);
     }
 }
 
@@ -99,7 +95,7 @@ static slong find_first_row(const survey *s)
         if (count_numeric(line) == line->count || (numbers > 0 && words == 0))
             return first < 0 ? i : first;
         /* A row with words among its numbers is a title only if a header follows. */
-        bool damaged = numbers > 0 && (line->count == s->width || cell_is_numeric(line, 0));
+        bool damaged = numbers > 0 && (line->count == s->width || flat_line_is_numeric(line, 0));
         if (damaged && first < 0)
             first = i;
         if (numbers == 0 && line->count >= s->width - 1)
@@ -108,11 +104,10 @@ static slong find_first_row(const survey *s)
     return FLINT_MAX(first, 0);
 }
 
-static void take_as_label(flat_line *line)
+static void take_as_label(flat_table *table, flat_line *line)
 {
-    char *label = flat_format("%s%s", line->mark, line->cells->text);
-    flint_free(line->cells->text);
-    line->cells->text = label;
+    line->cells->text = flat_table_keep(table, flat_format("%s%s", line->mark, line->cells->text));
+    line->cells->numeric = flat_looks_numeric(line->cells->text, strlen(line->cells->text));
     line->comment = false;
 }
 
@@ -121,8 +116,8 @@ static void take_all_marks_as_labels(flat_table *table)
 {
     for (flat_line *line = table->lines; line < table->lines + table->count; line++)
         for (slong cell = 1; *line->mark && line->comment && cell < line->count; cell++)
-            if (cell_is_numeric(line, cell))
-                take_as_label(line);
+            if (flat_line_is_numeric(line, cell))
+                take_as_label(table, line);
 }
 
 /* In a column of labels #3 is one more, but #b could as well be the row b, commented out. */
@@ -144,7 +139,7 @@ static flat_status judge_marked_rows(const survey *s, flat_error *err)
                              "%s:%ld: \"%s%.60s\" may be a row's label or start a comment; put a "
                              "label in quotes, or start a comment with ##",
                              table->source, line->number, line->mark, line->cells->text);
-        take_as_label(line);
+        take_as_label(table, line);
     }
     return FLAT_OK;
 }
@@ -153,11 +148,14 @@ static flat_status survey_rows(survey *s, flat_error *err)
 {
     take_survey(s);
     flat_status status = FLAT_OK;
+    slong texts = s->table->text_count;
     if (s->model)
         status = judge_marked_rows(s, err);
     else
         take_all_marks_as_labels(s->table);
-    take_survey(s);
+    /* Each new label is a new text. */
+    if (s->table->text_count > texts)
+        take_survey(s);
     return status;
 }
 

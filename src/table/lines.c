@@ -2,11 +2,15 @@
 #include <ctype.h>
 #include <string.h>
 
+#include <flatlimit/runtime.h>
+
 #include "core/support.h"
 #include "table/table.h"
 
 #define LINE_ENDS "\r\n"
 #define DELIMITERS ",;\t"
+/* That leaves room for an empty line after each row, and for comments. */
+#define MOST_LINES (3 * FLAT_MAX_POINTS)
 
 size_t flat_quoted_length(const char *text)
 {
@@ -67,6 +71,8 @@ static char *find_end(char *line)
 /* Returns the text after the line's comment mark, if it has one. */
 static char *strip_mark(flat_line *line, char *text)
 {
+    if (*text >= '+')
+        return text;
     char *start = text + strspn(text, " \t");
     size_t marks = strspn(start, "#%");
     line->comment =
@@ -89,11 +95,22 @@ flat_status flat_table_cut_lines(char ***texts, flat_table *table, char *text, f
 {
     for (slong number = 1; *text; number++)
     {
+        if (number > MOST_LINES)
+            return FLAT_FAIL(err, FLAT_LIMIT,
+                             "%s has over %d lines and the limit is %d rows; use fewer",
+                             table->source, MOST_LINES, FLAT_MAX_POINTS);
         *texts = flat_grow(*texts, table->count, sizeof(char *));
         flat_table_add_line(table, number);
         flat_line *line = table->lines + table->count - 1;
         char *start = (*texts)[table->count - 1] = strip_mark(line, text);
-        char *end = line->comment ? start + strcspn(start, LINE_ENDS) : find_end(start);
+        char *end = start + strcspn(start, line->comment ? LINE_ENDS : LINE_ENDS "\"#");
+        if (*end != '"' && *end != '#')
+        {
+            text = end + ending_length(end);
+            *end = '\0';
+            continue;
+        }
+        end = find_end(start);
         if (!end)
             return FLAT_FAIL(err, FLAT_INPUT, "%s:%ld: a quote is never closed; close or remove it",
                              table->source, number);

@@ -31,12 +31,18 @@ static flat_status finish(flat_table **res, flat_table *table, flat_status statu
     return status;
 }
 
-flat_status flat_table_parse(flat_table **res, char *text, const char *name, flat_error *err)
+/* Takes over the text. */
+static flat_status read_text(flat_table **res, char *text, const char *name, flat_error *err)
 {
     flat_table *table = flat_alloc(1, sizeof *table);
     table->source = flat_format("%s", name);
-    flat_status status = flat_table_split(table, text, err);
+    flat_status status = flat_table_split(table, flat_table_keep(table, text), err);
     return finish(res, table, status == FLAT_OK ? flat_table_find_layout(table, err) : status);
+}
+
+flat_status flat_table_parse(flat_table **res, const char *text, const char *name, flat_error *err)
+{
+    return read_text(res, flat_format("%s", text), name, err);
 }
 
 static flat_status read_file(flat_table **res, const char *path, const char *encoding,
@@ -46,13 +52,14 @@ static flat_status read_file(flat_table **res, const char *path, const char *enc
     flat_status status = flat_file_read(&text, path, encoding, err);
     *res = NULL;
     if (status == FLAT_OK)
-        status = flat_table_parse(res, text, flat_file_name(path), err);
+        return read_text(res, text, flat_file_name(path), err);
     flint_free(text);
     return status;
 }
 
 static void take_all_lines_as_rows(flat_table *table)
 {
+    flat_table_place_cells(table);
     table->columns = table->lines->count;
     table->rows = flat_alloc(table->count, sizeof(slong));
     for (; table->row_count < table->count; table->row_count++)
@@ -65,12 +72,19 @@ static flat_status read_design(flat_table *table, const char *text, flat_error *
     table->source = flat_format("%s", text);
     table->design = true;
     flat_status status = flat_points_design(&points, text, err);
-    for (slong i = 0; status == FLAT_OK && i < points.count; i++)
+    slong size = 0, cells = status == FLAT_OK ? points.count * points.dim : 0;
+    for (slong i = 0; i < cells; i++)
+        size +=
+            (slong) (fmpz_bits(fmpq_numref(points.x + i)) + fmpz_bits(fmpq_denref(points.x + i))) /
+                3 +
+            6;
+    char *next = flat_table_keep(table, flat_alloc(size, 1));
+    for (slong i = 0; i < cells; i++, next += strlen(next) + 1)
     {
-        flat_table_add_line(table, i + 1);
-        for (slong k = 0; k < points.dim; k++)
-            flat_line_add_cell(table->lines + i,
-                               fmpq_get_str(NULL, 10, flat_points_at(&points, i) + k), false);
+        if (i % points.dim == 0)
+            flat_table_add_line(table, table->count + 1);
+        flat_table_add_cell(table, table->lines + table->count - 1,
+                            fmpq_get_str(next, 10, points.x + i), false);
     }
     if (status == FLAT_OK)
         take_all_lines_as_rows(table);
@@ -88,7 +102,8 @@ static flat_status read_list(flat_table *table, const char *text, flat_error *er
         size_t length = strcspn(text, ",; ");
         if (fresh)
             flat_table_add_line(table, table->count + 1);
-        flat_line_add_cell(table->lines + table->count - 1, flat_trimmed(text, length), false);
+        flat_table_add_cell(table, table->lines + table->count - 1,
+                            flat_table_keep(table, flat_trimmed(text, length)), false);
         text += length + strspn(text + length, " ");
         fresh = table->plain_list || *text == ';';
         text += *text == ',' || *text == ';';
@@ -158,12 +173,10 @@ void flat_table_free(flat_table *table)
 {
     if (!table)
         return;
-    for (flat_line *line = table->lines; line < table->lines + table->count; line++)
-    {
-        for (slong k = 0; k < line->count; k++)
-            flint_free(line->cells[k].text);
-        flint_free(line->cells);
-    }
+    for (slong k = 0; k < table->text_count; k++)
+        flint_free(table->texts[k]);
+    flint_free(table->texts);
+    flint_free(table->cells);
     for (slong k = 0; table->names && k < table->columns; k++)
         flint_free(table->names[k]);
     flint_free(table->names);

@@ -6,6 +6,8 @@
 #include "table/table.h"
 
 #define BLANKS " \t"
+/* So many lines settle the separator. */
+#define ENOUGH_VOTES 4096
 
 bool flat_is_missing_mark(const char *text, size_t length)
 {
@@ -29,7 +31,7 @@ bool flat_looks_numeric(const char *text, size_t length)
         return flat_is_missing_mark(text, length);
     size_t letters = 0;
     for (size_t i = 0; i < length; i++)
-        letters += isalpha((unsigned char) text[i]) != 0;
+        letters += (unsigned char) ((text[i] | 32) - 'a') < 26;
     return letters <= 1 || strncasecmp(text, "0x", 2) == 0;
 }
 
@@ -43,56 +45,93 @@ const char *flat_line_text(const flat_line *line, slong cell)
     return cell < line->count ? line->cells[cell].text : "";
 }
 
+bool flat_line_is_numeric(const flat_line *line, slong cell)
+{
+    return cell < line->count && line->cells[cell].numeric;
+}
+
+char *flat_table_keep(flat_table *table, char *text)
+{
+    table->texts = flat_grow(table->texts, table->text_count, sizeof(char *));
+    return table->texts[table->text_count++] = text;
+}
+
 void flat_table_add_line(flat_table *table, slong number)
 {
     table->lines = flat_grow(table->lines, table->count, sizeof(flat_line));
     table->lines[table->count++] = (flat_line){.number = number};
 }
 
-void flat_line_add_cell(flat_line *line, char *text, bool quoted)
+void flat_table_add_cell(flat_table *table, flat_line *line, const char *text, bool quoted)
 {
-    line->cells = flat_grow(line->cells, line->count, sizeof(flat_cell));
-    line->cells[line->count++] = (flat_cell){text, quoted};
+    table->cells = flat_grow(table->cells, table->cell_count, sizeof(flat_cell));
+    table->cells[table->cell_count++] =
+        (flat_cell){text, quoted, flat_looks_numeric(text, strlen(text))};
+    line->count++;
 }
 
-/* Moves past the quoted text at *cursor, and returns it with doubled or escaped quotes undone. */
-static char *take_quoted(const char **cursor)
+void flat_table_place_cells(flat_table *table)
 {
-    const char *end = *cursor + flat_quoted_length(*cursor);
-    char *raw = flat_alloc(end - *cursor, 1);
-    size_t length = 0;
-    for (const char *c = *cursor + 1; c < end; c++)
-    {
-        c += flat_escapes_quote(c);
-        raw[length++] = *c;
-    }
-    *cursor = end + (*end == '"');
-    char *text = flat_trimmed(raw, length);
-    flint_free(raw);
+    for (slong i = 0, first = 0; i < table->count; first += table->lines[i++].count)
+        table->lines[i].cells = table->cells + first;
+}
+
+/* Ends the text at `end`, and returns it without the blanks around it. */
+static char *trim(char *text, char *end)
+{
+    while (text < end && isspace((unsigned char) *text))
+        text++;
+    while (end > text && isspace((unsigned char) end[-1]))
+        end--;
+    *end = '\0';
     return text;
 }
 
-static void split_line(flat_line *line, const char *text, char separator)
+/* Undoes doubled or escaped quotes between the one at `opening` and `end`, in place. */
+static char *unquote(char *opening, const char *end)
 {
+    char *out = opening;
+    for (const char *c = opening + 1; c < end; c++)
+    {
+        c += flat_escapes_quote(c);
+        *out++ = *c;
+    }
+    return trim(opening, out);
+}
+
+/* Moves past the quoted text at *cursor, and tells whether it looks numeric. */
+static bool skip_quoted_number(const char **cursor)
+{
+    size_t length = flat_quoted_length(*cursor);
+    char *copy = memcpy(flat_alloc((slong) length + 3, 1), *cursor, length);
+    const char *text = unquote(copy, copy + length);
+    bool numeric = flat_looks_numeric(text, strlen(text));
+    flint_free(copy);
+    *cursor += length + ((*cursor)[length] == '"');
+    return numeric;
+}
+
+static void split_line(flat_table *table, flat_line *line, char *text)
+{
+    char separator = table->separator;
     const char single[] = {separator, '\0'}, *ends = separator == ' ' ? BLANKS : single;
     for (bool more = true; more; text += more)
     {
-        text += strspn(text, separator == '\t' ? " " : BLANKS);
-        const char *start = text;
-        char *quoted = *text == '"' ? take_quoted(&text) : NULL;
+        while (*text == ' ' || (*text == '\t' && separator != '\t'))
+            text++;
+        char *start = text, *closing = *text == '"' ? text + flat_quoted_length(text) : NULL;
+        text = closing ? closing + (*closing == '"') : text;
         size_t rest = strcspn(text, ends);
         /* Text after the closing quote is kept, so that the damage shows. */
-        bool clean = quoted && strspn(text, BLANKS) >= rest;
+        bool clean = closing && strspn(text, BLANKS) >= rest;
         text += rest;
-        flat_line_add_cell(line, clean ? quoted : flat_trimmed(start, (size_t) (text - start)),
-                           clean);
-        if (!clean)
-            flint_free(quoted);
         more = *text;
+        flat_table_add_cell(table, line, clean ? unquote(start, closing) : trim(start, text),
+                            clean);
     }
     line->padded_count = line->count;
-    while (line->count > 0 && !*line->cells[line->count - 1].text)
-        flint_free(line->cells[--line->count].text);
+    for (; line->count > 0 && !*table->cells[table->cell_count - 1].text; line->count--)
+        table->cell_count--;
 }
 
 /* The separator that a line suggests, or 0 if it holds no number or one cell only. */
@@ -108,11 +147,7 @@ static char suggested_separator(const char *text)
         text += width;
         bool numeric = false;
         if (*text == '"')
-        {
-            char *quoted = take_quoted(&text);
-            numeric = flat_looks_numeric(quoted, strlen(quoted));
-            flint_free(quoted);
-        }
+            numeric = skip_quoted_number(&text);
         else
         {
             length = strcspn(text, BLANKS ",;");
@@ -139,11 +174,12 @@ static char choose_separator(const flat_table *table, char *const *texts)
     static const char separators[] = " ,\t;";
     slong votes[sizeof separators] = {0}, cast = 0, best = 0;
     for (int marked = 0; marked < 2 && cast == 0; marked++)
-        for (slong i = 0; i < table->count; i++)
+        for (slong i = 0, voters = 0; i < table->count && voters < ENOUGH_VOTES; i++)
             if (marked ? *table->lines[i].mark : !table->lines[i].comment)
             {
                 char separator = suggested_separator(texts[i]);
                 votes[strchr(separators, separator) - separators]++;
+                voters += separator != 0;
                 const char *cell = texts[i] + strspn(texts[i], BLANKS "\"");
                 cast += separator || flat_looks_numeric(cell, strlen(cell));
             }
@@ -164,14 +200,13 @@ flat_status flat_table_split(flat_table *table, char *text, flat_error *err)
     for (slong i = 0; i < count; i++)
     {
         flat_line line = table->lines[i];
-        split_line(&line, texts[i], table->separator);
+        split_line(table, &line, texts[i]);
         if (table->separator == ' ' && line.mark[1])
             *line.mark = '\0';
         if (line.count > 0)
             table->lines[table->count++] = line;
-        else
-            flint_free(line.cells);
     }
+    flat_table_place_cells(table);
     flint_free(texts);
     return status;
 }

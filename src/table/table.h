@@ -9,18 +9,18 @@
 
 typedef struct
 {
-    char *text;
-    bool quoted;
+    const char *text;
+    bool quoted, numeric;
 } flat_cell;
 
 typedef struct
 {
-    slong number; /* in the file, from 1 */
-    bool comment;
-    char mark[3];     /* what starts a comment, if it could also start a label */
     flat_cell *cells; /* without empty ones at the end */
     slong count;
     slong padded_count; /* with them */
+    slong number;       /* in the file, from 1 */
+    bool comment;
+    char mark[3]; /* what starts a comment, if it could also start a label */
 } flat_line;
 
 struct flat_table
@@ -32,6 +32,11 @@ struct flat_table
     bool plain_list;
     bool design;
 
+    flat_cell *cells; /* of all lines, one after the other */
+    slong cell_count;
+    char **texts; /* that the cells point into */
+    slong text_count;
+
     slong *rows; /* the lines that hold data */
     slong row_count;
     slong first_header, header_count;
@@ -41,11 +46,18 @@ struct flat_table
     char **names;
 };
 
-/* As flat_table_open, for the text of a file, which it overwrites. */
-flat_status flat_table_parse(flat_table **res, char *text, const char *name, flat_error *err);
+/* As flat_table_open, for the text of a file. */
+flat_status flat_table_parse(flat_table **res, const char *text, const char *name, flat_error *err);
+
+/* Returns the text, which the table will release. */
+char *flat_table_keep(flat_table *table, char *text);
 
 void flat_table_add_line(flat_table *table, slong number);
-void flat_line_add_cell(flat_line *line, char *text, bool quoted);
+
+/* Appends a cell to a line, which must be the last one to have any. The lines get their `cells`
+ * from the second function, once all are there. */
+void flat_table_add_cell(flat_table *table, flat_line *line, const char *text, bool quoted);
+void flat_table_place_cells(flat_table *table);
 
 /* Appends the lines of the text without their cells, and to *texts the part of the text that holds
  * those. It overwrites the text. Release *texts with flint_free in any case. */
@@ -57,7 +69,7 @@ size_t flat_quoted_length(const char *text);
 /* Whether c is at the "" or \" that stands for a quote within quotes. */
 bool flat_escapes_quote(const char *c);
 
-/* Chooses the separator and appends the lines of the text, which it overwrites. */
+/* Chooses the separator and appends the lines of the text, which it cuts into cells. */
 flat_status flat_table_split(flat_table *table, char *text, flat_error *err);
 
 /* Fills in everything from `rows` on. */
@@ -66,7 +78,10 @@ flat_status flat_table_find_layout(flat_table *table, flat_error *err);
 /* The cell's text, which is empty past the end of the line. */
 const char *flat_line_text(const flat_line *line, slong cell);
 
-/* The same for a row and a column of the data. */
+/* Whether it looks numeric. */
+bool flat_line_is_numeric(const flat_line *line, slong cell);
+
+/* The text in a row and a column of the data. */
 const char *flat_table_text(const flat_table *table, slong row, slong column);
 
 bool flat_is_digits(const char *text);

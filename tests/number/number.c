@@ -32,6 +32,36 @@ START_TEST(numbers_are_read_exactly)
     fmpq_clear(y);
 }
 
+/* Short decimals take a way of their own. Trailing zeros make the same number take the other. */
+START_TEST(decimals_near_the_size_of_a_word_are_exact)
+{
+    seed_round(_i);
+    fmpq *x = flat_rationals_new(3);
+    for (int k = 0; k < 200; k++)
+    {
+        slong exponent = random_between(-32, 3);
+        random_integer(fmpq_numref(x), random_between(1, 66));
+        fmpz_mul_ui(fmpq_numref(x), fmpq_numref(x),
+                    (ulong) RANDOM_CHOICE(((int[]){1, 1, 64, 625, 100})));
+        fmpz_one(fmpq_denref(x));
+        char *digits = fmpz_get_str(NULL, 10, fmpq_numref(x));
+        flat_power_of_ten(x + 1, exponent);
+        fmpq_mul(x, x, x + 1);
+        char *texts[] = {flat_format("%se%ld", digits, exponent),
+                         flat_format("%s.%030de%ld", digits, 0, exponent), flat_number_text(x)};
+        for (int t = 0; t < COUNT(texts); t++)
+        {
+            ck_assert_msg(flat_number_parse(x + 2, texts[t], NULL) == FLAT_OK &&
+                              fmpq_equal(x, x + 2),
+                          "%s", texts[t]);
+            flint_free(texts[t]);
+        }
+        flint_free(digits);
+    }
+    flat_rationals_free(x, 3);
+}
+END_TEST
+
 static const char *const not_numbers[] = {"",    "nan", "inf", "1.2.3", "1e",
                                           "1/0", "0x",  "1 2", "--1",   "."};
 
@@ -172,6 +202,7 @@ START_TEST(a_sweep_is_log_spaced_and_exact)
 
 void add_number_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, decimals_near_the_size_of_a_word_are_exact, 0, rounds(10));
     tcase_add_loop_test(tests, numbers_are_read_exactly, 0, COUNT(spellings));
     tcase_add_loop_test(tests, other_text_is_refused, 0, COUNT(not_numbers));
     tcase_add_loop_test(tests, rounding_agrees_with_the_c_library, 0, rounds(300));

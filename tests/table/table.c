@@ -8,10 +8,7 @@ static flat_error err;
 
 static flat_status parse(flat_table **res, const char *text)
 {
-    char *copy = flat_format("%s", text);
-    flat_status status = flat_table_parse(res, copy, "t", &err);
-    flint_free(copy);
-    return status;
+    return flat_table_parse(res, text, "t", &err);
 }
 
 static flat_status extract(flat_points *res, slong *rows, const char *text, const char *names,
