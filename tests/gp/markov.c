@@ -40,7 +40,7 @@ static void draw(comparison *c, int round)
 {
     seed_round(round);
     fixture *f = &c->f;
-    slong n = random_between(9, 36), quiet = round / COUNT(models) % 3;
+    slong n = random_between(9, round % 5 ? 19 : 36), quiet = round / COUNT(models) % 3;
     int model = round % COUNT(models);
     fixture_init(f, models[model].kernel, NULL, models[model].eps);
     random_points(&f->points, n, 1);
@@ -98,35 +98,50 @@ static void assert_holds_all(const arb_mat_t truth, const arb_mat_t balls, bool 
                      narrow);
 }
 
+/* With `pairs` everything comes from solves, and else from the states. */
+static void compare_moments(comparison *c, bool pairs, bool narrow)
+{
+    flat_functionals targets = flat_functionals_of(c->of, &c->f.at);
+    flat_target_moments moments[2];
+    arb_mat_t corners[2], inverses[2];
+    for (int k = 0; k < 2; k++)
+    {
+        const flat_factorisation *f = &c->p[k]->factorisation;
+        ASSERT_OK(c->f, flat_factorisation_moments(moments + k, f, f->model, &targets, pairs, pairs,
+                                                   &c->f.err));
+        arb_mat_init(corners[k], f->model->free, f->model->free + pairs * c->o.n);
+        flat_factorisation_corner(corners[k], f);
+        if (pairs)
+            flat_factorisation_inverse(inverses[k], f);
+        else
+            arb_mat_init(inverses[k], 0, 0);
+    }
+    assert_holds_all(moments[0].means, moments[1].means, narrow);
+    assert_holds_all(moments[0].variances, moments[1].variances, narrow);
+    assert_holds_all(moments[0].covariance, moments[1].covariance, narrow);
+    assert_holds_all(moments[0].weights, moments[1].weights, narrow);
+    assert_holds_all(corners[0], corners[1], narrow);
+    assert_holds_all(inverses[0], inverses[1], narrow);
+    for (int k = 0; k < 2; k++)
+    {
+        flat_target_moments_clear(moments + k);
+        arb_mat_clear(corners[k]);
+        arb_mat_clear(inverses[k]);
+    }
+}
+
 static void compare(comparison *c, bool narrow)
 {
     const flat_factorisation *f[] = {&c->p[0]->factorisation, &c->p[1]->factorisation};
-    slong free = f[0]->model->free;
-    flat_functionals targets = flat_functionals_of(c->of, &c->f.at);
-    flat_target_moments moments[2];
-    arb_mat_t corners[2];
-    for (int k = 0; k < 2; k++)
-    {
-        ASSERT_OK(c->f, flat_factorisation_moments(moments + k, f[k], f[k]->model, &targets, false,
-                                                   false, &c->f.err));
-        arb_mat_init(corners[k], f[k]->model->cut ? 0 : free, free);
-        if (!f[k]->model->cut)
-            flat_factorisation_corner(corners[k], f[k]);
-    }
-    ck_assert(f[1]->method == &flat_markov_method && !f[1]->fallback->model);
     ck_assert_int_eq(f[0]->negatives, f[1]->negatives);
     assert_holds(f[0]->logdet, f[1]->logdet, 1, narrow);
     assert_holds(f[0]->quadratic, f[1]->quadratic, 2, narrow);
     assert_holds(f[0]->precision, f[1]->precision, c->o.n, narrow);
     assert_holds_all(f[0]->solution, f[1]->solution, narrow);
-    assert_holds_all(moments[0].means, moments[1].means, narrow);
-    assert_holds_all(moments[0].variances, moments[1].variances, narrow);
-    assert_holds_all(corners[0], corners[1], narrow);
-    for (int k = 0; k < 2; k++)
-    {
-        flat_target_moments_clear(moments + k);
-        arb_mat_clear(corners[k]);
-    }
+    compare_moments(c, false, narrow);
+    if (c->o.n < 20)
+        compare_moments(c, true, narrow);
+    ck_assert(f[1]->method == &flat_markov_method && !f[1]->fallback->model);
 }
 
 START_TEST(it_encloses_what_the_dense_method_finds)

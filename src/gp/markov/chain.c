@@ -2,6 +2,9 @@
 
 #include "core/support.h"
 
+/* For the model's constants, whose signs decide whether it is a chain. */
+#define GUARD_BITS 64
+
 /* The generalised covariance s |x - y|^(2d - 1) is that of a process whose d-th derivative is white
  * noise of the intensity (-1)^d 2 (2d - 1)! s. */
 static flat_status open_spline(flat_chain *c)
@@ -13,7 +16,7 @@ static flat_status open_spline(flat_chain *c)
         fmpz_is_even(fmpq_numref(r->order)) || fmpq_cmp_si(r->order, 2 * c->model->free) > 0)
         return FLAT_DECLINED;
     slong d = c->spline = c->smoothness = (fmpz_get_si(fmpq_numref(r->order)) + 1) / 2,
-          prec = c->prec;
+          prec = c->prec + GUARD_BITS;
     arb_ptr intensity = flat_balls_new(d + 2), t = intensity + 1, factorials = t + 1;
     flat_status status = flat_roughness_strength(t, r, &(fmpq){1, 1}, 1, prec);
     flat_model_factor(intensity, c->model, prec);
@@ -41,7 +44,8 @@ static flat_status open_spline(flat_chain *c)
 
 static flat_status open_process(flat_chain *c)
 {
-    const flat_process *p = c->process = flat_process_new(c->model->kernel, c->model->eps, c->prec);
+    const flat_process *p = c->process =
+        flat_process_new(c->model->kernel, c->model->eps, c->prec + GUARD_BITS);
     if (!p || !p->rough || (p->half_line && fmpq_sgn(flat_chain_point(c, 0)) < 0))
         return FLAT_DECLINED;
     c->proper = p->size;
@@ -87,7 +91,7 @@ void flat_chain_datum(arb_t noise, arb_ptr y, const flat_chain *c, slong place)
     slong site = flat_chain_site(c, place);
     flat_model_noise(noise, c->model, site, c->prec);
     for (slong k = 0; k < c->columns; k++)
-        flat_value_get_ball(y + k, c->responses->mean + site * c->columns + k, c->prec);
+        flat_value_get_ball(y + k, c->y + site * c->columns + k, c->prec);
 }
 
 /* Sets the upper triangle of res to the matrix that moves Taylor coefficients by the gap. */
@@ -193,12 +197,6 @@ void flat_chain_coefficient(arb_ptr res, const flat_chain *c, const fmpq_t x, sl
     flat_balls_free(matrix, free * free + 1);
 }
 
-/* Two sets of nodes, by the parity of k, that are spread over the sites and share none. */
-static slong node(const flat_chain *c, slong k)
-{
-    return k * (c->n - 1) / (2 * c->model->free - 1);
-}
-
 /* Over both sets, a bound on the sum of the leading coefficients of their Lagrange polynomials. */
 static void bound_lagrange(mag_t res, const flat_chain *c)
 {
@@ -215,7 +213,8 @@ static void bound_lagrange(mag_t res, const flat_chain *c)
         {
             if (k == i)
                 continue;
-            set_gap(gap, flat_chain_point(c, node(c, i)), flat_chain_point(c, node(c, k)), 32);
+            set_gap(gap, flat_chain_point(c, flat_chain_node(c, i)),
+                    flat_chain_point(c, flat_chain_node(c, k)), 32);
             arb_get_mag_lower(distance, gap);
             mag_div(leading, leading, distance);
         }
@@ -237,8 +236,8 @@ static void bound_misfit(mag_t res, flat_chain *c, const mag_t spline)
     mag_zero(res);
     for (slong k = 0; k < 2 * c->model->free; k++)
     {
-        flat_chain_datum(noise, y, c, node(c, k));
-        flat_chain_read(row, c, flat_chain_point(c, node(c, k)), 0);
+        flat_chain_datum(noise, y, c, flat_chain_node(c, k));
+        flat_chain_read(row, c, flat_chain_point(c, flat_chain_node(c, k)), 0);
         arb_dot(variance, noise, 0, row, 1, row, 1, c->proper, 32);
         arb_get_mag(size, variance);
         mag_max(res, res, size);
@@ -288,9 +287,10 @@ static void bound_polynomial(flat_chain *c)
     _mag_vec_clear(span, 4);
 }
 
-void flat_chain_observe(flat_chain *c, const flat_responses *responses)
+void flat_chain_observe(flat_chain *c, const flat_value *y, slong columns)
 {
-    c->responses = responses;
+    c->y = y;
+    c->columns = columns;
     c->reach = _mag_vec_init(c->size + c->columns);
     c->offset = c->reach + c->size;
     for (slong j = 0; j < c->proper; j++)
