@@ -13,9 +13,19 @@ static flat_status check_room(const flat_demand *demand, flat_estimate e, flat_e
     return flat_check_room(flat_digits_to_bits(demand->digits) + e.lost_bits, e.numbers, err);
 }
 
+static void release(flat_factorisation *f)
+{
+    if (f->state)
+        f->method->release(f->state);
+    flat_responses_clear(&f->responses);
+    f->state = NULL;
+    f->prec = 0;
+}
+
 flat_status flat_factorisation_choose(flat_factorisation *f, flat_error *err)
 {
     const flat_demand *demand = &f->demand;
+    release(f);
     if (f->forced)
     {
         f->estimate = (f->method->estimate ? f->method : methods[0])->estimate(f->model, demand);
@@ -55,15 +65,6 @@ void flat_factorisation_init(flat_factorisation *f, flat_model *model, const fla
                               .quadratic = flat_balls_new(o->columns)};
     arb_mat_init(f->solution, o->n + model->free, o->columns);
     arb_init(f->logdet);
-}
-
-static void release(flat_factorisation *f)
-{
-    if (f->state)
-        f->method->release(f->state);
-    flat_responses_clear(&f->responses);
-    f->state = NULL;
-    f->prec = 0;
 }
 
 static void clear_own(flat_factorisation *f)

@@ -9,7 +9,10 @@ flat_status flat_posterior_new(flat_posterior **res, const flat_problem *problem
                                const flat_data *data, const fmpq_t eps, flat_error *err)
 {
     FLAT_ENTER_MAKING(err, res, problem, data, eps);
-    flat_status status = flat_problem_check_at(problem, eps, true, err);
+    flat_problem single = *problem;
+    fmpq value = *eps;
+    single.eps = (flat_list){&value, 1};
+    flat_status status = flat_problem_check_form(&single, true, err);
     if (status != FLAT_OK)
         return status;
     flat_observations *o = flat_alloc(1, sizeof *o);

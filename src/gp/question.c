@@ -51,7 +51,12 @@ flat_status flat_question_answer(flat_question *q, slong bits, flat_error *err)
     if (status == FLAT_OK)
         status = flat_posterior_open(&p, q->problem, &o, q->problem->eps.values, err);
     if (status == FLAT_OK)
+    {
+        const flat_points *at = q->prediction ? q->data->at : NULL;
+        flat_posterior_expect(
+            p, (flat_demand){.targets = at ? at->count : 0, .pairs = q->covariance, .at = at});
         status = flat_posterior_plan(p, q->dof, err);
+    }
     if (status == FLAT_OK)
         status = flat_posterior_answer(p, q, q->prediction ? q->data->at : NULL, bits, err);
     flat_posterior_free(p);

@@ -16,6 +16,7 @@
 #define SAMPLED_DEGREE 16
 /* Only this many of the most crowded points are tried. */
 #define SAMPLED_POINTS 12
+#define SMOOTH_ORDER_FOR_AN_AXIS 12
 /* Neighbours are sought this many places away at most, in the order of the first coordinate. */
 #define FARTHEST_PLACE 8192
 
@@ -296,9 +297,10 @@ double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_poin
     return context.failed ? NAN : -rate;
 }
 
-double flat_approx_rough_order(const flat_kernel *kernel)
+/* Those of a kernel that is rough at the order s fall like k^(-s / dim) only. */
+bool flat_approx_is_smooth(const flat_kernel *kernel, slong dim)
 {
-    return outline_of(kernel).order;
+    return outline_of(kernel).order > (double) (SMOOTH_ORDER_FOR_AN_AXIS * dim);
 }
 
 double flat_approx_log_variance(const flat_kernel *kernel)

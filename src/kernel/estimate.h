@@ -18,8 +18,8 @@ double flat_approx_log_flat_eps(const flat_kernel *kernel, const flat_points *po
 double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_points *points,
                                       slong axis);
 
-/* The order of the first term in the distance that is no even power; infinite if none was seen. */
-double flat_approx_rough_order(const flat_kernel *kernel);
+/* Whether its eigenvalues may fall fast enough for a low rank to hold many digits. */
+bool flat_approx_is_smooth(const flat_kernel *kernel, slong dim);
 
 /* About log2 |k(0, 0)|. */
 double flat_approx_log_variance(const flat_kernel *kernel);

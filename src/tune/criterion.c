@@ -6,15 +6,23 @@
 #include <string.h>
 
 #include "core/blas.h"
+#include "core/room.h"
 #include "core/support.h"
 
 /* The error in a log likelihood up to which doubles are used. */
 #define DOUBLES_TOLERANCE 1e-5
 
+flat_status flat_criterion_check_room(slong n, flat_error *err)
+{
+    return flat_check_room(128, 7 * (double) n * (double) n, err);
+}
+
 void flat_criterion_init(flat_criterion *c)
 {
     slong n = c->n = c->points->count, dim = c->points->dim;
     c->count = c->kernel->parameter_count + !c->noise;
+    c->by_features = flat_features_may_score(c->kernel, c->points);
+    c->dense = !c->by_features || flat_criterion_check_room(n, NULL) == FLAT_OK;
     c->amplitude = exp2(-fmpq_get_d(c->p) * flat_rational_approx_log2(c->eps));
     for (int derived = FLAT_PLAIN; derived <= FLAT_DERIVED; derived++)
     {
@@ -167,13 +175,40 @@ static double assemble(double *k, const flat_criterion *c, const double *theta)
     return largest;
 }
 
+static double squared_errors(const double *a, const double *diagonal, slong step, slong n)
+{
+    double squares = 0;
+    for (slong i = 0; i < n; i++)
+        squares += a[i] / diagonal[i * step] * (a[i] / diagonal[i * step]);
+    return squares;
+}
+
+/* The score moves by trace P + |a|^2. The scale discounts the last: far from the optimum the value
+ * is large, and its error may be. */
+double flat_criterion_approx_finish(flat_score *score, const flat_criterion *c, const double *data,
+                                    const double *a, const double *diagonal, slong step,
+                                    double logdet)
+{
+    slong n = c->n, freedom = flat_criterion_freedom(c);
+    double trace = 0, standardised = 0, quadratic = flat_ddot((int) n, data, 1, a, 1);
+    for (slong i = 0; i < n; i++)
+    {
+        trace += diagonal[i * step];
+        standardised += a[i] / diagonal[i * step] * a[i];
+    }
+    score->value = c->loo ? (double) n / 2 * log(squared_errors(a, diagonal, step, n) / (double) n)
+                          : (quadratic + logdet + (double) freedom * log(2 * M_PI)) / 2;
+    score->scale = c->loo ? standardised / (double) n : quadratic / (double) freedom;
+    return trace + flat_ddot((int) n, a, 1, a, 1) / fmax(score->scale, 1e-300);
+}
+
 bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_criterion *c,
                            const fmpq *y, const double *theta)
 {
-    slong n = c->n, freedom = flat_criterion_freedom(c);
+    slong n = c->n;
     double *p = flat_alloc(n * n, sizeof(double)), *data = flat_alloc(2 * n, sizeof(double)),
            *a = data + n;
-    double largest = assemble(p, c, theta), logdet, trace = 0, squares = 0, standardised = 0;
+    double largest = assemble(p, c, theta), logdet;
     bool good = invert(p, &logdet, (int) n);
     /* The profile takes only its weights from P. */
     double *conditioned =
@@ -183,27 +218,12 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
     flat_dsymv(CblasRowMajor, CblasLower, (int) n, 1, conditioned, (int) n, data, 1, 0, a, 1);
     if (c->profile)
         flint_free(conditioned);
-    for (slong i = 0; i < n; i++)
-    {
-        double error = a[i] / p[i * n + i];
-        trace += p[i * n + i];
-        squares += error * error;
-        standardised += error * a[i];
-    }
-    double quadratic = flat_ddot((int) n, data, 1, a, 1);
-    score->value = c->loo ? (double) n / 2 * log(squares / (double) n)
-                          : (quadratic + logdet + (double) freedom * log(2 * M_PI)) / 2;
-    score->scale = c->loo ? standardised / (double) n : quadratic / (double) freedom;
-    /* Rounding moves K by about DBL_EPSILON * largest, and the score by that times trace P + |a|^2.
-     * The scale discounts the last: far from the optimum the value is large, and its error may be.
-     */
-    double error = DBL_EPSILON * largest *
-                   (trace + flat_ddot((int) n, a, 1, a, 1) / fmax(score->scale, 1e-300));
+    double error = DBL_EPSILON * largest * flat_criterion_approx_finish(score, c, data, a, p, n + 1, logdet);
     good = good && isfinite(score->value) && error < DOUBLES_TOLERANCE;
     if (good && gradient)
     {
         if (c->loo)
-            weigh_errors(p, a, n, (double) n / squares);
+            weigh_errors(p, a, n, (double) n / squared_errors(a, p, n + 1, n));
         else
             weigh_likelihood(p, a, n);
         find_gradient(gradient, c, p, theta);
@@ -217,8 +237,9 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
 bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat_criterion *c,
                                  const fmpq *y, const double *theta)
 {
-    if (!flat_score_in_doubles(score, gradient, c, y, theta))
-        return flat_score_in_balls(score, gradient, c, y, theta);
+    if (!(c->by_features && flat_score_by_features(score, gradient, c, y, theta)) &&
+        !(c->dense && flat_score_in_doubles(score, gradient, c, y, theta)))
+        return c->dense && flat_score_in_balls(score, gradient, c, y, theta);
     score->bits = DBL_MANT_DIG;
     return true;
 }

@@ -37,6 +37,7 @@ typedef struct
     flat_monomials monomials;
     double *basis;    /* the monomials about the middle point, a row for each */
     double amplitude; /* eps^-p */
+    bool by_features, dense; /* the ways to a score that may serve */
 } flat_criterion;
 
 /* The caller has filled in the fields down to `profile`. */
@@ -62,11 +63,24 @@ typedef struct
 bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat_criterion *c,
                                  const fmpq *y, const double *theta);
 
-/* Its two ways. The first is false also if it cannot be trusted. */
+/* Its three ways. Those in doubles are false also if they cannot be trusted, and the first if the
+ * rank is too high. */
+bool flat_score_by_features(flat_score *score, double *gradient, const flat_criterion *c,
+                            const fmpq *y, const double *theta);
 bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_criterion *c,
                            const fmpq *y, const double *theta);
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
                          const fmpq *y, const double *theta);
+
+/* Whether the first way is worth trying, and FLAT_LIMIT unless the others fit in memory. */
+bool flat_features_may_score(const flat_kernel *kernel, const flat_points *points);
+flat_status flat_criterion_check_room(slong n, flat_error *err);
+
+/* Sets the score from the weights a = P y and the diagonal of P, which is `step` apart. Returns about
+ * how far it moves when each entry of K moves by 1. */
+double flat_criterion_approx_finish(flat_score *score, const flat_criterion *c, const double *data,
+                                    const double *a, const double *diagonal, slong step,
+                                    double logdet);
 
 /* Turns the lower triangle of K + noise into that of P. False if that fails in doubles. */
 bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterion *c);

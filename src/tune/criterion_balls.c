@@ -129,8 +129,11 @@ bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criteri
     if (status == FLAT_OK)
         status = flat_posterior_open(&job.posterior, &problem, &o, c->eps, NULL);
     if (status == FLAT_OK)
+    {
+        flat_posterior_expect(job.posterior, (flat_demand){.inverse = gradient});
         status = flat_climb(try_score, &job, FLINT_MAX(score->bits, LEAST_BITS),
-                            5 * (double) c->n * (double) c->n, NULL);
+                            gradient ? 5 * (double) c->n * (double) c->n : 0, NULL);
+    }
     score->bits = job.prec;
     flat_array_clear(&job.weights);
     flat_left_out_clear(&job.left_out);

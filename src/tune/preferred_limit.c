@@ -63,7 +63,7 @@ flat_status flat_preferred_limit_enclose(flat_preferred_limit *res, const flat_s
                        .ask = ask_limit,
                        .context = &a,
                        .arrays = (const flat_array *[]){&a.left_out.mse, &a.dof, NULL}};
-    flat_status status = flat_problem_check(&problem, true, err);
+    flat_status status = flat_problem_check_form(&problem, true, err);
     if (status == FLAT_OK && (status = flat_question_answer(&q, bits, err)) == FLAT_OK)
     {
         flint_free(res->model);

@@ -1,6 +1,7 @@
 /* How well a settled kernel predicts: scores, residuals and the coverage of its intervals. */
 #include "core/support.h"
 #include "gp/gradient.h"
+#include "gp/low_rank/innovations.h"
 #include "linalg/balls.h"
 #include "tune/fit.h"
 
@@ -62,27 +63,39 @@ static void standardise(flat_validation *v, const flat_value *y, const flat_post
     arb_clear(t);
 }
 
-/* Sets v->decorrelated to L^-1 (y - mean), where L L^T = k: each row's surprise, given those before
- * it. They belong to the listed rows, or to all. Overwrites k. */
-static void decorrelate(flat_validation *v, const slong *rows, const flat_value *y, arb_srcptr mean,
-                        arb_mat_t k, const flat_posterior *p)
+/* Returns y - mean for the listed rows, or for the first ones. */
+static arb_ptr residuals_new(const slong *rows, slong count, const flat_value *y, arb_srcptr mean,
+                             slong prec)
 {
-    slong count = arb_mat_nrows(k), prec = flat_posterior_prec(p);
-    arb_ptr res = flat_array_reset(&v->decorrelated, v->mean.rows, 1),
-            residuals = flat_balls_new(count);
-    bool singular = false;
+    arb_ptr residuals = flat_balls_new(count);
     for (slong j = 0; j < count; j++)
     {
         flat_value_get_ball(residuals + j, y + (rows ? rows[j] : j), prec);
         arb_sub(residuals + j, residuals + j, mean + j, prec);
-        singular |= arb_is_zero(arb_mat_entry(k, j, j)) != 0;
     }
-    bool proved = !singular && flat_balls_whiten(residuals, k, prec);
+    return residuals;
+}
+
+/* Replaces the residuals by L^-1 times them, where L L^T = k: each row's surprise, given those before
+ * it. Overwrites k. FLAT_NO_ANSWER: it is singular. */
+static flat_status decorrelate(arb_ptr residuals, arb_mat_t k, slong prec)
+{
+    for (slong j = 0; j < arb_mat_nrows(k); j++)
+        if (arb_is_zero(arb_mat_entry(k, j, j)))
+            return FLAT_NO_ANSWER;
+    return flat_balls_whiten(residuals, k, prec) ? FLAT_OK : FLAT_UNDECIDED;
+}
+
+/* Takes over the residuals, which were decorrelated with that outcome. */
+static void set_decorrelated(flat_validation *v, const slong *rows, arb_ptr residuals, slong count,
+                             flat_status outcome, const flat_posterior *p)
+{
+    arb_ptr res = flat_array_reset(&v->decorrelated, v->mean.rows, 1);
+    bool none = outcome == FLAT_NO_ANSWER || (outcome != FLAT_OK && flat_posterior_accepts_zero(p));
     for (slong i = 0, j = 0; i < v->mean.rows; i++)
-        if (j == count || (rows && rows[j] != i) ||
-            (!proved && (singular || flat_posterior_accepts_zero(p))))
+        if (j == count || (rows && rows[j] != i) || none)
             flat_array_set_absent(&v->decorrelated, i);
-        else if (proved)
+        else if (outcome == FLAT_OK)
             arb_swap(res + i, residuals + j++);
         else
             arb_indeterminate(res + i);
@@ -102,29 +115,47 @@ static void add_noise(arb_mat_t k, const fmpq *noise, slong step, slong prec)
     arb_clear(variance);
 }
 
+/* Fails only if the matrix cannot be had. */
+static flat_status decorrelate_densely(flat_status *outcome, arb_ptr residuals, flat_posterior *p,
+                                       const flat_distinct *d, flat_error *err)
+{
+    slong n = d->points.count, prec = flat_posterior_prec(p);
+    flat_status status = flat_check_room(prec, 4 * (double) n * (double) n, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_functionals rows = flat_values_at(&d->points);
+    arb_mat_t k;
+    arb_mat_init(k, n, n);
+    status = flat_posterior_prior(k, p, &rows, err);
+    add_noise(k, d->noise.x, 1, prec);
+    if (status == FLAT_OK)
+        *outcome = decorrelate(residuals, k, prec);
+    arb_mat_clear(k);
+    return status;
+}
+
 /* The data are decorrelated about the fitted trend, by their prior covariance. */
 static flat_status validate_rows(flat_validation *v, flat_posterior *p, flat_error *err)
 {
     flat_left_out left_out = {0};
     flat_array trend = {0};
     flat_distinct d;
-    arb_mat_t k;
     flat_distinct_init(&d, p->o, p->problem.points);
-    arb_mat_init(k, d.points.count, d.points.count);
     flat_posterior_try_leave_one_out(&left_out, p);
     flat_validation_clear(v);
     *v =
         (flat_validation){left_out.mean, left_out.variance, .mse = left_out.mse, .q2 = left_out.q2};
     standardise(v, p->factorisation.responses.y, p);
     flat_functionals rows = flat_values_at(&d.points);
-    flat_status status = flat_posterior_prior(k, p, &rows, err);
-    add_noise(k, d.noise.x, 1, flat_posterior_prec(p));
     flat_posterior_trend(&trend, p, &rows);
-    if (status == FLAT_OK)
-        decorrelate(v, d.rows, p->factorisation.responses.y, trend.balls, k, p);
+    arb_ptr residuals = residuals_new(d.rows, d.points.count, p->factorisation.responses.y,
+                                      trend.balls, flat_posterior_prec(p));
+    flat_status outcome = flat_low_rank_decorrelate(residuals, &p->factorisation, &rows, d.noise.x, err);
+    flat_status status = outcome == FLAT_DECLINED ? decorrelate_densely(&outcome, residuals, p, &d, err)
+                         : outcome == FLAT_UNDECIDED ? FLAT_OK : outcome;
+    set_decorrelated(v, d.rows, residuals, d.points.count, outcome, p);
     flat_array_clear(&trend);
     flat_distinct_clear(&d);
-    arb_mat_clear(k);
     return status;
 }
 
@@ -156,7 +187,8 @@ static flat_status validate_test(flat_validation *v, flat_posterior *p,
         }
         flat_scores(&v->mse, &v->q2, &v->mean, y, NULL, p);
         standardise(v, y, p);
-        decorrelate(v, NULL, y, v->mean.balls, k, p);
+        arb_ptr residuals = residuals_new(NULL, m, y, v->mean.balls, prec);
+        set_decorrelated(v, NULL, residuals, m, decorrelate(residuals, k, prec), p);
         flat_values_free(y, m);
         arb_mat_clear(k);
     }
@@ -186,7 +218,7 @@ flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, 
                                   &fit->likelihood.value,       &fit->dof,
                                   ARRAYS_OF(&fit->loo),         ARRAYS_OF(&fit->test),
                                   fit->profile_likelihood,      NULL};
-    double rows = (double) (s->problem.points->count + (test ? test->count : 0));
+    double rows = (double) s->problem.points->count, tests = test ? (double) test->count : 0;
     flat_question q = {&s->problem,
                        &s->data,
                        NULL,
@@ -195,7 +227,7 @@ flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, 
                        validate,
                        &(validate_job){fit, s},
                        arrays,
-                       rows * rows};
+                       8 * rows + tests * (rows + tests)};
     flat_status status = flat_question_answer(&q, bits, err);
     fit->zero_digits = q.zero_digits;
     return status;

@@ -9,8 +9,6 @@
 /* A search that may well fail takes at most this share of the other way's time, and this long. */
 #define SEARCH_SHARE 0.03
 #define SEARCH_NANOSECONDS 2e8
-/* The eigenvalues of a kernel that is rough at the order s fall like k^(-s / dim) only. */
-#define LEAST_ORDER_FOR_AN_AXIS 12
 
 static double entry_cost(slong rank, slong prec)
 {
@@ -52,6 +50,5 @@ bool flat_nystrom_applies(const flat_model *model, slong dim)
 
 bool flat_nystrom_approx_pays(const flat_model *model, slong dim)
 {
-    return model->cut ||
-           flat_approx_rough_order(model->kernel) > (double) (LEAST_ORDER_FOR_AN_AXIS * dim);
+    return model->cut || flat_approx_is_smooth(model->kernel, dim);
 }

@@ -208,20 +208,48 @@ typedef struct
     slong parameters;
 } rows_job;
 
+/* Runs the stage of both points on the strip in hand. */
+static lane run_strip(const flat_approx_state *s, slong length)
+{
+    const flat_program *p = s->plan->program;
+    for (slong slot = 0; slot < p->slots[FLAT_OF_BOTH]; slot++)
+        run_op(s->values[FLAT_OF_BOTH] + slot * FLAT_STRIP, length, s, p->order[FLAT_OF_BOTH][slot]);
+    return lane_of(s, p->ops + p->value, FLAT_OF_BOTH);
+}
+
+static double *strip_new(const flat_program *p)
+{
+    return flint_malloc((size_t) (1 + p->slots[FLAT_OF_BOTH] * FLAT_STRIP) * sizeof(double));
+}
+
+void flat_approx_row(double *res, const flat_approx_state *s, slong row)
+{
+    flat_approx_state own = *s;
+    slong n = s->plan->n, step = row == FLAT_DIAGONAL ? 1 : FLAT_STRIP;
+    own.values[FLAT_OF_BOTH] = strip_new(s->plan->program);
+    for (own.first = 0; own.first < n; own.first += step)
+    {
+        slong length = FLINT_MIN(step, n - own.first);
+        own.row = row == FLAT_DIAGONAL ? own.first : row;
+        lane value = run_strip(&own, length);
+        for (slong t = 0; t < length; t++)
+            res[own.first + t] = AT(value);
+    }
+    flint_free(own.values[FLAT_OF_BOTH]);
+}
+
 static void run_row(void *context, slong index)
 {
     const rows_job *job = context;
     flat_approx_state s = *job->s;
     const flat_program *p = s.plan->program;
-    slong n = s.plan->n, slots = p->slots[FLAT_OF_BOTH];
-    double *strip = flint_malloc((size_t) (1 + slots * FLAT_STRIP) * sizeof(double));
+    slong n = s.plan->n;
+    double *strip = strip_new(p);
     s.values[FLAT_OF_BOTH] = strip;
     for (s.row = n - 1 - index; s.first <= s.row; s.first += FLAT_STRIP)
     {
         slong length = FLINT_MIN(FLAT_STRIP, s.row + 1 - s.first), cell = s.row * n + s.first;
-        for (slong slot = 0; slot < slots; slot++)
-            run_op(strip + slot * FLAT_STRIP, length, &s, p->order[FLAT_OF_BOTH][slot]);
-        lane value = lane_of(&s, p->ops + p->value, FLAT_OF_BOTH);
+        lane value = run_strip(&s, length);
         for (slong t = 0; !job->weights && t < length; t++)
             job->res[cell + t] = AT(value);
         for (slong k = 0; job->weights && k < job->parameters; k++)

@@ -37,6 +37,10 @@ void flat_approx_state_clear(flat_approx_state *s);
 /* The lower triangle of the n by n kernel matrix, row by row, on all threads. */
 void flat_approx_matrix(double *res, const flat_approx_state *s);
 
+/* A whole row of that matrix, or its diagonal. */
+#define FLAT_DIAGONAL (-1)
+void flat_approx_row(double *res, const flat_approx_state *s, slong row);
+
 /* res[k] = the sum over j <= i of weights[i n + j] times the derivative of entry (i, j) in
  * parameter k. The program must be derived. */
 void flat_approx_gradient(double *res, const flat_approx_state *s, const double *weights,
