@@ -19,7 +19,6 @@ typedef struct
     bool means_only; /* only `solution` and the targets' means are read */
     bool pairs;      /* the targets' covariances or weights */
     bool inverse;    /* all of P */
-    bool weights;    /* those weights for certain */
     const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,

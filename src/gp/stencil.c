@@ -56,7 +56,7 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
                                         &s->o, eps, err);
     if (status != FLAT_OK)
         return status;
-    flat_posterior_expect(s->p, (flat_demand){.targets = targets.points->count, .pairs = true, .weights = true});
+    flat_posterior_expect(s->p, (flat_demand){.targets = targets.points->count, .pairs = true});
     status = flat_posterior_plan(s->p, NULL, err);
     return status == FLAT_OK ? flat_targets_new(&s->targets, s->p, targets, err) : status;
 }

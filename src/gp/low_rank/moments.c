@@ -199,9 +199,22 @@ static void block_solve(block *b)
     }
 }
 
+/* Sets the first columns of res, from that row on, to the weights of a solved block that is not
+ * distant. */
+static flat_status block_weights(arb_mat_t res, slong first, const block *b, flat_error *err)
+{
+    arb_mat_t part;
+    arb_mat_window_init(part, res, first, 0, first + b->count, b->f->model->o->n);
+    flat_status status = b->images.info
+                             ? flat_low_rank_weights(part, b->f->state, &b->images, b->error, err)
+                             : FLAT_DECLINED;
+    arb_mat_window_clear(part);
+    return status;
+}
+
 /* Whether features serve a target. Their error must not be what limits the digits, and it does not
- * shrink with the tiny mean of a target that the data hardly reach. */
-static bool is_served(const block *b, slong i, bool any_tiny_mean)
+ * shrink with the tiny mean or weights of a target that the data hardly reach. */
+static bool is_served(const block *b, slong i, bool may_be_tiny)
 {
     const flat_factorisation *f = b->f;
     slong bits = FLINT_MIN(flat_low_rank_bits(f) - 10, flat_digits_to_bits(f->demand.digits) + 20);
@@ -211,7 +224,7 @@ static bool is_served(const block *b, slong i, bool any_tiny_mean)
     bool served = mag_cmp(b->error + i, allowed) <= 0;
     mag_mul(allowed, b->length + i, b->length + i);
     mag_mul_2exp_si(allowed, allowed, -8);
-    if (any_tiny_mean && arf_cmpabs_mag(arb_midref(own_entry(b, i)), allowed) < 0)
+    if (may_be_tiny && arf_cmpabs_mag(arb_midref(own_entry(b, i)), allowed) < 0)
         served = false;
     mag_clear(allowed);
     return served;
@@ -241,7 +254,7 @@ static flat_status by_features(flat_target_moments *res, bool *left, const flat_
                                const flat_functionals *targets, flat_error *err)
 {
     const flat_low_rank *l = f->state;
-    bool pairs = !arb_mat_is_empty(res->covariance);
+    bool pairs = !arb_mat_is_empty(res->covariance), weighed = !arb_mat_is_empty(res->weights);
     slong count = targets->points->count, rows = pairs ? count : l->nystrom.strip_rows;
     flat_status status = FLAT_OK;
     for (slong first = 0; first < count && status == FLAT_OK; first += rows)
@@ -254,9 +267,11 @@ static flat_status by_features(flat_target_moments *res, bool *left, const flat_
         status = read_features(&b, &some, err);
         if (status == FLAT_OK)
             block_solve(&b);
+        if (status == FLAT_OK && weighed)
+            status = block_weights(res->weights, first, &b, err);
         for (slong i = 0; i < b.count && status == FLAT_OK; i++)
         {
-            left[first + i] = !is_served(&b, i, has_unsigned_mean(&b, i));
+            left[first + i] = !is_served(&b, i, weighed || has_unsigned_mean(&b, i));
             store(res, first + i, &b, i);
         }
         block_clear(&b);
@@ -292,8 +307,6 @@ flat_status flat_low_rank_moments(flat_target_moments *res, const flat_factorisa
                                   flat_model *part, const flat_functionals *targets,
                                   flat_error *err)
 {
-    if (!arb_mat_is_empty(res->weights))
-        return FLAT_DECLINED;
     const flat_low_rank *l = f->state;
     slong count = targets->points->count, *which = flat_alloc(count, sizeof(slong)), distant = 0;
     bool *left = flat_alloc(count, sizeof(bool)), all = part != f->model;
@@ -304,6 +317,8 @@ flat_status flat_low_rank_moments(flat_target_moments *res, const flat_factorisa
     for (slong i = 0; i < count; i++)
         if (all || left[i])
             which[distant++] = i;
+    if (status == FLAT_OK && distant > 0 && !arb_mat_is_empty(res->weights))
+        status = FLAT_DECLINED;
     slong rows = pairs ? count : 1 + BLOCK_ENTRIES / l->nystrom.strip_rows;
     for (slong first = 0; first < distant && status == FLAT_OK; first += rows)
         status = by_covariances(res, which + first, FLINT_MIN(rows, distant - first), f, part,
@@ -340,11 +355,12 @@ void flat_low_rank_coefficients(flat_factorisation *f)
 
 flat_status flat_low_rank_corner(arb_mat_t res, const flat_factorisation *f)
 {
-    if (arb_mat_ncols(res) != f->model->free)
-        return FLAT_DECLINED;
+    slong first = arb_mat_ncols(res) - f->model->free;
     block b;
     solve_coefficients(&b, f, true);
-    arb_mat_set(res, b.own);
+    for (slong k = 0; k < b.count; k++)
+        _arb_vec_set(arb_mat_entry(res, k, first), arb_mat_entry(b.own, k, 0), b.count);
+    flat_status status = first > 0 ? block_weights(res, 0, &b, NULL) : FLAT_OK;
     block_clear(&b);
-    return FLAT_OK;
+    return status;
 }

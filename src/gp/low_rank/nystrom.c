@@ -79,7 +79,7 @@ static slong strip_rows(slong width)
 flat_status flat_nystrom_whiten(flat_nystrom *s, slong spare_bits, flat_error *err)
 {
     slong rank = s->rank = s->pivots.points.count, span = s->pivots.span;
-    slong prec = FLINT_MAX(s->prec, span + 8) + spare_bits + (slong) FLINT_BIT_COUNT((ulong) rank);
+    slong prec = FLINT_MAX(s->prec, span + 8) + s->pivots.lost + spare_bits + (slong) FLINT_BIT_COUNT((ulong) rank);
     s->width = rank + s->process.model->free;
     s->strip_rows = strip_rows(s->width);
     s->kernel_prec = prec + span / 2;
@@ -335,7 +335,10 @@ flat_status flat_nystrom_find(flat_nystrom *s, flat_pivot_goal goal, flat_error 
 {
     bool has_process = s->process.model->has_process, met = false;
     slong *poor = NULL, count = 0;
-    flat_status status = FLAT_OK;
+    flat_cut *cut = s->process.model->cut;
+    flat_status status = cut ? flat_cut_prepare(cut, s->prec, err) : FLAT_OK;
+    if (status != FLAT_OK)
+        return status;
     for (slong round = 0; round < ROUNDS && status == FLAT_OK && !met; round++)
     {
         if (has_process)
@@ -348,7 +351,6 @@ flat_status flat_nystrom_find(flat_nystrom *s, flat_pivot_goal goal, flat_error 
         met = mag_cmp_2exp_si(s->delta, (slong) allowed) <= 0;
     }
     flint_free(poor);
-    /* A kernel that cancels may need any precision, which the dense method will find. */
     return (status == FLAT_OK && !met) || status == FLAT_UNDECIDED ? FLAT_DECLINED : status;
 }
 

@@ -11,6 +11,7 @@
 /* The sites outside the sample have larger residuals than those in it. */
 #define MARGIN_BITS 3
 #define GUARD_BITS 18
+#define MOST_LOST_BITS 4096
 
 /* The sites and then the targets, in an order whose every beginning fills their space. */
 typedef struct
@@ -120,7 +121,8 @@ typedef struct
     flat_model *model;
     flat_pivots sample;
     flat_functionals all;
-    slong size, prec, rank;
+    slong size, prec, lost, rank;
+    slong top; /* the variances are below 2^top */
     double *log_noise;
     double *heights; /* by step: log2 of the largest scaled residual */
     slong *chosen;
@@ -173,6 +175,30 @@ static double look(search *s)
     return *top;
 }
 
+/* The variances if `one` is NULL, and else its covariances. Their error would pass for rank, so it is
+ * kept near the working precision. */
+static flat_status evaluate(arb_mat_t res, search *s, const flat_functionals *one, flat_error *err)
+{
+    for (; s->lost <= MOST_LOST_BITS; s->lost += FLINT_MAX(s->lost, 16))
+    {
+        flat_status status = flat_model_covariance(res, s->model, one ? one : &s->all,
+                                                   one ? &s->all : NULL, s->prec + s->lost, err);
+        if (status != FLAT_OK && status != FLAT_UNDECIDED)
+            return status;
+        slong radius = -FLAT_HUGE_EXPONENT, top = one ? s->top : radius;
+        for (slong k = 0; k < s->size; k++)
+        {
+            arb_srcptr entry = arb_mat_entry(res, one ? 0 : k, one ? k : 0);
+            radius = FLINT_MAX(radius, flat_mag_exponent(arb_radref(entry)));
+            top = one ? top : FLINT_MAX(top, flat_ball_exponent(entry));
+        }
+        s->top = top;
+        if (status == FLAT_OK && radius <= FLINT_MAX(top - s->prec + GUARD_BITS / 2, -FLAT_HUGE_EXPONENT))
+            return FLAT_OK;
+    }
+    return FLAT_DECLINED;
+}
+
 static void eliminate_row(void *context, slong k)
 {
     const search *s = context;
@@ -189,7 +215,7 @@ static flat_status eliminate(search *s, flat_error *err)
     slong pivot = s->chosen[s->rank];
     flat_points point;
     flat_functionals one = flat_functionals_window(&point, &s->all, pivot, 1);
-    flat_status status = flat_model_covariance(s->column, s->model, &one, &s->all, s->prec, err);
+    flat_status status = evaluate(s->column, s, &one, err);
     if (status != FLAT_OK)
         return status;
     arf_rsqrt(arb_midref(s->root), arb_midref(arb_mat_entry(s->residual, pivot, 0)), s->prec,
@@ -208,7 +234,7 @@ static flat_status start(search *s, flat_pivots *res, const flat_pivot_goal *goa
     s->prec = goal->bits + GUARD_BITS;
     for (int pass = 0; pass < 2 && status == FLAT_OK; pass++)
     {
-        status = flat_model_covariance(s->residual, s->model, &s->all, NULL, s->prec, err);
+        status = evaluate(s->residual, s, NULL, err);
         double top = status == FLAT_OK ? look(s) : 0;
         top = top > -INFINITY ? top : 0;
         if (fabs(top) > FLAT_MAX_PRECISION)
@@ -253,6 +279,7 @@ static flat_status search_sample(bool *found, slong *next_size, flat_pivots *res
         *next_size = (slong) (SAMPLED_FOR_A_PIVOT * fmin(fmax(1.5 * approx_final_rank(&s, res->span),
                                                               1.5 * (double) (room + 1)),
                                                          4 * (double) (room + 4)));
+    res->lost = s.lost;
     if (goal->watched < s.rank)
         res->drop = (slong) (s.heights[0] - s.heights[goal->watched]);
     for (slong k = 0; k < s.rank; k++)

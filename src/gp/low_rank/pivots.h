@@ -30,6 +30,7 @@ typedef struct
     double tolerance; /* log2 of the scaled residual that each site should stay below */
     slong span;       /* the bits from the largest scaled variance down to that */
     slong drop;       /* and down to the watched pivot, if there are so many */
+    slong lost;       /* the bits that a value of the kernel seems to lose */
 } flat_pivots;
 
 /* Runs the pivoted Cholesky factorisation on a sample that fills the sites and the targets, and

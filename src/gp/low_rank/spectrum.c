@@ -23,8 +23,32 @@ typedef struct
     flat_eigen *res;
 } leading;
 
-/* The shift makes H positive definite, so that the eigensolver meets no zero. */
-static void choose_small_matrix(leading *l)
+/* Sets h to the Gram matrix of the features, once the free functions are projected out. */
+static bool project_gram(arb_mat_t h, const flat_nystrom *s)
+{
+    arb_mat_t own, mixed, free, solved;
+    arb_mat_window_init(own, s->gram, 0, 0, s->rank, s->rank);
+    arb_mat_set(h, own);
+    arb_mat_window_clear(own);
+    if (s->width == s->rank)
+        return flat_balls_are_finite(h);
+    arb_mat_window_init(mixed, s->gram, s->rank, 0, s->width, s->rank);
+    arb_mat_window_init(free, s->gram, s->rank, s->rank, s->width, s->width);
+    arb_mat_init(solved, s->width - s->rank, s->rank);
+    bool regular = arb_mat_solve(solved, free, mixed, s->prec);
+    for (slong i = 0; regular && i < s->rank; i++)
+        for (slong j = 0; j <= i; j++)
+            for (slong k = 0; k < s->width - s->rank; k++)
+                arb_submul(arb_mat_entry(h, i, j), arb_mat_entry(mixed, k, i),
+                           arb_mat_entry(solved, k, j), s->prec);
+    arb_mat_window_clear(mixed);
+    arb_mat_window_clear(free);
+    arb_mat_clear(solved);
+    return regular && flat_balls_are_finite(h);
+}
+
+/* Makes H exact. The shift makes it positive definite, so that the eigensolver meets no zero. */
+static void settle_small_matrix(leading *l)
 {
     const flat_nystrom *s = l->s;
     mag_t size;
@@ -34,9 +58,10 @@ static void choose_small_matrix(leading *l)
     for (slong i = 0; i < s->rank; i++)
         for (slong j = 0; j <= i; j++)
         {
-            arb_srcptr entry = arb_mat_entry(s->gram, i, j);
-            arb_get_mid_arb(arb_mat_entry(l->h, i, j), entry);
-            mag_hypot(l->error, l->error, arb_radref(entry));
+            mag_ptr radius = arb_radref(arb_mat_entry(l->h, i, j));
+            mag_hypot(l->error, l->error, radius);
+            mag_zero(radius);
+            arb_set(arb_mat_entry(l->h, j, i), arb_mat_entry(l->h, i, j));
         }
     mag_mul_2exp_si(l->error, l->error, 1);
     arb_get_mag(size, arb_mat_entry(s->gram, 0, 0));
@@ -80,6 +105,7 @@ static flat_status take_values(leading *l, const flat_eigen_goal *goal, slong co
     slong accuracy = FLINT_MAX(arb_rel_accuracy_bits(l->values + end - 1), 0);
     slong wanted = tied < 0 ? FLINT_MAX(flat_tie_bits(goal->digits) + 8, goal->bits) : goal->bits;
     *missing = accuracy > 0 ? FLINT_MAX(wanted - accuracy, 0) : 0;
+    end = goal->vectors ? end : rank + 1;
     flat_eigen_reset(l->res, end, goal->vectors ? l->s->process.sites.points->count : 0);
     _arb_vec_set(l->res->values, l->values, end);
     for (slong i = 0; goal->vectors && i < end; i++)
@@ -155,19 +181,21 @@ flat_status flat_nystrom_spectrum(flat_eigen *res, const flat_nystrom *s,
                                   const flat_eigen_goal *goal, slong count, slong *missing,
                                   flat_error *err)
 {
-    if (s->rank < count || !flat_balls_are_finite(s->gram) || !mag_is_finite(s->delta))
+    if (s->rank < count || !mag_is_finite(s->delta))
         return FLAT_UNDECIDED;
     leading l = {.s = s, .values = flat_balls_new(s->rank + 1), .res = res};
     arb_mat_init(l.h, s->rank, s->rank);
     mag_init(l.error);
     flat_eigen_init(&l.small);
-    choose_small_matrix(&l);
+    bool finite = project_gram(l.h, s);
+    if (finite)
+        settle_small_matrix(&l);
     flat_symmetric small = {.n = s->rank,
                             .context = l.h,
                             .matrix = copy_matrix,
                             .max_rank = s->rank,
                             .condition_bits = s->prec};
-    flat_status status = flat_eigen_solve(
+    flat_status status = !finite ? FLAT_UNDECIDED : flat_eigen_solve(
         &l.small, &small, &(flat_eigen_goal){s->prec, goal->digits, goal->vectors}, err);
     if (status == FLAT_OK)
         status = take_values(&l, goal, count, missing);
@@ -187,6 +215,7 @@ typedef struct
     const flat_eigen_goal *goal;
     slong count;
     double nanoseconds;
+    slong zero_digits; /* beyond these, the last eigenvalue may be zero */
 } search_job;
 
 static flat_pivot_goal pivot_goal(const search_job *job, slong bits)
@@ -199,7 +228,7 @@ static flat_pivot_goal pivot_goal(const search_job *job, slong bits)
 }
 
 /* How many bits the last eigenvalue lies below the first, as a sample shows it. */
-static flat_status approx_drop(slong *res, const search_job *job, slong zero_digits, flat_error *err)
+static flat_status approx_drop(slong *res, const search_job *job, flat_error *err)
 {
     flat_status status = FLAT_OK;
     *res = -1;
@@ -210,11 +239,11 @@ static flat_status approx_drop(slong *res, const search_job *job, slong zero_dig
         status = flat_approx_pivots(&pivots, &job->process, &goal, NULL, 0, err);
         if (pivots.points.count >= job->count)
             *res = pivots.drop;
-        else if (status == FLAT_OK && flat_gives_up(bits, zero_digits))
+        else if (status == FLAT_OK && flat_gives_up(bits, job->zero_digits))
             status = FLAT_DECLINED;
         flat_pivots_clear(&pivots);
     }
-    return status == FLAT_UNDECIDED ? FLAT_DECLINED : status;
+    return status;
 }
 
 static flat_status try_features(void *context, slong bits, slong *missing, flat_error *err)
@@ -226,7 +255,53 @@ static flat_status try_features(void *context, slong bits, slong *missing, flat_
     if (status == FLAT_OK)
         status = s.rank < job->count ? FLAT_DECLINED : flat_nystrom_spectrum(job->res, &s, job->goal, job->count, missing, err);
     flat_nystrom_clear(&s);
-    return status;
+    return status == FLAT_UNDECIDED && flat_gives_up(bits / 2, job->zero_digits) ? FLAT_DECLINED : status;
+}
+
+static flat_status search(search_job *job, flat_error *err)
+{
+    const flat_points *points = job->process.sites.points;
+    const flat_eigen_goal *goal = job->goal;
+    if (job->count < 1 || !flat_nystrom_applies(job->process.model, points->dim))
+        return FLAT_DECLINED;
+    slong drop;
+    double numbers = flat_nystrom_approx_numbers(points->count, 4 * job->count, goal->bits) +
+                     (goal->vectors ? 2 * (double) points->count * (double) job->count : 0);
+    flat_status status = approx_drop(&drop, job, err);
+    return status != FLAT_OK ? status
+               : flat_climb(try_features, job, goal->bits + drop + (goal->vectors ? drop / 2 + 8 : 2), numbers, err);
+}
+
+/* A guess at the nanoseconds for the whole spectrum. */
+static double whole_cost(slong n, const flat_eigen_goal *goal)
+{
+    return 2 * pow((double) n, 3) * flat_product_cost(goal->bits);
+}
+
+static bool pays(const flat_model *model, const flat_points *points, const flat_eigen_goal *goal,
+                 slong count)
+{
+    return count > 0 &&
+           flat_nystrom_approx_cost(points->count, 4 * count, goal->bits) < whole_cost(points->count, goal) &&
+           flat_nystrom_approx_pays(model, points->dim);
+}
+
+flat_status flat_whitened_spectrum_by_features(flat_eigen *res, flat_model *model,
+                                               const flat_eigen_goal *goal, slong count, slong rank,
+                                               flat_error *err)
+{
+    const flat_observations *o = model->o;
+    search_job job = {res, {model, o->observed, o->pooled}, goal, FLINT_MIN(count, rank),
+                      whole_cost(o->n, goal), flat_zero_digits(goal->digits, 0, NULL, NULL)};
+    flat_status status = pays(model, &o->sites.points, goal, job.count) ? search(&job, err) : FLAT_DECLINED;
+    if (status != FLAT_OK)
+        return status;
+    slong last = res->n - 1;
+    flat_eigen_resize(res, FLINT_MIN(res->n, rank));
+    flat_eigen_resize(res, o->n);
+    for (slong i = last + 1; i < rank; i++)
+        arb_set(res->values + i, res->values + last);
+    return FLAT_OK;
 }
 
 /* Repeated rows need no care, since they leave the matrix semidefinite. */
@@ -234,7 +309,7 @@ flat_status flat_spectrum_by_features(flat_eigen *res, const flat_problem *probl
                                       const fmpq_t eps, const flat_eigen_goal *goal, slong count,
                                       double nanoseconds, flat_error *err)
 {
-    slong n = problem->points->count, dim = problem->points->dim, drop;
+    slong n = problem->points->count, dim = problem->points->dim;
     slong rank = FLINT_MIN(flat_kernel_traits(problem->kernel, dim).max_rank, count);
     fmpq *ones = flat_rationals_new(n);
     for (slong i = 0; i < n; i++)
@@ -248,18 +323,16 @@ flat_status flat_spectrum_by_features(flat_eigen *res, const flat_problem *probl
                       {&model, flat_observed_at(problem->points, problem->observed), ones},
                       goal,
                       rank,
-                      nanoseconds};
-    bool fits = flat_nystrom_applies(&model, dim) && rank > 0 && (rank == count || !goal->vectors);
-    /* Each eigenvalue of a flat kernel may cost two powers of eps. */
-    slong zero_digits = flat_zero_digits(goal->digits, 0, eps, &(fmpq){count, 1});
-    flat_status status = fits ? approx_drop(&drop, &job, zero_digits, err) : FLAT_DECLINED;
+                      nanoseconds,
+                      /* Each eigenvalue of a flat kernel may cost two powers of eps. */
+                      flat_zero_digits(goal->digits, 0, eps, &(fmpq){count, 1})};
+    flat_status status = rank == count || !goal->vectors ? search(&job, err) : FLAT_DECLINED;
     if (status == FLAT_OK)
-        status = flat_climb(try_features, &job, goal->bits + drop + (goal->vectors ? drop / 2 + 8 : 2),
-                            flat_nystrom_approx_numbers(n, 4 * rank, goal->bits) +
-                                (goal->vectors ? 2 * (double) n * (double) count : 0),
-                            err);
-    if (status == FLAT_OK)
+    {
+        /* Those beyond the kernel's rank are exactly zero. */
+        flat_eigen_resize(res, rank);
         flat_eigen_resize(res, count);
+    }
     flat_rationals_free(ones, n);
     return status;
 }
@@ -267,13 +340,8 @@ flat_status flat_spectrum_by_features(flat_eigen *res, const flat_problem *probl
 flat_status flat_spectrum_leading(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
                                   const flat_eigen_goal *goal, slong count, flat_error *err)
 {
-    slong n = problem->points->count;
-    double whole = 2 * pow((double) n, 3) * flat_product_cost(goal->bits);
-    flat_model model = {.kernel = problem->kernel};
-    bool pays = count > 0 && flat_nystrom_approx_cost(n, 4 * count, goal->bits) < whole &&
-                flat_nystrom_approx_pays(&model, problem->points->dim);
-    flat_status status =
-        pays ? flat_spectrum_by_features(res, problem, eps, goal, count, whole, err) : FLAT_DECLINED;
+    flat_status status = pays(&(flat_model){.kernel = problem->kernel}, problem->points, goal, count)
+        ? flat_spectrum_by_features(res, problem, eps, goal, count, whole_cost(problem->points->count, goal), err) : FLAT_DECLINED;
     if (status != FLAT_DECLINED)
         return status;
     status = flat_spectrum_enclose(res, problem, eps, goal, err);

@@ -26,7 +26,10 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
     slong width = model->free + FLINT_MIN(model->rank, HOPED_RANK);
     flat_estimate e = {flat_nystrom_approx_cost(n + demand->targets, width, prec),
                        flat_nystrom_approx_numbers(n, width, prec), lost};
-    if (demand->inverse || demand->weights || !applies(model) ||
+    double rows = (demand->inverse ? (double) n : 0) + (demand->pairs ? (double) demand->targets : 0);
+    e.nanoseconds += rows * (double) n * 20 * flat_product_cost(prec);
+    e.numbers += demand->inverse ? 2 * (double) n * (double) n : 0;
+    if (!applies(model) ||
         e.nanoseconds > flat_dense_method.estimate(model, demand).nanoseconds ||
         !flat_nystrom_approx_pays(model, dim))
         e.nanoseconds = INFINITY;
@@ -222,5 +225,6 @@ const flat_method flat_low_rank_method = {.name = "low rank",
                                           .estimate = estimate,
                                           .factor = factor,
                                           .moments = flat_low_rank_moments,
-                                          .corner = flat_low_rank_corner,
+                                          .inverse = flat_low_rank_inverse,
+.corner = flat_low_rank_corner,
                                           .release = release};

@@ -34,7 +34,12 @@ slong flat_low_rank_bits(const flat_factorisation *f);
 flat_status flat_low_rank_moments(flat_target_moments *res, const flat_factorisation *f,
                                   flat_model *part, const flat_functionals *targets,
                                   flat_error *err);
+flat_status flat_low_rank_inverse(arb_mat_t res, const flat_factorisation *f);
 flat_status flat_low_rank_corner(arb_mat_t res, const flat_factorisation *f);
+
+/* Sets row i of res to T^(-1/2) (Psi A^-1 h_i +- errors[i]), from the images of the h_i. */
+flat_status flat_low_rank_weights(arb_mat_t res, const flat_low_rank *l, const flat_images *images,
+                                  mag_srcptr errors, flat_error *err);
 
 /* Sets the last rows of f->solution. */
 void flat_low_rank_coefficients(flat_factorisation *f);

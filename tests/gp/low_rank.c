@@ -1,0 +1,449 @@
+/* The low-rank method against the dense one and exact rationals, and its certificate against spoilt
+ * steps. */
+#include "gp/low_rank/innovations.h"
+#include "gp/low_rank/spectrum.h"
+#include "gp/low_rank/system.h"
+#include "gp/posterior.h"
+#include "kernel/syntax/operator.h"
+#include "limit/expansion.h"
+#include "linalg/balls.h"
+#include "suites.h"
+#include "tune/criterion.h"
+
+#define EXACT_BITS 600
+#define NARROW_BITS 80
+
+static const struct
+{
+    const char *kernel, *eps, *p, *of;
+    slong dim;
+} models[] = {
+    {"se(l=2)", "1", "0", "1", 1},
+    {"iq", "1/1000", "3", "2*x*d+1", 1},
+    {"3*rq(alpha=2, l=9)*cosine+linear", "1/3", "0", "d^2", 1},
+    {"gaussian/100000", "1/10", "0", "integral([0,1])", 1},
+    {"periodic(period=1/3, l=8)+1", "1", "0", "1", 1},
+    {"se", "1/100000", "2", "laplacian", 2},
+    {"(1+linear)^3", "1", "0", "1", 2},
+    {"matern(nu=3/2)", "1", "0", "d", 1},
+    {"gaussian", "0", "4", "d", 1},
+    {"iq", "0", "5", "1", 2},
+    {"matern(nu=7/2)", "0", "4", "1", 2},
+};
+
+typedef struct
+{
+    fixture f;
+    fmpq *noise;
+    flat_operator *of;
+    const flat_operator **observed;
+    flat_observations o;
+    flat_posterior *p[2]; /* dense, and of low rank */
+} comparison;
+
+/* Points with a repeat, two responses, noise that differs by row, and sometimes observed slopes and a
+ * distant target. */
+static void draw(comparison *c, int round)
+{
+    seed_round(round);
+    fixture *f = &c->f;
+    int model = round % COUNT(models);
+    slong n = random_between(16, 30), dim = models[model].dim;
+    fixture_init(f, models[model].kernel, NULL, models[model].eps);
+    random_points(&f->points, n, dim);
+    fixture_observe(f, models[model].p, "0");
+    flat_points_clear(&f->y);
+    flat_points_init(&f->y, n, 2);
+    c->noise = flat_rationals_new(n);
+    c->observed = flat_alloc(n, sizeof(flat_operator *));
+    ASSERT_OK(*f, flat_operator_parse(&c->of, models[model].of, dim, &f->err));
+    for (slong i = 0; i < n; i++)
+    {
+        random_rational(f->y.x + 2 * i);
+        random_rational(f->y.x + 2 * i + 1);
+        fmpq_set_si(c->noise + i, random_between(1, 99), 700);
+        c->observed[i] = i % 4 == 3 ? c->of : NULL;
+    }
+    for (slong k = 0; k < dim; k++)
+        fmpq_set(f->points.x + k, f->points.x + dim + k);
+    if (round % 3 == 0)
+        fmpq_set_si(f->at.x, 1000, 7);
+    f->problem.observed = model == 2 ? c->observed : NULL;
+    f->data = (flat_data){&f->y, c->noise, n, random_between(0, 2)};
+    ASSERT_OK(*f, flat_observations_init(&c->o, &f->problem, &f->data, &f->err));
+    for (int k = 0; k < 2; k++)
+        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, NULL,
+                                             k ? &flat_low_rank_method : &flat_dense_method,
+                                             &f->problem, &c->o, f->problem.eps.values, &f->err));
+    ASSERT_OK(*f, flat_factorise(&c->p[0]->factorisation, EXACT_BITS, &(slong){0}, &f->err));
+}
+
+static void comparison_clear(comparison *c)
+{
+    for (int k = 0; k < 2; k++)
+        flat_posterior_free(c->p[k]);
+    flat_observations_clear(&c->o);
+    flat_operator_free(c->of);
+    flint_free(c->observed);
+    flat_rationals_free(c->noise, c->f.points.count);
+    fixture_clear(&c->f);
+}
+
+/* With no bits the balls need only hold the truth. */
+static void assert_holds(arb_srcptr truth, arb_srcptr balls, slong count, slong bits)
+{
+    for (slong i = 0; i < count; i++)
+        if (bits)
+            assert_agree(truth + i, balls + i, bits);
+        else
+            ck_assert_msg(arb_overlaps(truth + i, balls + i), "%s is not in %s",
+                          arb_get_str(truth + i, 20, 0), arb_get_str(balls + i, 20, ARB_STR_MORE));
+}
+
+static void assert_holds_all(const arb_mat_t truth, const arb_mat_t balls, slong bits)
+{
+    for (slong i = 0; i < arb_mat_nrows(truth); i++)
+        assert_holds(arb_mat_entry(truth, i, 0), arb_mat_entry(balls, i, 0), arb_mat_ncols(truth),
+                     bits);
+}
+
+/* A copy of the model stands for a term, which is read through its covariances with the sites. */
+static void compare_moments(comparison *c, bool pairs, bool weights, bool as_term, slong bits)
+{
+    flat_functionals targets = flat_functionals_of(c->of, &c->f.at);
+    flat_target_moments moments[2];
+    for (int k = 0; k < 2; k++)
+    {
+        const flat_factorisation *f = &c->p[k]->factorisation;
+        flat_model term = *f->model;
+        ASSERT_OK(c->f, flat_factorisation_moments(moments + k, f, as_term ? &term : f->model,
+                                                   &targets, pairs, weights, &c->f.err));
+    }
+    assert_holds_all(moments[0].means, moments[1].means, bits);
+    assert_holds_all(moments[0].variances, moments[1].variances, bits);
+    assert_holds_all(moments[0].covariance, moments[1].covariance, bits);
+    assert_holds_all(moments[0].weights, moments[1].weights, bits);
+    for (int k = 0; k < 2; k++)
+        flat_target_moments_clear(moments + k);
+}
+
+static void compare(comparison *c, slong bits)
+{
+    const flat_factorisation *dense = &c->p[0]->factorisation, *own = &c->p[1]->factorisation;
+    ck_assert_ptr_eq(own->method, &flat_low_rank_method);
+    assert_holds_all(dense->solution, own->solution, bits);
+    assert_holds(dense->precision, own->precision, c->o.n, bits);
+    assert_holds(dense->quadratic, own->quadratic, 2, bits);
+    assert_holds(dense->logdet, own->logdet, 1, bits);
+    ck_assert_int_eq(dense->negatives, own->negatives);
+    arb_mat_t corners[2], inverses[2];
+    for (int k = 0; k < 2; k++)
+    {
+        arb_mat_init(corners[k], own->model->free, own->model->free + c->o.n);
+        flat_factorisation_corner(corners[k], k ? own : dense);
+        flat_factorisation_inverse(inverses[k], k ? own : dense);
+    }
+    assert_holds_all(corners[0], corners[1], bits);
+    assert_holds_all(inverses[0], inverses[1], bits);
+    for (int k = 0; k < 2; k++)
+    {
+        arb_mat_clear(corners[k]);
+        arb_mat_clear(inverses[k]);
+    }
+    for (int way = 0; way < 4; way++)
+        compare_moments(c, way % 2, false, way / 2, bits);
+    ck_assert_ptr_null(own->fallback->model);
+    compare_moments(c, false, true, false, bits);
+}
+
+START_TEST(it_agrees_with_the_dense_method)
+{
+    comparison c;
+    draw(&c, _i);
+    flat_factorisation *f = &c.p[1]->factorisation;
+    f->demand = (flat_demand){.digits = 60, .lost_bits = 60, .at = _i % 2 ? &c.f.at : NULL};
+    ASSERT_OK(c.f, flat_factorisation_choose(f, &c.f.err));
+    ASSERT_OK(c.f, flat_factorise(f, 320, &(slong){0}, &c.f.err));
+    compare(&c, NARROW_BITS);
+    comparison_clear(&c);
+}
+END_TEST
+
+/* Sweeps with the pivots that a few bits call for, of which some may be dropped. */
+static void sweep_poorly(flat_nystrom *s, slong bits, slong dropped)
+{
+    flat_pivot_goal goal = {bits, 99, 99, .relative = true};
+    if (s->process.model->has_process)
+        ck_assert_int_eq(flat_approx_pivots(&s->pivots, &s->process, &goal, NULL, 0, NULL), FLAT_OK);
+    flat_points *points = &s->pivots.points;
+    for (; dropped > 0 && points->count > 1; dropped--, points->count--)
+        for (slong k = 0; k < points->dim; k++)
+            fmpq_zero(flat_points_at(points, points->count - 1) + k);
+    ck_assert_int_eq(flat_nystrom_whiten(s, 0, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_nystrom_sweep(s, NULL, NULL, NULL), FLAT_OK);
+}
+
+/* The residual is then far above the rounding error, so each of its bounds is put to the test. */
+START_TEST(too_few_pivots_only_widen_the_balls)
+{
+    comparison c;
+    draw(&c, _i);
+    flat_factorisation *f = &c.p[1]->factorisation;
+    f->prec = 200;
+    /* No digits are asked for, so that features serve the targets however poor they are. */
+    f->demand.digits = -100;
+    flat_responses_init(&f->responses, &c.o, f->prec);
+    flat_nystrom *s = &flat_low_rank_open(f)->nystrom;
+    sweep_poorly(s, random_between(2, 40), random_between(0, 2));
+    ASSERT_OK(c.f, flat_low_rank_solve(f, &(slong){0}, &c.f.err));
+    compare(&c, 0);
+    ck_assert(mag_cmp(arb_radref(f->logdet), s->delta) >= 0);
+    comparison_clear(&c);
+}
+END_TEST
+
+START_TEST(decorrelated_residuals_hold_for_any_pivots)
+{
+    comparison c;
+    draw(&c, _i % 8 + _i / 8 * COUNT(models));
+    slong n = c.o.n, bits = _i % 2 ? 140 : random_between(16, 40);
+    flat_model process = c.p[0]->model;
+    flat_nystrom s;
+    arb_mat_t k;
+    arb_ptr truth = flat_balls_new(2 * n), own = truth + n;
+    process.free = 0;
+    flat_nystrom_init(&s, (flat_scaled_process){&process, c.o.observed, c.o.pooled}, 0, 300);
+    sweep_poorly(&s, bits + 30, 0);
+    arb_mat_init(k, n, n);
+    flat_model_covariance(k, &process, &c.o.observed, &c.o.observed, EXACT_BITS, NULL);
+    for (slong i = 0; i < n; i++)
+    {
+        flat_model_noise(truth + i, &process, i, EXACT_BITS);
+        arb_add(arb_mat_entry(k, i, i), arb_mat_entry(k, i, i), truth + i, EXACT_BITS);
+        arb_set_fmpq(truth + i, c.f.y.x + i, EXACT_BITS);
+        arb_mul(own + i, truth + i, s.roots + i, s.prec);
+    }
+    ck_assert(flat_balls_whiten(truth, k, EXACT_BITS));
+    ASSERT_OK(c.f, flat_nystrom_decorrelate(own, &s, &c.f.err));
+    assert_holds(truth, own, n, _i % 2 ? NARROW_BITS : 0);
+    flat_balls_free(truth, 2 * n);
+    arb_mat_clear(k);
+    flat_nystrom_clear(&s);
+    comparison_clear(&c);
+}
+END_TEST
+
+/* 1 / (1 + r^2) at multiples of 1/1000 is rational, so the means are too. */
+START_TEST(it_holds_the_exact_rationals)
+{
+    fixture f;
+    flat_observations o;
+    flat_posterior *p;
+    fmpq_mat_t k, y, weights;
+    seed_round(_i);
+    slong n = random_between(1, 12);
+    fixture_init(&f, "iq", NULL, "1/10000");
+    random_points(&f.points, n, 1);
+    fixture_observe(&f, "0", "1/50");
+    fmpq_mat_init(k, n, n);
+    fmpq_mat_init(y, n, 1);
+    fmpq_mat_init(weights, n, 1);
+    for (slong cell = 0; cell < n * n; cell++)
+    {
+        fmpq *entry = fmpq_mat_entry(k, cell / n, cell % n);
+        fmpq_sub(entry, f.points.x + cell / n, f.points.x + cell % n);
+        fmpq_mul(entry, entry, f.problem.eps.values);
+        fmpq_mul(entry, entry, entry);
+        fmpq_add_si(entry, entry, 1);
+        fmpq_inv(entry, entry);
+        if (cell / n == cell % n)
+            fmpq_add(entry, entry, f.noise);
+        fmpq_set(fmpq_mat_entry(y, cell / n, 0), f.y.x + cell / n);
+    }
+    ck_assert(fmpq_mat_solve(weights, k, y));
+    ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
+    ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_low_rank_method, &f.problem, &o,
+                                        f.problem.eps.values, &f.err));
+    ASSERT_OK(f, flat_posterior_plan(p, NULL, &f.err));
+    ASSERT_OK(f, flat_posterior_factor(p, 100 + p->lost_bits, &(slong){0}, &f.err));
+    ck_assert_ptr_eq(p->factorisation.method, &flat_low_rank_method);
+    ck_assert_int_le(((flat_low_rank *) p->factorisation.state)->nystrom.rank, 5);
+    for (slong i = 0; i < n; i++)
+        assert_encloses(arb_mat_entry(p->factorisation.solution, i, 0), fmpq_mat_entry(weights, i, 0), 70);
+    fmpq_mat_clear(k);
+    fmpq_mat_clear(y);
+    fmpq_mat_clear(weights);
+    flat_posterior_free(p);
+    flat_observations_clear(&o);
+    fixture_clear(&f);
+}
+END_TEST
+
+/* Features that are too long would make the residual indefinite, and its trace no bound. */
+START_TEST(a_spoilt_whitening_is_shrunk_or_refused)
+{
+    fixture f;
+    arb_mat_t k, x, half;
+    arb_t factor;
+    fixture_init(&f, "se", "equispaced(6)", "1");
+    arb_mat_init(k, 6, 6);
+    arb_mat_init(x, 6, 6);
+    arb_mat_init(half, 6, 6);
+    arb_init(factor);
+    flat_kernel_matrix(k, f.kernel, &f.points, &f.points, f.problem.eps.values, NULL, 300, NULL);
+    ck_assert(flat_balls_approx_whitening(x, k, 300));
+    arb_set_d(factor, _i ? 1.001 : 2);
+    _arb_vec_scalar_mul(arb_mat_entry(x, 4, 0), arb_mat_entry(x, 4, 0), 6, factor, ARF_PREC_EXACT);
+    ck_assert_int_eq(flat_balls_shrink_whitening(x, k, 300), _i);
+    flat_balls_mul(half, x, k, 300);
+    flat_balls_mul(k, half, x, 300);
+    arb_mat_one(half);
+    arb_mat_sub(k, half, k, 300);
+    ck_assert(!_i || arb_mat_cho(half, k, 300));
+    arb_mat_clear(k);
+    arb_mat_clear(x);
+    arb_mat_clear(half);
+    arb_clear(factor);
+    fixture_clear(&f);
+}
+END_TEST
+
+/* The lemma is false for these. */
+START_TEST(it_declines_an_indefinite_kernel_and_a_row_without_noise)
+{
+    fixture f;
+    flat_observations o;
+    flat_posterior *p;
+    fixture_init(&f, _i ? "se" : "mq", "equispaced(5)", "1");
+    fixture_observe(&f, "0", _i ? "0" : "1/7");
+    ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
+    ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_low_rank_method, &f.problem, &o,
+                                        f.problem.eps.values, &f.err));
+    ASSERT_OK(f, flat_posterior_factor(p, 200, &(slong){0}, &f.err));
+    ck_assert_ptr_eq(p->factorisation.method, &flat_dense_method);
+    flat_posterior_free(p);
+    flat_observations_clear(&o);
+    fixture_clear(&f);
+}
+END_TEST
+
+static const struct
+{
+    const char *kernel, *points, *eps;
+    slong count;
+} spectra[] = {{"se", "random(24)", "1/2", 4},
+               {"iq", "grid(4,4)", "1/1000", 5}, /* the count cuts no tie */
+               {"gaussian", "grid(4,4)", "1/100", 2}, /* and here it cuts one */
+               {"rq(alpha=3)+linear", "0,1,1,2,3,5,5,8,9", "1e-9", 3},
+               {"(1+linear)^2", "halton(12, dim=1)", "1", 3}};
+
+static void assert_leads(const flat_eigen *all, const flat_eigen *first, slong count, slong bits)
+{
+    assert_holds(all->values, first->values, count, bits);
+    for (slong i = 0; i < count; i++)
+    {
+        ck_assert_int_eq(all->group[i], first->group[i]);
+        assert_holds(arb_mat_entry(all->vectors, i, 0), arb_mat_entry(first->vectors, i, 0),
+                     arb_mat_ncols(all->vectors), 0);
+        for (slong j = 0; j < arb_mat_ncols(all->vectors); j++)
+            ck_assert(mag_cmp_2exp_si(arb_radref(arb_mat_entry(first->vectors, i, j)), -bits) <= 0);
+    }
+}
+
+START_TEST(leading_eigenpairs_are_the_first_of_all)
+{
+    fixture f;
+    flat_limit all, first;
+    flat_eigen_goal goal = {NARROW_BITS, 5, true};
+    slong count = spectra[_i].count;
+    fixture_init(&f, spectra[_i].kernel, spectra[_i].points, spectra[_i].eps);
+    flat_limit_init(&all);
+    flat_limit_init(&first);
+    ASSERT_OK(f, flat_limit_enclose(&all, &f.problem, &goal, &f.err));
+    ASSERT_OK(f, flat_limit_leading(&first, &f.problem, &goal, count, &f.err));
+    assert_leads(&all.terms, &first.terms, count, NARROW_BITS);
+    for (slong i = 0; i < count; i++)
+        ck_assert(fmpq_equal(all.exponents + i, first.exponents + i));
+    flat_limit_clear(&all);
+    flat_limit_clear(&first);
+
+    flat_eigen e[2];
+    flat_eigen_init(e);
+    flat_eigen_init(e + 1);
+    ASSERT_OK(f, flat_spectrum_enclose(e, &f.problem, f.problem.eps.values, &goal, &f.err));
+    ASSERT_OK(f, flat_spectrum_by_features(e + 1, &f.problem, f.problem.eps.values, &goal, count,
+                                           1e99, &f.err));
+    ck_assert_int_eq(e[1].n, count);
+    assert_leads(e, e + 1, count, NARROW_BITS);
+    flat_eigen_clear(e);
+    flat_eigen_clear(e + 1);
+    fixture_clear(&f);
+}
+END_TEST
+
+/* They give a few bits, and refuse to give many. */
+START_TEST(too_few_pivots_give_wide_eigenpairs_or_none)
+{
+    fixture f;
+    flat_eigen e[2];
+    flat_nystrom s;
+    seed_round(_i);
+    fixture_init(&f, "se", NULL, "2");
+    random_points(&f.points, 20, 1);
+    fmpq *ones = flat_rationals_new(20);
+    for (slong i = 0; i < 20; i++)
+        fmpq_one(ones + i);
+    flat_model model = {.amplitude = ones, .has_process = true, .kernel = f.kernel,
+                        .eps = f.problem.eps.values, .p = f.problem.p};
+    flat_eigen_init(e);
+    flat_eigen_init(e + 1);
+    flat_nystrom_init(&s, (flat_scaled_process){&model, flat_values_at(&f.points), ones}, 0, 200);
+    sweep_poorly(&s, random_between(20, 30), 0);
+    ASSERT_OK(f, flat_spectrum_enclose(e, &f.problem, model.eps, &(flat_eigen_goal){99, 5, true}, &f.err));
+    ASSERT_OK(f, flat_nystrom_spectrum(e + 1, &s, &(flat_eigen_goal){4, 5, true}, 3, &(slong){0}, &f.err));
+    assert_leads(e, e + 1, 3, 0);
+    ck_assert_int_eq(flat_nystrom_spectrum(e + 1, &s, &(flat_eigen_goal){70, 5}, 3, &(slong){0}, &f.err), FLAT_UNDECIDED);
+    flat_eigen_clear(e);
+    flat_eigen_clear(e + 1);
+    flat_nystrom_clear(&s);
+    flat_rationals_free(ones, 20);
+    fixture_clear(&f);
+}
+END_TEST
+
+START_TEST(the_score_by_features_is_the_dense_one)
+{
+    fixture f;
+    flat_kernel *kernel;
+    flat_score scores[2];
+    double theta[] = {1.5, 0.7, 0.3}, gradients[2][3];
+    seed_round(_i);
+    fixture_init(&f, "se", "halton(240, dim=1)", "1/2");
+    fixture_observe(&f, "1", "0");
+    ASSERT_OK(f, flat_kernel_parse_free(&kernel, "~1*se(l=~1)", false, &f.err));
+    flat_criterion c = {kernel, &f.points, f.problem.eps.values, f.problem.p, NULL, _i % 3, _i == 1, _i == 2};
+    flat_criterion_init(&c);
+    ck_assert(flat_score_in_doubles(scores, gradients[0], &c, f.y.x, theta));
+    ck_assert(flat_score_by_features(scores + 1, gradients[1], &c, f.y.x, theta));
+    ck_assert_double_eq_tol(scores[0].value, scores[1].value, 1e-8);
+    ck_assert_double_eq_tol(scores[0].scale, scores[1].scale, 1e-8);
+    for (int k = 0; k < 3; k++)
+        ck_assert_double_eq_tol(gradients[0][k], gradients[1][k], 1e-4);
+    flat_criterion_clear(&c);
+    flat_kernel_free(kernel);
+    fixture_clear(&f);
+}
+END_TEST
+
+void add_low_rank_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, it_agrees_with_the_dense_method, 0, rounds(2 * COUNT(models)));
+    tcase_add_loop_test(tests, too_few_pivots_only_widen_the_balls, 0, rounds(2 * COUNT(models)));
+    tcase_add_loop_test(tests, decorrelated_residuals_hold_for_any_pivots, 0, rounds(8));
+    tcase_add_loop_test(tests, it_holds_the_exact_rationals, 0, rounds(6));
+    tcase_add_loop_test(tests, a_spoilt_whitening_is_shrunk_or_refused, 0, 2);
+    tcase_add_loop_test(tests, it_declines_an_indefinite_kernel_and_a_row_without_noise, 0, 2);
+    tcase_add_loop_test(tests, leading_eigenpairs_are_the_first_of_all, 0, COUNT(spectra));
+    tcase_add_loop_test(tests, too_few_pivots_give_wide_eigenpairs_or_none, 0, rounds(4));
+    tcase_add_loop_test(tests, the_score_by_features_is_the_dense_one, 0, 5);
+}
