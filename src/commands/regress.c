@@ -254,7 +254,7 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     status = flat_posterior_plan(job.p, job.options->dof, err);
     if (status == FLAT_OK)
         status = flat_targets_new(&job.targets, job.p, job.at, err);
-    if (status == FLAT_OK && job.options->mean_only && !job.options->weights)
+    if (status == FLAT_OK && !job.options->weights && !job.options->loo && !job.options->gradient)
         flat_posterior_expect_only(job.p, job.targets);
     if (status == FLAT_OK)
         status = prove_regression(block, &job, err);

@@ -19,6 +19,7 @@ static void release(flat_factorisation *f)
         f->method->release(f->state);
     flat_responses_clear(&f->responses);
     f->state = NULL;
+    f->sums = NULL;
     f->prec = 0;
 }
 

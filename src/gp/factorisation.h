@@ -22,7 +22,7 @@ typedef struct
     const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,
-     * `solution` is then read at no other site. */
+     * or beside `sums`, `solution` and `precision` are then read at no other site. */
     const slong *sites;
 } flat_demand;
 
@@ -55,6 +55,10 @@ struct flat_factorisation
     arb_ptr quadratic; /* by response: y^T P y */
     arb_t logdet;      /* of |M| */
     slong negatives;   /* of its eigenvalues */
+
+    /* NULL unless the method has them, and then its own. With the weights a = P y: a^T T a for each
+     * response, and then the trace of T P. */
+    arb_srcptr sums;
 };
 
 /* The posterior at some targets. The vector v_i holds target i's covariances with the sites, and

@@ -12,7 +12,9 @@ static void model_square(arb_t res, const flat_posterior *p, slong column)
     arb_init(noise);
     arb_init(term);
     arb_set(res, f->quadratic + column);
-    for (slong site = 0; site < p->o->n; site++)
+    if (f->sums)
+        arb_sub(res, res, f->sums + column, f->prec);
+    for (slong site = 0; !f->sums && site < p->o->n; site++)
     {
         flat_model_next_noise(noise, &p->model, site, f->prec);
         arb_mul(term, noise, arb_mat_entry(f->solution, site, column), f->prec);

@@ -88,8 +88,8 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
                              flat_error *err);
 void flat_targets_free(flat_targets *targets);
 
-/* Says that nothing but the means at these targets will be asked. They must outlive each attempt.
- */
+/* Says that nothing will be asked that has an entry for each row, but for the moments at these
+ * targets. They must outlive each attempt. */
 void flat_posterior_expect_only(flat_posterior *p, const flat_targets *targets);
 
 flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,

@@ -17,7 +17,9 @@ void flat_posterior_dof(flat_array *res, const flat_posterior *p)
     arb_t noise;
     arb_init(noise);
     arb_set_si(dof, p->model.rank == 0 ? p->model.free : p->o->n);
-    for (slong site = 0; p->model.rank > 0 && site < p->o->n; site++)
+    if (p->model.rank > 0 && f->sums)
+        arb_sub(dof, dof, f->sums + p->o->columns, f->prec);
+    for (slong site = 0; p->model.rank > 0 && !f->sums && site < p->o->n; site++)
     {
         flat_model_next_noise(noise, &p->model, site, f->prec);
         arb_submul(dof, noise, f->precision + site, f->prec);

@@ -1,5 +1,6 @@
 /* The low-rank method against the dense one and exact rationals, and its certificate against spoilt
  * steps. */
+#include "gp/gradient.h"
 #include "gp/low_rank/innovations.h"
 #include "gp/low_rank/spectrum.h"
 #include "gp/low_rank/system.h"
@@ -136,17 +137,24 @@ static void compare(comparison *c, slong bits)
     assert_holds(dense->quadratic, own->quadratic, 2, bits);
     assert_holds(dense->logdet, own->logdet, 1, bits);
     ck_assert_int_eq(dense->negatives, own->negatives);
+    flat_array dofs[2] = {0}, norms[2] = {0};
     arb_mat_t corners[2], inverses[2];
     for (int k = 0; k < 2; k++)
     {
+        flat_posterior_dof(dofs + k, c->p[k]);
+        flat_posterior_try_native_norm(norms + k, c->p[k]);
         arb_mat_init(corners[k], own->model->free, own->model->free + c->o.n);
         flat_factorisation_corner(corners[k], k ? own : dense);
         flat_factorisation_inverse(inverses[k], k ? own : dense);
     }
     assert_holds_all(corners[0], corners[1], bits);
     assert_holds_all(inverses[0], inverses[1], bits);
+    assert_holds(dofs[0].balls, dofs[1].balls, 1, bits);
+    assert_holds(norms[0].balls, norms[1].balls, 2, bits);
     for (int k = 0; k < 2; k++)
     {
+        flat_array_clear(dofs + k);
+        flat_array_clear(norms + k);
         arb_mat_clear(corners[k]);
         arb_mat_clear(inverses[k]);
     }

@@ -279,27 +279,37 @@ static flat_status by_features(flat_target_moments *res, bool *left, const flat_
     return status;
 }
 
+void flat_selection_init(flat_selection *s, const flat_functionals *a, const slong *which,
+                         slong count)
+{
+    flat_points_select(&s->points, a->points, which, count);
+    s->operators = a->by_point ? flat_alloc(count, sizeof(flat_operator *)) : NULL;
+    for (slong i = 0; a->by_point && i < count; i++)
+        s->operators[i] = a->by_point[which[i]];
+    s->functionals = (flat_functionals){a->kind, &s->points, a->of, s->operators};
+}
+
+void flat_selection_clear(flat_selection *s)
+{
+    flat_points_clear(&s->points);
+    flint_free(s->operators);
+}
+
 static flat_status by_covariances(flat_target_moments *res, const slong *which, slong count,
                                   const flat_factorisation *f, flat_model *part,
                                   const flat_functionals *targets, flat_error *err)
 {
-    const flat_operator **operators = flat_alloc(count, sizeof(flat_operator *));
-    flat_points points;
+    flat_selection some;
     block b;
-    flat_points_select(&points, targets->points, which, count);
-    for (slong i = 0; i < count; i++)
-        operators[i] = flat_operator_at(targets, which[i]);
-    flat_functionals some = {targets->kind, &points, targets->of,
-                             targets->by_point ? operators : NULL};
+    flat_selection_init(&some, targets, which, count);
     block_init(&b, f, count, !arb_mat_is_empty(res->covariance));
-    flat_status status = read_covariances(&b, part, &some, err);
+    flat_status status = read_covariances(&b, part, &some.functionals, err);
     if (status == FLAT_OK)
         block_solve(&b);
     for (slong i = 0; i < count && status == FLAT_OK; i++)
         store(res, which[i], &b, i);
     block_clear(&b);
-    flat_points_clear(&points);
-    flint_free(operators);
+    flat_selection_clear(&some);
     return status;
 }
 

@@ -306,7 +306,7 @@ flat_status flat_nystrom_sweep(flat_nystrom *s, slong **poor, slong *count, flat
             add_strip(s, strip, first);
         if (status == FLAT_OK && poor)
             note_poor_sites(poor, count, s, residuals, first, rows);
-        if ((double) (first + rows) * (double) s->width > kept_entries(s->prec))
+        if (s->visited_once || (double) (first + rows) * (double) s->width > kept_entries(s->prec))
             arb_mat_clear(strip);
         else
         {
@@ -324,7 +324,7 @@ static flat_status choose_pivots(flat_nystrom *s, flat_pivot_goal *goal, const s
 {
     flat_pivots_clear(&s->pivots);
     flat_status status = flat_approx_pivots(&s->pivots, &s->process, goal, poor, count, err);
-    if (status != FLAT_DECLINED || !goal->targets)
+    if (status != FLAT_DECLINED || s->pivots.at_targets <= s->pivots.points.count / 4)
         return status;
     goal->targets = NULL;
     flat_pivots_clear(&s->pivots);

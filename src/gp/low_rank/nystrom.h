@@ -21,6 +21,7 @@ typedef struct
     slong kernel_prec;   /* X magnifies the errors of kernel values */
     arb_mat_t whitening; /* X */
 
+    bool visited_once; /* as far as is known, so that no strip is kept */
     slong strip_rows, kept_strips;
     arb_mat_struct *kept; /* the first strips of Psi */
 

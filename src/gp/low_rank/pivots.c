@@ -285,6 +285,9 @@ static flat_status search_sample(bool *found, slong *next_size, flat_pivots *res
     for (slong k = 0; k < s.rank; k++)
         s.chosen[k] = p->order[s.chosen[k]];
     select_members(res, p, s.chosen, s.rank);
+    res->at_targets = 0;
+    for (slong k = 0; k < s.rank; k++)
+        res->at_targets += s.chosen[k] >= p->process->sites.points->count;
     search_clear(&s);
     return hopeless ? FLAT_DECLINED : status;
 }

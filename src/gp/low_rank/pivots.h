@@ -31,6 +31,7 @@ typedef struct
     slong span;       /* the bits from the largest scaled variance down to that */
     slong drop;       /* and down to the watched pivot, if there are so many */
     slong lost;       /* the bits that a value of the kernel seems to lose */
+    slong at_targets; /* how many pivots are no sites */
 } flat_pivots;
 
 /* Runs the pivoted Cholesky factorisation on a sample that fills the sites and the targets, and

@@ -251,6 +251,7 @@ static flat_status try_features(void *context, slong bits, slong *missing, flat_
     const search_job *job = context;
     flat_nystrom s;
     flat_nystrom_init(&s, job->process, 0, bits + GUARD_BITS);
+    s.visited_once = !job->goal->vectors;
     flat_status status = flat_nystrom_find(&s, pivot_goal(job, bits), err);
     if (status == FLAT_OK)
         status = s.rank < job->count ? FLAT_DECLINED : flat_nystrom_spectrum(job->res, &s, job->goal, job->count, missing, err);

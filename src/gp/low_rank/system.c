@@ -48,7 +48,11 @@ flat_low_rank *flat_low_rank_open(flat_factorisation *f)
     flat_nystrom *s = &l->nystrom;
     flat_nystrom_init(s, (flat_scaled_process){f->model, o->observed, o->pooled}, o->columns,
                       f->prec);
+    slong count, *sites = flat_low_rank_few_sites(&count, f);
+    s->visited_once = sites && !f->demand.pairs && !f->demand.inverse;
+    flint_free(sites);
     flat_solver_init(&l->solver);
+    l->sums = flat_balls_new(o->columns + 1);
     l->misfit = _mag_vec_init(o->columns);
     for (slong cell = 0; cell < o->n * o->columns; cell++)
     {
@@ -63,6 +67,7 @@ static void release(void *state)
 {
     flat_low_rank *l = state;
     _mag_vec_clear(l->misfit, arb_mat_nrows(l->nystrom.vectors));
+    flat_balls_free(l->sums, arb_mat_nrows(l->nystrom.vectors) + 1);
     flat_nystrom_clear(&l->nystrom);
     flat_solver_clear(&l->solver);
     flat_images_free(&l->data);
@@ -119,13 +124,12 @@ static void enclose_logdet(flat_factorisation *f, const flat_low_rank *l)
     f->negatives = f->model->free;
 }
 
-/* For a value of the quadratic form of P, which the residual lowers by at most that share. */
-static void widen(arb_t x, const mag_t delta)
+void flat_widen_by_share(arb_t x, const mag_t share)
 {
     mag_t size;
     mag_init(size);
     arb_get_mag(size, x);
-    mag_addmul(arb_radref(x), size, delta);
+    mag_addmul(arb_radref(x), size, share);
     mag_clear(size);
 }
 
@@ -142,54 +146,45 @@ static void enclose_quadratics(flat_factorisation *f, flat_low_rank *l)
         arb_dot(f->quadratic + c, explained, 0, y, 1, y, 1, f->model->o->n, f->prec);
         arb_get_mag(l->misfit + c, f->quadratic + c);
         mag_sqrt(l->misfit + c, l->misfit + c);
-        widen(f->quadratic + c, s->delta);
+        arb_set(l->sums + c, f->quadratic + c);
+        flat_widen_by_share(f->quadratic + c, s->delta);
     }
     arb_clear(explained);
 }
 
-typedef struct
+/* Without the residual, a^T T a is y^T P y less the squares of the features' coefficients. The trace
+ * of T P is n less the width, plus their variances. */
+static void enclose_sums(flat_factorisation *f, flat_low_rank *l)
 {
-    flat_factorisation *f;
-    slong first;
-    flat_images images;
-} sites_job;
-
-static void solve_site(void *context, slong i)
-{
-    const sites_job *job = context;
-    flat_factorisation *f = job->f;
-    const flat_low_rank *l = f->state;
     const flat_nystrom *s = &l->nystrom;
-    slong site = job->first + i;
-    for (slong c = 0; c < arb_mat_ncols(f->solution); c++)
+    slong columns = f->model->o->columns, prec = f->prec + FLINT_BITS;
+    flat_images units = flat_solver_unit_images(&l->solver, s->rank);
+    arb_t form;
+    mag_t factor;
+    arb_init(form);
+    mag_init(factor);
+    arb_set_si(l->sums + columns, f->model->o->n - s->width);
+    mag_set(arb_radref(l->sums + columns), s->delta);
+    mag_add_ui(factor, s->delta, 2);
+    mag_mul(factor, factor, s->delta);
+    for (slong c = 0; c < columns; c++)
+        flat_widen_by_share(l->sums + c, factor);
+    for (slong k = 0; k < s->rank; k++)
     {
-        arb_ptr weight = arb_mat_entry(f->solution, site, c);
-        flat_solver_form(weight, &l->solver, &job->images, i, &l->data, c);
-        arb_sub(weight, arb_mat_entry(s->vectors, c, site), weight, f->prec);
-        mag_addmul(arb_radref(weight), s->delta, l->misfit + c);
-        arb_mul(weight, weight, s->roots + site, f->prec);
+        for (slong c = 0; c < columns; c++)
+        {
+            flat_solver_form(form, &l->solver, &units, k, &l->data, c);
+            arb_mul_2exp_si(form, form, l->scale[k]);
+            arb_submul(l->sums + c, form, form, prec);
+        }
+        flat_solver_form(form, &l->solver, &units, k, &units, k);
+        arb_mul_2exp_si(form, form, 2 * l->scale[k]);
+        arb_add(l->sums + columns, l->sums + columns, form, prec);
     }
-    if (f->demand.means_only)
-        return;
-    arb_ptr precision = f->precision + site;
-    flat_solver_form(precision, &l->solver, &job->images, i, &job->images, i);
-    arb_sub_ui(precision, precision, 1, f->prec);
-    arb_neg(precision, precision);
-    widen(precision, s->delta);
-    for (int twice = 0; twice < 2; twice++)
-        arb_mul(precision, precision, s->roots + site, f->prec);
-}
-
-static flat_status solve_strip(void *context, arb_mat_t strip, slong first, flat_error *err)
-{
-    flat_factorisation *f = context;
-    sites_job job = {f, first, flat_low_rank_images(f->state, strip)};
-    (void) err;
-    flat_parallel_for(solve_site, &job, arb_mat_nrows(strip),
-                      (double) ((arb_mat_ncols(strip) + 20) * (f->model->o->columns + 1)) *
-                          flat_product_cost(f->prec));
-    flat_images_free(&job.images);
-    return FLAT_OK;
+    f->sums = l->sums;
+    flat_images_free(&units);
+    arb_clear(form);
+    mag_clear(factor);
 }
 
 flat_status flat_low_rank_solve(flat_factorisation *f, slong *missing, flat_error *err)
@@ -205,7 +200,8 @@ flat_status flat_low_rank_solve(flat_factorisation *f, slong *missing, flat_erro
     enclose_logdet(f, l);
     enclose_quadratics(f, l);
     flat_low_rank_coefficients(f);
-    return flat_nystrom_visit(s, solve_strip, f, err);
+    enclose_sums(f, l);
+    return flat_low_rank_solve_sites(f, err);
 }
 
 static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)

@@ -17,6 +17,7 @@ typedef struct
     slong *scale;
     flat_images data; /* of Psi^T y */
     mag_ptr misfit;   /* by response: >= the root of y^T P y, with the residual or without */
+    arb_ptr sums;     /* as the factorisation has them */
 } flat_low_rank;
 
 /* The steps of the method's `factor`, between which it calls flat_nystrom_find. The first sets
@@ -41,7 +42,26 @@ flat_status flat_low_rank_corner(arb_mat_t res, const flat_factorisation *f);
 flat_status flat_low_rank_weights(arb_mat_t res, const flat_low_rank *l, const flat_images *images,
                                   mag_srcptr errors, flat_error *err);
 
-/* Sets the last rows of f->solution. */
+/* The first sets the last rows of f->solution, and the second the others and f->precision. */
 void flat_low_rank_coefficients(flat_factorisation *f);
+flat_status flat_low_rank_solve_sites(flat_factorisation *f, flat_error *err);
+
+/* Lists the sites that are read, each once. NULL if they are many. Release with flint_free. */
+slong *flat_low_rank_few_sites(slong *count, const flat_factorisation *f);
+
+/* Adds that share of |x| to its radius. */
+void flat_widen_by_share(arb_t x, const mag_t share);
+
+/* Some of a list of functionals. It must stay where it is. */
+typedef struct
+{
+    flat_functionals functionals;
+    flat_points points;
+    const flat_operator **operators;
+} flat_selection;
+
+void flat_selection_init(flat_selection *s, const flat_functionals *a, const slong *which,
+                         slong count);
+void flat_selection_clear(flat_selection *s);
 
 #endif

@@ -56,7 +56,7 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
         status = flat_cut_prepare(f->model->cut, f->prec, err);
     if (status != FLAT_OK)
         return status;
-    bool *wanted = f->demand.sites ? flat_alloc(s->chain.n, sizeof(bool)) : NULL;
+    bool *wanted = f->demand.sites && f->demand.means_only ? flat_alloc(s->chain.n, sizeof(bool)) : NULL;
     for (slong i = 0; wanted && i < f->demand.targets; i++)
         if (f->demand.sites[i] >= 0)
             wanted[f->demand.sites[i]] = true;

@@ -124,7 +124,7 @@ static flat_status whole_solution(arb_mat_t res, const flat_factorisation *f, fl
     arb_mat_t y;
     arb_mat_init(res, o->columns, arb_mat_nrows(f->solution));
     arb_mat_transpose(res, f->solution);
-    if (!f->demand.sites)
+    if (!f->demand.sites || !f->demand.means_only)
         return FLAT_OK;
     arb_mat_init(y, o->columns, arb_mat_nrows(f->solution));
     for (slong cell = 0; cell < o->n * o->columns; cell++)
