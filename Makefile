@@ -127,7 +127,8 @@ $(BUILD)/tests/host/no_threads.so: tests/host/no_threads.c $(BUILD)/library.mk
 $(BUILD)/flint_peer: $(BUILD)/experiments/bench/flint_peer.o $(LIBRARY)
 	@$(LINK) $^ -o $@ $(library_LIBS)
 
-$(BUILD)/eigen_peer $(BUILD)/stencil_peer: $(BUILD)/%: experiments/bench/%.cpp $(BUILD)/bench.mk
+EIGEN_PEERS = $(patsubst experiments/bench/%.cpp,$(BUILD)/%,$(wildcard experiments/bench/*.cpp))
+$(EIGEN_PEERS): $(BUILD)/%: experiments/bench/%.cpp $(BUILD)/bench.mk
 	$(CXX) -O3 -DNDEBUG $(bench_CFLAGS) $< -o $@ $(bench_LIBS) -lmpfr -lgmp
 
 test: $(PROGRAM) $(SHARED) $(BUILD)/check $(BUILD)/example $(HOSTS) \
@@ -144,7 +145,7 @@ demo: $(PROGRAM) need-plot
 figures: $(PROGRAM) need-plot
 	@experiments/gallery.sh $(PROGRAM) $(BUILD)/gallery
 
-bench: $(PROGRAM) $(BUILD)/eigen_peer $(BUILD)/flint_peer $(BUILD)/stencil_peer
+bench: $(PROGRAM) $(BUILD)/flint_peer $(EIGEN_PEERS)
 	@$$(scripts/python-with mpmath,gmpy2,sklearn) -B experiments/bench/bench.py $(BUILD) $(BENCH)
 
 clients: $(PROGRAM) need-plot need-peers

@@ -75,10 +75,18 @@ static void clear_own(flat_factorisation *f)
     arb_clear(f->logdet);
 }
 
-void flat_factorisation_clear(flat_factorisation *f)
+void flat_factorisation_forget(flat_factorisation *f)
 {
     if (f->fallback->model)
         clear_own(f->fallback);
+    f->fallback->model = NULL;
+    f->declined = 0;
+    release(f);
+}
+
+void flat_factorisation_clear(flat_factorisation *f)
+{
+    flat_factorisation_forget(f);
     clear_own(f);
 }
 

@@ -115,6 +115,9 @@ void flat_leave_open(arb_mat_t m);
 void flat_factorisation_init(flat_factorisation *f, flat_model *model, const flat_method *method);
 void flat_factorisation_clear(flat_factorisation *f);
 
+/* Drops what was found, as after a change to the model. */
+void flat_factorisation_forget(flat_factorisation *f);
+
 /* Chooses the method for f->demand and sets f->estimate, before the first attempt.
  * FLAT_LIMIT: no method fits in memory. */
 flat_status flat_factorisation_choose(flat_factorisation *f, flat_error *err);

@@ -9,8 +9,6 @@
 #include "linalg/eigensolver.h"
 #include "spectrum/eigenvalues.h"
 
-#define AMPLITUDE_EXTRA_DIGITS 10
-
 typedef struct
 {
     flat_model *m;
@@ -195,12 +193,25 @@ static bool enclose_root(arb_t u, const dof_job *job, slong bits)
     return proved;
 }
 
+flat_status flat_amplitude_from_log(fmpq_t res, const arb_t logarithm, slong digits, slong prec,
+                                    flat_error *err)
+{
+    arb_t amplitude;
+    arb_init(amplitude);
+    arb_exp(amplitude, logarithm, prec);
+    char *text = flat_decimal_significant(amplitude, digits + FLAT_AMPLITUDE_EXTRA_DIGITS);
+    flat_status status = text ? flat_number_parse(res, text, err) : FLAT_UNDECIDED;
+    flint_free(text);
+    arb_clear(amplitude);
+    return status;
+}
+
 static flat_status try_amplitude(void *context, slong bits, slong *missing, flat_error *err)
 {
     dof_job *job = context;
     flat_model *m = job->m;
 
-    slong digits = job->digits + AMPLITUDE_EXTRA_DIGITS;
+    slong digits = job->digits + FLAT_AMPLITUDE_EXTRA_DIGITS;
     /* A hair more than the wanted degrees of freedom must show. */
     slong needed = (slong) fmin(fmax(fmpq_get_d(job->dof) + 1, 0), (double) m->o->n) - m->free;
     flat_status status = whitened_spectrum(
@@ -236,11 +247,9 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
     arb_init(root);
     job->prec = bits + 64;
     bool proved = enclose_root(root, job, FLINT_MAX(flat_rounding_bits(digits, 1), bits / 2));
-    arb_exp(root, root, job->prec);
-    char *text = proved ? flat_decimal_significant(root, digits) : NULL;
-    status = text ? flat_number_parse(job->res, text, err) : FLAT_UNDECIDED;
     *missing = 0;
-    flint_free(text);
+    status = proved ? flat_amplitude_from_log(job->res, root, job->digits, job->prec, err)
+                    : FLAT_UNDECIDED;
     arb_clear(root);
     return status;
 }
@@ -252,8 +261,9 @@ flat_status flat_amplitude_for_dof(fmpq_t res, flat_model *m, const fmpq_t dof, 
         return need_noise_everywhere("--dof", err);
     dof_job job = {.res = res, .m = m, .dof = dof, .digits = digits};
     flat_eigen_init(&job.e);
-    flat_status status = flat_climb(
-        try_amplitude, &job, flat_rounding_bits(digits + AMPLITUDE_EXTRA_DIGITS, 1) + 40, 0, err);
+    flat_status status =
+        flat_climb(try_amplitude, &job,
+                   flat_rounding_bits(digits + FLAT_AMPLITUDE_EXTRA_DIGITS, 1) + 40, 0, err);
     flat_eigen_clear(&job.e);
     return status;
 }

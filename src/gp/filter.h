@@ -14,8 +14,14 @@ flat_status flat_filter_factors(flat_array *res, slong *zero_digits, flat_model 
 /* x / (1 + x). */
 void flat_filter_factor(arb_t res, const arb_t x, slong prec);
 
-/* The factor on the process of m that gives dof degrees of freedom, rounded to digits + 10
- * significant digits. res may be the
+/* An amplitude is rounded to this many more significant digits than the results have. */
+#define FLAT_AMPLITUDE_EXTRA_DIGITS 10
+
+/* FLAT_UNDECIDED: the ball is too wide for that. */
+flat_status flat_amplitude_from_log(fmpq_t res, const arb_t logarithm, slong digits, slong prec,
+                                    flat_error *err);
+
+/* The factor on the process of m that gives dof degrees of freedom. res may be the
  * model's own amplitude. FLAT_NO_ANSWER: no factor does. FLAT_EXHAUSTED: that is not known. */
 flat_status flat_amplitude_for_dof(fmpq_t res, flat_model *m, const fmpq_t dof, slong digits,
                                    flat_error *err);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "core/support.h"
-#include "gp/filter.h"
 #include "kernel/estimate.h"
 #include "kernel/matrix.h"
 
@@ -120,6 +119,18 @@ static slong approx_lost_bits(const flat_posterior *p)
            8 * FLINT_MIN(p->model.free, degrees);
 }
 
+flat_status flat_posterior_rescale(flat_posterior *p, flat_error *err)
+{
+    /* What is printed must not depend on the method, so zero_digits follows the dense one. */
+    flat_factorisation *f = &p->factorisation;
+    flat_factorisation_forget(f);
+    f->demand.lost_bits = approx_lost_bits(p);
+    p->zero_digits = flat_zero_digits(p->problem.digits, f->demand.lost_bits, p->eps, p->problem.p);
+    flat_status status = flat_factorisation_choose(f, err);
+    p->lost_bits = f->estimate.lost_bits;
+    return status;
+}
+
 flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *err)
 {
     flat_status status = p->regime ? FLAT_OK : check_rank(p, err);
@@ -127,16 +138,8 @@ flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "this limit interpolates at every amplitude, so --dof cannot be met");
     if (status == FLAT_OK && dof)
-        status = flat_amplitude_for_dof(p->amplitude, &p->model, dof, p->problem.digits, err);
-
-    /* What is printed must not depend on the method, so zero_digits follows the dense one. */
-    flat_factorisation *f = &p->factorisation;
-    f->demand.lost_bits = approx_lost_bits(p);
-    p->zero_digits = flat_zero_digits(p->problem.digits, f->demand.lost_bits, p->eps, p->problem.p);
-    if (status == FLAT_OK)
-        status = flat_factorisation_choose(f, err);
-    p->lost_bits = f->estimate.lost_bits;
-    return status;
+        status = flat_posterior_scale_to_dof(p, dof, err);
+    return status == FLAT_OK ? flat_posterior_rescale(p, err) : status;
 }
 
 double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covariance)

@@ -55,6 +55,10 @@ static inline void flat_posterior_expect(flat_posterior *p, flat_demand demand)
  * many. */
 flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *err);
 
+/* Two parts of that. The first sets the amplitude. The second plans anew for the present one. */
+flat_status flat_posterior_scale_to_dof(flat_posterior *p, const fmpq_t dof, flat_error *err);
+flat_status flat_posterior_rescale(flat_posterior *p, flat_error *err);
+
 /* The numbers of working precision that it holds at once, with that many
  * targets. */
 double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covariance);

@@ -6,22 +6,36 @@
 #include "plot/views.h"
 
 /* A command's first view is its default. */
-static const struct
+typedef struct
 {
     const char *command, *name;
     flat_view *draw;
-} views[] = {
-    {"gram", "matrix", flat_view_matrix},        {"spectrum", "values", flat_view_values},
-    {"spectrum", "vectors", flat_view_vectors},  {"rates", "values", flat_view_values},
-    {"rates", "vectors", flat_view_vectors},     {"regress", "fit", flat_view_fit},
-    {"regress", "filter", flat_view_filter},     {"regress", "dof", flat_view_dof},
-    {"theorem", "errors", flat_view_errors},     {"dpp", "inclusion", flat_view_inclusion},
-    {"spectrum", "profile", flat_view_profile},  {"regress", "variance", flat_view_variance},
-    {"regress", "terms", flat_view_terms},       {"regress", "error", flat_view_truth},
-    {"sample", "paths", flat_view_paths},        {"fit", "fit", flat_view_fitted},
-    {"fit", "residuals", flat_view_residuals},   {"periodicity", "parts", flat_view_periodicity},
-    {"check", "digits", flat_view_digits},       {"stencil", "cardinal", flat_view_cardinal},
-    {"stencil", "lebesgue", flat_view_lebesgue}, {"stencil", "power", flat_view_power},
+    const char *needs; /* a field that --mean-only leaves out, or NULL */
+} view_row;
+
+static const view_row views[] = {
+    {"gram", "matrix", flat_view_matrix},
+    {"spectrum", "values", flat_view_values},
+    {"spectrum", "vectors", flat_view_vectors},
+    {"rates", "values", flat_view_values},
+    {"rates", "vectors", flat_view_vectors},
+    {"regress", "fit", flat_view_fit},
+    {"regress", "filter", flat_view_filter},
+    {"regress", "dof", flat_view_dof, "dof"},
+    {"theorem", "errors", flat_view_errors},
+    {"dpp", "inclusion", flat_view_inclusion},
+    {"spectrum", "profile", flat_view_profile},
+    {"regress", "variance", flat_view_variance, "variance"},
+    {"regress", "terms", flat_view_terms},
+    {"regress", "error", flat_view_truth},
+    {"sample", "paths", flat_view_paths},
+    {"fit", "fit", flat_view_fitted},
+    {"fit", "residuals", flat_view_residuals},
+    {"periodicity", "parts", flat_view_periodicity},
+    {"check", "digits", flat_view_digits},
+    {"stencil", "cardinal", flat_view_cardinal},
+    {"stencil", "lebesgue", flat_view_lebesgue},
+    {"stencil", "power", flat_view_power},
     {"stencil", "weights", flat_view_weights},
 };
 
@@ -52,11 +66,11 @@ slong flat_spread(slong k, slong most, slong count)
     return count <= most ? k : k * (count - 1) / (most - 1);
 }
 
-static flat_view *find_view(const char *command, const char *name)
+static const view_row *find_view(const char *command, const char *name)
 {
     for (size_t i = 0; i < VIEW_COUNT; i++)
         if (strcmp(views[i].command, command) == 0 && (!name || strcmp(views[i].name, name) == 0))
-            return views[i].draw;
+            return views + i;
     return NULL;
 }
 
@@ -90,7 +104,11 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
     if (status == FLAT_OK && report->count == 0)
         status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     const flat_field *of = flat_block_find(&report->settings, "of");
-    flat_view *view = find_view(report->command, options->view);
+    const view_row *row = find_view(report->command, options->view);
+    flat_view *view = row ? row->draw : NULL;
+    if (status == FLAT_OK && row->needs && !flat_block_find(report->results, row->needs))
+        status =
+            FLAT_FAIL(err, FLAT_INPUT, "this view needs the %s, so drop --mean-only", row->needs);
     if (status == FLAT_OK && of && !flat_block_find(&report->settings, "at") &&
         (view == flat_view_fit || view == flat_view_variance || view == flat_view_paths))
         status = FLAT_FAIL(err, FLAT_INPUT,

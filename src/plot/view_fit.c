@@ -84,8 +84,9 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
     const flat_field *at = flat_block_find(&report->settings, "at");
     const flat_block *last = report->results + report->count - 1;
     slong count = FLINT_MIN(report->count, MOST_CURVES);
-    flat_draw_band(panel, at, flat_block_find(last, "mean"), flat_block_find(last, "variance"),
-                   column, 0);
+    const flat_field *variance = flat_block_find(last, "variance");
+    if (variance)
+        flat_draw_band(panel, at, flat_block_find(last, "mean"), variance, column, 0);
     /* A cloud of points goes under the curves, and a few points go over them. */
     bool cloud = flat_block_find(&report->settings, "points")->rows > 30;
     if (cloud)

@@ -16,7 +16,7 @@ static const struct
     {"matern(nu=7/2, l=1/2)", "2", "0", "d^3"},
     {"2*matern(nu=3/2, l=1/10)+exponential(l=3)/4", "1", "0", "1"},
     {"matern(nu=5/2)*cosine(l=1/7)+3+linear", "1/2", "1", "d^2-d"},
-    {"(matern(nu=3/2)+cosine)^2*linear", "3", "0", "d"},
+    {"(matern(nu=3/2)*linear)^2", "3", "0", "d"},
     {"brownian*matern(nu=3/2)+2*brownian", "1/3", "1", "1"},
     {"exponential(l=1/100000)", "1", "0", "1"},
     {"exponential", "0", "1", "1"},

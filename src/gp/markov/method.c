@@ -14,7 +14,7 @@ static slong approx_lost_bits(const flat_chain *c, const flat_demand *demand)
     const flat_observations *o = c->model->o;
     slong count = (slong) FLINT_BIT_COUNT((ulong) c->n);
     if (c->process || !c->model->noisy || o->exact_sites > 0)
-        return 2 * demand->lost_bits - 3 * count;
+        return (c->proper > 2 ? 3 : 2) * (demand->lost_bits - 3 * count) + 3 * count;
     double least = INFINITY;
     for (slong site = 0; site < c->n; site++)
         if (site == 0 || !fmpq_equal(o->pooled + site, o->pooled + site - 1))
