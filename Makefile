@@ -29,7 +29,7 @@ endif
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
            -Wformat=2 -Wno-format-nonliteral -Wno-missing-field-initializers \
            -Wno-stringop-overread -Wno-stringop-overflow -Wno-unknown-warning-option $(WERROR)
-LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE -pthread -Iinclude $(library_CFLAGS)
+LANGUAGE = -std=c23 -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE -pthread -Iinclude $(library_CFLAGS)
 SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DFLAT_SANITIZED)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(LDFLAGS)
