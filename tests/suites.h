@@ -25,6 +25,7 @@ void add_route_tests(TCase *tests);
 void add_posterior_tests(TCase *tests);
 void add_markov_tests(TCase *tests);
 void add_low_rank_tests(TCase *tests);
+void add_many_rows_tests(TCase *tests);
 void add_gradient_tests(TCase *tests);
 void add_observed_tests(TCase *tests);
 void add_dpp_tests(TCase *tests);

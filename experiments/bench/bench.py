@@ -11,6 +11,7 @@ from pathlib import Path
 
 from design import design
 from gradient import derivatives, gradient
+from low_rank import low_rank
 from markov import markov
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
@@ -117,7 +118,7 @@ def large() -> None:
 
 if __name__ == "__main__":
     usual = [spectra, regression, gradient, derivatives, limits, design, stencils]
-    parts = {part.__name__: part for part in [*usual, markov, large, sample]}
+    parts = {part.__name__: part for part in [*usual, markov, low_rank, large, sample]}
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
     for chosen in sys.argv[2:] or [part.__name__ for part in usual]:
         parts[chosen]()

@@ -68,6 +68,9 @@ static flat_status fill_scores(void *context, flat_block *block, slong bits,
     add(block, "loo_standardised", "row", &fit->loo.standardised);
     add(block, "loo_coverage", NULL, &fit->loo.coverage);
     add(block, "decorrelated", "row", &fit->loo.decorrelated);
+    if (fit->loo.decorrelated.rows > FLAT_MOST_DENSE_RESIDUALS && fit->loo.decorrelated.absent[0])
+        flat_block_note(block, "So many rows on a line have decorrelated residuals only if they "
+                               "are sorted and no point is repeated.");
     if (!e->settled.options->test_points)
         return status;
     add(block, "test_mean", "test", &fit->test.mean);

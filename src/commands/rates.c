@@ -139,9 +139,10 @@ static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
 static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
 {
     slong count = job->options->count;
-    flat_status status = !job->has_limit ? FLAT_OK
-                         : count ? flat_limit_leading(&job->limit, job->problem, goal, count, &job->no_limit)
-                                 : FLAT_DECLINED;
+    flat_status status =
+        !job->has_limit ? FLAT_OK
+        : count         ? flat_limit_leading(&job->limit, job->problem, goal, count, &job->no_limit)
+                        : FLAT_DECLINED;
     if (status == FLAT_DECLINED)
         status = job->source(&job->limit, job->problem, goal, &job->no_limit);
     job->has_limit &= status == FLAT_OK;
@@ -279,10 +280,10 @@ static void fill_limit(flat_block *block, const flat_limit *whole, slong count)
     else
         flat_field_set_exponent(field, 0, limit->regularity ? &regularity : NULL);
     if (count == 0)
-    flat_block_words(block, "sites", "%s",
-                     limit->regularity < 0 ? ""
-                     : limit->unisolvent   ? "unisolvent"
-                                           : "not unisolvent");
+        flat_block_words(block, "sites", "%s",
+                         limit->regularity < 0 ? ""
+                         : limit->unisolvent   ? "unisolvent"
+                                               : "not unisolvent");
     fill_group_sizes(block, limit);
     if (flat_block_exponents(block, limit))
         flat_block_note(block, "Each order is eps^exponent times log(1/eps)^log_power.");

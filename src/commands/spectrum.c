@@ -153,7 +153,8 @@ static flat_status fill_spectrum(void *context, flat_block *block, slong bits,
     flat_eigen e;
     flat_eigen_init(&e);
     *missing = 0;
-    flat_status status = flat_spectrum_leading(&e, job->problem, job->eps, &goal, job->options->count, err);
+    flat_status status =
+        flat_spectrum_leading(&e, job->problem, job->eps, &goal, job->options->count, err);
     if (status != FLAT_OK)
         goto cleanup;
     if (!arb_is_positive(e.values + e.n - 1))

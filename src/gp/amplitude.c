@@ -48,6 +48,9 @@ static flat_status try_excess(void *context, slong prec, slong *missing, flat_er
     flat_status status = flat_posterior_factor(s->p, prec, missing, err);
     if (status != FLAT_OK)
         return status;
+    /* The cheap method has declined, and eigenvalues cost less than more trials of this one. */
+    if (s->p->factorisation.method == &flat_dense_method)
+        return FLAT_DECLINED;
     flat_posterior_dof(&dof, s->p);
     arb_zero(s->last.excess);
     add_odds(s->last.excess, s, dof.balls, 1, prec);

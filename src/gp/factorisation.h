@@ -16,9 +16,9 @@ typedef struct
     slong digits;
     slong lost_bits; /* a guess at what the dense method loses */
     slong targets;
-    bool means_only; /* only `solution` and the targets' means are read */
-    bool pairs;      /* the targets' covariances or weights */
-    bool inverse;    /* all of P */
+    bool means_only;       /* only `solution` and the targets' means are read */
+    bool pairs;            /* the targets' covariances or weights */
+    bool inverse;          /* all of P */
     const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,
@@ -93,6 +93,12 @@ struct flat_method
     flat_status (*corner)(arb_mat_t res, const flat_factorisation *f);
 
     void (*release)(void *state);
+
+    /* Replaces v by C^-1 v, where C C^T is the Cholesky factorisation of the process at these rows
+     * plus their noise. The rows are the data's that count, in order. The caller has its own dense
+     * way. FLAT_UNDECIDED: the precision is too low. */
+    flat_status (*decorrelate)(arb_ptr v, const flat_factorisation *f, const flat_functionals *rows,
+                               const fmpq *noise, flat_error *err);
 };
 
 extern const flat_method flat_dense_method, flat_markov_method;

@@ -4,7 +4,6 @@
 
 #include "core/driver.h"
 #include "core/support.h"
-#include "gp/low_rank/spectrum.h"
 #include "kernel/estimate.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
@@ -215,13 +214,8 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
     slong digits = job->digits + FLAT_AMPLITUDE_EXTRA_DIGITS;
     /* A hair more than the wanted degrees of freedom must show. */
     slong needed = (slong) fmin(fmax(fmpq_get_d(job->dof) + 1, 0), (double) m->o->n) - m->free;
-    flat_eigen_goal goal = {bits, job->digits, false, needed};
-    slong rank = FLINT_MIN(m->rank, m->o->n - m->free);
-    /* A request that cannot be met needs the whole spectrum for its message. */
-    flat_status status = fmpq_cmp_si(job->dof, m->free) > 0 && needed <= rank
-        ? flat_whitened_spectrum_by_features(&job->e, m, &goal, needed, rank, err) : FLAT_DECLINED;
-    if (status == FLAT_DECLINED)
-        status = whitened_spectrum(&job->e, m, &goal,
+    flat_status status = whitened_spectrum(
+        &job->e, m, &(flat_eigen_goal){bits, job->digits, false, needed},
         flat_zero_digits(job->digits, flat_model_approx_condition_bits(m), NULL, NULL), err);
     if (status != FLAT_OK)
         return status;

@@ -12,6 +12,8 @@
 
 /* For more targets an inverse pays. */
 #define MOST_TARGETS_BY_SUBSTITUTION 3
+/* Substitution takes about this share of the dense method's time. */
+#define SUBSTITUTION_SHARE 0.25
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal)
 {
@@ -38,6 +40,12 @@ static void init_units(flat_points *res, const flat_points *nodes)
     flat_sites_clear(&sites);
 }
 
+static bool chain_beats_substitution(const flat_factorisation *f)
+{
+    return flat_markov_method.estimate(f->model, &f->demand).nanoseconds <
+           SUBSTITUTION_SHARE * f->estimate.nanoseconds;
+}
+
 flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem *problem,
                                      const flat_stencil_goal *goal, const fmpq_t eps,
                                      flat_error *err)
@@ -58,6 +66,11 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
         return status;
     flat_posterior_expect(s->p, (flat_demand){.targets = targets.points->count, .pairs = true});
     status = flat_posterior_plan(s->p, NULL, err);
+    if (status == FLAT_OK && few && chain_beats_substitution(&s->p->factorisation))
+    {
+        s->p->factorisation.forced = false;
+        status = flat_posterior_rescale(s->p, err);
+    }
     return status == FLAT_OK ? flat_targets_new(&s->targets, s->p, targets, err) : status;
 }
 

@@ -167,7 +167,8 @@ static flat_status try_groups(void *context, slong prec, slong *missing, flat_er
 {
     groups_job *job = context;
     const flat_grading *g = job->grading;
-    flat_limit_reset_part(job->res, job->whole ? g->n : flat_grading_rank(g), job->goal->vectors ? g->n : 0);
+    flat_limit_reset_part(job->res, job->whole ? g->n : flat_grading_rank(g),
+                          job->goal->vectors ? g->n : 0);
     flat_status status = flat_coupling_init(&job->coupling, g, job->weights, g->degrees,
                                             FLINT_MAX(g->degrees - 1, 0), prec, err);
     if (status == FLAT_OK && g->degrees > 0)
@@ -260,7 +261,8 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
                       .missing = flat_alloc(g->degrees, sizeof(slong))};
     mag_init(job.relative);
     double rows = (double) (whole ? g->n : g->first_member[g->degrees]);
-    flat_status status = flat_climb(try_groups, &job, goal->bits + lost, 8 * rows * (double) g->n, err);
+    flat_status status =
+        flat_climb(try_groups, &job, goal->bits + lost, 8 * rows * (double) g->n, err);
     mag_clear(job.relative);
     flint_free(job.scale);
     flint_free(job.statuses);

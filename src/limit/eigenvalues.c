@@ -225,18 +225,21 @@ flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
                                const flat_eigen_goal *goal, slong count, flat_error *err)
 {
     slong dim = problem->points->dim;
-    flat_scope scope = {.route = &flat_by_polynomials, .operators = problem->observed, .degrees = 1};
-    flat_status status = flat_kernel_traits(problem->kernel, dim).semidefinite ? FLAT_OK : FLAT_DECLINED;
+    flat_scope scope = {
+        .route = &flat_by_polynomials, .operators = problem->observed, .degrees = 1};
+    flat_status status =
+        flat_kernel_traits(problem->kernel, dim).semidefinite ? FLAT_OK : FLAT_DECLINED;
     while (flat_monomial_count(dim, scope.degrees - 1) < (double) count)
         scope.degrees++;
-    for (slong found = 0; status == FLAT_OK && found < count; scope.degrees += 1 + scope.degrees / 2)
+    for (slong found = 0; status == FLAT_OK && found < count;
+         scope.degrees += 1 + scope.degrees / 2)
     {
         flat_expansion e;
         status = flat_expansion_find(&e, problem->kernel, problem->points, scope, read_eigenvalues,
                                      &(limit_job){res, NULL, NULL, goal}, err);
         found = res->terms.n;
-        if (status == FLAT_NO_ANSWER ||
-            (status == FLAT_OK && found < count && (!e.grading.cut_short || scope.degrees > 2 * count)))
+        if (status == FLAT_NO_ANSWER || (status == FLAT_OK && found < count &&
+                                         (!e.grading.cut_short || scope.degrees > 2 * count)))
             status = FLAT_DECLINED;
         flat_expansion_clear(&e);
     }

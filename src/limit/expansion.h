@@ -36,7 +36,8 @@ typedef struct
         *noise_order; /* groups far below eps^noise_order may be left out; NULL if none may */
     const flat_route *route;               /* the only one to try, or NULL */
     const flat_operator *const *operators; /* by site; NULL if all observe values */
-    slong degrees; /* unless it is 0: polynomials give only the eigenvalues of the degrees below it */
+    slong
+        degrees; /* unless it is 0: polynomials give only the eigenvalues of the degrees below it */
 } flat_scope;
 
 typedef struct
@@ -187,8 +188,8 @@ bool flat_cut_is_degenerate(flat_cut *cut);
 flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_problem *problem,
                           const flat_eigen_goal *goal, flat_error *err);
 
-/* The largest terms of flat_limit_enclose: whole degrees, with at least `count` terms, in a time that
- * is linear in the points. FLAT_DECLINED: polynomials do not give that many. */
+/* The largest terms of flat_limit_enclose: whole degrees, with at least `count` terms, in a time
+ * that is linear in the points. FLAT_DECLINED: polynomials do not give that many. */
 flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
                                const flat_eigen_goal *goal, slong count, flat_error *err);
 

@@ -142,7 +142,8 @@ bool flat_eigen_standardise(flat_eigen *e, slong digits, slong prec)
         if (first != null)
             decided = end == first + 1
                           ? orient(&s, first)
-                          : standardise_group(&s, first, end, e->n == length && 2 * (end - first) > length);
+                          : standardise_group(&s, first, end,
+                                              e->n == length && 2 * (end - first) > length);
     }
     arb_clear(s.threshold);
     return decided;

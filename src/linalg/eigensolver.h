@@ -48,7 +48,8 @@ void flat_eigen_reset(flat_eigen *e, slong n, slong length);
 void flat_eigen_resize(flat_eigen *e, slong n);
 
 /* Fills in the group at zero and brings every group to the form that flatlimit/eigen.h states.
- * e may hold only the first groups, if none is at zero. False if the balls are too wide to tell which form that is. */
+ * e may hold only the first groups, if none is at zero. False if the balls are too wide to tell
+ * which form that is. */
 bool flat_eigen_standardise(flat_eigen *e, slong digits, slong prec);
 
 /* One past the last index of the group that starts at first. */

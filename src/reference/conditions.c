@@ -53,6 +53,26 @@ static void add_condition(condition_job *job, int quantity, arb_srcptr changes, 
     arb_clear(ratio);
 }
 
+/* The largest entry of a semidefinite matrix is on its diagonal. */
+static bool needs_diagonal_only(const condition_job *job)
+{
+    return job->posterior && !job->values[FLAT_OF_VALUES] && !job->values[FLAT_OF_MATRIX] &&
+           flat_kernel_traits(job->problem->kernel, job->problem->points->dim).semidefinite;
+}
+
+static flat_status of_diagonal(condition_job *job, arb_t largest, flat_error *err)
+{
+    flat_posterior *p = job->posterior;
+    arb_mat_t variances;
+    arb_mat_init(variances, p->o->n, 1);
+    flat_status status =
+        flat_model_covariance(variances, &p->model, &p->o->observed, NULL, job->prec, err);
+    for (slong site = 0; site < p->o->n; site++)
+        arb_max(largest, largest, arb_mat_entry(variances, site, 0), job->prec);
+    arb_mat_clear(variances);
+    return status;
+}
+
 static flat_status of_kernel(condition_job *job, arb_t largest, flat_error *err)
 {
     const flat_points *points = job->problem->points;
@@ -167,7 +187,7 @@ static flat_status fill_conditions(void *context, flat_block *block, slong prec,
     arb_init(largest);
     job->block = block;
     job->prec = prec;
-    flat_status status = of_kernel(job, largest, err);
+    flat_status status = (needs_diagonal_only(job) ? of_diagonal : of_kernel)(job, largest, err);
     of_spectrum(job);
     if (status == FLAT_OK && job->posterior)
         status = of_posterior(job, largest, missing, err);
@@ -185,10 +205,18 @@ flat_status flat_fill_conditions(flat_field *const *conditions, const flat_field
     flat_status status = values[FLAT_OF_MEAN]
                              ? flat_posterior_new(&job.posterior, problem, data, eps, err)
                              : FLAT_OK;
+    if (status == FLAT_OK && job.posterior)
+    {
+        flat_posterior_expect(
+            job.posterior,
+            (flat_demand){.targets = job.at.points->count, .pairs = true, .at = job.at.points});
+        status = flat_posterior_rescale(job.posterior, err);
+    }
+    double numbers = needs_diagonal_only(&job) ? 4 * n * (double) job.at.points->count : 4 * n * n;
     if (status == FLAT_OK)
         status = flat_block_climb(
             &block, fill_conditions, &job, (flat_rounding){.digits = DIGITS},
-            2 * NUDGE_BITS + 32 + (job.posterior ? job.posterior->lost_bits : 0), 4 * n * n, err);
+            2 * NUDGE_BITS + 32 + (job.posterior ? job.posterior->lost_bits : 0), numbers, err);
     for (int q = 0; status == FLAT_OK && q < FLAT_QUANTITIES; q++)
         if (values[q])
             flat_field_copy_cell(conditions[q], 0, job.found[q], 0);

@@ -101,7 +101,7 @@ flat_status flat_reference_parse(flat_reference_file *f, const char *text, const
                          "%s is not a reference file: it does not follow their schema", path);
     status = flat_kernel_parse(&f->kernel, kernel, true, err);
     f->problem.kernel = f->kernel;
-    return status == FLAT_OK ? flat_problem_check(&f->problem, true, err) : status;
+    return status == FLAT_OK ? flat_problem_check_form(&f->problem, true, err) : status;
 }
 
 void flat_reference_clear(flat_reference_file *f)

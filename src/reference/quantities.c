@@ -200,7 +200,8 @@ flat_status flat_truth_enclose(flat_truth *res, const flat_problem *problem, con
         {problem->kernel, problem->points, {(fmpq *) eps, 1}, {*problem->p}, problem->digits},
         data,
         group};
-    flat_status status = flat_problem_check(&job.problem, true, err);
+    flat_status status = (group == FLAT_POSTERIOR ? flat_problem_check_form
+                                                  : flat_problem_check)(&job.problem, true, err);
     if (status == FLAT_OK)
         status = enclose_group(&job, bits, err);
     double nearest;

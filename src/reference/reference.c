@@ -253,8 +253,11 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
     data.at = data.at ? data.at : problem.points;
     problem.digits = FLINT_MAX(problem.digits, LEAST_DIGITS);
     problem.shard = (flat_shard){0};
+    /* A posterior alone may need no matrix, and leaves its memory to the factorisation. */
     flat_status status =
-        flat_problem_check(&problem, quantities & (FLAT_SPECTRUM | FLAT_POSTERIOR), err);
+        quantities == FLAT_POSTERIOR && !problem.observed
+            ? flat_problem_check_form(&problem, true, err)
+            : flat_problem_check(&problem, quantities & (FLAT_SPECTRUM | FLAT_POSTERIOR), err);
     if (status == FLAT_OK)
         status = check_input(&problem, &data, quantities, name, err);
     if (status == FLAT_OK)
@@ -262,7 +265,8 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
     problem.kernel = kernel;
     double n = status == FLAT_OK ? (double) problem.points->count : 0;
     /* The solvers would refuse only after the matrix is written. */
-    if (status == FLAT_OK && quantities & (FLAT_SPECTRUM | FLAT_POSTERIOR))
+    if (status == FLAT_OK && quantities & (FLAT_SPECTRUM | FLAT_POSTERIOR) &&
+        quantities != FLAT_POSTERIOR)
         status = flat_check_cells(&problem, 4 * n * n, err);
     if (status == FLAT_OK)
         status = flat_sweep_report(res, "reference", &problem,

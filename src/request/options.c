@@ -128,7 +128,7 @@ const char *flat_option_output(const flat_arguments *arguments)
 }
 
 flat_status flat_spectrum_options_of(flat_spectrum_options *res, const flat_arguments *arguments,
- flat_error *err)
+                                     flat_error *err)
 {
     *res = (flat_spectrum_options){.vectors = arguments->value[OPTION_VECTORS] ||
                                               flat_option_plots(arguments, "vectors", false),

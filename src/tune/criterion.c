@@ -22,6 +22,7 @@ void flat_criterion_init(flat_criterion *c)
     slong n = c->n = c->points->count, dim = c->points->dim;
     c->count = c->kernel->parameter_count + !c->noise;
     c->by_features = flat_features_may_score(c->kernel, c->points);
+    c->by_chain = flat_chain_may_score(c->kernel, c->points);
     c->dense = !c->by_features || flat_criterion_check_room(n, NULL) == FLAT_OK;
     c->amplitude = exp2(-fmpq_get_d(c->p) * flat_rational_approx_log2(c->eps));
     for (int derived = FLAT_PLAIN; derived <= FLAT_DERIVED; derived++)
@@ -218,7 +219,8 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
     flat_dsymv(CblasRowMajor, CblasLower, (int) n, 1, conditioned, (int) n, data, 1, 0, a, 1);
     if (c->profile)
         flint_free(conditioned);
-    double error = DBL_EPSILON * largest * flat_criterion_approx_finish(score, c, data, a, p, n + 1, logdet);
+    double error =
+        DBL_EPSILON * largest * flat_criterion_approx_finish(score, c, data, a, p, n + 1, logdet);
     good = good && isfinite(score->value) && error < DOUBLES_TOLERANCE;
     if (good && gradient)
     {
@@ -237,6 +239,8 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
 bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat_criterion *c,
                                  const fmpq *y, const double *theta)
 {
+    if (c->by_chain)
+        return flat_score_in_balls(score, gradient, c, y, theta);
     if (!(c->by_features && flat_score_by_features(score, gradient, c, y, theta)) &&
         !(c->dense && flat_score_in_doubles(score, gradient, c, y, theta)))
         return c->dense && flat_score_in_balls(score, gradient, c, y, theta);

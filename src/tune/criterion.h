@@ -35,9 +35,9 @@ typedef struct
     flat_program programs[2];
     flat_approx_plan plans[2];
     flat_monomials monomials;
-    double *basis;    /* the monomials about the middle point, a row for each */
-    double amplitude; /* eps^-p */
-    bool by_features, dense; /* the ways to a score that may serve */
+    double *basis;                     /* the monomials about the middle point, a row for each */
+    double amplitude;                  /* eps^-p */
+    bool by_features, by_chain, dense; /* the ways to a score that may serve */
 } flat_criterion;
 
 /* The caller has filled in the fields down to `profile`. */
@@ -72,12 +72,25 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
                          const fmpq *y, const double *theta);
 
-/* Whether the first way is worth trying, and FLAT_LIMIT unless the others fit in memory. */
+/* Whether features are worth trying, and whether balls by the Markov method beat doubles.
+ * FLAT_LIMIT: a dense matrix does not fit in memory. */
 bool flat_features_may_score(const flat_kernel *kernel, const flat_points *points);
+bool flat_chain_may_score(const flat_kernel *kernel, const flat_points *points);
 flat_status flat_criterion_check_room(slong n, flat_error *err);
 
-/* Sets the score from the weights a = P y and the diagonal of P, which is `step` apart. Returns about
- * how far it moves when each entry of K moves by 1. */
+/* For a way that has no slopes of its own. `value` is NaN where there is no score. */
+typedef struct
+{
+    double (*value)(const void *context, const double *theta);
+    const void *context;
+    double step;   /* relative */
+    double centre; /* the value at theta, or NaN for central differences */
+} flat_differences;
+
+bool flat_approx_slopes(double *res, const flat_differences *d, const double *theta, slong count);
+
+/* Sets the score from the weights a = P y and the diagonal of P, which is `step` apart. Returns
+ * about how far it moves when each entry of K moves by 1. */
 double flat_criterion_approx_finish(flat_score *score, const flat_criterion *c, const double *data,
                                     const double *a, const double *diagonal, slong step,
                                     double logdet);

@@ -1,8 +1,10 @@
-/* The score where doubles fail, from the posterior. The radii say when the bits suffice. */
+/* The score where doubles fail or a chain is cheaper, from the posterior. The radii say when the
+ * bits suffice. */
 #include <math.h>
 
 #include "core/support.h"
 #include "gp/gradient.h"
+#include "gp/markov/process.h"
 #include "tune/criterion.h"
 
 /* Scores and slopes are wanted to 2^-WANTED_BITS. Those above LARGE are far from any optimum, and
@@ -10,6 +12,9 @@
 #define WANTED_BITS 30
 #define LARGE 1e3
 #define LEAST_BITS 112
+/* Scores in balls are smooth to their last bit, so a short step to one side gives a slope. */
+#define STEP 0x1p-22
+#define LEAST_CHAIN_ROWS 1000
 
 typedef struct
 {
@@ -18,6 +23,7 @@ typedef struct
     const flat_criterion *c;
     const fmpq *y;
     const double *theta;
+    bool value_only; /* of a likelihood, which then needs no weights */
     flat_posterior *posterior;
     slong prec;
     flat_array weights; /* a = P y */
@@ -63,10 +69,11 @@ static void find_score(balls_job *job, const arb_t log_likelihood, slong *missin
 {
     const flat_criterion *c = job->c;
     arb_ptr sum = flat_balls_new(2), term = sum + 1;
-    flat_posterior_weights(&job->weights, job->posterior);
+    if (!job->value_only)
+        flat_posterior_weights(&job->weights, job->posterior);
     if (c->loo)
         flat_posterior_try_leave_one_out(&job->left_out, job->posterior);
-    for (slong i = 0; i < c->n; i++)
+    for (slong i = 0; !job->value_only && i < c->n; i++)
     {
         if (c->loo)
             arb_mul(term, job->weights.balls + i, job->left_out.variance.balls + i, job->prec);
@@ -111,10 +118,10 @@ static flat_status try_score(void *context, slong prec, slong *missing, flat_err
     return !definite ? FLAT_NO_ANSWER : *missing > 0 ? FLAT_UNDECIDED : status;
 }
 
-bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
-                         const fmpq *y, const double *theta)
+static bool run_job(balls_job job)
 {
-    balls_job job = {score, gradient, c, y, theta};
+    const flat_criterion *c = job.c;
+    const double *theta = job.theta;
     flat_kernel kernel = *c->kernel;
     flat_problem problem = {&kernel, c->points, .p = {*c->p}, .digits = WANTED_BITS / 3};
     flat_observations o;
@@ -123,22 +130,61 @@ bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criteri
     kernel.values = theta;
     if (!c->noise)
         flat_number_from_double(noise, theta[c->count - 1], NULL);
-    flat_data data = {&(flat_points){c->n, 1, (fmpq *) y}, c->noise ? c->noise : noise,
+    flat_data data = {&(flat_points){c->n, 1, (fmpq *) job.y}, c->noise ? c->noise : noise,
                       c->noise ? c->n : 1, c->trend};
     flat_status status = flat_observations_init(&o, &problem, &data, NULL);
     if (status == FLAT_OK)
-        status = flat_posterior_open(&job.posterior, &problem, &o, c->eps, NULL);
+        status =
+            flat_posterior_open_by(&job.posterior, NULL, c->by_chain ? &flat_markov_method : NULL,
+                                   &problem, &o, c->eps, NULL);
     if (status == FLAT_OK)
     {
-        flat_posterior_expect(job.posterior, (flat_demand){.inverse = gradient});
-        status = flat_climb(try_score, &job, FLINT_MAX(score->bits, LEAST_BITS),
-                            gradient ? 5 * (double) c->n * (double) c->n : 0, NULL);
+        static const slong no_site = -1;
+        flat_posterior_expect(job.posterior,
+                              job.value_only ? (flat_demand){.means_only = true, .sites = &no_site}
+                                             : (flat_demand){.inverse = job.gradient});
+        status = flat_climb(try_score, &job, FLINT_MAX(job.score->bits, LEAST_BITS),
+                            job.gradient ? 5 * (double) c->n * (double) c->n : 0, NULL);
     }
-    score->bits = job.prec;
+    job.score->bits = job.prec;
     flat_array_clear(&job.weights);
     flat_left_out_clear(&job.left_out);
     flat_posterior_free(job.posterior);
     flat_observations_clear(&o);
     fmpq_clear(noise);
     return status == FLAT_OK;
+}
+
+static double value_at(const void *context, const double *theta)
+{
+    const balls_job *centre = context;
+    flat_score score = *centre->score;
+    return run_job((balls_job){&score, NULL, centre->c, centre->y, theta, !centre->c->loo})
+               ? score.value
+               : NAN;
+}
+
+bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
+                         const fmpq *y, const double *theta)
+{
+    balls_job job = {score, c->by_chain ? NULL : gradient, c, y, theta};
+    if (!run_job(job))
+        return false;
+    return job.gradient == gradient ||
+           flat_approx_slopes(gradient, &(flat_differences){value_at, &job, STEP, score->value},
+                              theta, c->count);
+}
+
+/* Both sides are guesses at the nanoseconds for a row of a score with its slopes. */
+bool flat_chain_may_score(const flat_kernel *kernel, const flat_points *points)
+{
+    if (points->dim != 1 || points->count <= LEAST_CHAIN_ROWS)
+        return false;
+    flat_process *p = flat_process_new(kernel, &(fmpq){1, 1}, LEAST_BITS);
+    double n = (double) points->count, passes = 2 * (double) kernel->parameter_count + 7;
+    bool pays = p && p->rough &&
+                (passes * (2000 + 200 * pow((double) p->size, 3)) < n * (n / 20 + 30) ||
+                 flat_criterion_check_room(points->count, NULL) != FLAT_OK);
+    flat_process_free(p);
+    return pays;
 }

@@ -8,7 +8,6 @@
 
 #include "core/blas.h"
 #include "core/cancel.h"
-#include "core/parallel.h"
 #include "core/support.h"
 #include "kernel/estimate.h"
 #include "tune/criterion.h"
@@ -32,7 +31,7 @@ typedef struct
 {
     const flat_criterion *c;
     int n, rank, width;
-    double *psi; /* column after column */
+    double *psi;   /* column after column */
     double *roots; /* 1 / sqrt(noise) */
     double largest;
 } features;
@@ -120,8 +119,8 @@ static bool whiten(features *f, double *logdet)
     for (slong k = 0; definite && k < (f->c->profile ? f->rank : width); k++)
         *logdet += 2 * log(a[k * width + k]);
     if (definite)
-        flat_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, f->n, width, 1,
-                   a, width, f->psi, f->n);
+        flat_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, f->n, width,
+                   1, a, width, f->psi, f->n);
     flint_free(a);
     return definite;
 }
@@ -158,8 +157,10 @@ static bool score_at(flat_score *score, const flat_criterion *c, const double *d
     if (good)
     {
         solve(weights, diagonal, &f, data);
-        double sensitivity = flat_criterion_approx_finish(score, c, data, weights, diagonal, 1, logdet);
-        good = isfinite(score->value) && RESIDUAL * f.largest * c->amplitude * sensitivity < MOST_ERROR;
+        double sensitivity =
+            flat_criterion_approx_finish(score, c, data, weights, diagonal, 1, logdet);
+        good = isfinite(score->value) &&
+               RESIDUAL * f.largest * c->amplitude * sensitivity < MOST_ERROR;
     }
     flint_free(f.psi);
     flint_free(roots);
@@ -169,38 +170,24 @@ static bool score_at(flat_score *score, const flat_criterion *c, const double *d
 typedef struct
 {
     const flat_criterion *c;
-    const double *data, *theta;
-    double *values; /* after each step down and up; NaN where there is no score */
-} steps_job;
+    const double *data;
+} step_job;
 
-static double step_of(double theta)
+static double value_at(const void *context, const double *theta)
 {
-    return STEP * (theta != 0 ? fabs(theta) : 1);
-}
-
-static void score_step(void *context, slong index)
-{
-    const steps_job *job = context;
-    double theta[FLAT_MAX_PARAMETERS + 1];
+    const step_job *job = context;
     flat_score score;
-    memcpy(theta, job->theta, (size_t) job->c->count * sizeof(double));
-    theta[index / 2] += (index % 2 ? 1 : -1) * step_of(theta[index / 2]);
-    job->values[index] = score_at(&score, job->c, job->data, theta) ? score.value : NAN;
+    return score_at(&score, job->c, job->data, theta) ? score.value : NAN;
 }
 
 bool flat_score_by_features(flat_score *score, double *gradient, const flat_criterion *c,
                             const fmpq *y, const double *theta)
 {
-    double *data = flat_alloc(c->n + 2 * c->count, sizeof(double)), *values = data + c->n;
+    double *data = flat_alloc(c->n, sizeof(double));
     flat_criterion_approx_data(data, c, y);
-    bool good = score_at(score, c, data, theta);
-    if (good && gradient)
-        flat_parallel_for(score_step, &(steps_job){c, data, theta, values}, 2 * c->count, 1e6);
-    for (slong k = 0; good && gradient && k < c->count; k++)
-    {
-        gradient[k] = (values[2 * k + 1] - values[2 * k]) / (2 * step_of(theta[k]));
-        good = isfinite(gradient[k]);
-    }
+    flat_differences steps = {value_at, &(step_job){c, data}, STEP, NAN};
+    bool good = score_at(score, c, data, theta) &&
+                (!gradient || flat_approx_slopes(gradient, &steps, theta, c->count));
     flint_free(data);
     return good;
 }

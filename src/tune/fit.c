@@ -69,12 +69,17 @@ flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_probl
     flat_status status = flat_kernel_parse_free(res, text, options->as_double, err);
     own.kernel = *res;
     if (status == FLAT_OK)
-        status = own.observed ? flat_problem_check(&own, false, err) : flat_problem_check_form(&own, false, err);
-    if (status != FLAT_OK || flat_features_may_score(*res, own.points))
+        status = own.observed ? flat_problem_check(&own, false, err)
+                              : flat_problem_check_form(&own, false, err);
+    if (status != FLAT_OK || flat_features_may_score(*res, own.points) ||
+        flat_chain_may_score(*res, own.points))
         return status;
     status = flat_criterion_check_room(own.points->count, err);
     return status == FLAT_OK ? status
-                             : FLAT_FAIL(err, status, "%s. A smooth kernel with noise can be fitted to far more points", err ? err->message : "");
+                             : FLAT_FAIL(err, status,
+                                         "%s. Far more points fit with a half-integer Matern "
+                                         "kernel on a line, or a smooth kernel with noise",
+                                         err ? err->message : "");
 }
 
 void flat_distinct_init(flat_distinct *d, const flat_observations *o, const flat_points *points)
@@ -182,10 +187,12 @@ static flat_status search_and_settle(fit_job *job, const flat_criterion *c, cons
                                                       : USUAL_RESTARTS;
     flat_approx_restarts(&optimum, c, y, ranges, c->count ? restarts : 0, options->seed, false);
     if (!isfinite(optimum.score.value) && !c->dense)
-        return FLAT_FAIL(job->err, FLAT_LIMIT,
-                         "so many rows can be fitted only where the kernel has a low rank beside the "
-                         "noise; start \"%.200s\" at a longer length scale or with more noise, or use fewer rows",
-                         c->kernel->text);
+        return FLAT_FAIL(
+            job->err, FLAT_LIMIT,
+            "so many rows can be fitted only where the kernel has a low rank beside the "
+            "noise; start \"%.200s\" at a longer length scale or with more noise, or use fewer "
+            "rows",
+            c->kernel->text);
     if (!isfinite(optimum.score.value))
         return FLAT_FAIL(
             job->err, FLAT_NO_ANSWER,
@@ -194,7 +201,8 @@ static flat_status search_and_settle(fit_job *job, const flat_criterion *c, cons
             c->kernel->text);
     flat_status status = settle(job, c, optimum.theta);
     /* The error of doubles is only estimated, and the proof shows if they misled the search. */
-    if (status == FLAT_OK && c->dense && !(fabs(proved_score(job->fit, c) - optimum.score.value) < AGREEMENT))
+    if (status == FLAT_OK && c->dense &&
+        !(fabs(proved_score(job->fit, c) - optimum.score.value) < AGREEMENT))
     {
         flat_approx_restarts(&optimum, c, y, ranges, 0, 0, true);
         status = settle(job, c, optimum.theta);

@@ -1,7 +1,6 @@
 /* How well a settled kernel predicts: scores, residuals and the coverage of its intervals. */
 #include "core/support.h"
 #include "gp/gradient.h"
-#include "gp/low_rank/innovations.h"
 #include "linalg/balls.h"
 #include "tune/fit.h"
 
@@ -76,8 +75,8 @@ static arb_ptr residuals_new(const slong *rows, slong count, const flat_value *y
     return residuals;
 }
 
-/* Replaces the residuals by L^-1 times them, where L L^T = k: each row's surprise, given those before
- * it. Overwrites k. FLAT_NO_ANSWER: it is singular. */
+/* Replaces the residuals by L^-1 times them, where L L^T = k: each row's surprise, given those
+ * before it. Overwrites k. FLAT_NO_ANSWER: it is singular. */
 static flat_status decorrelate(arb_ptr residuals, arb_mat_t k, slong prec)
 {
     for (slong j = 0; j < arb_mat_nrows(k); j++)
@@ -115,11 +114,16 @@ static void add_noise(arb_mat_t k, const fmpq *noise, slong step, slong prec)
     arb_clear(variance);
 }
 
-/* Fails only if the matrix cannot be had. */
+/* Fails only if the matrix cannot be had. A fit that needed none goes without, beyond some size. */
 static flat_status decorrelate_densely(flat_status *outcome, arb_ptr residuals, flat_posterior *p,
                                        const flat_distinct *d, flat_error *err)
 {
     slong n = d->points.count, prec = flat_posterior_prec(p);
+    if (n > FLAT_MOST_DENSE_RESIDUALS && p->factorisation.method != &flat_dense_method)
+    {
+        *outcome = FLAT_NO_ANSWER;
+        return FLAT_OK;
+    }
     flat_status status = flat_check_room(prec, 4 * (double) n * (double) n, err);
     if (status != FLAT_OK)
         return status;
@@ -150,9 +154,14 @@ static flat_status validate_rows(flat_validation *v, flat_posterior *p, flat_err
     flat_posterior_trend(&trend, p, &rows);
     arb_ptr residuals = residuals_new(d.rows, d.points.count, p->factorisation.responses.y,
                                       trend.balls, flat_posterior_prec(p));
-    flat_status outcome = flat_low_rank_decorrelate(residuals, &p->factorisation, &rows, d.noise.x, err);
-    flat_status status = outcome == FLAT_DECLINED ? decorrelate_densely(&outcome, residuals, p, &d, err)
-                         : outcome == FLAT_UNDECIDED ? FLAT_OK : outcome;
+    const flat_factorisation *f = &p->factorisation;
+    flat_status outcome = f->method->decorrelate
+                              ? f->method->decorrelate(residuals, f, &rows, d.noise.x, err)
+                              : FLAT_DECLINED;
+    flat_status status = outcome == FLAT_DECLINED
+                             ? decorrelate_densely(&outcome, residuals, p, &d, err)
+                         : outcome == FLAT_UNDECIDED ? FLAT_OK
+                                                     : outcome;
     set_decorrelated(v, d.rows, residuals, d.points.count, outcome, p);
     flat_array_clear(&trend);
     flat_distinct_clear(&d);

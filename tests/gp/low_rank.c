@@ -9,7 +9,6 @@
 #include "limit/expansion.h"
 #include "linalg/balls.h"
 #include "suites.h"
-#include "tune/criterion.h"
 
 #define EXACT_BITS 600
 #define NARROW_BITS 80
@@ -42,8 +41,8 @@ typedef struct
     flat_posterior *p[2]; /* dense, and of low rank */
 } comparison;
 
-/* Points with a repeat, two responses, noise that differs by row, and sometimes observed slopes and a
- * distant target. */
+/* Points with a repeat, two responses, noise that differs by row, and sometimes observed slopes and
+ * a distant target. */
 static void draw(comparison *c, int round)
 {
     seed_round(round);
@@ -182,7 +181,8 @@ static void sweep_poorly(flat_nystrom *s, slong bits, slong dropped)
 {
     flat_pivot_goal goal = {bits, 99, 99, .relative = true};
     if (s->process.model->has_process)
-        ck_assert_int_eq(flat_approx_pivots(&s->pivots, &s->process, &goal, NULL, 0, NULL), FLAT_OK);
+        ck_assert_int_eq(flat_approx_pivots(&s->pivots, &s->process, &goal, NULL, 0, NULL),
+                         FLAT_OK);
     flat_points *points = &s->pivots.points;
     for (; dropped > 0 && points->count > 1; dropped--, points->count--)
         for (slong k = 0; k < points->dim; k++)
@@ -277,7 +277,8 @@ START_TEST(it_holds_the_exact_rationals)
     ck_assert_ptr_eq(p->factorisation.method, &flat_low_rank_method);
     ck_assert_int_le(((flat_low_rank *) p->factorisation.state)->nystrom.rank, 5);
     for (slong i = 0; i < n; i++)
-        assert_encloses(arb_mat_entry(p->factorisation.solution, i, 0), fmpq_mat_entry(weights, i, 0), 70);
+        assert_encloses(arb_mat_entry(p->factorisation.solution, i, 0),
+                        fmpq_mat_entry(weights, i, 0), 70);
     fmpq_mat_clear(k);
     fmpq_mat_clear(y);
     fmpq_mat_clear(weights);
@@ -340,7 +341,7 @@ static const struct
     const char *kernel, *points, *eps;
     slong count;
 } spectra[] = {{"se", "random(24)", "1/2", 4},
-               {"iq", "grid(4,4)", "1/1000", 5}, /* the count cuts no tie */
+               {"iq", "grid(4,4)", "1/1000", 5},      /* the count cuts no tie */
                {"gaussian", "grid(4,4)", "1/100", 2}, /* and here it cuts one */
                {"rq(alpha=3)+linear", "0,1,1,2,3,5,5,8,9", "1e-9", 3},
                {"(1+linear)^2", "halton(12, dim=1)", "1", 3}};
@@ -401,44 +402,27 @@ START_TEST(too_few_pivots_give_wide_eigenpairs_or_none)
     fmpq *ones = flat_rationals_new(20);
     for (slong i = 0; i < 20; i++)
         fmpq_one(ones + i);
-    flat_model model = {.amplitude = ones, .has_process = true, .kernel = f.kernel,
-                        .eps = f.problem.eps.values, .p = f.problem.p};
+    flat_model model = {.amplitude = ones,
+                        .has_process = true,
+                        .kernel = f.kernel,
+                        .eps = f.problem.eps.values,
+                        .p = f.problem.p};
     flat_eigen_init(e);
     flat_eigen_init(e + 1);
     flat_nystrom_init(&s, (flat_scaled_process){&model, flat_values_at(&f.points), ones}, 0, 200);
     sweep_poorly(&s, random_between(20, 30), 0);
-    ASSERT_OK(f, flat_spectrum_enclose(e, &f.problem, model.eps, &(flat_eigen_goal){99, 5, true}, &f.err));
-    ASSERT_OK(f, flat_nystrom_spectrum(e + 1, &s, &(flat_eigen_goal){4, 5, true}, 3, &(slong){0}, &f.err));
+    ASSERT_OK(f, flat_spectrum_enclose(e, &f.problem, model.eps, &(flat_eigen_goal){99, 5, true},
+                                       &f.err));
+    ASSERT_OK(f, flat_nystrom_spectrum(e + 1, &s, &(flat_eigen_goal){4, 5, true}, 3, &(slong){0},
+                                       &f.err));
     assert_leads(e, e + 1, 3, 0);
-    ck_assert_int_eq(flat_nystrom_spectrum(e + 1, &s, &(flat_eigen_goal){70, 5}, 3, &(slong){0}, &f.err), FLAT_UNDECIDED);
+    ck_assert_int_eq(
+        flat_nystrom_spectrum(e + 1, &s, &(flat_eigen_goal){70, 5}, 3, &(slong){0}, &f.err),
+        FLAT_UNDECIDED);
     flat_eigen_clear(e);
     flat_eigen_clear(e + 1);
     flat_nystrom_clear(&s);
     flat_rationals_free(ones, 20);
-    fixture_clear(&f);
-}
-END_TEST
-
-START_TEST(the_score_by_features_is_the_dense_one)
-{
-    fixture f;
-    flat_kernel *kernel;
-    flat_score scores[2];
-    double theta[] = {1.5, 0.7, 0.3}, gradients[2][3];
-    seed_round(_i);
-    fixture_init(&f, "se", "halton(240, dim=1)", "1/2");
-    fixture_observe(&f, "1", "0");
-    ASSERT_OK(f, flat_kernel_parse_free(&kernel, "~1*se(l=~1)", false, &f.err));
-    flat_criterion c = {kernel, &f.points, f.problem.eps.values, f.problem.p, NULL, _i % 3, _i == 1, _i == 2};
-    flat_criterion_init(&c);
-    ck_assert(flat_score_in_doubles(scores, gradients[0], &c, f.y.x, theta));
-    ck_assert(flat_score_by_features(scores + 1, gradients[1], &c, f.y.x, theta));
-    ck_assert_double_eq_tol(scores[0].value, scores[1].value, 1e-8);
-    ck_assert_double_eq_tol(scores[0].scale, scores[1].scale, 1e-8);
-    for (int k = 0; k < 3; k++)
-        ck_assert_double_eq_tol(gradients[0][k], gradients[1][k], 1e-4);
-    flat_criterion_clear(&c);
-    flat_kernel_free(kernel);
     fixture_clear(&f);
 }
 END_TEST
@@ -453,5 +437,4 @@ void add_low_rank_tests(TCase *tests)
     tcase_add_loop_test(tests, it_declines_an_indefinite_kernel_and_a_row_without_noise, 0, 2);
     tcase_add_loop_test(tests, leading_eigenpairs_are_the_first_of_all, 0, COUNT(spectra));
     tcase_add_loop_test(tests, too_few_pivots_give_wide_eigenpairs_or_none, 0, rounds(4));
-    tcase_add_loop_test(tests, the_score_by_features_is_the_dense_one, 0, 5);
 }

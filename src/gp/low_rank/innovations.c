@@ -62,8 +62,9 @@ static flat_status filter_block(filter *k, arb_ptr v, const arb_mat_t block, fla
     for (slong j = 0; j <= rank; j++)
         for (slong i = 0; i < rows; i++)
             arb_set(arb_mat_entry(columns, j, i), j < rank ? arb_mat_entry(block, i, j) : v + i);
-    flat_status status =
-        flat_balls_are_finite(columns) ? predict_block(covariance, v, k, block, err) : FLAT_UNDECIDED;
+    flat_status status = flat_balls_are_finite(columns)
+                             ? predict_block(covariance, v, k, block, err)
+                             : FLAT_UNDECIDED;
     if (status == FLAT_OK && !flat_balls_whiten(v, covariance, k->s->prec))
         status = FLAT_UNDECIDED;
     flat_add_product(k->sums, columns, block, k->s->prec);
@@ -120,7 +121,7 @@ flat_status flat_low_rank_decorrelate(arb_ptr v, const flat_factorisation *f,
                                       const flat_functionals *rows, const fmpq *noise,
                                       flat_error *err)
 {
-    if (f->method != &flat_low_rank_method || ((const flat_low_rank *) f->state)->nystrom.rank == 0)
+    if (((const flat_low_rank *) f->state)->nystrom.rank == 0)
         return FLAT_DECLINED;
     slong n = rows->points->count;
     flat_model process = *f->model;

@@ -1,6 +1,6 @@
 /* A target is read through its features if their residual is small there. Any other is read through
- * its covariances c with all the sites, which takes a kernel value for each. Either way it becomes a
- * vector h as long as a row of Psi, and without the residual
+ * its covariances c with all the sites, which takes a kernel value for each. Either way it becomes
+ * a vector h as long as a row of Psi, and without the residual
  *
  *     mean = direct + h^T A^-1 Psi^T y,    explained variance = own - h^T A^-1 h.
  */

@@ -79,7 +79,8 @@ static slong strip_rows(slong width)
 flat_status flat_nystrom_whiten(flat_nystrom *s, slong spare_bits, flat_error *err)
 {
     slong rank = s->rank = s->pivots.points.count, span = s->pivots.span;
-    slong prec = FLINT_MAX(s->prec, span + 8) + s->pivots.lost + spare_bits + (slong) FLINT_BIT_COUNT((ulong) rank);
+    slong prec = FLINT_MAX(s->prec, span + 8) + s->pivots.lost + spare_bits +
+                 (slong) FLINT_BIT_COUNT((ulong) rank);
     s->width = rank + s->process.model->free;
     s->strip_rows = strip_rows(s->width);
     s->kernel_prec = prec + span / 2;

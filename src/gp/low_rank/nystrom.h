@@ -2,8 +2,8 @@
  *
  *     k(a, b) = phi(a) . phi(b) + r(a, b),    phi(a) = X k(pivots, a).
  *
- * X k(pivots, pivots) X^T is proved to be at most I, which makes r semidefinite for all functionals.
- * The sites are visited in strips. docs/certificate.md has the proof. */
+ * X k(pivots, pivots) X^T is proved to be at most I, which makes r semidefinite for all
+ * functionals. The sites are visited in strips. docs/certificate.md has the proof. */
 #ifndef FLAT_NYSTROM_H
 #define FLAT_NYSTROM_H
 
@@ -25,7 +25,7 @@ typedef struct
     slong strip_rows, kept_strips;
     arb_mat_struct *kept; /* the first strips of Psi */
 
-    arb_mat_t vectors;     /* the caller's, over the roots of the noise, with a column for each site */
+    arb_mat_t vectors; /* the caller's, over the roots of the noise, with a column for each site */
     arb_mat_t projections; /* those times Psi */
     arb_mat_t gram;        /* Psi^T Psi */
     mag_t delta;           /* >= the sum over the sites of r / noise */
@@ -49,7 +49,8 @@ flat_status flat_nystrom_rows(arb_mat_t res, mag_ptr residuals, const flat_nystr
                               const flat_functionals *a, flat_error *err);
 
 /* Calls visit for each strip of Psi in order, until it fails. It must leave the strip as it was. */
-typedef flat_status flat_strip_visitor(void *context, arb_mat_t strip, slong first, flat_error *err);
+typedef flat_status flat_strip_visitor(void *context, arb_mat_t strip, slong first,
+                                       flat_error *err);
 flat_status flat_nystrom_visit(const flat_nystrom *s, flat_strip_visitor *visit, void *context,
                                flat_error *err);
 

@@ -141,8 +141,8 @@ static void search_init(search *s, const pool *p, slong room)
     select_members(&s->sample, p, p->order, size);
     s->all = flat_observed_at(&s->sample.points, s->sample.operators);
     for (slong k = 0; k < size; k++)
-        s->log_noise[k] = flat_rational_approx_log2(p->order[k] < n ? p->process->noise + p->order[k]
-                                                                    : p->target_noise);
+        s->log_noise[k] = flat_rational_approx_log2(
+            p->order[k] < n ? p->process->noise + p->order[k] : p->target_noise);
     arb_mat_init(s->residual, size, 1);
     arb_mat_init(s->column, 1, size);
     arb_mat_init(s->factor, size, room);
@@ -175,8 +175,8 @@ static double look(search *s)
     return *top;
 }
 
-/* The variances if `one` is NULL, and else its covariances. Their error would pass for rank, so it is
- * kept near the working precision. */
+/* The variances if `one` is NULL, and else its covariances. Their error would pass for rank, so it
+ * is kept near the working precision. */
 static flat_status evaluate(arb_mat_t res, search *s, const flat_functionals *one, flat_error *err)
 {
     for (; s->lost <= MOST_LOST_BITS; s->lost += FLINT_MAX(s->lost, 16))
@@ -193,7 +193,8 @@ static flat_status evaluate(arb_mat_t res, search *s, const flat_functionals *on
             top = one ? top : FLINT_MAX(top, flat_ball_exponent(entry));
         }
         s->top = top;
-        if (status == FLAT_OK && radius <= FLINT_MAX(top - s->prec + GUARD_BITS / 2, -FLAT_HUGE_EXPONENT))
+        if (status == FLAT_OK &&
+            radius <= FLINT_MAX(top - s->prec + GUARD_BITS / 2, -FLAT_HUGE_EXPONENT))
             return FLAT_OK;
     }
     return FLAT_DECLINED;
@@ -228,7 +229,8 @@ static flat_status eliminate(search *s, flat_error *err)
 }
 
 /* Sets the tolerance and the precision from the largest variance. */
-static flat_status start(search *s, flat_pivots *res, const flat_pivot_goal *goal, slong n, flat_error *err)
+static flat_status start(search *s, flat_pivots *res, const flat_pivot_goal *goal, slong n,
+                         flat_error *err)
 {
     flat_status status = FLAT_OK;
     s->prec = goal->bits + GUARD_BITS;
@@ -276,9 +278,10 @@ static flat_status search_sample(bool *found, slong *next_size, flat_pivots *res
         status = eliminate(&s, err);
     }
     if (status == FLAT_OK && !*found)
-        *next_size = (slong) (SAMPLED_FOR_A_PIVOT * fmin(fmax(1.5 * approx_final_rank(&s, res->span),
-                                                              1.5 * (double) (room + 1)),
-                                                         4 * (double) (room + 4)));
+        *next_size =
+            (slong) (SAMPLED_FOR_A_PIVOT *
+                     fmin(fmax(1.5 * approx_final_rank(&s, res->span), 1.5 * (double) (room + 1)),
+                          4 * (double) (room + 4)));
     res->lost = s.lost;
     if (goal->watched < s.rank)
         res->drop = (slong) (s.heights[0] - s.heights[goal->watched]);
@@ -306,7 +309,8 @@ flat_status flat_approx_pivots(flat_pivots *res, const flat_scaled_process *proc
     for (slong size = FIRST_SAMPLE; status == FLAT_OK && !found;)
     {
         grow_sample(&p, FLINT_MIN(size + count, p.count));
-        status = flat_cancelled() ? FLAT_CANCELLED : search_sample(&found, &size, res, &p, goal, err);
+        status =
+            flat_cancelled() ? FLAT_CANCELLED : search_sample(&found, &size, res, &p, goal, err);
     }
     pool_clear(&p);
     return status;

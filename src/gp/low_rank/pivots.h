@@ -19,8 +19,8 @@ typedef struct
     slong most; /* pivots */
     slong sure; /* so many are tried even if the residual seems to fall too slowly */
     const flat_points *targets; /* where it should be small too, or NULL */
-    bool relative;  /* 2^-bits of the process's trace is enough, however large that is */
-    slong watched;  /* the pivot whose drop is wanted */
+    bool relative; /* 2^-bits of the process's trace is enough, however large that is */
+    slong watched; /* the pivot whose drop is wanted */
 } flat_pivot_goal;
 
 typedef struct

@@ -105,7 +105,8 @@ flat_status flat_low_rank_solve_sites(flat_factorisation *f, flat_error *err)
 {
     const flat_nystrom *s = &((const flat_low_rank *) f->state)->nystrom;
     slong count, *sites = flat_low_rank_few_sites(&count, f);
-    flat_status status = sites ? solve_few_sites(f, sites, count, err) : flat_nystrom_visit(s, solve_strip, f, err);
+    flat_status status =
+        sites ? solve_few_sites(f, sites, count, err) : flat_nystrom_visit(s, solve_strip, f, err);
     flint_free(sites);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "core/driver.h"
 #include "core/parallel.h"
 #include "core/support.h"
+#include "kernel/estimate.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
 #include "spectrum/eigenvalues.h"
@@ -22,30 +23,6 @@ typedef struct
     arb_ptr values;   /* of K: one more than H has */
     flat_eigen *res;
 } leading;
-
-/* Sets h to the Gram matrix of the features, once the free functions are projected out. */
-static bool project_gram(arb_mat_t h, const flat_nystrom *s)
-{
-    arb_mat_t own, mixed, free, solved;
-    arb_mat_window_init(own, s->gram, 0, 0, s->rank, s->rank);
-    arb_mat_set(h, own);
-    arb_mat_window_clear(own);
-    if (s->width == s->rank)
-        return flat_balls_are_finite(h);
-    arb_mat_window_init(mixed, s->gram, s->rank, 0, s->width, s->rank);
-    arb_mat_window_init(free, s->gram, s->rank, s->rank, s->width, s->width);
-    arb_mat_init(solved, s->width - s->rank, s->rank);
-    bool regular = arb_mat_solve(solved, free, mixed, s->prec);
-    for (slong i = 0; regular && i < s->rank; i++)
-        for (slong j = 0; j <= i; j++)
-            for (slong k = 0; k < s->width - s->rank; k++)
-                arb_submul(arb_mat_entry(h, i, j), arb_mat_entry(mixed, k, i),
-                           arb_mat_entry(solved, k, j), s->prec);
-    arb_mat_window_clear(mixed);
-    arb_mat_window_clear(free);
-    arb_mat_clear(solved);
-    return regular && flat_balls_are_finite(h);
-}
 
 /* Makes H exact. The shift makes it positive definite, so that the eigensolver meets no zero. */
 static void settle_small_matrix(leading *l)
@@ -187,7 +164,8 @@ flat_status flat_nystrom_spectrum(flat_eigen *res, const flat_nystrom *s,
     arb_mat_init(l.h, s->rank, s->rank);
     mag_init(l.error);
     flat_eigen_init(&l.small);
-    bool finite = project_gram(l.h, s);
+    arb_mat_set(l.h, s->gram);
+    bool finite = flat_balls_are_finite(l.h);
     if (finite)
         settle_small_matrix(&l);
     flat_symmetric small = {.n = s->rank,
@@ -195,8 +173,10 @@ flat_status flat_nystrom_spectrum(flat_eigen *res, const flat_nystrom *s,
                             .matrix = copy_matrix,
                             .max_rank = s->rank,
                             .condition_bits = s->prec};
-    flat_status status = !finite ? FLAT_UNDECIDED : flat_eigen_solve(
-        &l.small, &small, &(flat_eigen_goal){s->prec, goal->digits, goal->vectors}, err);
+    flat_status status =
+        !finite ? FLAT_UNDECIDED
+                : flat_eigen_solve(&l.small, &small,
+                                   &(flat_eigen_goal){s->prec, goal->digits, goal->vectors}, err);
     if (status == FLAT_OK)
         status = take_values(&l, goal, count, missing);
     if (status == FLAT_OK && goal->vectors)
@@ -254,9 +234,12 @@ static flat_status try_features(void *context, slong bits, slong *missing, flat_
     s.visited_once = !job->goal->vectors;
     flat_status status = flat_nystrom_find(&s, pivot_goal(job, bits), err);
     if (status == FLAT_OK)
-        status = s.rank < job->count ? FLAT_DECLINED : flat_nystrom_spectrum(job->res, &s, job->goal, job->count, missing, err);
+        status = s.rank < job->count
+                     ? FLAT_DECLINED
+                     : flat_nystrom_spectrum(job->res, &s, job->goal, job->count, missing, err);
     flat_nystrom_clear(&s);
-    return status == FLAT_UNDECIDED && flat_gives_up(bits / 2, job->zero_digits) ? FLAT_DECLINED : status;
+    return status == FLAT_UNDECIDED && flat_gives_up(bits / 2, job->zero_digits) ? FLAT_DECLINED
+                                                                                 : status;
 }
 
 static flat_status search(search_job *job, flat_error *err)
@@ -269,8 +252,10 @@ static flat_status search(search_job *job, flat_error *err)
     double numbers = flat_nystrom_approx_numbers(points->count, 4 * job->count, goal->bits) +
                      (goal->vectors ? 2 * (double) points->count * (double) job->count : 0);
     flat_status status = approx_drop(&drop, job, err);
-    return status != FLAT_OK ? status
-               : flat_climb(try_features, job, goal->bits + drop + (goal->vectors ? drop / 2 + 8 : 2), numbers, err);
+    return status != FLAT_OK
+               ? status
+               : flat_climb(try_features, job,
+                            goal->bits + drop + (goal->vectors ? drop / 2 + 8 : 2), numbers, err);
 }
 
 /* A guess at the nanoseconds for the whole spectrum. */
@@ -279,30 +264,11 @@ static double whole_cost(slong n, const flat_eigen_goal *goal)
     return 2 * pow((double) n, 3) * flat_product_cost(goal->bits);
 }
 
-static bool pays(const flat_model *model, const flat_points *points, const flat_eigen_goal *goal,
-                 slong count)
+static bool pays(const flat_problem *problem, const flat_eigen_goal *goal, slong count)
 {
-    return count > 0 &&
-           flat_nystrom_approx_cost(points->count, 4 * count, goal->bits) < whole_cost(points->count, goal) &&
-           flat_nystrom_approx_pays(model, points->dim);
-}
-
-flat_status flat_whitened_spectrum_by_features(flat_eigen *res, flat_model *model,
-                                               const flat_eigen_goal *goal, slong count, slong rank,
-                                               flat_error *err)
-{
-    const flat_observations *o = model->o;
-    search_job job = {res, {model, o->observed, o->pooled}, goal, FLINT_MIN(count, rank),
-                      whole_cost(o->n, goal), flat_zero_digits(goal->digits, 0, NULL, NULL)};
-    flat_status status = pays(model, &o->sites.points, goal, job.count) ? search(&job, err) : FLAT_DECLINED;
-    if (status != FLAT_OK)
-        return status;
-    slong last = res->n - 1;
-    flat_eigen_resize(res, FLINT_MIN(res->n, rank));
-    flat_eigen_resize(res, o->n);
-    for (slong i = last + 1; i < rank; i++)
-        arb_set(res->values + i, res->values + last);
-    return FLAT_OK;
+    slong n = problem->points->count;
+    return count > 0 && flat_nystrom_approx_cost(n, 4 * count, goal->bits) < whole_cost(n, goal) &&
+           flat_approx_is_smooth(problem->kernel, problem->points->dim);
 }
 
 /* Repeated rows need no care, since they leave the matrix semidefinite. */
@@ -341,8 +307,11 @@ flat_status flat_spectrum_by_features(flat_eigen *res, const flat_problem *probl
 flat_status flat_spectrum_leading(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
                                   const flat_eigen_goal *goal, slong count, flat_error *err)
 {
-    flat_status status = pays(&(flat_model){.kernel = problem->kernel}, problem->points, goal, count)
-        ? flat_spectrum_by_features(res, problem, eps, goal, count, whole_cost(problem->points->count, goal), err) : FLAT_DECLINED;
+    flat_status status =
+        pays(problem, goal, count)
+            ? flat_spectrum_by_features(res, problem, eps, goal, count,
+                                        whole_cost(problem->points->count, goal), err)
+            : FLAT_DECLINED;
     if (status != FLAT_DECLINED)
         return status;
     status = flat_spectrum_enclose(res, problem, eps, goal, err);
@@ -350,8 +319,9 @@ flat_status flat_spectrum_leading(flat_eigen *res, const flat_problem *problem, 
         flat_eigen_resize(res, count);
     if (status != FLAT_LIMIT || count == 0)
         return status;
-    return FLAT_FAIL(err, status,
-                     "%s. With --count far more points fit if the kernel is smooth and semidefinite, "
-                     "its length scale is long and few eigenvalues are asked for",
-                     err ? err->message : "");
+    return FLAT_FAIL(
+        err, status,
+        "%s. With --count far more points fit if the kernel is smooth and semidefinite, "
+        "its length scale is long and few eigenvalues are asked for",
+        err ? err->message : "");
 }

@@ -17,15 +17,8 @@ flat_status flat_spectrum_by_features(flat_eigen *res, const flat_problem *probl
                                       const fmpq_t eps, const flat_eigen_goal *goal, slong count,
                                       double nanoseconds, flat_error *err);
 
-/* All the eigenvalues of a model's process over its noise, with the free functions projected out.
- * Only the first `count` meet the goal, and those from `rank` on are known to be zero.
- * FLAT_DECLINED: features do not pay. */
-flat_status flat_whitened_spectrum_by_features(flat_eigen *res, flat_model *model,
-                                               const flat_eigen_goal *goal, slong count, slong rank,
-                                               flat_error *err);
-
-/* The proved step of both, which holds for any pivots that were swept. With vectors res ends with a
- * whole group. Without, it has an entry for each feature, and one that holds all later ones.
+/* Their proved step, for any pivots that were swept with no free functions. With vectors res ends
+ * with a whole group. Without, it has an entry for each feature, and one that holds all later ones.
  * FLAT_UNDECIDED: the residual is too large for the goal. */
 flat_status flat_nystrom_spectrum(flat_eigen *res, const flat_nystrom *s,
                                   const flat_eigen_goal *goal, slong count, slong *missing,

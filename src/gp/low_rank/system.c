@@ -26,11 +26,11 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
     slong width = model->free + FLINT_MIN(model->rank, HOPED_RANK);
     flat_estimate e = {flat_nystrom_approx_cost(n + demand->targets, width, prec),
                        flat_nystrom_approx_numbers(n, width, prec), lost};
-    double rows = (demand->inverse ? (double) n : 0) + (demand->pairs ? (double) demand->targets : 0);
+    double rows =
+        (demand->inverse ? (double) n : 0) + (demand->pairs ? (double) demand->targets : 0);
     e.nanoseconds += rows * (double) n * 20 * flat_product_cost(prec);
     e.numbers += demand->inverse ? 2 * (double) n * (double) n : 0;
-    if (!applies(model) ||
-        e.nanoseconds > flat_dense_method.estimate(model, demand).nanoseconds ||
+    if (!applies(model) || e.nanoseconds > flat_dense_method.estimate(model, demand).nanoseconds ||
         !flat_nystrom_approx_pays(model, dim))
         e.nanoseconds = INFINITY;
     return e;
@@ -152,8 +152,8 @@ static void enclose_quadratics(flat_factorisation *f, flat_low_rank *l)
     arb_clear(explained);
 }
 
-/* Without the residual, a^T T a is y^T P y less the squares of the features' coefficients. The trace
- * of T P is n less the width, plus their variances. */
+/* Without the residual, a^T T a is y^T P y less the squares of the features' coefficients. The
+ * trace of T P is n less the width, plus their variances. */
 static void enclose_sums(flat_factorisation *f, flat_low_rank *l)
 {
     const flat_nystrom *s = &l->nystrom;
@@ -222,5 +222,6 @@ const flat_method flat_low_rank_method = {.name = "low rank",
                                           .factor = factor,
                                           .moments = flat_low_rank_moments,
                                           .inverse = flat_low_rank_inverse,
-.corner = flat_low_rank_corner,
-                                          .release = release};
+                                          .corner = flat_low_rank_corner,
+                                          .release = release,
+                                          .decorrelate = flat_low_rank_decorrelate};

@@ -37,6 +37,9 @@ flat_status flat_low_rank_moments(flat_target_moments *res, const flat_factorisa
                                   flat_error *err);
 flat_status flat_low_rank_inverse(arb_mat_t res, const flat_factorisation *f);
 flat_status flat_low_rank_corner(arb_mat_t res, const flat_factorisation *f);
+flat_status flat_low_rank_decorrelate(arb_ptr v, const flat_factorisation *f,
+                                      const flat_functionals *rows, const fmpq *noise,
+                                      flat_error *err);
 
 /* Sets row i of res to T^(-1/2) (Psi A^-1 h_i +- errors[i]), from the images of the h_i. */
 flat_status flat_low_rank_weights(arb_mat_t res, const flat_low_rank *l, const flat_images *images,

@@ -56,7 +56,8 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
         status = flat_cut_prepare(f->model->cut, f->prec, err);
     if (status != FLAT_OK)
         return status;
-    bool *wanted = f->demand.sites && f->demand.means_only ? flat_alloc(s->chain.n, sizeof(bool)) : NULL;
+    bool *wanted =
+        f->demand.sites && f->demand.means_only ? flat_alloc(s->chain.n, sizeof(bool)) : NULL;
     for (slong i = 0; wanted && i < f->demand.targets; i++)
         if (f->demand.sites[i] >= 0)
             wanted[f->demand.sites[i]] = true;
@@ -129,5 +130,5 @@ static void release(void *state)
     flint_free(state);
 }
 
-const flat_method flat_markov_method = {"Markov", estimate, factor, flat_markov_moments,
-                                        inverse,  corner,   release};
+const flat_method flat_markov_method = {"Markov", estimate, factor,  flat_markov_moments,
+                                        inverse,  corner,   release, flat_markov_decorrelate};

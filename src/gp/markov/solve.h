@@ -30,4 +30,9 @@ flat_status flat_passes_solve(const flat_solved *res, flat_passes *s, slong *mis
 flat_status flat_markov_apply(arb_mat_t res, const flat_factorisation *f, const arb_mat_t vectors,
                               flat_error *err);
 
+/* The method's `decorrelate`. FLAT_DECLINED unless the rows strictly ascend or descend. */
+flat_status flat_markov_decorrelate(arb_ptr v, const flat_factorisation *f,
+                                    const flat_functionals *rows, const fmpq *noise,
+                                    flat_error *err);
+
 #endif

@@ -213,7 +213,8 @@ static lane run_strip(const flat_approx_state *s, slong length)
 {
     const flat_program *p = s->plan->program;
     for (slong slot = 0; slot < p->slots[FLAT_OF_BOTH]; slot++)
-        run_op(s->values[FLAT_OF_BOTH] + slot * FLAT_STRIP, length, s, p->order[FLAT_OF_BOTH][slot]);
+        run_op(s->values[FLAT_OF_BOTH] + slot * FLAT_STRIP, length, s,
+               p->order[FLAT_OF_BOTH][slot]);
     return lane_of(s, p->ops + p->value, FLAT_OF_BOTH);
 }
 

@@ -24,8 +24,8 @@ const flat_command_entry flat_rates_entry = {
         "  flatlimit rates 'grid(3,3)' --kernel 'matern(nu=5/2)' --vectors --digits 8\n"
         "  flatlimit rates 'equispaced(8)' --kernel 'radial((1+r)*exp(-r))' \\\n"
         "      --eps 1:1e-8:17 --compare-double --plot rates.png\n",
-    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | OPTION_BIT(OPTION_LEADING) | OPTION_BIT(OPTION_VECTORS) |
-               OPTION_BIT(OPTION_COMPARE_DOUBLE),
+    .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | OPTION_BIT(OPTION_LEADING) |
+               OPTION_BIT(OPTION_VECTORS) | OPTION_BIT(OPTION_COMPARE_DOUBLE),
     .about.failure = "the limit is not confirmed",
     .run = run,
 };

@@ -21,7 +21,7 @@ const flat_command_entry flat_spectrum_entry = {
         "  flatlimit spectrum 'chebyshev(8)' --kernel iq --eps 1:1e-4:17 --compare-double \\\n"
         "      --plot spectrum.svg\n",
     .options = OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_OBSERVED) | OPTION_BIT(OPTION_MATRIX) |
-               OPTION_BIT(OPTION_LEADING) | OPTION_BIT(OPTION_VECTORS) | OPTION_BIT(OPTION_COMPARE_DOUBLE) |
-               OPTION_BIT(OPTION_PROFILE),
+               OPTION_BIT(OPTION_LEADING) | OPTION_BIT(OPTION_VECTORS) |
+               OPTION_BIT(OPTION_COMPARE_DOUBLE) | OPTION_BIT(OPTION_PROFILE),
     .run = run,
 };
