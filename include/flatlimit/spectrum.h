@@ -17,7 +17,8 @@ typedef struct
     bool vectors;
     bool compare_double; /* add LAPACK's eigenvalues of the matrix rounded to doubles */
     bool profile;        /* add a stationary kernel's profile and spectral density */
-    slong count; /* unless it is 0: only so many of the largest eigenvalues, and nothing that needs the others */
+    slong count; /* unless it is 0: only so many of the largest eigenvalues, and nothing that needs
+                    the others */
     FLAT_RESERVED(7);
 } flat_spectrum_options;
 

@@ -196,13 +196,16 @@ flat_status flat_stencil(flat_report **res, const flat_problem *problem,
 {
     FLAT_ENTER_MAKING(err, res, problem, goal, options);
     FLAT_REQUIRE(err, problem->points);
-    /* Only the nodes of one stencil have to fit in memory as a matrix. */
+    /* Only the nodes of one stencil have to fit in memory as a matrix. A single system may need
+     * none, and checks its own room. */
     flat_problem one = *problem;
     flat_points nodes = *problem->points;
     nodes.count =
         options->neighbours > 0 ? FLINT_MIN(options->neighbours, nodes.count) : nodes.count;
     one.points = &nodes;
-    flat_status status = flat_problem_check(&one, true, err);
+    bool has_matrix = options->neighbours || options->compare_double || problem->observed;
+    flat_status status =
+        (has_matrix ? flat_problem_check : flat_problem_check_form)(&one, true, err);
     if (status == FLAT_OK && options->neighbours)
         status = check_neighbours(problem, goal, options->neighbours, err);
     if (status == FLAT_OK)

@@ -52,13 +52,18 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
 {
     *s = (flat_stencil_system){
         .data = {.y = &s->y, .trend = goal->trend, .at = goal->at, .of = goal->of}};
+    /* A limit has a column of y for each node. */
+    flat_status status =
+        fmpq_is_zero(eps) ? flat_problem_check_at(problem, eps, true, err) : FLAT_OK;
+    if (status != FLAT_OK)
+        return status;
     if (fmpq_is_zero(eps))
         init_units(&s->y, problem->points);
     else
         flat_points_init(&s->y, problem->points->count, 1);
     flat_functionals targets = flat_stencil_targets(problem, goal);
     bool few = !fmpq_is_zero(eps) && targets.points->count <= MOST_TARGETS_BY_SUBSTITUTION;
-    flat_status status = flat_observations_init(&s->o, problem, &s->data, err);
+    status = flat_observations_init(&s->o, problem, &s->data, err);
     if (status == FLAT_OK)
         status = flat_posterior_open_by(&s->p, NULL, few ? &flat_weights_method : NULL, problem,
                                         &s->o, eps, err);
@@ -355,7 +360,9 @@ flat_status flat_stencils_find(flat_stencils *res, const flat_problem *problem,
                                const flat_stencil_goal *goal, const fmpq_t eps, flat_error *err)
 {
     FLAT_ENTER(err, res, problem, goal, eps);
-    flat_status status = flat_problem_check_at(problem, eps, true, err);
+    flat_problem single = *problem;
+    single.eps = (flat_list){(fmpq *) eps, 1};
+    flat_status status = flat_problem_check_form(&single, true, err);
     if (status == FLAT_OK)
         status = flat_stencil_goal_check(problem, goal, err);
     if (status != FLAT_OK)
