@@ -42,11 +42,20 @@ static flat_status open_spline(flat_chain *c)
     return definite ? FLAT_OK : FLAT_DECLINED;
 }
 
+/* `linear` and `brownian` vanish at 0. A datum there with no noise may then fix a part of the state
+ * that never moves, which no message can say. */
+static bool is_exact_at_zero(const flat_observations *o)
+{
+    const slong *site;
+    return flat_sites_at(&site, &o->sites, &(fmpq){0, 1}) > 0 && fmpq_is_zero(o->pooled + *site);
+}
+
 static flat_status open_process(flat_chain *c)
 {
     const flat_process *p = c->process =
         flat_process_new(c->model->kernel, c->model->eps, c->prec + GUARD_BITS);
-    if (!p || !p->rough || (p->half_line && fmpq_sgn(flat_chain_point(c, 0)) < 0))
+    if (!p || !p->rough || (p->half_line && fmpq_sgn(flat_chain_point(c, 0)) < 0) ||
+        (!p->stationary && is_exact_at_zero(c->model->o)))
         return FLAT_DECLINED;
     c->proper = p->size;
     c->smoothness = p->smoothness;
