@@ -319,13 +319,14 @@ flat_status flat_nystrom_sweep(flat_nystrom *s, slong **poor, slong *count, flat
     return status;
 }
 
-/* Targets that need too many pivots are left out, if the sites alone may well do with fewer. */
+/* If the rank is too high and the targets take more than their share of it, they are left out. */
 static flat_status choose_pivots(flat_nystrom *s, flat_pivot_goal *goal, const slong *poor,
                                  slong count, flat_error *err)
 {
     flat_pivots_clear(&s->pivots);
     flat_status status = flat_approx_pivots(&s->pivots, &s->process, goal, poor, count, err);
-    slong tolerated = goal->most == site_count(s) ? 0 : s->pivots.points.count / 4;
+    slong n = site_count(s), m = goal->targets ? goal->targets->count : 0;
+    slong tolerated = goal->most >= n ? 0 : s->pivots.points.count * (m + n / 4) / (m + n);
     if (status != FLAT_DECLINED || s->pivots.at_targets <= tolerated)
         return status;
     goal->targets = NULL;

@@ -210,8 +210,9 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
         return FLAT_DECLINED;
     flat_estimate dense = flat_dense_method.estimate(f->model, &f->demand);
     bool alone = f->forced || flat_check_room(f->prec, dense.numbers, NULL) != FLAT_OK;
-    flat_pivot_goal goal = flat_nystrom_goal(f->model->o->n, flat_low_rank_bits(f),
-                                             alone ? INFINITY : dense.nanoseconds);
+    flat_pivot_goal goal =
+        flat_nystrom_goal(f->model->o->n + (f->demand.at ? f->demand.targets : 0),
+                          flat_low_rank_bits(f), alone ? INFINITY : dense.nanoseconds);
     goal.targets = f->demand.at;
     flat_status status = flat_nystrom_find(&flat_low_rank_open(f)->nystrom, goal, err);
     return status == FLAT_OK ? flat_low_rank_solve(f, missing, err) : status;
