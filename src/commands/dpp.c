@@ -63,11 +63,11 @@ static flat_status dpp_result(flat_block *block, const void *context, const fmpq
 {
     dpp_job job = *(const dpp_job *) context;
     flat_accuracy accuracy = flat_dpp_accuracy(job.problem);
-    double n = (double) job.problem->points->count;
+
     job.eps = eps;
     return flat_block_climb(block, fill_dpp, &job,
                             (flat_rounding){job.problem->digits, accuracy.zero_digits},
-                            accuracy.bits, n * n, err);
+                            accuracy.bits, 0, err);
 }
 
 flat_status flat_dpp(flat_report **res, const flat_problem *problem,

@@ -101,7 +101,7 @@ void flat_mixture_inclusion(arb_ptr res, const flat_mixture *m)
         for (slong i = first + 1; i < end; i++)
             arb_union(range, range, chances + i, m->prec);
         for (slong i = first; i < end; i++)
-            for (slong j = 0; j < e->n; j++)
+            for (slong j = 0; j < flat_mixture_points(m); j++)
             {
                 arb_sqr(square, arb_mat_entry(e->vectors, i, j), m->prec);
                 arb_addmul(res + j, square, range, m->prec);
@@ -161,7 +161,7 @@ static slong pick_point(arb_srcptr masses, slong n, slong total, uint64_t *state
 static bool draw_points(bool *drawn, const flat_mixture *m, const slong *picked, slong count,
                         uint64_t *state)
 {
-    slong n = m->e->n, prec = m->prec, pivot = 0;
+    slong n = flat_mixture_points(m), prec = m->prec, pivot = 0;
     arb_ptr masses = flat_balls_new(n), rows = flat_balls_new(2 * n * count);
     arb_ptr factor = rows + n * count;
     arb_t scale;
@@ -202,7 +202,7 @@ typedef struct
 static void draw_sample(void *context, slong index)
 {
     const sample_job *job = context;
-    slong n = job->m->e->n, *picked = flat_alloc(n, sizeof(slong));
+    slong n = flat_mixture_points(job->m), *picked = flat_alloc(n, sizeof(slong));
     bool *drawn = flat_alloc(n, sizeof(bool));
     slong count = pick_vectors(picked, job->m, job->states + index);
     if (count >= 0 && draw_points(drawn, job->m, picked, count, job->states + index))
@@ -224,7 +224,7 @@ bool flat_mixture_sample(flat_subset *res, slong count, const flat_mixture *m, u
     uint64_t state = seed;
     for (slong i = 0; i < count; i++)
         job.states[i] = flat_random_next(&state);
-    flat_parallel_try(draw_sample, &job, count, 1000 * (double) m->e->n);
+    flat_parallel_try(draw_sample, &job, count, 1000 * (double) flat_mixture_points(m));
     flint_free(job.states);
     for (slong i = 0; i < count; i++)
         if (!res[i].rows)

@@ -23,6 +23,11 @@ void flat_mixture_init(flat_mixture *m, const flat_eigen *e, slong sure, slong o
                        slong prec);
 void flat_mixture_clear(flat_mixture *m);
 
+static inline slong flat_mixture_points(const flat_mixture *m)
+{
+    return arb_mat_ncols(m->e->vectors);
+}
+
 /* The sum, over all that may be picked, of the product of the values picked. */
 void flat_mixture_total(arb_t res, const flat_mixture *m);
 

@@ -111,7 +111,7 @@ static flat_status subset_probability(arb_t res, const process_job *job, const f
         arb_mul(res, res, part.terms.values + i, m->prec);
     add_orders(exponent, &logs, &part, part.terms.n, 1);
     add_orders(exponent, &logs, &job->spectrum, size ? size : m->sure, -1);
-    if (!fmpq_is_zero(exponent) || logs)
+    if (!fmpq_is_zero(exponent) || logs || part.terms.n < subset->count)
         arb_zero(res);
     flat_points_clear(&points);
     flat_limit_clear(&part);
@@ -125,11 +125,11 @@ static flat_status read_mixture(const process_job *job, flat_error *err)
     const flat_mixture *m = &job->mixture;
     flat_point_process *res = job->res;
     flat_status status = FLAT_OK;
-    arb_ptr inclusion = flat_array_reset(&res->inclusion, m->e->n, 1),
+    arb_ptr inclusion = flat_array_reset(&res->inclusion, flat_mixture_points(m), 1),
             size = flat_array_reset(&res->expected_size, 1, 1);
     arb_ptr probabilities = flat_array_reset(&res->probabilities, options->subset_count, 1);
     flat_mixture_inclusion(inclusion, m);
-    for (slong j = 0; j < m->e->n; j++)
+    for (slong j = 0; j < res->inclusion.rows; j++)
         arb_add(size, size, inclusion + j, m->prec);
     for (slong k = 0; k < options->subset_count && status == FLAT_OK; k++)
         status = subset_probability(probabilities + k, job, options->subsets + k, err);

@@ -27,7 +27,7 @@ static flat_status try_snapshot(void *context, slong prec, slong *missing, flat_
     flat_status status = flat_posterior_factor(job->p, prec, missing, err);
     if (status != FLAT_OK)
         return status;
-    flat_posterior_smoother(&job->res->smoother.values, job->p);
+    flat_posterior_heaviest_smoother(&job->res->smoother.values, job->p);
     return flat_posterior_try_predict(&job->res->prediction, job->p, job->targets, false, err);
 }
 
@@ -38,11 +38,11 @@ flat_status flat_snapshot_enclose(flat_snapshot *res, flat_posterior *p, flat_ta
     const flat_array *const arrays[] = {&at->mean.values,      &at->mean.coefficients,
                                         &at->variance.values,  &at->variance.coefficients,
                                         &res->smoother.values, NULL};
-    double rows = (double) p->o->sites.rows;
-    return flat_arrays_climb(
-        arrays, (flat_accuracy){bits, p->zero_digits, .of_largest = true}, try_snapshot,
-        &(snapshot_job){res, p, targets}, bits + p->lost_bits + 16,
-        flat_posterior_numbers(p, targets->count, false) + 2 * rows * rows, err);
+    double n = (double) p->o->n;
+    return flat_arrays_climb(arrays, (flat_accuracy){bits, p->zero_digits, .of_largest = true},
+                             try_snapshot, &(snapshot_job){res, p, targets},
+                             bits + p->lost_bits + 16,
+                             flat_posterior_numbers(p, targets->count, false) + 2 * n * n, err);
 }
 
 /* Returns what the cell tends to once it is multiplied by factor, or NULL if that is unknown. */

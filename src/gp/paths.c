@@ -2,8 +2,6 @@
  * singular, but it halves the bits of C. */
 #include "gp/paths.h"
 
-#include <flint/ulong_extras.h>
-
 #include <flatlimit/dpp.h>
 
 #include "core/call.h"
@@ -50,42 +48,24 @@ static void draw_normals(void *context, slong path)
     arb_clear(angle);
 }
 
-/* Adds h h^T z to the paths at those points, with the error of the root. */
-static void add_deviations(flat_array *paths, const arb_mat_t h, const mag_t error,
-                           const slong *points, const flat_sample_options *options, slong prec)
+/* Adds the root of k times normal numbers to the paths at those points. */
+static bool add_deviations(flat_array *paths, const arb_mat_t k, const slong *points,
+                           const flat_sample_options *options, slong prec)
 {
-    slong n = arb_mat_nrows(h), rank = arb_mat_ncols(h), count = options->samples;
-    arb_mat_t z, columns, weights, deviations;
-    mag_t reach, size;
+    slong n = arb_mat_nrows(k), count = options->samples;
+    arb_mat_t z;
     arb_mat_init(z, count, n);
-    arb_mat_init(columns, rank, n);
-    arb_mat_init(weights, count, rank);
-    arb_mat_init(deviations, count, n);
-    mag_init(reach);
-    mag_init(size);
-    flat_parallel_for(draw_normals, &(normals_job){z, points, options->seed, prec}, count,
+    flat_parallel_for(draw_normals, &(normals_job){z, points, options->seed, prec + 16}, count,
                       60 * (double) n * flat_product_cost(prec));
-    arb_mat_transpose(columns, h);
-    flat_balls_mul(weights, z, columns, prec);
-    flat_balls_mul(deviations, weights, h, prec);
+    bool found = flat_balls_root_times(z, k, prec);
     for (slong path = 0; path < count; path++)
-    {
-        _arb_vec_get_mag(size, arb_mat_entry(z, path, 0), n);
-        mag_mul_ui(reach, size, n_sqrt((ulong) n) + 1);
-        mag_mul(reach, reach, error);
-        for (slong k = 0; k < n; k++)
+        for (slong i = 0; i < n; i++)
         {
-            arb_ptr value = paths->balls + points[k] * count + path;
-            arb_add(value, value, arb_mat_entry(deviations, path, k), prec);
-            arb_add_error_mag(value, reach);
+            arb_ptr value = paths->balls + points[i] * count + path;
+            arb_add(value, value, arb_mat_entry(z, path, i), prec + 16);
         }
-    }
     arb_mat_clear(z);
-    arb_mat_clear(columns);
-    arb_mat_clear(weights);
-    arb_mat_clear(deviations);
-    mag_clear(reach);
-    mag_clear(size);
+    return found;
 }
 
 /* A point with no variance at all stays out of the root, so that its value is exact. */
@@ -97,10 +77,8 @@ static flat_status draw_paths(flat_array *paths, const flat_array *covariance,
         if (!arb_is_zero(covariance->balls + i * n + i))
             points[count++] = i;
     flat_status status = FLAT_OK;
-    arb_mat_t k, h;
-    mag_t error;
+    arb_mat_t k;
     arb_mat_init(k, count, count);
-    mag_init(error);
     for (slong cell = 0; cell < count * count; cell++)
     {
         slong from = points[cell / count] * n + points[cell % count];
@@ -114,16 +92,9 @@ static flat_status draw_paths(flat_array *paths, const flat_array *covariance,
         else if (status == FLAT_OK && !arb_is_finite(entry))
             status = FLAT_UNDECIDED;
     }
-    if (status == FLAT_OK && count > 0)
-    {
-        if (flat_balls_root(h, error, k, 2 * prec))
-            add_deviations(paths, h, error, points, options, prec + 16);
-        else
-            status = FLAT_FAIL(err, FLAT_EXHAUSTED, "no root of the covariance could be found");
-        arb_mat_clear(h);
-    }
+    if (status == FLAT_OK && count > 0 && !add_deviations(paths, k, points, options, prec))
+        status = FLAT_FAIL(err, FLAT_EXHAUSTED, "no root of the covariance could be found");
     arb_mat_clear(k);
-    mag_clear(error);
     flint_free(points);
     return status;
 }

@@ -121,6 +121,10 @@ void flat_posterior_dof(flat_array *res, const flat_posterior *p);
 void flat_posterior_weights(flat_array *res, const flat_posterior *p);
 void flat_posterior_smoother(flat_array *res, const flat_posterior *p);
 
+/* Only between the rows with the least noise at each site. Each other entry is one of these times a
+ * factor of at most 1, which depends on the noise alone. */
+void flat_posterior_heaviest_smoother(flat_array *res, const flat_posterior *p);
+
 /* At eps > 0: the prior covariance of the process, and the fitted trend. */
 flat_status flat_posterior_prior(arb_mat_t res, flat_posterior *p, const flat_functionals *a,
                                  flat_error *err);

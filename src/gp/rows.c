@@ -25,17 +25,13 @@ void flat_posterior_dof(flat_array *res, const flat_posterior *p)
     arb_clear(noise);
 }
 
-/* On the sites it is I - T P. */
-void flat_posterior_smoother(flat_array *res, const flat_posterior *p)
+/* Initialises hat with the smoother of the sites, I - T P. */
+static void site_smoother(arb_mat_t hat, const flat_posterior *p)
 {
     const flat_observations *o = p->o;
-    slong rows = o->sites.rows, prec = flat_posterior_prec(p);
-    arb_mat_t hat;
+    slong prec = flat_posterior_prec(p);
     arb_t factor;
-    fmpq_t share;
     arb_init(factor);
-    fmpq_init(share);
-    flat_array_reset(res, rows, rows);
     if (p->model.noisy && o->exact_sites < o->n)
         flat_factorisation_inverse(hat, &p->factorisation);
     else
@@ -47,17 +43,55 @@ void flat_posterior_smoother(flat_array *res, const flat_posterior *p)
         _arb_vec_scalar_mul(arb_mat_entry(hat, g, 0), arb_mat_entry(hat, g, 0), o->n, factor, prec);
         arb_add_ui(arb_mat_entry(hat, g, g), arb_mat_entry(hat, g, g), 1, prec);
     }
-    for (slong j = 0; j < rows && !flat_model_is_zero(&p->model); j++)
+    arb_clear(factor);
+}
+
+/* The smoother between those rows, or between all if the list is NULL. */
+static void smoother_between(flat_array *res, const flat_posterior *p, const slong *rows,
+                             slong count)
+{
+    const flat_observations *o = p->o;
+    slong prec = flat_posterior_prec(p);
+    arb_mat_t hat;
+    arb_t factor;
+    fmpq_t share;
+    arb_init(factor);
+    fmpq_init(share);
+    flat_array_reset(res, count, count);
+    site_smoother(hat, p);
+    for (slong j = 0; j < count && !flat_model_is_zero(&p->model); j++)
     {
-        flat_observations_share(share, o, j);
+        flat_observations_share(share, o, rows ? rows[j] : j);
         arb_set_fmpq(factor, share, prec);
-        for (slong i = 0; i < rows; i++)
+        for (slong i = 0; i < count; i++)
             arb_mul(flat_array_at(res, i, j),
-                    arb_mat_entry(hat, o->sites.of_row[i], o->sites.of_row[j]), factor, prec);
+                    arb_mat_entry(hat, o->sites.of_row[rows ? rows[i] : i],
+                                  o->sites.of_row[rows ? rows[j] : j]),
+                    factor, prec);
     }
     arb_mat_clear(hat);
     arb_clear(factor);
     fmpq_clear(share);
+}
+
+void flat_posterior_smoother(flat_array *res, const flat_posterior *p)
+{
+    smoother_between(res, p, NULL, p->o->sites.rows);
+}
+
+void flat_posterior_heaviest_smoother(flat_array *res, const flat_posterior *p)
+{
+    const flat_observations *o = p->o;
+    slong *rows = flat_alloc(o->n, sizeof(slong));
+    for (slong row = 0, seen = 0; row < o->sites.rows; row++)
+    {
+        slong site = o->sites.of_row[row];
+        if (site == seen || fmpq_cmp(o->noise + row, o->noise + rows[site]) < 0)
+            rows[site] = row;
+        seen += site == seen;
+    }
+    smoother_between(res, p, rows, o->n);
+    flint_free(rows);
 }
 
 /* The local parts of the rows' weights and precisions, which come from the other rows at a site.

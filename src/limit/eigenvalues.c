@@ -192,6 +192,17 @@ flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
     return find_limit((limit_job){res, NULL, weights, goal}, NULL, kernel, sites, err);
 }
 
+static flat_status limit_of_rows(flat_limit *res, const flat_route *route,
+                                 const flat_problem *problem, const flat_sites *sites,
+                                 const flat_eigen_goal *goal, flat_error *err)
+{
+    flat_status status = find_limit((limit_job){res, NULL, sites->copies, goal, sites}, route,
+                                    problem->kernel, &sites->points, err);
+    for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
+        fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
+    return status;
+}
+
 flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_problem *problem,
                           const flat_eigen_goal *goal, flat_error *err)
 {
@@ -204,10 +215,7 @@ flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_p
 
     flat_sites sites;
     flat_sites_of_problem(&sites, problem);
-    status = find_limit((limit_job){res, NULL, sites.copies, goal, &sites}, route, problem->kernel,
-                        &sites.points, err);
-    for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
-        fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
+    status = limit_of_rows(res, route, problem, &sites, goal, err);
     flat_sites_clear(&sites);
     return status;
 }
@@ -224,9 +232,23 @@ flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assump
                                        const flat_eigen_goal *goal, const char *consequence,
                                        flat_error *err)
 {
-    flat_status status = fmpq_is_zero(eps)
-                             ? flat_limit_enclose(res, problem, goal, err)
-                             : flat_spectrum_enclose(&res->terms, problem, eps, goal, err);
+    flat_status status = flat_problem_check_at(problem, eps, true, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_sites sites, once;
+    flat_sites_of_problem(&sites, problem);
+    /* Each site counts as one row, with its copies as its weight. */
+    once = sites;
+    once.rows = sites.points.count;
+    status =
+        flat_check_room(goal->bits, goal->vectors * (double) once.rows * (double) sites.rows, err);
+    if (status == FLAT_OK)
+        status = fmpq_is_zero(eps)
+                     ? limit_of_rows(res, NULL, problem, &once, goal, err)
+                     : flat_spectrum_of_rows(&res->terms, problem, &once, eps, goal, err);
+    if (status == FLAT_OK)
+        flat_sites_spread(&res->terms, &sites, goal->bits + 64);
+    flat_sites_clear(&sites);
     if (status == FLAT_NO_ANSWER)
         return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
                          err ? err->message : "");

@@ -187,6 +187,7 @@ flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_p
                           const flat_eigen_goal *goal, flat_error *err);
 
 /* The limit if eps is 0. Otherwise the spectrum at eps, in res->terms, and res has no orders.
+ * The zeros that repeated rows add are left out, so there may be fewer vectors than rows.
  * FLAT_NO_ANSWER also: an eigenvalue is negative, and the message ends with `consequence`. Adds
  * what is taken for granted to *assumptions. */
 flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assumptions,

@@ -26,9 +26,9 @@ bool flat_balls_factor_in_order(flat_cholesky *c, slong *scale, arb_mat_t k, slo
  * False if k is not proved positive definite. */
 bool flat_balls_whiten(arb_ptr v, arb_mat_t k, slong prec);
 
-/* Initialises the exact h so that h h^T is within `error`, in the 2-norm, of the symmetric root of
- * every semidefinite matrix in the full ball matrix k. The error is about 2^(-prec/2) of the root.
- * False if no good h was found. */
-bool flat_balls_root(arb_mat_t h, mag_t error, const arb_mat_t k, slong prec);
+/* Multiplies each row of z, whose entries are of order 1, by the symmetric root of any semidefinite
+ * matrix in the ball matrix k. Reads the lower triangle, which must be good to twice the bits that
+ * the result is. False if no good rotation was found. */
+bool flat_balls_root_times(arb_mat_t z, const arb_mat_t k, slong prec);
 
 #endif

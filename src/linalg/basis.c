@@ -53,12 +53,25 @@ typedef struct
     slong done; /* columns of the factor */
     slong pivot;
     arb_t scale;
+
+    /* The complement of few vectors leaves the remainder I - B^T M B, off the pivots so far. */
+    bool thin;
+    bool *taken;
+    arb_mat_t middle; /* M */
+    arb_ptr image;    /* M times the pivot's row of B^T */
 } projector;
 
 static void remainder_entry(arb_t res, const projector *p, slong i)
 {
     slong length = arb_mat_ncols(p->spanning);
     arb_set_si(res, p->complement && i == p->pivot);
+    if (p->thin)
+    {
+        if (length > 0 && !p->taken[i])
+            arb_dot(res, res, 1, arb_mat_entry(p->spanning, i, 0), 1, p->image, 1, length,
+                    p->s->prec);
+        return;
+    }
     if (length > 0)
         arb_dot(res, res, p->complement, arb_mat_entry(p->spanning, i, 0), 1,
                 arb_mat_entry(p->spanning, p->pivot, 0), 1, length, p->s->prec);
@@ -74,12 +87,26 @@ static void factor_entry(void *context, slong i)
     arb_mul(entry, entry, p->scale, p->s->prec);
 }
 
+/* M gains the square of the image, scaled as the new column is. */
+static void advance_middle(projector *p)
+{
+    slong length = arb_mat_nrows(p->middle);
+    p->taken[p->pivot] = true;
+    _arb_vec_scalar_mul(p->image, p->image, length, p->scale, p->s->prec);
+    for (slong k = 0; k < length; k++)
+        _arb_vec_scalar_addmul(arb_mat_entry(p->middle, k, 0), p->image, length, p->image + k,
+                               p->s->prec);
+}
+
 /* The remainder is a projector, so its diagonal sums to its rank and a pivot is always left. */
 static bool factor_projector(projector *p)
 {
     slong n = arb_mat_nrows(p->factor), size = arb_mat_ncols(p->factor);
     for (p->pivot = 0; p->pivot < n && p->done < size; p->pivot++)
     {
+        for (slong k = 0, length = arb_mat_nrows(p->middle); k < length; k++)
+            arb_dot(p->image + k, NULL, 0, arb_mat_entry(p->middle, k, 0), 1,
+                    arb_mat_entry(p->spanning, p->pivot, 0), 1, length, p->s->prec);
         remainder_entry(p->scale, p, p->pivot);
         comparison found = compare_square(p->s, p->scale);
         if (found == UNDECIDED)
@@ -90,6 +117,7 @@ static bool factor_projector(projector *p)
         flat_parallel_for(factor_entry, p, n,
                           (double) (arb_mat_ncols(p->spanning) + p->done + 4) *
                               flat_product_cost(p->s->prec));
+        advance_middle(p);
         p->done++;
     }
     return p->done == size;
@@ -105,6 +133,12 @@ static bool standardise_group(const standard *s, slong first, slong end, bool co
     arb_mat_init(p.spanning, n, complement ? s->e->n - size : size);
     arb_mat_init(p.factor, n, size);
     arb_init(p.scale);
+    p.thin = complement && 4 * arb_mat_ncols(p.spanning) <= size;
+    slong length = p.thin ? arb_mat_ncols(p.spanning) : 0;
+    p.taken = flat_alloc(n, sizeof(bool));
+    p.image = flat_balls_new(length);
+    arb_mat_init(p.middle, length, length);
+    arb_mat_one(p.middle);
     for (slong row = 0; row < s->e->n; row++)
     {
         if ((row >= first && row < end) == complement)
@@ -120,6 +154,9 @@ static bool standardise_group(const standard *s, slong first, slong end, bool co
     arb_mat_clear(p.spanning);
     arb_mat_clear(p.factor);
     arb_clear(p.scale);
+    arb_mat_clear(p.middle);
+    flat_balls_free(p.image, length);
+    flint_free(p.taken);
     return decided;
 }
 

@@ -83,8 +83,18 @@ static void shift_decimal(arb_t z, const arb_t x, const fmpz_t power, slong digi
 {
     slong useful = FLINT_MIN(arb_rel_accuracy_bits(x), arb_bits(x) + 2 * flat_tie_bits(digits));
     slong prec = FLINT_MAX(useful, flat_digits_to_bits(digits)) + (slong) fmpz_bits(power) + 32;
-    arb_set_ui(z, 10);
-    arb_pow_fmpz(z, z, power, prec);
+    if (fmpz_bits(power) < FLINT_BITS)
+    {
+        arb_set_ui(z, 10);
+        arb_pow_fmpz(z, z, power, prec);
+    }
+    else
+    {
+        /* Repeated squaring would take a step for each bit of the power. */
+        arb_const_log10(z, prec);
+        arb_mul_fmpz(z, z, power, prec);
+        arb_exp(z, z, prec);
+    }
     arb_mul(z, z, x, prec);
 }
 

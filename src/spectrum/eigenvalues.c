@@ -143,6 +143,25 @@ static flat_status try_enclosure(void *context, slong bits, slong *missing, flat
                : status;
 }
 
+flat_status flat_spectrum_of_rows(flat_eigen *res, const flat_problem *problem,
+                                  const flat_sites *sites, const fmpq_t eps,
+                                  const flat_eigen_goal *goal, flat_error *err)
+{
+    enclosure_job job = {
+        res,
+        {problem->kernel, &sites->points, sites->copies, eps, problem->p, sites->operators},
+        sites,
+        goal};
+    /* The basis of the eigenspace at zero is made of all the other vectors, and loses some bits. */
+    bool repeats = goal->vectors && sites->points.count < sites->rows;
+    flat_status status =
+        flat_climb(try_enclosure, &job, FLINT_MAX(goal->bits, 2) + (repeats ? 32 : 0), 0, err);
+    if (status == FLAT_OK &&
+        !flat_kernel_traits(problem->kernel, problem->points->dim).semidefinite)
+        flat_eigen_mix_zeros(res);
+    return status;
+}
+
 flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
                                   const flat_eigen_goal *goal, flat_error *err)
 {
@@ -157,17 +176,7 @@ flat_status flat_spectrum_enclose(flat_eigen *res, const flat_problem *problem, 
 
     flat_sites sites;
     flat_sites_of_problem(&sites, problem);
-    enclosure_job job = {
-        res,
-        {problem->kernel, &sites.points, sites.copies, eps, problem->p, sites.operators},
-        &sites,
-        goal};
-    /* The basis of the eigenspace at zero is made of all the other vectors, and loses some bits. */
-    bool repeats = goal->vectors && sites.points.count < sites.rows;
-    status = flat_climb(try_enclosure, &job, FLINT_MAX(goal->bits, 2) + (repeats ? 32 : 0), 0, err);
-    if (status == FLAT_OK &&
-        !flat_kernel_traits(problem->kernel, problem->points->dim).semidefinite)
-        flat_eigen_mix_zeros(res);
+    status = flat_spectrum_of_rows(res, problem, &sites, eps, goal, err);
     flat_sites_clear(&sites);
     return status;
 }

@@ -32,8 +32,16 @@ flat_status flat_spectrum_complete(flat_eigen *e, const flat_sites *sites,
  * exact zero more for each repeat. */
 void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec);
 
-/* That puts the exact zeros below the eigenvalues of undecided sign, which is right only for a
- * semidefinite matrix. This makes the places right for any. */
+/* As flat_spectrum_enclose, for a problem that is checked and has these sites. */
+flat_status flat_spectrum_of_rows(flat_eigen *res, const flat_problem *problem,
+                                  const flat_sites *sites, const fmpq_t eps,
+                                  const flat_eigen_goal *goal, flat_error *err);
+
+/* Gives the sites' eigenvectors an entry for each row, and adds no zeros. */
+void flat_sites_spread(flat_eigen *e, const flat_sites *sites, slong prec);
+
+/* flat_sites_expand puts the exact zeros below the eigenvalues of undecided sign, which is right
+ * only for a semidefinite matrix. This makes the places right for any. */
 void flat_eigen_mix_zeros(flat_eigen *e);
 
 #endif

@@ -3,6 +3,31 @@
 #include "linalg/eigensolver.h"
 #include "spectrum/eigenvalues.h"
 
+void flat_sites_spread(flat_eigen *e, const flat_sites *sites, slong prec)
+{
+    if (!e->group || sites->rows == e->n)
+        return;
+    arb_mat_t spread;
+    arb_t share;
+    arb_mat_init(spread, e->n, sites->rows);
+    arb_init(share);
+    for (slong site = 0; site < e->n; site++)
+    {
+        arb_set_fmpq(share, sites->copies + site, prec);
+        arb_rsqrt(share, share, prec);
+        for (slong i = 0; i < e->n; i++)
+            arb_mul(arb_mat_entry(e->vectors, i, site), arb_mat_entry(e->vectors, i, site), share,
+                    prec);
+    }
+    for (slong i = 0; i < e->n; i++)
+        for (slong row = 0; row < sites->rows; row++)
+            arb_set(arb_mat_entry(spread, i, row),
+                    arb_mat_entry(e->vectors, i, sites->of_row[row]));
+    arb_mat_swap(e->vectors, spread);
+    arb_mat_clear(spread);
+    arb_clear(share);
+}
+
 void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec)
 {
     slong repeats = sites->rows - e->n, first_zero = 0;
@@ -12,16 +37,11 @@ void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec)
         return;
 
     flat_eigen full;
-    arb_ptr shares = flat_balls_new(e->n);
+    flat_sites_spread(e, sites, prec);
     flat_eigen_init(&full);
     flat_eigen_reset(&full, sites->rows, e->group ? sites->rows : 0);
     full.singular = true;
     full.zero_digits = e->zero_digits;
-    for (slong site = 0; site < e->n; site++)
-    {
-        arb_set_fmpq(shares + site, sites->copies + site, prec);
-        arb_rsqrt(shares + site, shares + site, prec);
-    }
     for (slong i = 0; i < e->n; i++)
     {
         slong offset = i < first_zero ? 0 : repeats;
@@ -29,15 +49,13 @@ void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec)
         if (!e->group)
             continue;
         full.group[i + offset] = e->group[i] + offset;
-        for (slong row = 0; row < sites->rows; row++)
-            arb_mul(arb_mat_entry(full.vectors, i + offset, row),
-                    arb_mat_entry(e->vectors, i, sites->of_row[row]), shares + sites->of_row[row],
-                    prec);
+        _arb_vec_swap(arb_mat_entry(full.vectors, i + offset, 0), arb_mat_entry(e->vectors, i, 0),
+                      sites->rows);
     }
     bool joins = first_zero > 0 && arb_contains_zero(e->values + first_zero - 1);
     for (slong i = first_zero; e->group && i < first_zero + repeats; i++)
         full.group[i] = joins ? e->group[first_zero - 1] : first_zero;
-    flat_balls_free(shares, e->n);
+
     flat_eigen_clear(e);
     *e = full;
 }

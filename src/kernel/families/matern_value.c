@@ -8,6 +8,7 @@
 
 #include "core/support.h"
 #include "kernel/families/matern_value.h"
+#include "number/binades.h"
 
 /* Bits beyond the caller's that the constants are kept to. */
 #define SPARE_BITS 64
@@ -22,6 +23,7 @@ typedef struct
     arb_ptr polynomial; /* in z = sqrt(2 nu) u, that exp(-z) multiplies if nu is half odd */
     double *rounded;    /* the same */
     slong length;
+    flat_binades *table; /* for doubles, if there is no polynomial */
 } matern;
 
 static bool is_whole(const fmpq_t nu)
@@ -82,14 +84,17 @@ void *flat_matern_prepare(const fmpq_t nu, slong prec)
     m->rounded = flat_alloc(m->length, sizeof(double));
     for (slong k = 0; k < m->length; k++)
         m->rounded[k] = arf_get_d(arb_midref(m->polynomial + k), ARF_RND_NEAR);
-    if (!flat_is_half_odd(nu))
-        find_constants(m->lead, m->psi, nu, prec + SPARE_BITS);
+    if (flat_is_half_odd(nu))
+        return m;
+    find_constants(m->lead, m->psi, nu, prec + SPARE_BITS);
+    m->table = flat_binades_new(flat_matern_positive_value, m);
     return m;
 }
 
 void flat_matern_release(void *shared)
 {
     matern *m = shared;
+    flat_binades_free(m->table);
     flint_free(m->rounded);
     flat_balls_free(m->polynomial, m->length);
     arb_clear(m->lead);
@@ -297,7 +302,6 @@ void flat_matern_enclose(arb_t res, const void *shared, const arb_t square)
     arb_clear(end);
 }
 
-/* Only a half-odd nu has a routine in doubles. */
 void flat_matern_approx(double *res, const void *shared, const double *squares, slong count)
 {
     const matern *m = shared;
@@ -309,16 +313,8 @@ void flat_matern_approx(double *res, const void *shared, const double *squares, 
             value = value * z + m->rounded[k];
         res[t] = value * exp(-z);
     }
-    if (m->length)
-        return;
-    arb_ptr square = flat_balls_new(2), value = square + 1;
-    for (slong t = 0; t < count; t++)
-    {
-        arb_set_d(square, squares[t]);
-        flat_matern_positive_value(value, m, square);
-        res[t] = arf_get_d(arb_midref(value), ARF_RND_NEAR);
-    }
-    flat_balls_free(square, 2);
+    for (slong t = 0; m->table && t < count; t++)
+        res[t] = flat_binades_approx(m->table, squares[t]);
 }
 
 /* One of the two sums as a series in t. psi, if given, is the first of the -h_j without log w. */
