@@ -7,12 +7,11 @@
 
 #include "gp/markov/process.h"
 #include "gp/model.h"
-#include "gp/responses.h"
 
 typedef struct
 {
     const flat_model *model;
-    const flat_responses *responses;
+    const flat_value *y; /* a row for each site, in their own order */
     slong n, columns, prec;
     flat_process *process; /* NULL for a spline */
     slong proper, size;    /* the entries of the state that are the process's, and all */
@@ -32,7 +31,7 @@ flat_status flat_chain_init(flat_chain *c, const flat_model *model, slong prec);
 void flat_chain_clear(flat_chain *c);
 
 /* Gives the chain its data, and sets `reach` and `offset`. */
-void flat_chain_observe(flat_chain *c, const flat_responses *responses);
+void flat_chain_observe(flat_chain *c, const flat_value *y, slong columns);
 
 /* Sites are counted from the left here. */
 static inline slong flat_chain_site(const flat_chain *c, slong place)
@@ -43,6 +42,13 @@ static inline slong flat_chain_site(const flat_chain *c, slong place)
 static inline const fmpq *flat_chain_point(const flat_chain *c, slong place)
 {
     return c->model->o->sites.points.x + flat_chain_site(c, place);
+}
+
+/* Two sets of sites, by the parity of k, each of which fixes the free polynomial. They are spread
+ * over the line and share none. */
+static inline slong flat_chain_node(const flat_chain *c, slong k)
+{
+    return k * (c->n - 1) / (2 * c->model->free - 1);
 }
 
 /* The noise of a site, and its average of each response. */
