@@ -46,7 +46,7 @@ int main(void)
         {"cancel", add_cancel_tests},       {"sizes", add_sizes_tests},
         {"split", add_split_tests},         {"gradient", add_gradient_tests},
         {"stencil", add_stencil_tests},     {"observed", add_observed_tests},
-        {"sites", add_sites_tests},
+        {"sites", add_sites_tests},         {"root", add_root_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

@@ -14,6 +14,7 @@ void add_number_tests(TCase *tests);
 void add_product_tests(TCase *tests);
 void add_eigen_tests(TCase *tests);
 void add_solver_tests(TCase *tests);
+void add_root_tests(TCase *tests);
 void add_series_tests(TCase *tests);
 void add_elimination_tests(TCase *tests);
 void add_kernel_tests(TCase *tests);

@@ -1,14 +1,15 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, gradient, derivatives, limits, design and stencils, and on request large
-and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and
-PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
+Parts: spectra, regression, gradient, derivatives, limits, design and stencils, and on request
+markov, corners, large and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size
+of each sample, and PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
 """
 
 import os
 import sys
 from pathlib import Path
 
+from corners import corners
 from design import design
 from gradient import derivatives, gradient
 from markov import markov
@@ -117,7 +118,7 @@ def large() -> None:
 
 if __name__ == "__main__":
     usual = [spectra, regression, gradient, derivatives, limits, design, stencils]
-    parts = {part.__name__: part for part in [*usual, markov, large, sample]}
+    parts = {part.__name__: part for part in [*usual, markov, corners, large, sample]}
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
     for chosen in sys.argv[2:] or [part.__name__ for part in usual]:
         parts[chosen]()

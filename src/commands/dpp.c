@@ -63,7 +63,6 @@ static flat_status dpp_result(flat_block *block, const void *context, const fmpq
 {
     dpp_job job = *(const dpp_job *) context;
     flat_accuracy accuracy = flat_dpp_accuracy(job.problem);
-
     job.eps = eps;
     return flat_block_climb(block, fill_dpp, &job,
                             (flat_rounding){job.problem->digits, accuracy.zero_digits},

@@ -42,6 +42,7 @@ lapack_int flat_blas_leave(lapack_int info);
 #define flat_dsyr(...) FLAT_BUFFERED(cblas_dsyr(__VA_ARGS__))
 #define flat_dsyr2(...) FLAT_BUFFERED(cblas_dsyr2(__VA_ARGS__))
 #define flat_dsyrk(...) FLAT_BUFFERED(cblas_dsyrk(__VA_ARGS__))
+#define flat_dsyr2k(...) FLAT_BUFFERED(cblas_dsyr2k(__VA_ARGS__))
 
 #define flat_dgels(...) FLAT_LAPACK(LAPACKE_dgels(__VA_ARGS__))
 #define flat_dgesv(...) FLAT_LAPACK(LAPACKE_dgesv(__VA_ARGS__))

@@ -10,6 +10,7 @@
 #include "linalg/rotation.h"
 
 #define MOST_SWEEPS 60
+#define BLOCK 16
 #define START_BITS 60
 /* A sweep whose cosines were all below this leaves them near the rounding error. */
 #define LAST_SWEEP_COSINE 1e-9
@@ -73,26 +74,66 @@ static double rotate(column *big, column *small, int n)
     return cosine;
 }
 
+/* A sweep takes the pairs of blocks by the sum of their indices. Those with one sum share no
+ * column, and each column meets the others in their order, so the result is that of the plain
+ * double loop. */
+typedef struct
+{
+    column *columns;
+    slong count, sum, first;
+    int n;
+    double *worst; /* cosine, by the lower block; infinite if one was not finite */
+} sweep_job;
+
+static void rotate_blocks(void *context, slong offset)
+{
+    const sweep_job *job = context;
+    column *columns = job->columns;
+    slong low = job->first + offset, high = job->sum - low;
+    double worst = job->worst[low];
+    for (slong i = low * BLOCK; i < FLINT_MIN((low + 1) * BLOCK, job->count); i++)
+        for (slong j = FLINT_MAX(high * BLOCK, i + 1);
+             j < FLINT_MIN((high + 1) * BLOCK, job->count); j++)
+        {
+            bool ordered = columns[i].exponent >= columns[j].exponent;
+            double cosine =
+                rotate(columns + (ordered ? i : j), columns + (ordered ? j : i), job->n);
+            worst = isfinite(cosine) ? fmax(worst, cosine) : INFINITY;
+        }
+    job->worst[low] = worst;
+}
+
+/* Returns the largest cosine, which is infinite after a failure. */
+static double sweep_once(column *columns, slong count, int n)
+{
+    slong blocks = (count + BLOCK - 1) / BLOCK;
+    sweep_job job = {columns, count, .n = n, .worst = flat_alloc(blocks, sizeof(double))};
+    double worst = 0;
+    for (; job.sum < 2 * blocks - 1 && isfinite(worst); job.sum++)
+    {
+        job.first = FLINT_MAX(job.sum - blocks + 1, 0);
+        if (!flat_parallel_try(rotate_blocks, &job, job.sum / 2 + 1 - job.first,
+                               BLOCK * BLOCK * (30 + 0.3 * n)))
+            worst = INFINITY;
+    }
+    for (slong k = 0; k < blocks; k++)
+        worst = fmax(worst, job.worst[k]);
+    flint_free(job.worst);
+    return worst;
+}
+
 static bool orthogonalise(column *columns, slong count, int n)
 {
     double worst = 1;
-    for (int sweep = 0;; sweep++)
+    for (int sweep = 0; isfinite(worst); sweep++)
     {
         for (slong j = 0; j < count; j++)
             normalise(columns + j, n);
         if (worst < LAST_SWEEP_COSINE || sweep == MOST_SWEEPS)
             return true;
-        worst = 0;
-        for (slong i = 0; i < count; i++)
-            for (slong j = i + 1; j < count; j++)
-            {
-                bool ordered = columns[i].exponent >= columns[j].exponent;
-                double cosine = rotate(columns + (ordered ? i : j), columns + (ordered ? j : i), n);
-                if (!isfinite(cosine) || flat_cancelled())
-                    return false;
-                worst = fmax(worst, cosine);
-            }
+        worst = sweep_once(columns, count, n);
     }
+    return false;
 }
 
 typedef struct

@@ -4,6 +4,7 @@
  * takes only products of small numbers, and no gap between eigenvalues. */
 #include <math.h>
 
+#include "core/blas.h"
 #include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
@@ -11,30 +12,32 @@
 #include "linalg/rotation.h"
 
 /* Up to here a rotation in doubles is close enough. */
-#define BITS_FROM_DOUBLES 150
-#define STRETCH_BITS 56
-/* The proof needs A, N and T within 2^this of I. */
-#define NEARNESS (-4)
+#define BITS_FROM_DOUBLES 128
+/* The proof needs A and N within 2^this of I. */
+#define NEARNESS (-6)
 
 /* Q is the rotation's q with column j times stretch_j, and D_j = 2^scale_j / stretch_j. */
 typedef struct
 {
     flat_factor factor;
     flat_rotation rotation;
+    const slong *order;
     slong m, prec;
+    slong stretch_bits;  /* half of prec or more, since the diagonal of A - I is no smaller */
+    fmpz *fixed_stretch; /* with that many fraction bits */
     double *stretch;
-    fmpz *fixed_stretch; /* exactly that, with STRETCH_BITS fraction bits */
-    mag_t spread;        /* >= each stretch and its inverse */
-    slong top;           /* >= each scale, of the rotation and of the factor */
+    mag_t spread; /* >= each stretch and its inverse */
+    slong top;    /* >= each scale, of the rotation and of the factor */
 
-    flat_fixed a, b, c, t; /* A, N, N^-1 and T, each less I */
-    flat_fixed z;          /* symmetric: T_ij = stretch_i z_ij 2^min(scale_j - scale_i, 0) */
-    flat_fixed residual;   /* the lower triangle of N^-1 - T A T^T */
-    flat_fixed change;     /* of t in the last step */
+    slong unit;            /* |A - I| + |N - I| < 2^unit, in the Frobenius norm */
+    double *a, *b, *first; /* A, N and T to first order, each less I and in that unit */
+    double *second;        /* the lower triangle of the second order, in the square of that unit */
+    flat_fixed t;          /* T - I */
 } root;
 
-/* Negative pivots are rounding errors. They go into the factor's error, with all that follow. */
-static void factor_positive_part(flat_factor *f, flat_cholesky *c, slong prec)
+/* Negative pivots are rounding errors. They go into the factor's error, with all that follow. Row i
+ * of the factor is row order[i] of the matrix, so that its zeros stay together. */
+static void factor_positive_part(flat_factor *f, slong *order, flat_cholesky *c, slong prec)
 {
     slong n = c->a.rows, rank = 0;
     mag_t size;
@@ -47,11 +50,17 @@ static void factor_positive_part(flat_factor *f, flat_cholesky *c, slong prec)
         flat_fixed_norm(size, flat_fixed_window(c->a, k, k, n - k, 1), c->exponent[k]);
         mag_addmul(c->error, size, size);
     }
+    for (slong i = 0; i < n; i++)
+    {
+        order[i] = c->mixed ? i : c->pivot[i].row;
+        c->pivot[i].row = c->mixed ? c->pivot[i].row : i;
+    }
     flat_factor_init_cholesky(f, c, prec);
     mag_clear(size);
 }
 
-/* Leaves a rotation that is good to a third of the bits or more, and measured to all of them. */
+/* Leaves a rotation that is good to half the bits, or to those of a double, and measured to all of
+ * them. */
 static bool approx_rotate(root *s)
 {
     const flat_factor *f = &s->factor;
@@ -61,7 +70,7 @@ static bool approx_rotate(root *s)
     else
     {
         flat_factor rough = *f;
-        rough.prec = FLINT_MIN(flat_rotation_precision(f->l.rows, s->prec / 3 + 16), s->prec);
+        rough.prec = FLINT_MIN(flat_rotation_precision(f->l.rows, s->prec / 2), s->prec);
         rough.l = flat_fixed_new(f->l.rows, s->m);
         flat_fixed_shift(rough.l, f->l, rough.prec - f->prec);
         found = flat_rotation_approx_find(&s->rotation, &rough, false);
@@ -81,8 +90,11 @@ static bool choose_stretches(root *s)
         double square = flat_approx_double(flat_fixed_at(s->rotation.gram, j, j), -s->prec);
         if (!(square > 1e-3 && square < 1e3))
             return false;
-        flat_set_double(s->fixed_stretch + j, 1 / sqrt(square), STRETCH_BITS);
-        s->stretch[j] = flat_approx_double(s->fixed_stretch + j, -STRETCH_BITS);
+        fmpz *stretch = s->fixed_stretch + j;
+        fmpz_one_2exp(stretch, (ulong) (2 * s->stretch_bits + s->prec));
+        fmpz_tdiv_q(stretch, stretch, flat_fixed_at(s->rotation.gram, j, j));
+        fmpz_sqrt(stretch, stretch);
+        s->stretch[j] = flat_approx_double(stretch, -s->stretch_bits);
         spread = fmax(spread, fmax(s->stretch[j], 1 / s->stretch[j]));
         s->top = FLINT_MAX(s->top, FLINT_MAX(s->rotation.scale[j], s->factor.scale[j]));
     }
@@ -90,155 +102,133 @@ static bool choose_stretches(root *s)
     return true;
 }
 
-static void subtract_one(fmpz_t x, slong prec)
-{
-    fmpz_t one;
-    fmpz_init(one);
-    fmpz_one_2exp(one, (ulong) prec);
-    fmpz_sub(x, x, one);
-    fmpz_clear(one);
-}
-
-/* Sets t_ij from z, to an ulp, and notes the change. */
-static void derive_entry(const root *s, slong i, slong j)
-{
-    fmpz *t = flat_fixed_at(s->t, i, j), *change = flat_fixed_at(s->change, i, j);
-    slong gap = s->rotation.scale[j] - s->rotation.scale[i];
-    fmpz_mul(change, flat_fixed_at(s->z, FLINT_MAX(i, j), FLINT_MIN(i, j)), s->fixed_stretch + i);
-    flat_shift(change, change, FLINT_MIN(gap, 0) - STRETCH_BITS);
-    if (i == j)
-        subtract_one(change, s->prec);
-    fmpz_swap(t, change);
-    fmpz_sub(change, t, change);
-}
-
-/* Starts from T = I and N^-1 = 2 I - N. */
-static void start_row(void *context, slong i)
+/* Replaces a row of the rotation's gram and metric by those of A - I and N - I. */
+static void normalise_row(void *context, slong i)
 {
     const root *s = context;
-    fmpz_t entry;
-    fmpz_init(entry);
-    for (slong j = 0; j < s->m; j++)
+    fmpz_t wide;
+    fmpz_init(wide);
+    for (slong j = 0; j <= i; j++)
     {
-        slong high = FLINT_MAX(i, j), low = FLINT_MIN(i, j);
-        fmpz *a = flat_fixed_at(s->a, i, j), *b = flat_fixed_at(s->b, i, j);
-        fmpz_mul(entry, flat_fixed_at(s->rotation.gram, high, low), s->fixed_stretch + i);
-        fmpz_mul(entry, entry, s->fixed_stretch + j);
-        flat_shift(a, entry, -2 * STRETCH_BITS);
-        fmpz_set(b, flat_fixed_at(s->rotation.metric, high, low));
-        if (i == j)
-        {
-            subtract_one(a, s->prec);
-            subtract_one(b, s->prec);
-        }
-        fmpz_neg(flat_fixed_at(s->c, i, j), b);
-        if (j <= i)
-            fmpz_sub(flat_fixed_at(s->residual, i, j), flat_fixed_at(s->c, i, j), a);
+        fmpz *a = flat_fixed_at(s->rotation.gram, i, j);
+        fmpz_mul(wide, a, s->fixed_stretch + i);
+        fmpz_mul(wide, wide, s->fixed_stretch + j);
+        flat_shift(a, wide, -2 * s->stretch_bits);
     }
-    fmpz_one_2exp(entry, (ulong) (s->prec + STRETCH_BITS));
-    fmpz_tdiv_q(flat_fixed_at(s->z, i, i), entry, s->fixed_stretch + i);
-    fmpz_clear(entry);
+    fmpz_one_2exp(wide, (ulong) s->prec);
+    fmpz_sub(flat_fixed_at(s->rotation.gram, i, i), flat_fixed_at(s->rotation.gram, i, i), wide);
+    fmpz_sub(flat_fixed_at(s->rotation.metric, i, i), flat_fixed_at(s->rotation.metric, i, i),
+             wide);
+    fmpz_clear(wide);
 }
 
-/* T D^-1 moves by R_ij / (D_i + D_j), which clears the residual R to first order. What is left of
- * that order stays in R. */
+/* D_j / (D_i + D_j). */
+static double approx_share(const root *s, slong i, slong j)
+{
+    slong gap = s->rotation.scale[i] - s->rotation.scale[j];
+    return 1 /
+           (1 + ldexp(s->stretch[j] / s->stretch[i], (int) FLINT_MAX(FLINT_MIN(gap, 500), -500)));
+}
+
+static void round_row(void *context, slong i)
+{
+    const root *s = context;
+    for (slong j = 0, m = s->m; j <= i; j++)
+    {
+        double a = flat_approx_double(flat_fixed_at(s->rotation.gram, i, j), -s->prec - s->unit);
+        double b = flat_approx_double(flat_fixed_at(s->rotation.metric, i, j), -s->prec - s->unit);
+        s->a[i * m + j] = s->a[j * m + i] = a;
+        s->b[i * m + j] = s->b[j * m + i] = b;
+        s->first[i * m + j] = -(a + b) * approx_share(s, i, j);
+        s->first[j * m + i] = -(a + b) * approx_share(s, j, i);
+    }
+}
+
+/* With t the first order, the second is b^2 - t a - a t^T - t t^T. Overwrites a. */
+static void find_second_order(const root *s)
+{
+    int m = (int) s->m;
+    for (slong cell = 0; cell < s->m * s->m; cell++)
+        s->a[cell] += s->first[cell] / 2;
+    flat_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, m, m, 1, s->b, m, 0, s->second, m);
+    flat_dsyr2k(CblasRowMajor, CblasLower, CblasNoTrans, m, m, -1, s->first, m, s->a, m, 1,
+                s->second, m);
+}
+
+/* T_ij and T_ji share the sum of both orders as D_j and D_i do. Each is right to two ulps. */
 static void correct_row(void *context, slong i)
 {
     const root *s = context;
     const slong *scale = s->rotation.scale;
-    fmpz_t step;
-    fmpz_init(step);
+    fmpz *sum = _fmpz_vec_init(3), *part = sum + 1, *whole = sum + 2;
     for (slong j = 0; j <= i; j++)
     {
-        fmpz *residual = flat_fixed_at(s->residual, i, j), *z = flat_fixed_at(s->z, i, j);
-        slong large = scale[i] >= scale[j] ? i : j, small = i + j - large,
-              bits = flat_bits(residual);
-        double sum = s->stretch[small] +
-                     ldexp(s->stretch[large], (int) FLINT_MAX(scale[small] - scale[large], -99));
-        flat_set_double(step, flat_approx_double(residual, -bits) / sum, bits);
-        fmpz_add(z, z, step);
-        derive_entry(s, i, j);
-        if (j < i)
-            derive_entry(s, j, i);
-        fmpz_sub(residual, residual, flat_fixed_at(s->change, i, j));
-        fmpz_sub(residual, residual, flat_fixed_at(s->change, j, i));
+        slong large = scale[i] >= scale[j] ? i : j, small = i + j - large;
+        flat_set_double(sum, s->second[i * s->m + j], s->prec + 2 * s->unit);
+        fmpz_sub(sum, sum, flat_fixed_at(s->rotation.gram, i, j));
+        fmpz_sub(sum, sum, flat_fixed_at(s->rotation.metric, i, j));
+        flat_shift(whole, s->fixed_stretch + small,
+                   FLINT_MIN(scale[large] - scale[small], s->prec + 64));
+        fmpz_add(whole, whole, s->fixed_stretch + large);
+        fmpz_mul(part, sum, s->fixed_stretch + large);
+        fmpz_tdiv_q(flat_fixed_at(s->t, large, small), part, whole);
+        fmpz_sub(flat_fixed_at(s->t, small, large), sum, flat_fixed_at(s->t, large, small));
     }
-    fmpz_clear(step);
+    _fmpz_vec_clear(sum, 3);
 }
 
-/* res = x + y, entry by entry. */
-static void add(flat_fixed res, flat_fixed x, flat_fixed y)
+/* Adds the Frobenius norm of a symmetric matrix, or more, from its lower triangle. */
+static void add_norm(mag_t res, flat_fixed m, slong prec)
 {
-    for (slong i = 0; i < res.rows; i++)
-        for (slong j = 0; j < res.columns; j++)
-            fmpz_add(flat_fixed_at(res, i, j), flat_fixed_at(x, i, j), flat_fixed_at(y, i, j));
+    mag_t row, all;
+    mag_init(row);
+    mag_init(all);
+    for (slong i = 0; i < m.rows; i++)
+    {
+        flat_fixed_norm(row, flat_fixed_window(m, i, 0, 1, i + 1), -prec);
+        mag_addmul(all, row, row);
+    }
+    mag_mul_2exp_si(all, all, 1);
+    mag_sqrt(all, all);
+    mag_add(res, res, all);
+    mag_clear(row);
+    mag_clear(all);
 }
 
-/* Improves c to -b - b c, and finds the residual from u = T A - I. */
-static void measure(const root *s)
-{
-    flat_fixed u = s->change, r = s->residual;
-    flat_fixed_mul(r, s->b, s->c, (flat_product){.shift = s->prec, .lower = true});
-    add(u, s->t, s->a);
-    flat_fixed_mul(u, s->t, s->a, (flat_product){.shift = s->prec, .accumulate = 1});
-    for (slong i = 0; i < s->m; i++)
-        for (slong j = 0; j <= i; j++)
-        {
-            fmpz *entry = flat_fixed_at(r, i, j);
-            fmpz_add(entry, entry, flat_fixed_at(s->b, i, j));
-            fmpz_neg(entry, entry);
-            fmpz_set(flat_fixed_at(s->c, i, j), entry);
-            fmpz_set(flat_fixed_at(s->c, j, i), entry);
-            fmpz_sub(entry, entry, flat_fixed_at(u, i, j));
-            fmpz_sub(entry, entry, flat_fixed_at(s->t, j, i));
-        }
-    flat_fixed_mul(r, u, s->t, (flat_product){.shift = s->prec, .lower = true, .accumulate = -1});
-}
-
-/* Finds T, and a bound on |N^-1 - T A T^T|. False if one of the matrices is not near I. */
+/* Finds T, and a bound on |N^-1 - T A T^T|. False unless A and N are near I. */
 static bool find_correction(mag_t bound, root *s)
 {
-    mag_ptr b = _mag_vec_init(7), ab = b + 1, t = b + 2, lag = b + 3, floor = b + 4, size = b + 5,
-            before = b + 6;
-    flat_parallel_for(start_row, s, s->m, 150 * (double) s->m);
-    flat_fixed_norm(ab, s->a, -s->prec);
-    flat_fixed_norm(b, s->b, -s->prec);
-    mag_max(ab, ab, b);
-    mag_mul(floor, s->spread, s->spread);
-    mag_add_ui(floor, floor, 12);
-    mag_mul_ui(floor, floor, 4 * (ulong) s->m);
-    mag_mul_2exp_si(floor, floor, -s->prec);
-    mag_mul(lag, b, b);
-    mag_inf(bound);
-    for (bool more = true; more;)
-    {
-        /* With its first norm for t, `size` bounds u / 2. */
-        mag_add(size, ab, t);
-        mag_mul_2exp_si(lag, lag, 1);
-        mag_swap(before, bound);
-        flat_parallel_for(correct_row, s, s->m, 100 * (double) s->m);
-        flat_fixed_norm(bound, s->change, -s->prec);
-        mag_add(size, size, bound);
-        mag_mul(size, size, bound);
-        flat_fixed_norm(bound, s->residual, 1 - s->prec);
-        mag_mul_2exp_si(size, size, 2);
-        mag_add(bound, bound, size);
-        mag_add(bound, bound, lag);
-        mag_max(size, t, ab);
-        flat_fixed_norm(t, s->t, -s->prec);
-        mag_max(size, size, t);
-        mag_add(size, size, floor);
-        if (mag_cmp_2exp_si(size, NEARNESS) > 0 || flat_cancelled())
-            mag_inf(bound);
-        mag_mul_2exp_si(before, before, -2);
-        more = mag_cmp(bound, floor) > 0 && mag_cmp(bound, before) < 0;
-        if (more)
-            measure(s);
-        mag_mul(lag, lag, b);
-    }
-    mag_add(bound, bound, floor);
-    _mag_vec_clear(b, 7);
-    return mag_cmp_2exp_si(bound, NEARNESS) <= 0;
+    slong cells = s->m * s->m;
+    mag_t size;
+    mag_init(size);
+    mag_mul(bound, s->spread, s->spread);
+    mag_add_ui(bound, bound, 4);
+    mag_mul_ui(bound, bound, 4 * (ulong) s->m);
+    mag_mul_2exp_si(bound, bound, -s->prec);
+    flat_parallel_for(normalise_row, s, s->m, 50 * (double) s->m);
+    mag_set(size, bound);
+    add_norm(size, s->rotation.gram, s->prec);
+    add_norm(size, s->rotation.metric, s->prec);
+    s->unit = flat_mag_exponent(size);
+
+    /* The third order, and the rounding of the second. */
+    mag_set_ui_2exp_si(size, 32, 3 * s->unit);
+    mag_add(bound, bound, size);
+    mag_set_ui_2exp_si(size, (ulong) s->m + 16, 2 * s->unit - 48);
+    mag_add(bound, bound, size);
+    mag_clear(size);
+    if (s->unit > NEARNESS)
+        return false;
+    s->a = flat_alloc(4 * cells, sizeof(double));
+    s->b = s->a + cells;
+    s->first = s->b + cells;
+    s->second = s->first + cells;
+    s->t = s->rotation.w;
+    flat_parallel_for(round_row, s, s->m, 50 * (double) s->m);
+    find_second_order(s);
+    flat_parallel_for(correct_row, s, s->m, 100 * (double) s->m);
+    flint_free(s->a);
+    return true;
 }
 
 /* How far the factor that the rotation stands for is from the true one, in the Frobenius norm and
@@ -266,10 +256,10 @@ static void apply(flat_fixed v, const root *s)
     {
         fmpz *entry = flat_fixed_at(first, cell / s->m, cell % s->m);
         fmpz_mul(entry, entry, s->fixed_stretch + cell % s->m);
-        flat_shift(entry, entry, -STRETCH_BITS);
+        flat_shift(entry, entry, -s->stretch_bits);
     }
-    flat_fixed_mul(second, first, s->t, (flat_product){.shift = s->prec});
-    add(second, second, first);
+    flat_fixed_shift(second, first, 0);
+    flat_fixed_mul(second, first, s->t, (flat_product){.shift = s->prec, .accumulate = 1});
     for (slong cell = 0; cell < v.rows * s->m; cell++)
     {
         fmpz *entry = flat_fixed_at(second, cell / s->m, cell % s->m);
@@ -290,7 +280,7 @@ static void enclose_images(arb_mat_t z, const root *s)
     mag_init(error);
     for (slong i = 0; i < v.rows; i++)
         for (slong j = 0; j < n; j++)
-            flat_set_ball(flat_fixed_at(v, i, j), ulps, arb_mat_entry(z, i, j), -s->prec);
+            flat_set_ball(flat_fixed_at(v, i, j), ulps, arb_mat_entry(z, i, s->order[j]), -s->prec);
     apply(v, s);
     mag_add_ui(ulps, ulps, 5);
     mag_set_ui(error, 4 * (ulong) n);
@@ -301,7 +291,7 @@ static void enclose_images(arb_mat_t z, const root *s)
     for (slong i = 0; i < v.rows; i++)
         for (slong j = 0; j < n; j++)
         {
-            arb_ptr entry = arb_mat_entry(z, i, j);
+            arb_ptr entry = arb_mat_entry(z, i, s->order[j]);
             arb_set_fmpz(entry, flat_fixed_at(v, i, j));
             arb_add_error_mag(entry, error);
             arb_mul_2exp_si(entry, entry, s->top - s->prec);
@@ -315,16 +305,14 @@ static void enclose_images(arb_mat_t z, const root *s)
  * root of the factored matrix. */
 static bool apply_root(arb_mat_t z, mag_t error, root *s)
 {
-    flat_fixed *const squares[] = {&s->a, &s->b, &s->c, &s->t, &s->z, &s->residual, &s->change};
-    const size_t count = sizeof squares / sizeof *squares;
     mag_t size;
     mag_init(size);
     mag_init(s->spread);
     flat_rotation_init(&s->rotation, &s->factor);
+    s->stretch_bits = s->prec / 2 + 8;
     s->stretch = flat_alloc(s->m, sizeof(double));
     s->fixed_stretch = _fmpz_vec_init(s->m);
-    for (size_t k = 0; k < count; k++)
-        *squares[k] = flat_fixed_new(s->m, s->m);
+
     bool found = approx_rotate(s) && choose_stretches(s) && find_correction(error, s);
     if (found)
     {
@@ -333,8 +321,7 @@ static bool apply_root(arb_mat_t z, mag_t error, root *s)
         mag_mul_2exp_si(error, size, s->top + 1);
         enclose_images(z, s);
     }
-    for (size_t k = 0; k < count; k++)
-        flat_fixed_free(squares[k]);
+
     _fmpz_vec_clear(s->fixed_stretch, s->m);
     flint_free(s->stretch);
     flat_rotation_clear(&s->rotation);
@@ -345,14 +332,15 @@ static bool apply_root(arb_mat_t z, mag_t error, root *s)
 
 bool flat_balls_root_times(arb_mat_t z, const arb_mat_t k, slong prec)
 {
-    slong n = arb_mat_nrows(k), count = arb_mat_nrows(z);
-    root s = {.prec = FLINT_MAX(prec, FLINT_BITS)};
+    slong n = arb_mat_nrows(k), count = arb_mat_nrows(z), *order = flat_alloc(n, sizeof(slong));
+    root s = {.order = order, .prec = FLINT_MAX(prec, FLINT_BITS)};
     flat_cholesky c;
     flat_cholesky_init(&c, n);
-    bool found = flat_cholesky_set(&c, k, 2 * s.prec);
+    /* The rotation's errors grow like n^2, so the factor's may too. */
+    bool found = flat_cholesky_set(&c, k, 2 * (s.prec - (slong) FLINT_BIT_COUNT((ulong) n)));
     if (found)
         flat_cholesky_run(&c, n, true);
-    factor_positive_part(&s.factor, &c, s.prec);
+    factor_positive_part(&s.factor, order, &c, s.prec);
     flat_cholesky_clear(&c);
     s.m = s.factor.l.columns;
 
@@ -373,5 +361,6 @@ bool flat_balls_root_times(arb_mat_t z, const arb_mat_t k, slong prec)
         mag_addmul(arb_radref(arb_mat_entry(z, cell / n, cell % n)), error, lengths + cell / n);
     _mag_vec_clear(lengths, count + 2);
     flat_factor_clear(&s.factor);
+    flint_free(order);
     return found;
 }

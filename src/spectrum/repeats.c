@@ -55,7 +55,6 @@ void flat_sites_expand(flat_eigen *e, const flat_sites *sites, slong prec)
     bool joins = first_zero > 0 && arb_contains_zero(e->values + first_zero - 1);
     for (slong i = first_zero; e->group && i < first_zero + repeats; i++)
         full.group[i] = joins ? e->group[first_zero - 1] : first_zero;
-
     flat_eigen_clear(e);
     *e = full;
 }
