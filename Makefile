@@ -18,6 +18,7 @@ DEPS ?= $(CURDIR)/.deps
 CFLAGS ?= -O3 -g
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
+LLVM = $(CURDIR)/scripts/llvm
 export CC CXX DEPS
 CALLERS_PATH := $(PATH)
 export PATH := $(PATH):$(DEPS)/bin:$(DEPS)/tools/bin
@@ -129,7 +130,7 @@ $(BUILD)/flint_peer: $(BUILD)/experiments/bench/flint_peer.o $(LIBRARY)
 
 EIGEN_PEERS = $(patsubst experiments/bench/%.cpp,$(BUILD)/%,$(wildcard experiments/bench/*.cpp))
 $(EIGEN_PEERS): $(BUILD)/%: experiments/bench/%.cpp $(BUILD)/bench.mk
-	$(CXX) -O3 -DNDEBUG $(bench_CFLAGS) $< -o $@ $(bench_LIBS) -lmpfr -lgmp
+	$(CXX) -std=c++23 -O3 -DNDEBUG $(bench_CFLAGS) $< -o $@ $(bench_LIBS) -lmpfr -lgmp
 
 test: $(PROGRAM) $(SHARED) $(BUILD)/check $(BUILD)/example $(HOSTS) \
     $(BUILD)/tests/host/no_threads.so need-plot
@@ -153,7 +154,7 @@ clients: $(PROGRAM) need-plot need-peers
 
 # Loops over empty lists add 0 to NULL, which C2y allows and only clang reports.
 fuzz: need-fuzz
-	@$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang \
+	@$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC='$(LLVM) clang' \
 	    CFLAGS='-O1 -g -fno-sanitize=pointer-overflow' \
 	    SANITIZE=fuzzer-no-link,address,undefined
 	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS)
@@ -166,20 +167,20 @@ include scripts/install.mk
 TIDY_TARGETS = $(addprefix tidy/,$(C_SOURCES))
 .PHONY: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%: need-lint
-	@clang-tidy --quiet $* -- $(LANGUAGE) -Isrc -Itests $(test_CFLAGS) 2>/dev/null
+	@$(LLVM) clang-tidy --quiet $* -- $(LANGUAGE) -Isrc -Itests $(test_CFLAGS) 2>/dev/null
 
 layers:
 	scripts/check-layers src
 
 lint: need-lint layers $(TIDY_TARGETS)
-	@clang-format --dry-run --Werror $(C_FILES)
+	@$(LLVM) clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	ruff check --no-cache --config scripts/ruff.toml experiments tests
 	ruff format --no-cache --config scripts/ruff.toml --check experiments tests
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy experiments
 
 format: need-lint
-	@clang-format -i $(C_FILES)
+	@$(LLVM) clang-format -i $(C_FILES)
 	ruff format --no-cache --config scripts/ruff.toml experiments tests
 
 clean:
