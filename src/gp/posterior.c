@@ -79,13 +79,14 @@ static bool may_be_singular(const flat_posterior *p)
     return p->regime || !(traits.definite || (traits.semidefinite && p->o->exact_sites == 0));
 }
 
+/* The exact rank is sought only where it costs less than the factorisation that is planned. */
 static flat_status check_rank(const flat_posterior *p, flat_error *err)
 {
     const flat_observations *o = p->o;
     slong rank = p->model.rank;
     if (!o->observed.by_point && o->exact_sites == o->n && rank >= o->n && may_be_singular(p) &&
         !traits_of(p).nonsingular &&
-        flat_check_room(FLINT_BITS, 3 * (double) o->n * (double) o->n, NULL) == FLAT_OK)
+        pow((double) o->n, 3) < 2 * p->factorisation.estimate.nanoseconds)
         rank = flat_kernel_rank(NULL, p->problem.kernel, &o->sites.points, p->eps);
     if (rank + o->trend.count >= o->exact_sites)
         return FLAT_OK;
@@ -133,13 +134,13 @@ flat_status flat_posterior_rescale(flat_posterior *p, flat_error *err)
 
 flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *err)
 {
-    flat_status status = p->regime ? FLAT_OK : check_rank(p, err);
-    if (status == FLAT_OK && dof && !p->model.noisy && p->o->exact_sites == 0)
+    if (dof && !p->model.noisy && p->o->exact_sites == 0)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "this limit interpolates at every amplitude, so --dof cannot be met");
-    if (status == FLAT_OK && dof)
-        status = flat_posterior_scale_to_dof(p, dof, err);
-    return status == FLAT_OK ? flat_posterior_rescale(p, err) : status;
+    flat_status status = dof ? flat_posterior_scale_to_dof(p, dof, err) : FLAT_OK;
+    if (status == FLAT_OK)
+        status = flat_posterior_rescale(p, err);
+    return status == FLAT_OK && !p->regime ? check_rank(p, err) : status;
 }
 
 double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covariance)

@@ -101,8 +101,11 @@ static bool take_count(slong *res, const fmpq_t x, slong least)
 static bool take_argument(arguments *given, const design *chosen, const char *name, const fmpq_t x)
 {
     if (!*name || strcmp(name, "n") == 0)
-        return given->size_count < (chosen->size_for_each_axis ? FLAT_MAX_DIMENSION : 1) &&
-               take_count(given->sizes + given->size_count++, x, 1);
+    {
+        if (given->size_count >= (chosen->size_for_each_axis ? FLAT_MAX_DIMENSION : 1))
+            return false;
+        return take_count(given->sizes + given->size_count++, x, 1);
+    }
     if (strcmp(name, "dim") == 0 && strstr(chosen->usage, "dim="))
         return take_count(&given->dim, x, 1);
     if (strcmp(name, "seed") == 0 && strstr(chosen->usage, "seed="))

@@ -1,20 +1,10 @@
 #include "request/command.h"
 
-/* In the order of the help. */
-/* clang-format off */
-#define COMMANDS(ROW) \
-    ROW(gram) ROW(spectrum) ROW(rates) ROW(regress) ROW(theorem) ROW(dpp) ROW(sample) ROW(fit) \
-    ROW(periodicity) ROW(stencil) ROW(reference) ROW(check) ROW(merge)
-/* clang-format on */
-
-#define DECLARE(name) extern const flat_command_entry flat_##name##_entry;
 #define LIST(name) &flat_##name##_entry.about,
-
-COMMANDS(DECLARE)
 
 const flat_command *flat_command_at(slong index)
 {
-    static const flat_command *const commands[] = {COMMANDS(LIST)};
+    static const flat_command *const commands[] = {FLAT_COMMANDS(LIST)};
     return (size_t) index < sizeof commands / sizeof(void *) ? commands[index] : NULL;
 }
 

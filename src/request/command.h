@@ -27,6 +27,16 @@ typedef struct
                          flat_error *err);
 } flat_command_entry;
 
+/* In the order of the help. */
+/* clang-format off */
+#define FLAT_COMMANDS(ROW) \
+    ROW(gram) ROW(spectrum) ROW(rates) ROW(regress) ROW(theorem) ROW(dpp) ROW(sample) ROW(fit) \
+    ROW(periodicity) ROW(stencil) ROW(reference) ROW(check) ROW(merge)
+/* clang-format on */
+
+#define FLAT_DECLARE_COMMAND(name) extern const flat_command_entry flat_##name##_entry;
+FLAT_COMMANDS(FLAT_DECLARE_COMMAND)
+
 bool flat_command_takes(const flat_command_entry *command, flat_option_key option);
 
 #endif

@@ -25,7 +25,7 @@ class LongSeries(ProgramTest):
         self.assertEqual(Fraction(result["loo_variance"][41]), Fraction(1, 2))
 
     def test_an_integral_of_brownian_motion_is_the_trapezoidal_rule(self):
-        arguments = ["regress", "-", "--kernel", "brownian", "--of", "integral(0,2000)"]
+        arguments = ["regress", "-", "--kernel", "brownian", "--of", "integral([0,2000])"]
         result = self.result(*arguments, stdin=squares(2000))
         self.assertAlmostEqual(float(result["mean"][0]) / (2000**3 / 3 + 2000 / 6), 1, 15)
         self.assertAlmostEqual(float(result["variance"][0]), 2000 / 12, 12)
