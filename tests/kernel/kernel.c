@@ -1,6 +1,8 @@
+#include <math.h>
 #include <string.h>
 
 #include "kernel/expand.h"
+#include "kernel/families/matern_value.h"
 #include "suites.h"
 
 static void value_at(arb_t res, const char *kernel, const char *points, const fmpq_t eps,
@@ -189,8 +191,34 @@ START_TEST(designs_give_the_stated_points)
     flat_points_clear(&want);
 }
 
+START_TEST(the_table_of_a_matern_function_has_nearly_all_the_bits_of_a_double)
+{
+    static const fmpq orders[] = {{1, 100}, {1, 3}, {1, 1}, {2, 1}, {73, 10}, {40, 1}};
+    seed_round(_i);
+    void *shared = flat_matern_prepare(orders + _i, 128);
+    arb_t square, value;
+    arb_init(square);
+    arb_init(value);
+    for (int k = 0; k < 20; k++)
+    {
+        int exponent = k ? (int) random_between(-40, 0) : -900;
+        double s = ldexp((double) random_between(1, 1000), exponent), got;
+        flat_matern_approx(&got, shared, &s, 1);
+        arb_set_d(square, s);
+        flat_matern_enclose(value, shared, square);
+        double want = arf_get_d(arb_midref(value), ARF_RND_NEAR);
+        ck_assert_double_eq_tol(got, want, 4e-15 * want * (1 - log(want)));
+    }
+    arb_clear(square);
+    arb_clear(value);
+    flat_matern_release(shared);
+}
+END_TEST
+
 void add_kernel_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_table_of_a_matern_function_has_nearly_all_the_bits_of_a_double,
+                        0, 6);
     tcase_add_loop_test(tests, two_formulas_of_one_kernel_agree, 0, rounds(3 * COUNT(twins)));
     tcase_add_loop_test(tests, matern_agrees_with_the_bessel_function, 0, rounds(80));
     tcase_add_loop_test(tests, series_have_the_known_rough_terms, 0, COUNT(rough_terms));
