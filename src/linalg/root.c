@@ -201,6 +201,7 @@ static bool find_correction(mag_t bound, root *s)
     slong cells = s->m * s->m;
     mag_t size;
     mag_init(size);
+    /* The ulps of a and b, with room for those of t. */
     mag_mul(bound, s->spread, s->spread);
     mag_add_ui(bound, bound, 4);
     mag_mul_ui(bound, bound, 4 * (ulong) s->m);
