@@ -225,12 +225,15 @@ START_TEST(other_models_go_to_the_dense_method)
         {"matern(nu=3/2)^7", "1,2,3,5"},
         {"exponential", "0,0;1,2;3,1"},
         {"spectral(frequency=1)*exponential", "1,2,3,5"},
+        {"(((exponential^60)^60)^60)^60", "1,2,3,5"},
+        {"brownian+1", "0,2,3,5"},
+        {"linear*exponential+1", "-1,0,3,5"},
     };
     fixture f;
     flat_observations o;
     flat_posterior *p;
     fixture_init(&f, cases[_i][0], cases[_i][1], "1");
-    fixture_observe(&f, "0", "0.1");
+    fixture_observe(&f, "0", _i < 10 ? "0.1" : "0");
     ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
     ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_markov_method, &f.problem, &o,
                                         f.problem.eps.values, &f.err));
@@ -248,5 +251,5 @@ void add_markov_tests(TCase *tests)
                         rounds(3 * COUNT(models)));
     tcase_add_loop_test(tests, a_spoilt_step_widens_the_answer_or_fails_the_proof, 0,
                         COUNT(models));
-    tcase_add_loop_test(tests, other_models_go_to_the_dense_method, 0, 9);
+    tcase_add_loop_test(tests, other_models_go_to_the_dense_method, 0, 12);
 }

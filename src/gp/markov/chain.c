@@ -42,11 +42,21 @@ static flat_status open_spline(flat_chain *c)
     return definite ? FLAT_OK : FLAT_DECLINED;
 }
 
+/* A step divides by the variance of its datum, given the state at the next site. */
+static bool has_certain_datum(const flat_chain *c)
+{
+    const flat_observations *o = c->model->o;
+    const slong *site;
+    return !c->process->rough_at_zero && flat_sites_at(&site, &o->sites, &(fmpq){0, 1}) > 0 &&
+           fmpq_is_zero(o->pooled + *site);
+}
+
 static flat_status open_process(flat_chain *c)
 {
     const flat_process *p = c->process =
         flat_process_new(c->model->kernel, c->model->eps, c->prec + GUARD_BITS);
-    if (!p || !p->rough || (p->half_line && fmpq_sgn(flat_chain_point(c, 0)) < 0))
+    if (!p || !p->rough || has_certain_datum(c) ||
+        (p->half_line && fmpq_sgn(flat_chain_point(c, 0)) < 0))
         return FLAT_DECLINED;
     c->proper = p->size;
     c->smoothness = p->smoothness;

@@ -205,11 +205,19 @@ static flat_process *combined(const kind *how, flat_process *left, flat_process 
     slong size = !left || !right ? WORD_MAX
                  : how == &sum   ? left->size + right->size
                                  : left->size * right->size;
-    if (size <= MOST_STATES)
-        return made((flat_process){how, size, FLINT_MIN(left->smoothness, right->smoothness),
-                                   left->rough || right->rough,
-                                   left->stationary && right->stationary,
-                                   left->half_line || right->half_line, left, right});
+    if (size <= MOST_STATES && left->joints + right->joints < MOST_STATES)
+        return made((flat_process){
+            .kind = how,
+            .size = size,
+            .smoothness = FLINT_MIN(left->smoothness, right->smoothness),
+            .rough = left->rough || right->rough,
+            .stationary = left->stationary && right->stationary,
+            .half_line = left->half_line || right->half_line,
+            .rough_at_zero = (left->rough_at_zero && (how == &sum || right->stationary)) ||
+                             (right->rough_at_zero && (how == &sum || left->stationary)),
+            .joints = left->joints + right->joints + 1,
+            .left = left,
+            .right = right});
     flat_process_free(left);
     flat_process_free(right);
     return NULL;
@@ -234,8 +242,9 @@ static flat_process *of_radial(const flat_node *leaf, const setting *s)
     bool is_cosine = leaf->carrier && !leaf->family->density;
     if (!is_cosine && (order == 0 || order > MOST_STATES))
         return NULL;
-    flat_process *p = made(is_cosine ? (flat_process){&cosine, 2, SMOOTH, .stationary = true}
-                                     : (flat_process){&matern, order, order, true, true});
+    flat_process *p =
+        made(is_cosine ? (flat_process){&cosine, 2, SMOOTH, .stationary = true}
+                       : (flat_process){&matern, order, order, true, true, .rough_at_zero = true});
     flat_kernel_constant(p->rate, s->kernel, leaf->weights[0], s->prec);
     arb_mul_si(p->rate, p->rate, is_cosine ? 1 : 2 * order - 1, s->prec);
     arb_sqrt(p->rate, p->rate, s->prec);
@@ -260,7 +269,7 @@ static flat_process *of_node(const flat_node *node, const setting *s)
     case FLAT_POW:
         p = fmpq_is_zero(node->right->number) ? NULL : of_node(node->left, s);
         for (slong k = 1; p && fmpq_cmp_si(node->right->number, k) > 0; k++)
-            p = combined(&product, p, k < MOST_STATES ? of_node(node->left, s) : NULL);
+            p = combined(&product, p, of_node(node->left, s));
         return p;
     case FLAT_RADIAL:
         return of_radial(node, s);

@@ -8,11 +8,13 @@
 typedef struct flat_process
 {
     const struct flat_process_kind *kind;
-    slong size;       /* of z */
-    slong smoothness; /* the derivatives of lower order than this are functions of z */
-    bool rough;       /* some part of z takes up new randomness between any two points */
-    bool stationary;  /* H is constant */
-    bool half_line;   /* it is a process for x >= 0 only */
+    slong size;         /* of z */
+    slong smoothness;   /* the derivatives of lower order than this are functions of z */
+    bool rough;         /* some part of z takes up new randomness between any two points */
+    bool stationary;    /* H is constant */
+    bool half_line;     /* it is a process for x >= 0 only */
+    bool rough_at_zero; /* H is known to read a rough part at x = 0, as it does elsewhere */
+    slong joints;       /* the sums and products in it */
 
     struct flat_process *left, *right; /* of a sum or a product */
     arb_t rate;

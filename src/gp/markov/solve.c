@@ -67,8 +67,13 @@ flat_status flat_passes_solve(const flat_solved *res, flat_passes *s, slong *mis
         return FLAT_CANCELLED;
     flat_visitor v;
     flat_visitor_init(&v, s);
-    flat_visit_point(&v, flat_chain_point(c, 0), 0);
-    bool proved = flat_kalman_total(s->energy, res->quadratic, res->logdet, &v.filter);
+    /* Either pass gives the totals, and both must be good for what follows. */
+    bool proved = true;
+    for (slong end = 0; end < c->n && proved; end += c->n - 1)
+    {
+        flat_visit_point(&v, flat_chain_point(c, end), end);
+        proved = flat_kalman_total(s->energy, res->quadratic, res->logdet, &v.filter);
+    }
     if (!proved && mag_is_finite(v.filter.joined->booked))
         *missing = FLINT_MAX(FLINT_MIN(flat_mag_exponent(v.filter.joined->booked), c->prec), 0) +
                    c->prec / 2;
