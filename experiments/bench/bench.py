@@ -1,7 +1,9 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
 Parts: spectra, regression, gradient, derivatives, limits, design and stencils, and on request
-of each sample, and PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
+markov, low_rank, corners, large and sample. Points are drawn afresh unless SEED is set. SAMPLES is
+the size of each sample, and PEER_SECONDS the time after which mpmath and FLINT's eigensolver are
+stopped.
 """
 
 import os

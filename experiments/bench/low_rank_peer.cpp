@@ -1,5 +1,5 @@
-// Regression with `se` and noise through a pivoted Cholesky factor, by Eigen on MPFR with no bound on
-// the error. Usage: low_rank_peer LENGTH NOISE TARGETS BITS DIGITS < table. TARGETS is a file.
+// Regression with `se` and noise through a pivoted Cholesky factor, by Eigen on MPFR with no bound
+// on the error. Usage: low_rank_peer LENGTH NOISE TARGETS BITS DIGITS < table. TARGETS is a file.
 // Prints the log likelihood, and then a mean and a variance for each target.
 #include <fstream>
 #include <iostream>
@@ -89,10 +89,12 @@ int main(int argc, char **argv)
     const long rank = features.cols();
     Matrix a = noise * Matrix::Identity(rank, rank);
     for (long i = 0; i < rank; i++)
-        a.row(i).head(i + 1) += features.col(i).head(n).transpose() * features.topLeftCorner(n, i + 1);
+        a.row(i).head(i + 1) +=
+            features.col(i).head(n).transpose() * features.topLeftCorner(n, i + 1);
     const Eigen::LLT<Matrix> cholesky(a);
     const Vector data = cholesky.matrixL().solve(features.topRows(n).transpose() * y);
-    const Matrix images = cholesky.matrixL().solve(features.bottomRows(features.rows() - n).transpose());
+    const Matrix images =
+        cholesky.matrixL().solve(features.bottomRows(features.rows() - n).transpose());
 
     mpreal deviance = (y.squaredNorm() - data.squaredNorm()) / noise +
                       n * log(2 * mpfr::const_pi()) + (n - rank) * log(noise);
