@@ -62,6 +62,7 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
+    flat_block_note_no_variance(block, job->at.of, &r.variance.values);
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
@@ -264,7 +265,7 @@ void flat_report_targets(flat_report *report, const flat_operator *of, const fla
 {
     if (!flat_operator_is_identity(of))
         flat_block_words(&report->settings, "of", "%s", of->owner->text);
-    if (!of || !of->box.count)
+    if (flat_kind_of(of)->local)
         flat_block_points(&report->settings, "at", "point", at);
 }
 

@@ -66,7 +66,10 @@ static flat_status fill_stencils(void *context, flat_block *block, slong prec,
     (void) rounding;
     flat_status status = flat_stencils_try(&stencils, job->system, prec, missing, err);
     if (status == FLAT_OK)
+    {
+        flat_block_note_no_variance(block, job->goal->of, &stencils.power.values);
         add_stencils(block, &stencils);
+    }
     flat_stencils_clear(&stencils);
     return status == FLAT_OK && job->options->compare_double && !job->system->p->regime
                ? compare_double(block, job->system, err)
@@ -170,7 +173,7 @@ static flat_status report_local(flat_report **res, const stencil_job *whole,
 static flat_status check_neighbours(const flat_problem *problem, const flat_stencil_goal *goal,
                                     slong count, flat_error *err)
 {
-    if (goal->of && goal->of->box.count)
+    if (!flat_kind_of(goal->of)->local)
         return FLAT_FAIL(err, FLAT_INPUT, "an integral has no neighbours; it uses all nodes");
     if (count < 0 || count > problem->points->count)
         return FLAT_FAIL(err, FLAT_INPUT, "cannot take %ld neighbours from %ld nodes", count,
@@ -186,7 +189,7 @@ static void add_settings(flat_block *settings, const stencil_job *job, const fla
         flat_block_count(settings, "trend", job->goal->trend - 1);
     if (job->options->neighbours)
         flat_block_count(settings, "neighbours", job->options->neighbours);
-    if (!of || !of->box.count)
+    if (flat_kind_of(of)->local)
         flat_block_points(settings, "at", "point", at);
 }
 

@@ -110,7 +110,7 @@ static flat_status double_covariances(double *res, const flat_posterior *p,
                                       const flat_functionals *a, flat_error *err)
 {
     const flat_functionals *sites = &p->o->observed;
-    if (a->kind == &flat_point_values && sites->kind == &flat_point_values)
+    if (flat_are_values(a) && flat_are_values(sites))
         return flat_kernel_doubles(res, p->problem.kernel, a->points, sites->points, p->eps,
                                    p->problem.p, err);
     slong prec = flat_posterior_prec(p), n = p->o->n;

@@ -25,7 +25,7 @@ flat_status flat_gradient_check(const flat_observations *o, const fmpq_t eps, bo
 {
     if (fmpq_is_zero(eps))
         return FLAT_FAIL(err, FLAT_INPUT, "the gradient is not given at eps = 0; use a small eps");
-    if (o->observed.kind != flat_values_at(&o->sites.points).kind)
+    if (!flat_are_values(&o->observed))
         return FLAT_FAIL(err, FLAT_INPUT, "the gradient needs observations that are point values");
     if (noise && o->data->noise_count > 1)
         return FLAT_FAIL(err, FLAT_INPUT,

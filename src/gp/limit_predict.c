@@ -106,7 +106,7 @@ static flat_status find_cusps(limit_job *job, flat_error *err)
     const flat_kernel *kernel = job->p->problem.kernel;
     const fmpq small = {1, 1000003};
 
-    if (away->kind != &flat_derivatives)
+    if (!away->kind->differentiates)
         return FLAT_OK;
     flat_status status =
         away->kind->kernel(job->priors, kernel, away, NULL, &small, NULL, prec, err);

@@ -166,7 +166,7 @@ flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
     flat_status status = flat_model_predict(res, &p->factorisation, targets, covariance, err);
     /* A target may be a combination of the operators that are observed at its point. */
     res->variance.values.nonzero =
-        !p->regime && !p->o->observed.by_point && targets->at.kind != &flat_derivatives &&
+        !p->regime && !p->o->observed.by_point && !targets->at.kind->differentiates &&
         flat_kernel_traits(p->problem.kernel, p->problem.points->dim).definite;
     if (status != FLAT_OK || !p->regime)
         return status;

@@ -80,7 +80,7 @@ static bool has_coefficients(const flat_operator *op, const fmpq *x, slong prec)
 
 flat_status flat_functionals_check(const flat_functionals *a, slong prec, flat_error *err)
 {
-    for (slong i = 0; a->kind == &flat_derivatives && i < a->points->count; i++)
+    for (slong i = 0; a->kind->differentiates && i < a->points->count; i++)
     {
         const flat_operator *op = flat_operator_at(a, i);
         if (has_coefficients(op, flat_points_at(a->points, i), prec))
@@ -129,8 +129,7 @@ find_program(const flat_pair_expander *e, const flat_operator *of_x, const flat_
 void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a,
                                 const flat_functionals *b)
 {
-    if (a->kind == &flat_integrals ||
-        (a->kind != &flat_derivatives && b->kind != &flat_derivatives))
+    if (!a->kind->local || (!a->kind->differentiates && !b->kind->differentiates))
         return;
     batch *rows = split(a), *columns = split(b);
     for (const batch *x = rows; x->rows; x++)
@@ -192,13 +191,9 @@ static void monomial_entry(flat_value *res, const int *exponents, const flat_fun
     flint_free(lowered);
 }
 
-const flat_functional_kind flat_derivatives = {kernel_block, series_entry, monomial_entry};
-
-flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formula,
-                                        const flat_functionals *a, slong prec, flat_error *err)
+static flat_status formula_entries(flat_value *res, const flat_node *formula,
+                                   const flat_functionals *a, slong prec, flat_error *err)
 {
-    if (a->kind == &flat_integrals)
-        return flat_formula_integral(flat_value_blur(res, prec), formula, a->of, prec, err);
     flat_status status = FLAT_OK;
     batch *batches = split(a);
     for (const batch *b = batches; b->rows && status == FLAT_OK; b++)
@@ -221,3 +216,7 @@ flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formul
     free_batches(batches);
     return status;
 }
+
+const flat_functional_kind flat_derivatives = {kernel_block,   series_entry,
+                                               monomial_entry, formula_entries,
+                                               .local = true,  .differentiates = true};

@@ -1,5 +1,6 @@
 #include "kernel/functional.h"
 
+#include "core/cancel.h"
 #include "kernel/matrix.h"
 
 static flat_status kernel_values(arb_mat_t res, const flat_kernel *kernel,
@@ -30,7 +31,28 @@ static void monomial_value(flat_value *res, const int *exponents, const flat_fun
     flat_monomial_value(res->rational, exponents, flat_points_at(a->points, i), a->points->dim);
 }
 
-const flat_functional_kind flat_point_values = {kernel_values, series_value, monomial_value};
+static flat_status formula_values(flat_value *res, const flat_node *formula,
+                                  const flat_functionals *a, slong prec, flat_error *err)
+{
+    (void) err;
+    for (slong i = 0; i < a->points->count; i++)
+    {
+        if (flat_cancelled())
+            return FLAT_CANCELLED;
+        flat_formula_value(res + i, formula, flat_points_at(a->points, i), prec);
+    }
+    return FLAT_OK;
+}
+
+const flat_functional_kind flat_point_values = {kernel_values, series_value, monomial_value,
+                                                formula_values, .local = true};
+
+const flat_functional_kind *flat_kind_of(const flat_operator *op)
+{
+    return flat_operator_is_identity(op) ? &flat_point_values
+           : op->box.count               ? &flat_integrals
+                                         : &flat_derivatives;
+}
 
 flat_functionals flat_values_at(const flat_points *points)
 {
@@ -41,15 +63,15 @@ flat_functionals flat_functionals_of(const flat_operator *op, const flat_points 
 {
     if (flat_operator_is_identity(op))
         return flat_values_at(points);
-    return op->box.count ? (flat_functionals){&flat_integrals, &op->corner, op}
-                         : (flat_functionals){&flat_derivatives, points, op};
+    const flat_functional_kind *kind = flat_kind_of(op);
+    return (flat_functionals){kind, kind->local ? points : &op->corner, op};
 }
 
 void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,
                                 const slong *indices, slong count, const flat_functionals *a,
                                 slong prec)
 {
-    if (a->kind == &flat_point_values)
+    if (flat_are_values(a))
     {
         flat_monomials_evaluate(res, first, m, indices, count, a->points, prec);
         return;

@@ -41,9 +41,26 @@ struct flat_functional_kind
     /* a_i applied to a monomial. It is exact unless an operator's coefficient is irrational. */
     void (*monomial)(flat_value *res, const int *exponents, const flat_functionals *a, slong i,
                      slong prec);
+
+    /* Sets res[i] to a_i applied to a formula in the coordinates. An entry is not finite where that
+     * is undefined, or prec is too low to tell. */
+    flat_status (*formula)(flat_value *res, const flat_node *formula, const flat_functionals *a,
+                           slong prec, flat_error *err);
+
+    bool local; /* each acts at its point. Else the operator is one target, with no point */
+    bool differentiates; /* it has coefficients, and a rough kernel may have no value under it */
+    const char *no_variance; /* the note for a variance that was not found, or NULL */
 };
 
 extern const flat_functional_kind flat_point_values, flat_derivatives, flat_integrals;
+
+/* op may be NULL. */
+const flat_functional_kind *flat_kind_of(const flat_operator *op);
+
+static inline bool flat_are_values(const flat_functionals *a)
+{
+    return a->kind == &flat_point_values;
+}
 
 /* f -> f(x) at each point. */
 flat_functionals flat_values_at(const flat_points *points);
@@ -66,16 +83,6 @@ flat_status flat_functionals_check(const flat_functionals *a, slong prec, flat_e
 /* Call it for two lists before the series of their entries are asked for. */
 void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a,
                                 const flat_functionals *b);
-
-/* Sets res[i] to a_i applied to a formula in the coordinates. An entry is not finite where that
- * is undefined, or prec is too low to tell. */
-flat_status flat_functionals_of_formula(flat_value *res, const flat_node *formula,
-                                        const flat_functionals *a, slong prec, flat_error *err);
-
-/* The integral of a formula in the coordinates over the operator's box. It is not finite if the
- * formula is not at the box's ends. FLAT_INPUT: nor inside. FLAT_LIMIT: too costly. */
-flat_status flat_formula_integral(arb_t res, const flat_node *formula, const flat_operator *op,
-                                  slong prec, flat_error *err);
 
 /* Sets entry (i, first + k) of res to a_i applied to monomial indices[k]. */
 void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,

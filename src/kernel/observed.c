@@ -49,11 +49,12 @@ flat_status flat_observed_check(const flat_problem *problem, const slong *row_nu
     for (slong i = 0; i < n; i++)
     {
         const flat_operator *op = rows.by_point[i];
-        if (op && (op->box.count || op->dim != rows.points->dim))
+        if (op && (!flat_kind_of(op)->local || op->dim != rows.points->dim))
             return FLAT_FAIL(err, FLAT_INPUT, "row %ld observes \"%.60s\", which is %s",
                              row_numbers ? row_numbers[i] : i + 1, op->owner->text,
-                             op->box.count ? "an integral; only derivatives can be observed"
-                                           : "for another number of coordinates");
+                             !flat_kind_of(op)->local
+                                 ? "an integral; only derivatives can be observed"
+                                 : "for another number of coordinates");
     }
     /* The limit needs the derivatives at every small eps. */
     const fmpq small = {1, WORD(1) << 30}, *eps = &small;
@@ -166,8 +167,8 @@ slong flat_sites_observing(const flat_sites *sites, const flat_functionals *a, s
     const flat_operator *op = flat_operator_at(a, i);
     const fmpq *x = flat_points_at(a->points, i);
     const slong *site;
-    bool local = a->kind == &flat_point_values || a->kind == &flat_derivatives;
-    for (slong count = local ? flat_sites_at(&site, sites, x) : 0; count > 0; count--, site++)
+    for (slong count = a->kind->local ? flat_sites_at(&site, sites, x) : 0; count > 0;
+         count--, site++)
         if (are_same(sites->operators ? sites->operators[*site] : NULL, op, x, a->points->dim))
             return *site;
     return -1;
@@ -175,8 +176,8 @@ slong flat_sites_observing(const flat_sites *sites, const flat_functionals *a, s
 
 bool flat_functionals_are_rational(const flat_functionals *a)
 {
-    bool exact = a->kind != &flat_integrals;
-    for (slong i = 0; exact && a->kind == &flat_derivatives && i < a->points->count; i++)
+    bool exact = a->kind->local;
+    for (slong i = 0; exact && a->kind->differentiates && i < a->points->count; i++)
     {
         coefficients c = coefficients_at((const flat_operator *[]){flat_operator_at(a, i)}, 1,
                                          flat_points_at(a->points, i), a->points->dim, 64);

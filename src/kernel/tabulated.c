@@ -11,19 +11,10 @@
 
 static flat_status evaluate(flat_value *res, const flat_tabulated *t, slong prec, flat_error *err)
 {
-    const flat_node *root = t->formula->owner->root;
-    const flat_points *points = t->at.points;
-    flat_status status = t->at.kind == &flat_point_values
-                             ? FLAT_OK
-                             : flat_functionals_of_formula(res, root, &t->at, prec, err);
-    for (slong i = 0; i < points->count; i++)
-    {
-        status = flat_cancelled() ? FLAT_CANCELLED : status;
-        if (status != FLAT_OK)
-            arb_indeterminate(flat_value_blur(res + i, prec));
-        else if (t->at.kind == &flat_point_values)
-            flat_formula_value(res + i, root, flat_points_at(points, i), prec);
-    }
+    flat_status status = t->at.kind->formula(res, t->formula->owner->root, &t->at, prec, err);
+    status = flat_cancelled() ? FLAT_CANCELLED : status;
+    for (slong i = 0; status != FLAT_OK && i < t->at.points->count; i++)
+        arb_indeterminate(flat_value_blur(res + i, prec));
     return status;
 }
 

@@ -183,7 +183,7 @@ static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targ
         vanishing_degrees(res, cut, targets, degrees);
     /* The list ends where further members are multiples of the last ones. Those vanish at a point
      * with them, but their derivatives and integrals need not. */
-    bool unlisted = targets->kind != &flat_point_values && !cut->e->spans && !g->cut_short &&
+    bool unlisted = !flat_are_values(targets) && !cut->e->spans && !g->cut_short &&
                     cut->degree >= g->degrees &&
                     flat_grading_rank(g) < flat_kernel_traits(cut->e->kernel, g->dim).max_rank +
                                                g->first_chosen[g->trend];

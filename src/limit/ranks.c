@@ -280,7 +280,7 @@ void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
     if (count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
         return;
     flat_grading joint = *g;
-    if (!g->observed.by_point && targets->kind == &flat_point_values)
+    if (!g->observed.by_point && flat_are_values(targets))
     {
         join_points(&joint, g, targets->points);
         find_vanishing_degrees(res, &joint, count, degrees);

@@ -3,7 +3,7 @@
 
 #include "commands/sweep.h"
 #include "core/support.h"
-#include "kernel/syntax/operator.h"
+#include "kernel/functional.h"
 #include "points/points.h"
 #include "reference/reference.h"
 
@@ -73,8 +73,8 @@ static bool read_problem(flat_reference_file *f)
     const char *of = json_string_value(json_object_get(root, "of"));
     if (good && of)
         good = flat_operator_parse(&f->of, of, f->points.dim, NULL) == FLAT_OK;
-    if (good && f->of && f->of->box.count)
-        flat_points_select(&f->at, &f->of->box, &(slong){0}, 1);
+    if (good && !flat_kind_of(f->of)->local)
+        flat_points_select(&f->at, &f->of->corner, &(slong){0}, 1);
     if (good && json_object_get(root, "y"))
         good = read_points(&f->y, json_object_get(root, "y")) &&
                (f->at.count || read_points(&f->at, json_object_get(root, "at"))) &&

@@ -131,7 +131,7 @@ static void append_data(char **text, const flat_data *data, slong dim)
 {
     if (data->of)
         flat_append(text, " --of '%s'", data->of->owner->text);
-    if (!data->of || !data->of->box.count)
+    if (flat_kind_of(data->of)->local)
     {
         flat_append(text, " --at '");
         for (slong i = 0; i < data->at->count; i++)

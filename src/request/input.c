@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/support.h"
+#include "kernel/functional.h"
 
 static bool contains(const slong *columns, slong count, slong column)
 {
@@ -330,7 +331,7 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
             err);
     if (status == FLAT_OK && input->of && value[OPTION_AS_DOUBLE])
         status = flat_blame(OPTION_OF, flat_operator_round_box(input->of, err), err);
-    if (status == FLAT_OK && input->of && input->of->box.count && value[OPTION_AT])
+    if (status == FLAT_OK && !flat_kind_of(input->of)->local && value[OPTION_AT])
         status = FLAT_FAIL(err, FLAT_INPUT, "an integral is one target, and takes no --at");
     return status == FLAT_OK && flat_command_takes(command, OPTION_NOISE_VAR)
                ? flat_input_observe(input, command->fits || value[OPTION_GRADIENT], err)

@@ -167,9 +167,12 @@ static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
     return FLAT_OK;
 }
 
-flat_status flat_formula_integral(arb_t res, const flat_node *formula, const flat_operator *op,
-                                  slong prec, flat_error *err)
+/* It is not finite if the formula is not at the box's ends. FLAT_INPUT: nor inside. */
+static flat_status formula_integral(flat_value *value, const flat_node *formula,
+                                    const flat_functionals *a, slong prec, flat_error *err)
 {
+    const flat_operator *op = a->of;
+    arb_ptr res = flat_value_blur(value, prec);
     flat_value end;
     flat_value_init(&end);
     bool finite = true;
@@ -269,4 +272,9 @@ static void monomial_integral(flat_value *res, const int *exponents, const flat_
     flat_rationals_free(ends, 2);
 }
 
-const flat_functional_kind flat_integrals = {kernel_integrals, series_integral, monomial_integral};
+const flat_functional_kind flat_integrals = {
+    kernel_integrals, series_integral, monomial_integral, formula_integral,
+    .no_variance =
+        "The variance of an integral is not determined if the kernel's double integral is beyond "
+        "the limits of the quadrature. The usual causes are many digits, a kink or singular point "
+        "away from x = y, and a rough factor on several axes that is not radial."};

@@ -15,7 +15,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
                                              FLAT_MAX_SAMPLES, err);
     if (status == FLAT_OK)
         status = flat_option_seed(&options.seed, input->arguments, err);
-    if (status == FLAT_OK && data && !data->at && !(input->of && input->of->box.count))
+    if (status == FLAT_OK && data && !data->at && flat_kind_of(input->of)->local)
     {
         slong side = input->points.dim == 1 ? POINTS_ON_A_LINE : POINTS_ON_A_SIDE;
         data->at = &input->at;

@@ -2,7 +2,7 @@
 
 #include <flatlimit/stencil.h>
 
-#include "kernel/syntax/operator.h"
+#include "kernel/functional.h"
 #include "report/writers.h"
 #include "request/input.h"
 
@@ -28,7 +28,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
     const flat_arguments *arguments = input->arguments;
     const char *const *value = arguments->value;
     flat_stencil_options options = {.compare_double = value[OPTION_COMPARE_DOUBLE]};
-    bool integral = input->of && input->of->box.count;
+    bool integral = !flat_kind_of(input->of)->local;
     flat_status status = check_delivery(input, err);
     if (status == FLAT_OK)
         status = flat_option_integer(&options.neighbours, arguments, OPTION_NEIGHBOURS, 1,
