@@ -2,6 +2,9 @@
  * uniform measure on a sphere, and in fewer that of a density on a ball. */
 #include "series/bessel.h"
 
+#include <math.h>
+
+#include "core/cancel.h"
 #include "core/support.h"
 #include "kernel/families/family.h"
 
@@ -70,8 +73,43 @@ static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imag
     mag_exp(res, res);
 }
 
-static const flat_primitive primitive = {prepare, flint_free, enclose,       approx,
-                                         expand,  emit_slope, .bound = bound};
+/* The sum of (-s/4)^k / (k! (nu + 1)_k (2k + m + 1)). Its terms reach about exp(sqrt s), so it is
+ * taken at the midpoint of s. Its slope in s is at most 1 / (4 (nu + 1)) < 1. */
+static void moment(arb_t res, const fmpq_t nu, const arb_t square, slong m, slong prec)
+{
+    double root = sqrt(arf_get_d(arb_midref(square), ARF_RND_UP));
+    slong wide = prec + (slong) (1.5 * root) + 32;
+    arb_ptr term = flat_balls_new(2), part = term + 1;
+    fmpq_t divisor;
+    fmpq_init(divisor);
+    arb_zero(res);
+    arb_one(term);
+    for (slong k = 1; (double) k < root + 1 || flat_ball_exponent(term) > -prec; k++)
+    {
+        arb_div_si(part, term, 2 * k + m - 1, wide);
+        arb_add(res, res, part, wide);
+        fmpq_add_si(divisor, nu, k);
+        fmpq_mul_si(divisor, divisor, -4 * k);
+        arb_mul_arf(term, term, arb_midref(square), wide);
+        arb_mul_fmpz(term, term, fmpq_denref(divisor), wide);
+        arb_div_fmpz(term, term, fmpq_numref(divisor), wide);
+        if (flat_cancelled())
+        {
+            arb_indeterminate(term);
+            break;
+        }
+    }
+    /* The rest alternates and falls. */
+    arb_add_error(res, term);
+    arb_add_error_mag(res, arb_radref(square));
+    arb_set_round(res, res, prec);
+    fmpq_clear(divisor);
+    flat_balls_free(term, 2);
+}
+
+static const flat_primitive primitive = {prepare,        flint_free,       enclose,
+                                         approx,         expand,           emit_slope,
+                                         .bound = bound, .moment = moment, .most_square = 1e10};
 
 /* At nu = -1/2 it would be `cosine`, which is not strictly definite. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)

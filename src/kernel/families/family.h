@@ -38,6 +38,13 @@ typedef struct flat_family
     const flat_primitive *primitive;
     char *(*write)(const slong *parameters);
 
+    /* Unless the power is 0, it is the mean of exp(-rate v^power r^2 / 2) over the gamma law of v
+     * with mean 1, whose shape is that of the density. */
+    struct
+    {
+        int power, rate;
+    } mixture;
+
     const char *conditional; /* a rational formula whose floor is that trait, or NULL */
     slong compact_degree; /* if positive, it is 0 from r = 1 on, and before a polynomial of at most
                              this degree */

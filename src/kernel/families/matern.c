@@ -45,7 +45,8 @@ static slong rough_reach(const fmpq_t nu)
 }
 
 /* For Re z > 0, |K_nu(z)| <= K_nu(Re z), so |g| <= (|r| / Re r)^nu. If nu is half odd, g is exp(-z)
- * times a polynomial whose coefficients are below those of exp(z). */
+ * times a polynomial whose coefficients are below those of exp(z). As a mean of Gaussians, |g| <= 1
+ * for Re r^2 >= 0. */
 static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imaginary)
 {
     mag_t size, other;
@@ -55,6 +56,8 @@ static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imag
     arb_get_mag(other, imaginary);
     arb_get_mag_lower_nonnegative(res, real);
     mag_div(res, other, res);
+    if (mag_cmp_2exp_si(res, 0) <= 0)
+        mag_zero(res);
     mag_add_ui(res, res, 1);
     mag_pow_ui(res, res, (ulong) fmpq_get_d(nu) + 1);
     if (!arb_is_positive(real))
@@ -128,7 +131,8 @@ static const flat_primitive primitive = {flat_matern_prepare,
                                          rough_reach,
                                          emit_derivative,
                                          bound,
-                                         moment};
+                                         moment,
+                                         256};
 
 /* nu is never rounded to a double, since whether it is whole or half odd decides the limit. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)
@@ -183,9 +187,10 @@ const flat_family flat_matern_family = {
     density,
     {{"nu", .parse = parse_nu}},
     .primitive = &primitive,
+    .mixture = {-1, 1},
     .markov_order = markov_order};
 
 /* The case nu = 1/2 as a formula, whose series is rational. */
-const flat_family flat_exponential_family = {"exponential",        "exp(-r)",
-                                             FLAT_EVERY_DIMENSION, density,
-                                             .shape = 0.5,         .markov_order = markov_order};
+const flat_family flat_exponential_family = {
+    "exponential", "exp(-r)",          FLAT_EVERY_DIMENSION,        density,
+    .shape = 0.5,  .mixture = {-1, 1}, .markov_order = markov_order};

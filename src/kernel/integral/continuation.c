@@ -1,147 +1,8 @@
 #include "kernel/integral/continuation.h"
 
 #include "core/support.h"
-
-enum
-{
-    AFFINE = 1,      /* in one coordinate of one point */
-    NONNEGATIVE = 2, /* on real points */
-    TWINS = 4        /* its operands are one function of one coordinate, of x and of y */
-};
-
-#define MOST_COMPARISONS 10000
-
-static slong operand(const flat_continuation *c, slong i, slong k)
-{
-    return c->program.operands[c->program.ops[i].first + k];
-}
-
-static bool is_fixed(const flat_continuation *c, slong i)
-{
-    return c->program.ops[i].stage == FLAT_FIXED;
-}
-
-static const flat_value *constant(const flat_continuation *c, slong i)
-{
-    return c->constants.fixed + c->program.ops[i].slot;
-}
-
-static bool is_operation(const flat_op *op, flat_node_type type)
-{
-    return op->kind == FLAT_OP_ARITHMETIC && op->operation == type;
-}
-
-static bool same_function(const flat_continuation *c, slong i, slong j, slong *steps)
-{
-    const flat_op *a = c->program.ops + i, *b = c->program.ops + j;
-    bool same = --*steps > 0 && a->kind == b->kind && a->operation == b->operation &&
-                a->function == b->function && a->index == b->index && a->node == b->node &&
-                a->count == b->count && fmpq_equal(&a->number, &b->number);
-    for (slong k = 0; same && k < a->count; k++)
-        same = same_function(c, operand(c, i, k), operand(c, j, k), steps);
-    return same;
-}
-
-static int find_marks(const flat_continuation *c, slong i)
-{
-    const flat_op *op = c->program.ops + i;
-    if (op->stage == FLAT_FIXED)
-        return AFFINE | (arb_is_nonnegative(acb_realref(c->pair.values + i)) ? NONNEGATIVE : 0);
-    if (op->count != 2)
-        return op->kind == FLAT_OP_COORDINATE ? AFFINE : op->kind == FLAT_OP_ROOT ? NONNEGATIVE : 0;
-    slong a = operand(c, i, 0), b = operand(c, i, 1), steps = MOST_COMPARISONS;
-    bool one_axis = c->program.dim <= FLINT_BITS && !(op->axes & (op->axes - 1));
-    bool maximum = is_operation(op, FLAT_MAXIMUM), product = is_operation(op, FLAT_MUL);
-    if ((maximum || op->kind == FLAT_OP_GAP) && one_axis && c->program.ops[a].stage == FLAT_OF_X &&
-        c->program.ops[b].stage == FLAT_OF_Y && same_function(c, a, b, &steps))
-        return TWINS;
-    if (maximum)
-        return (c->marks[a] | c->marks[b]) & NONNEGATIVE;
-    bool affine =
-        one_axis && op->stage != FLAT_OF_BOTH && (!product || is_fixed(c, a) || is_fixed(c, b));
-    return product || is_operation(op, FLAT_ADD)
-               ? c->marks[a] & c->marks[b] & (NONNEGATIVE | (affine ? AFFINE : 0))
-               : 0;
-}
-
-void flat_continuation_init(flat_continuation *c, const flat_kernel *kernel, slong dim,
-                            const fmpq_t eps, slong prec)
-{
-    flat_program program;
-    flat_program_init(&program, kernel, dim);
-    flat_continuation_take(c, program, kernel->values, eps, prec);
-}
-
-void flat_continuation_take(flat_continuation *c, flat_program program, const double *parameters,
-                            const fmpq_t eps, slong prec)
-{
-    slong dim = program.dim;
-    *c = (flat_continuation){_acb_vec_init(3 * dim), .signs = flat_alloc(dim, sizeof(int))};
-    c->y = c->x + dim;
-    c->gap = c->y + dim;
-    c->program = program;
-    c->slopes = flat_program_slopes(&c->program);
-    flat_points none = {0, dim};
-    flat_evaluator_init(&c->constants, &c->program, &none, &none, eps, parameters, prec);
-    acb_init(c->eps);
-    acb_set_fmpq(c->eps, eps, prec);
-    slong count = c->program.count;
-    c->marks = flat_alloc(count, sizeof(int));
-    c->pair = (flat_sheet){_acb_vec_init(count), flat_alloc(count, sizeof(int))};
-    c->hull = (flat_sheet){_acb_vec_init(count), flat_alloc(count, sizeof(int))};
-    for (slong i = 0; i < count; i++)
-    {
-        if (is_fixed(c, i))
-            flat_value_get_ball(acb_realref(c->pair.values + i), constant(c, i), prec);
-        acb_set(c->hull.values + i, c->pair.values + i);
-        c->marks[i] = find_marks(c, i);
-        c->has_twins |= c->marks[i] == TWINS;
-    }
-}
-
-void flat_continuation_clear(flat_continuation *c)
-{
-    _acb_vec_clear(c->x, 3 * c->program.dim);
-    _acb_vec_clear(c->pair.values, c->program.count);
-    _acb_vec_clear(c->hull.values, c->program.count);
-    flint_free(c->pair.branches);
-    flint_free(c->hull.branches);
-    flint_free(c->signs);
-    flint_free(c->slopes);
-    flint_free(c->marks);
-    acb_clear(c->eps);
-    flat_evaluator_clear(&c->constants);
-    flat_program_clear(&c->program);
-}
-
-/* Whether z misses the two rays of the first axis from -1 and 1 outwards. */
-static bool misses_rays(const arb_t along, const arb_t across)
-{
-    mag_t size;
-    mag_init(size);
-    arb_get_mag(size, along);
-    bool misses = !arb_contains_zero(across) || mag_cmp_2exp_si(size, 0) < 0;
-    mag_clear(size);
-    return misses;
-}
-
-void flat_continue_function(acb_t res, flat_function f, const acb_t z, slong prec)
-{
-    static void (*const principal[])(acb_t, const acb_t, slong) = {
-        [FLAT_EXP] = acb_exp,   [FLAT_LOG] = acb_log,        [FLAT_SIN] = acb_sin,
-        [FLAT_COS] = acb_cos,   [FLAT_SINH] = acb_sinh,      [FLAT_COSH] = acb_cosh,
-        [FLAT_SINC] = acb_sinc, [FLAT_ASIN] = acb_asin,      [FLAT_ACOS] = acb_acos,
-        [FLAT_ATAN] = acb_atan, [FLAT_ERF] = acb_hypgeom_erf};
-    arb_srcptr re = acb_realref(z), im = acb_imagref(z);
-    bool clear = f == FLAT_LOG                      ? arb_is_positive(re) || !arb_contains_zero(im)
-                 : f == FLAT_ASIN || f == FLAT_ACOS ? misses_rays(re, im)
-                 : f == FLAT_ATAN                   ? misses_rays(im, re)
-                                                    : true;
-    if (clear && acb_is_finite(z) && f < sizeof principal / sizeof *principal)
-        principal[f](res, z, prec);
-    else
-        acb_indeterminate(res);
-}
+#include "kernel/integral/complex.h"
+#include "kernel/integral/marks.h"
 
 static int sign_of(const acb_t z)
 {
@@ -172,15 +33,23 @@ static void subtract(acb_t res, const flat_continuation *c, flat_sheet *s, slong
             acb_swap(res, other);
         acb_clear(other);
     }
+    /* An analytic F is monotone on each side of 0, and both branches have one value there. */
+    if (!sign && c->marks[i] == TWINS && c->hull.analytic && c->one_sided & c->program.ops[i].axes)
+        sign = 1;
     if (is_real(c))
         s->branches[i] = sign;
+}
+
+static bool is_whole(const flat_value *x)
+{
+    return x->exact && fmpz_is_one(fmpq_denref(x->rational));
 }
 
 /* res = z^power. If z is known not to be negative, a ball around zero has a positive power too. */
 static void raise_to(acb_t res, const flat_continuation *c, flat_sheet *s, const acb_t z,
                      const flat_value *power, bool nonnegative)
 {
-    if (power->exact && fmpz_is_one(fmpq_denref(power->rational)))
+    if (is_whole(power))
     {
         acb_pow_fmpz(res, z, fmpq_numref(power->rational), c->prec);
         return;
@@ -301,15 +170,51 @@ static void choose(acb_t res, const flat_continuation *c, flat_sheet *s, slong i
                                                          acb_realref(no), c->prec);
 }
 
-/* The reduced function is 0F1(nu + 1, -z/4) / Gamma(nu + 1). */
-static void run_bessel(acb_t res, acb_srcptr z, acb_srcptr order, slong prec)
+static void run_step(const flat_continuation *c, flat_sheet *s, slong i);
+
+/* Whether operation i, whose ball meets the end of a domain, may be taken to stay inside. It does
+ * at the ends of its range, and to leave between them it would need an extremum, whose cell fails
+ * this test. A function of y has a twin of x, or is at a site. */
+static bool stays_inside(const flat_continuation *c, flat_sheet *s, slong i)
 {
-    acb_t shifted;
-    acb_init(shifted);
-    acb_add_ui(shifted, order, 1, prec);
-    acb_div_si(res, z, -4, prec);
-    acb_hypgeom_0f1(res, shifted, res, 1, prec);
-    acb_clear(shifted);
+    const flat_op *op = c->program.ops + i;
+    if (op->stage == FLAT_OF_Y)
+        return true;
+    if (s != &c->pair || i > c->program.value || c->slopes[i] < 0 || !reads_one_axis(c, op))
+        return false;
+    for (slong k = c->first_slope; k <= c->slopes[i]; k++)
+        if (!is_fixed(c, k))
+            run_step(c, s, k);
+    return sign_of(s->values + c->slopes[i]);
+}
+
+/* On a real ball. asin and acos are monotone, and are cut off at the ends of their domain. */
+static void run_call(arb_t res, const flat_continuation *c, flat_sheet *s, slong i)
+{
+    flat_function f = c->program.ops[i].function;
+    arb_srcptr a = acb_realref(s->values + operand(c, i, 0));
+    flat_functions[f].enclose(res, a, c->prec);
+    if ((f != FLAT_ASIN && f != FLAT_ACOS) || arb_is_finite(res) || i > c->program.value ||
+        !(arb_contains_si(a, 1) || arb_contains_si(a, -1)) || !stays_inside(c, s, operand(c, i, 0)))
+        return;
+    s->analytic = false;
+    arb_ptr ends = flat_balls_new(2);
+    arb_get_interval_arf(arb_midref(ends), arb_midref(ends + 1), a, c->prec);
+    for (int k = 0; k < 2; k++)
+    {
+        if (arf_cmpabs_ui(arb_midref(ends + k), 1) > 0)
+            arb_sgn(ends + k, ends + k);
+        flat_functions[f].enclose(ends + k, ends + k, c->prec);
+    }
+    arb_union(res, ends, ends + 1, c->prec);
+    flat_balls_free(ends, 2);
+}
+
+static bool may_clamp(const flat_continuation *c, flat_sheet *s, slong i)
+{
+    slong base = operand(c, i, 0);
+    return c->marks[base] & NONNEGATIVE || (is_real(c) && i <= c->program.value &&
+                                            !sign_of(s->values + base) && stays_inside(c, s, base));
 }
 
 static void run_arithmetic(acb_t res, const flat_continuation *c, flat_sheet *s, slong i)
@@ -327,23 +232,17 @@ static void run_arithmetic(acb_t res, const flat_continuation *c, flat_sheet *s,
         choose(res, c, s, i, a, b);
     }
     else if (op->operation == FLAT_BESSEL)
-        run_bessel(res, a, b, c->prec);
+        flat_continue_bessel(res, a, b, c->prec);
     else if (op->operation == FLAT_CALL && is_real(c))
-    {
-        acb_zero(res);
-        flat_functions[op->function].enclose(acb_realref(res), acb_realref(a), c->prec);
-    }
+        run_call(acb_realref(res), c, s, i);
     else if (op->operation == FLAT_CALL)
         flat_continue_function(res, op->function, a, c->prec);
-    /* An affine base is not negative, since the kernel is finite at the ends of the range. */
+
     else if (op->operation == FLAT_POW && is_fixed(c, last))
-        raise_to(res, c, s, a, constant(c, last), c->marks[first] & (AFFINE | NONNEGATIVE));
+        raise_to(res, c, s, a, constant(c, last),
+                 !is_whole(constant(c, last)) && may_clamp(c, s, i));
     else if (op->operation == FLAT_POW)
-    {
-        flat_continue_function(res, FLAT_LOG, a, c->prec);
-        acb_mul(res, res, b, c->prec);
-        flat_continue_function(res, FLAT_EXP, res, c->prec);
-    }
+        flat_continue_power(res, a, b, c->prec);
     else
         acb_indeterminate(res);
 }
@@ -378,6 +277,10 @@ static void run_op(acb_t res, const flat_continuation *c, flat_sheet *s, slong i
         acb_mul(res, res, c->eps, c->prec);
         acb_mul(res, res, c->eps, c->prec);
         break;
+    case FLAT_OP_LAG:
+        acb_mul(res, c->gap + op->index, c->eps, c->prec);
+        acb_mul(res, res, c->eps, c->prec);
+        break;
     case FLAT_OP_GAP:
         subtract(res, c, s, i);
         break;
@@ -393,9 +296,12 @@ static void run_op(acb_t res, const flat_continuation *c, flat_sheet *s, slong i
                        c->prec);
         break;
     case FLAT_OP_IF_POSITIVE:
+    case FLAT_OP_KINK:
         if (is_real(c))
             s->branches[i] = sign_of(s->values + operand(c, i, 0));
         choose(res, c, s, i, s->values + operand(c, i, 1), s->values + operand(c, i, 2));
+        if (op->kind == FLAT_OP_KINK && !s->branches[i])
+            acb_indeterminate(res);
         break;
     case FLAT_OP_IF_ZERO:
         /* A formula that is finite at 0 has its own limit there. Only `white` jumps. */
@@ -413,25 +319,55 @@ static void run_op(acb_t res, const flat_continuation *c, flat_sheet *s, slong i
     }
 }
 
+/* A radial formula that is not finite on a box may only read 0/0 at r = 0. */
+static void bridge_origin(acb_t res, const flat_continuation *c, flat_sheet *s, slong i)
+{
+    const flat_op *op = c->program.ops + i;
+    mag_t size;
+    mag_init(size);
+    radius(res, c, s, operand(c, i, 0));
+    acb_get_mag(size, res);
+    flat_formula_bound(size, op->node, size, c->prec);
+    acb_zero(res);
+    acb_add_error_mag(res, size);
+    mag_clear(size);
+}
+
+static void run_step(const flat_continuation *c, flat_sheet *s, slong i)
+{
+    const flat_op *op = c->program.ops + i;
+    slong finite = 0;
+    while (finite < op->count && acb_is_finite(s->values + operand(c, i, finite)))
+        finite++;
+    if (finite == op->count)
+        run_op(s->values + i, c, s, i);
+    else if (finite == 2 && op->kind == FLAT_OP_IF_ZERO && op->node && !op->index &&
+             c->pass != FLAT_AT_NODE)
+        bridge_origin(s->values + i, c, s, i);
+    else
+    {
+        acb_indeterminate(s->values + i);
+        s->branches[i] = is_real(c) ? 0 : s->branches[i];
+    }
+    if (!acb_is_finite(s->values + i))
+        acb_indeterminate(s->values + i);
+    else if (is_real(c))
+        arb_zero(acb_imagref(s->values + i));
+}
+
 static void run_sheet(const flat_continuation *c, flat_sheet *s)
 {
     const flat_program *p = &c->program;
     s->analytic |= is_real(c);
     for (slong i = 0; i < (s == &c->hull ? p->count : p->value + 1); i++)
     {
-        if (s == &c->hull ? p->ops[i].stage != FLAT_OF_X : is_fixed(c, i))
+        if ((s == &c->hull ? p->ops[i].stage != FLAT_OF_X : is_fixed(c, i)) || flat_is_pruned(p, i))
             continue;
-        bool finite = true;
-        for (slong k = 0; k < p->ops[i].count; k++)
-            finite &= acb_is_finite(s->values + operand(c, i, k)) != 0;
-        if (finite)
-            run_op(s->values + i, c, s, i);
-        else if (is_real(c))
-            s->branches[i] = 0;
-        if (!finite || !acb_is_finite(s->values + i))
-            acb_indeterminate(s->values + i);
-        else if (is_real(c))
-            arb_zero(acb_imagref(s->values + i));
+        /* A function of a point at rest is a constant, even at a kink or the end of its domain. */
+        bool rests = c->y_rests && p->ops[i].stage == FLAT_OF_Y, analytic = s->analytic;
+        if (!rests || is_real(c))
+            run_step(c, s, i);
+        s->analytic |= rests && analytic;
     }
 }
 

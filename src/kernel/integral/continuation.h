@@ -18,10 +18,14 @@ typedef struct
     acb_ptr x, y, gap; /* the caller sets these by axis, with gap = x - y, */
     int *signs;        /* and the sign that each gap has on the real cell */
 
+    bool y_rests;    /* It may set these too: y is one real point, */
+    ulong one_sided; /* and by bit, for a test at the origin, that x and y are on one side of it */
+
     flat_program program;
     flat_evaluator constants;
-    slong *slopes; /* from flat_program_slopes */
-    int *marks;    /* by operation */
+    slong *slopes;     /* from flat_program_slopes */
+    slong first_slope; /* the first operation that it added */
+    int *marks;        /* by operation */
     bool has_twins;
     flat_sheet pair, hull; /* the second has the functions of x, over all between x and y */
     acb_t eps;
@@ -29,7 +33,8 @@ typedef struct
     slong prec;
 } flat_continuation;
 
-/* The kernel must be finite at the ends of every range on which it will be run. */
+/* The kernel must be finite at the ends of every range of x or y, and x must run through all of
+ * its range before a result is used. */
 void flat_continuation_init(flat_continuation *c, const flat_kernel *kernel, slong dim,
                             const fmpq_t eps, slong prec);
 /* The same for a program, which it takes over. */
@@ -39,8 +44,5 @@ void flat_continuation_clear(flat_continuation *c);
 
 /* k(eps x, eps y), as a flat_integrand gives it. */
 bool flat_continuation_run(acb_t res, flat_continuation *c, flat_pass pass, slong prec);
-
-/* The principal branch. It is not finite on a ball that meets a cut. */
-void flat_continue_function(acb_t res, flat_function f, const acb_t z, slong prec);
 
 #endif

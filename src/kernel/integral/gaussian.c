@@ -19,23 +19,18 @@ static bool add_gaussian_rate(arb_t res, const flat_node *node, slong prec)
     return node->family->gaussian;
 }
 
-/* With u = eps sqrt(c) times the offsets, they are sqrt(pi) (erf u1 - erf u0) / (2 eps sqrt(c)) and
- * (sqrt(pi) u1 erf u1 + exp(-u1^2) - 1) / (c eps^2). */
-bool flat_gaussian_integrate(arb_t res, const flat_region *r, const fmpq_t eps, slong prec)
+/* With u = rate times the offsets, they are sqrt(pi) (erf u1 - erf u0) / (2 rate) and
+ * (sqrt(pi) u1 erf u1 + exp(-u1^2) - 1) / rate^2. */
+void flat_gaussian_axis(arb_t res, const flat_region *r, slong k, const arb_t rate, slong prec)
 {
-    arb_ptr u = flat_balls_new(4), rate = u + 2, t = u + 3;
-    bool gaussian = r->factor->dim == 1 && r->factor->profile.root &&
-                    add_gaussian_rate(rate, r->factor->profile.root, prec);
+    arb_ptr u = flat_balls_new(3), t = u + 2;
     fmpq_t gap;
     fmpq_init(gap);
-    arb_sqrt(rate, rate, prec);
-    arb_set_fmpq(t, eps, prec);
-    arb_mul(rate, rate, t, prec);
-    for (int k = 0; gaussian && k < 2; k++)
+    for (int upper = 0; upper < 2; upper++)
     {
-        flat_region_offset(gap, r, 0, k);
-        arb_set_fmpq(u + k, gap, prec);
-        arb_mul(u + k, u + k, rate, prec);
+        flat_region_offset(gap, r, k, upper);
+        arb_set_fmpq(u + upper, gap, prec);
+        arb_mul(u + upper, u + upper, rate, prec);
     }
     if (arb_is_negative(u + 1))
     {
@@ -61,6 +56,19 @@ bool flat_gaussian_integrate(arb_t res, const flat_region *r, const fmpq_t eps, 
     }
     arb_div(res, res, rate, prec);
     fmpq_clear(gap);
-    flat_balls_free(u, 4);
+    flat_balls_free(u, 3);
+}
+
+bool flat_gaussian_integrate(arb_t res, const flat_region *r, const fmpq_t eps, slong prec)
+{
+    arb_ptr rate = flat_balls_new(2), scale = rate + 1;
+    bool gaussian = r->factor->dim == 1 && r->factor->profile.root &&
+                    add_gaussian_rate(rate, r->factor->profile.root, prec);
+    arb_sqrt(rate, rate, prec);
+    arb_set_fmpq(scale, eps, prec);
+    arb_mul(rate, rate, scale, prec);
+    if (gaussian)
+        flat_gaussian_axis(res, r, 0, rate, prec);
+    flat_balls_free(rate, 2);
     return gaussian;
 }

@@ -4,32 +4,63 @@
 #include "kernel/functional.h"
 #include "kernel/integral/factor.h"
 
-/* In the plane, a product rule beats the polar formulas up to this many nodes for each bit. */
+/* On several axes, a product rule beats the polar formulas up to this many nodes for each bit. */
 #define CHEAP_NODES_PER_BIT 8
 
-/* The site of a functional, or NULL for the integral itself. */
-static const fmpq *site(const flat_functionals *b, slong j)
+/* One term of what a row observes. */
+typedef struct
 {
-    return b && b->kind != &flat_integrals ? flat_points_at(b->points, j) : NULL;
+    slong row;
+    const fmpq *y;                  /* NULL for the integral itself */
+    const flat_operator_term *term; /* NULL for a value */
+} probe;
+
+typedef struct
+{
+    probe *items;
+    slong count;
+} probes;
+
+/* b may be NULL. */
+static void add_probes(probes *res, const flat_functionals *b, slong row)
+{
+    const fmpq *y = b && b->kind->local ? flat_points_at(b->points, row) : NULL;
+    const flat_operator *op = y ? flat_operator_at(b, row) : NULL;
+    for (slong k = 0; k < (op ? op->count : 1); k++)
+    {
+        res->items = flat_grow(res->items, res->count, sizeof(probe));
+        res->items[res->count++] = (probe){row, y, op ? op->terms + k : NULL};
+    }
 }
 
-/* Whether b holds only values, or the same integral. */
 static bool can_meet(const flat_functionals *a, const flat_functionals *b)
 {
-    if (!b || b->kind == &flat_integrals)
-        return !b || b->of == a->of;
-    for (slong j = 0; j < b->points->count; j++)
-        if (!flat_operator_is_identity(flat_operator_at(b, j)))
-            return false;
-    return true;
+    return !b || b->kind->local || b->of == a->of;
 }
 
-/* The integral of 1 along an axis that nothing reads. */
-static void free_axis(flat_value *res, const flat_region *r)
+static flat_region region_of(const flat_factor *f, const flat_points *box, const probe *p)
 {
-    res->exact = true;
-    fmpq_sub(res->rational, flat_region_end(r, 0, 1), flat_region_end(r, 0, 0));
-    fmpq_pow_si(res->rational, res->rational, r->y ? 1 : 2);
+    return (flat_region){f, box, p->y, p->term ? p->term->exponents : NULL};
+}
+
+/* The constant of a product, times the coefficient of a term. */
+static void constant_of(flat_value *res, const flat_product *product, const probe *p, slong prec)
+{
+    flat_value coefficient;
+    flat_value_init(&coefficient);
+    flat_value_set_fraction(res, 1, 1);
+    if (product->constant)
+        flat_node_constant(res, product->constant, prec);
+    if (p->term)
+    {
+        flat_formula_value(&coefficient, p->term->coefficient, p->y, prec);
+        flat_value_mul(res, res, &coefficient, prec);
+    }
+    /* A derivative along an axis that nothing reads. */
+    for (const flat_factor *f = product->factors; f < product->factors + product->count; f++)
+        if (p->term && !f->kernel.root && p->term->exponents[f->axes[0]])
+            flat_value_set_fraction(res, 0, 1);
+    flat_value_clear(&coefficient);
 }
 
 static bool is_outside(const flat_region *r)
@@ -45,38 +76,43 @@ static bool integrate_factor(flat_value *res, flat_cubature *q, flat_continuatio
 {
     arb_ptr ball = flat_value_blur(res, q->prec);
     slong dim = r->factor->dim;
-    if (p && flat_gaussian_integrate(ball, r, eps, q->prec))
+    if (flat_region_order(r))
+        return flat_faces_integrate(ball, q, r, eps);
+    if (flat_gaussian_integrate(ball, r, eps, q->prec) || flat_mirror_integrate(ball, q, r, eps) ||
+        flat_roots_integrate(ball, q, r, eps) ||
+        (dim > 2 && flat_mixture_integrate(ball, r, eps, q->prec)))
         return true;
-    if (!p || dim > 2)
+    if (!p || dim > FLAT_MOST_RADIAL_AXES)
         return flat_pieces_integrate(ball, q, c, r, FLAT_MOST_NODES);
     /* From outside, the moments would cancel, and lose the zeros of a compact support. */
-    if (!p->powers && (dim == 2 || is_outside(r)) &&
+    if (!p->powers && (dim > 1 || is_outside(r)) &&
         flat_pieces_integrate(ball, q, c, r, (double) (CHEAP_NODES_PER_BIT * q->prec)))
         return true;
     return flat_profile_integrate(res, p, r, eps);
 }
 
-/* Multiplies the entry for each functional of b by the factor's integral. */
-static flat_status multiply_by(arb_ptr res, slong count, flat_cubature *q, flat_region r,
-                               const flat_functionals *b, const fmpq_t eps)
+/* Multiplies the entry for each probe by the factor's integral. */
+static flat_status multiply_by(arb_ptr res, flat_cubature *q, const flat_factor *f,
+                               const flat_points *box, probes all, const fmpq_t eps)
 {
-    const flat_factor *f = r.factor;
     flat_continuation c;
     flat_profile p;
     flat_value value;
     flat_value_init(&value);
     if (f->kernel.root)
-        flat_continuation_init(&c, &f->kernel, r.box->dim, eps, q->prec);
+        flat_continuation_init(&c, &f->kernel, box->dim, eps, q->prec);
     if (f->profile.root)
         flat_profile_init(&p, q, f);
     flat_status status = FLAT_OK;
-    for (slong j = 0; j < count && status == FLAT_OK; j++)
+    for (slong j = 0; j < all.count && status == FLAT_OK; j++)
     {
-        r.y = site(b, j);
+        if (arb_is_zero(res + j))
+            continue;
+        flat_region r = region_of(f, box, all.items + j);
         if (flat_cancelled())
             status = FLAT_CANCELLED;
         else if (!f->kernel.root)
-            free_axis(&value, &r);
+            flat_region_volume(&value, &r, 0);
         else if (!integrate_factor(&value, q, &c, f->profile.root ? &p : NULL, &r, eps))
             status = q->status;
         arb_mul(res + j, res + j, flat_value_blur(&value, q->prec), q->prec);
@@ -116,6 +152,44 @@ static flat_status explain(flat_status status, const char *what, slong prec, fla
     return status;
 }
 
+/* Adds the integral for each probe to the entry of its row. */
+static flat_status add_integrals(arb_ptr res, flat_cubature *q, const flat_kernel *kernel,
+                                 const flat_points *box, probes all, const fmpq_t eps)
+{
+    flat_status status = FLAT_OK;
+    flat_separation s;
+    flat_value constant;
+    flat_value_init(&constant);
+    arb_ptr terms = flat_balls_new(all.count);
+    flat_separation_init(&s, kernel, box->dim);
+    for (const flat_product *p = s.products; status == FLAT_OK && p < s.products + s.count; p++)
+    {
+        for (slong j = 0; j < all.count; j++)
+        {
+            constant_of(&constant, p, all.items + j, q->prec);
+            flat_value_get_ball(terms + j, &constant, q->prec);
+        }
+        for (slong k = 0; status == FLAT_OK && k < p->count; k++)
+            status = multiply_by(terms, q, p->factors + k, box, all, eps);
+        for (slong j = 0; j < all.count; j++)
+            arb_add(res + all.items[j].row, res + all.items[j].row, terms + j, q->prec);
+    }
+    flat_separation_clear(&s);
+    flat_balls_free(terms, all.count);
+    flat_value_clear(&constant);
+    return status;
+}
+
+bool flat_kernel_integrate(arb_t res, flat_cubature *q, const flat_kernel *kernel,
+                           const flat_points *box, const fmpq *y, const fmpq_t eps)
+{
+    arb_zero(res);
+    q->status = check_finite(kernel, box, eps, q->prec, NULL);
+    if (q->status == FLAT_OK)
+        q->status = add_integrals(res, q, kernel, box, (probes){&(probe){0, y}, 1}, eps);
+    return q->status == FLAT_OK;
+}
+
 /* res has a row for the integral, or a column if it is the second of the two. */
 static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
                                     const flat_functionals *first, const flat_functionals *second,
@@ -125,41 +199,31 @@ static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
     bool row = first->kind == &flat_integrals;
     const flat_functionals *a = row ? first : second, *b = row ? second : first;
     if (!can_meet(a, b))
-        return FLAT_FAIL(err, FLAT_INPUT,
-                         "an integral can be found from values only, and not from derivatives");
+        return FLAT_FAIL(err, FLAT_INPUT, "two different integrals have no covariance here");
     slong count = b ? b->points->count : 1;
     flat_status status = check_finite(kernel, &a->of->box, eps, prec, err);
     if (status == FLAT_OK && b)
         status = check_finite(kernel, b->points, eps, prec, err);
+    if (status == FLAT_OK && b)
+        status = flat_functionals_check(b, prec, err);
     if (status != FLAT_OK || arb_mat_is_empty(res))
         return status;
-    flat_separation s;
+    probes all = {NULL};
     flat_cubature q;
-    arb_ptr term = flat_balls_new(count);
-    flat_separation_init(&s, kernel, a->of->dim);
+    arb_ptr sums = flat_balls_new(count);
+    for (slong j = 0; j < count; j++)
+        add_probes(&all, b, j);
     flat_cubature_init(&q, prec);
-    arb_mat_zero(res);
-    for (const flat_product *p = s.products; status == FLAT_OK && p < s.products + s.count; p++)
+    status = add_integrals(sums, &q, kernel, &a->of->box, all, eps);
+    for (slong j = 0; j < count; j++)
     {
-        arb_one(term);
-        if (p->constant)
-            flat_node_ball(term, p->constant, q.prec);
         if (factor)
-            arb_mul(term, term, factor, q.prec);
-        for (slong j = 1; j < count; j++)
-            arb_set(term + j, term);
-        for (slong k = 0; status == FLAT_OK && k < p->count; k++)
-            status =
-                multiply_by(term, count, &q, (flat_region){p->factors + k, &a->of->box}, b, eps);
-        for (slong j = 0; j < count; j++)
-        {
-            arb_ptr entry = row ? arb_mat_entry(res, 0, j) : arb_mat_entry(res, j, 0);
-            arb_add(entry, entry, term + j, q.prec);
-        }
+            arb_mul(sums + j, sums + j, factor, q.prec);
+        arb_swap(row ? arb_mat_entry(res, 0, j) : arb_mat_entry(res, j, 0), sums + j);
     }
     flat_cubature_clear(&q);
-    flat_separation_clear(&s);
-    flat_balls_free(term, count);
+    flint_free(all.items);
+    flat_balls_free(sums, count);
     /* The mean may be within reach where the variance is not. */
     if (status != FLAT_LIMIT || b)
         return explain(status, "kernel", prec, err);
@@ -206,15 +270,17 @@ static flat_status formula_integral(flat_value *value, const flat_node *formula,
 static void expand_factor(flat_series *res, const flat_pair_expander *e, const flat_region *r,
                           flat_series_context *context)
 {
-    if (r->factor->profile.root)
+    if (flat_region_order(r))
+        flat_faces_expand(res, e, r, context);
+    else if (r->factor->profile.root)
         flat_profile_expand(res, e, r, context);
     else if (r->factor->kernel.root)
-        flat_pieces_expand(res, r, context);
+        flat_pieces_expand(res, r, NULL, context);
     else
     {
         flat_value length;
         flat_value_init(&length);
-        free_axis(&length, r);
+        flat_region_volume(&length, r, 0);
         flat_series_monomial(res, &length, 0, context);
         flat_value_clear(&length);
     }
@@ -234,21 +300,25 @@ static void series_integral(flat_series *res, const flat_pair_expander *e,
     flat_value constant;
     flat_value_init(&constant);
     flat_separation_init(&s, e->kernel, e->dim);
+    probes all = {NULL};
+    add_probes(&all, b, j);
     context->failed |= !can_meet(a, b);
     for (const flat_product *p = s.products; p < s.products + s.count; p++)
-    {
-        flat_value_set_fraction(&constant, 1, 1);
-        if (p->constant)
-            flat_node_constant(&constant, p->constant, context->prec);
-        flat_series_monomial(term, &constant, 0, context);
-        for (slong k = 0; k < p->count && !context->failed && !context->too_short; k++)
+        for (const probe *at = all.items; at && at < all.items + all.count; at++)
         {
-            expand_factor(factor, e, &(flat_region){p->factors + k, &a->of->box, site(b, j)},
-                          context);
-            flat_series_mul(term, term, factor, context);
+            constant_of(&constant, p, at, context->prec);
+            if (flat_value_is_zero(&constant))
+                continue;
+            flat_series_monomial(term, &constant, 0, context);
+            for (slong k = 0; k < p->count && !context->failed && !context->too_short; k++)
+            {
+                flat_region r = region_of(p->factors + k, &a->of->box, at);
+                expand_factor(factor, e, &r, context);
+                flat_series_mul(term, term, factor, context);
+            }
+            flat_series_add(sum, sum, term, context);
         }
-        flat_series_add(sum, sum, term, context);
-    }
+    flint_free(all.items);
     flat_series_set(res, sum, context);
     flat_separation_clear(&s);
     flat_value_clear(&constant);

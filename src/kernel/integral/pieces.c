@@ -31,15 +31,18 @@ typedef struct
     flat_continuation *c;
 } piece;
 
+static bool is_held(const flat_region *r, slong k)
+{
+    return fmpq_equal(flat_region_end(r, k, 0), flat_region_end(r, k, 1));
+}
+
 static piece start(const flat_region *r, flat_continuation *c)
 {
-    slong dim = r->factor->dim;
-    return (piece){r,
-                   dim,
-                   r->y || r->factor->stationary ? dim : 2 * dim,
-                   flat_rationals_new(dim * NUMBERS),
-                   flat_balls_new(dim * NUMBERS),
-                   c};
+    slong dim = r->factor->dim, variables = r->y || r->factor->stationary ? dim : 2 * dim;
+    for (slong k = 0; k < dim; k++)
+        variables -= is_held(r, k);
+    return (piece){
+        r, dim, variables, flat_rationals_new(dim * NUMBERS), flat_balls_new(dim * NUMBERS), c};
 }
 
 static void stop(piece *p)
@@ -59,6 +62,12 @@ static bool map_axis(fmpq *n, const piece *p, slong k, bool below)
     {
         int sign = below ? -1 : 1;
         fmpq_set(n + Y, p->r->y + p->r->factor->axes[k]);
+        if (is_held(p->r, k))
+        {
+            fmpq_set(n + X, near);
+            fmpq_one(n + WEIGHT);
+            return below == (fmpq_cmp(near, n + Y) < 0);
+        }
         fmpq_set(n + X, fmpq_cmp(near, n + Y) * sign > 0 ? near : n + Y);
         fmpq_sub(n + X_RATE, far, n + X);
         fmpq_abs(n + WEIGHT, n + X_RATE);
@@ -97,18 +106,19 @@ static bool integrand(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     acb_init(weight);
     acb_init(rest);
     acb_one(weight);
-    for (slong k = 0; k < p->dim; k++)
+    for (slong k = 0, next = 0; k < p->dim; k++)
     {
+        acb_srcptr own = is_held(p->r, k) ? t : t + next++;
         slong axis = p->r->factor->axes[k];
         arb_srcptr n = p->balls + k * NUMBERS;
         acb_ptr x = p->c->x + axis, y = p->c->y + axis, gap = p->c->gap + axis;
         acb_one(rest);
-        acb_sub(rest, rest, t + k, prec);
+        acb_sub(rest, rest, own, prec);
         acb_mul_arb(weight, weight, n + WEIGHT, prec);
         if (!p->r->y)
             acb_mul(weight, weight, rest, prec);
-        acb_mul_arb(x, t + k, n + X_RATE, prec);
-        acb_mul_arb(y, t + k, n + Y_RATE, prec);
+        acb_mul_arb(x, own, n + X_RATE, prec);
+        acb_mul_arb(y, own, n + Y_RATE, prec);
         acb_set_arb(gap, n + X);
         if (fmpq_equal(p->numbers + k * NUMBERS + X, p->numbers + k * NUMBERS + Y))
             acb_zero(gap);
@@ -139,6 +149,7 @@ bool flat_pieces_integrate(arb_t res, flat_cubature *q, flat_continuation *c, co
     arb_t part;
     arb_init(part);
     arb_zero(res);
+    c->y_rests = r->y;
     q->status = p.variables > FLAT_MOST_VARIABLES ? FLAT_LIMIT : FLAT_OK;
     for (slong sides = 0; q->status == FLAT_OK && sides < WORD(1) << p.dim; sides++)
         if (choose_piece(&p, sides, q->prec) &&
@@ -202,8 +213,8 @@ static fmpq *exact_rule(slong n)
 }
 
 /* Adds the weighted series at one node of the product rule. */
-static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n, slong node,
-                     flat_series_context *context)
+static void add_node(flat_series *res, const piece *p, const flat_program *program,
+                     const fmpq *rule, slong n, slong node, flat_series_context *context)
 {
     slong dim = p->r->box->dim;
     fmpq *x = flat_rationals_new(2 * dim + 1), *rest = x + 2 * dim;
@@ -214,10 +225,13 @@ static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n
     for (slong k = 0; k < p->dim; k++)
     {
         const fmpq *numbers = p->numbers + k * NUMBERS, *t = rule + node % n;
-        node /= n;
         fmpq_one(rest);
         fmpq_sub(rest, rest, t);
-        fmpq_mul(weight.rational, weight.rational, t + n);
+        if (!is_held(p->r, k))
+        {
+            node /= n;
+            fmpq_mul(weight.rational, weight.rational, t + n);
+        }
         fmpq_mul(weight.rational, weight.rational, numbers + WEIGHT);
         if (!p->r->y)
             fmpq_mul(weight.rational, weight.rational, rest);
@@ -235,7 +249,7 @@ static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n
             fmpq_addmul(z, numbers + SLIDE, rest);
         }
     }
-    flat_program_expand(value, &p->c->program, NULL, x, x + dim, context);
+    flat_program_expand(value, program, NULL, x, x + dim, context);
     if (!context->failed && !context->too_short)
     {
         flat_series_scale(value, value, &weight, context);
@@ -253,12 +267,29 @@ static bool has_periodic_part(const flat_node *node)
                     has_periodic_part(node->left) || has_periodic_part(node->right));
 }
 
-void flat_pieces_expand(flat_series *res, const flat_region *r, flat_series_context *context)
+/* The bit of each axis on which the box and the site lie on one side of 0. */
+static ulong one_sided(const flat_region *r)
+{
+    ulong axes = 0;
+    for (slong k = 0; k < r->factor->dim; k++)
+    {
+        slong axis = r->factor->axes[k];
+        int site = r->y ? fmpq_sgn(r->y + axis) : 0;
+        if ((fmpq_sgn(flat_region_end(r, k, 0)) >= 0 && site >= 0) ||
+            (fmpq_sgn(flat_region_end(r, k, 1)) <= 0 && site <= 0))
+            axes |= UWORD(1) << axis % FLINT_BITS;
+    }
+    return axes;
+}
+
+void flat_pieces_expand(flat_series *res, const flat_region *r, const flat_program *applied,
+                        flat_series_context *context)
 {
     const fmpq one = {1, 1};
     flat_continuation c;
     flat_continuation_init(&c, &r->factor->kernel, r->box->dim, &one, 128);
     piece p = start(r, &c);
+    c.one_sided = one_sided(r);
     slong n = context->order + 1;
     double nodes = pow((double) n, (double) p.variables);
     context->failed |= ldexp(nodes, (int) p.dim - 1) > MOST_EXPANSIONS ||
@@ -273,7 +304,7 @@ void flat_pieces_expand(flat_series *res, const flat_region *r, flat_series_cont
         for (slong node = 0; !context->failed && !context->too_short && node < (slong) nodes;
              node++)
         {
-            add_node(sum, &p, rule, n, node, context);
+            add_node(sum, &p, applied ? applied : &c.program, rule, n, node, context);
             context->failed |= flat_cancelled();
         }
     }

@@ -1,16 +1,17 @@
-/* A radial factor on a line or in the plane, as integrals in one variable. docs/certificate.md
+/* A radial factor on up to three axes, as integrals in one variable. docs/certificate.md
  * has the formulas. */
 #include <math.h>
 
 #include "core/support.h"
 #include "kernel/families/family.h"
+#include "kernel/integral/complex.h"
 #include "kernel/integral/factor.h"
 
 /* Of a sum of powers that is integrated term by term. */
 #define MOST_DEGREE 300
 
-/* A primitive's own moments are used up to this r^2. Beyond it they are long, and cancel. */
-#define MOST_SQUARE 256
+/* A ray is cut each time that r grows by this many bits, or a ball would lose its near end. */
+#define STAGE_BITS 16
 
 static const fmpq one = {1, 1}, half = {1, 2}, minus_one = {-1, 1};
 
@@ -63,7 +64,26 @@ void flat_profile_clear(flat_profile *p)
     flat_balls_free(p->head, FLAT_MOMENTS);
 }
 
-static bool profile_at(acb_t res, flat_profile *p, const acb_t r, flat_pass pass, slong prec)
+/* For 0 <= r <= U <= 1, r^s |log r|^k is at most (2k/s)^k U^(s/2). Without a log it is U^s. */
+static void near_origin(acb_t res, const flat_term *t, const acb_t r, slong prec)
+{
+    arb_ptr size = flat_balls_new(2), power = size + 1;
+    arb_get_abs_ubound_arf(arb_midref(size), acb_realref(r), prec);
+    bool bounded = fmpq_sgn(t->degree) > 0 && (!t->logs || arf_cmp_si(arb_midref(size), 1) <= 0);
+    arb_set_fmpq(power, t->degree, prec);
+    arb_mul_2exp_si(power, power, t->logs ? -1 : 0);
+    arb_pow(size, size, power, prec);
+    arb_ui_div(power, (ulong) t->logs, power, prec);
+    arb_pow_ui(power, power, (ulong) t->logs, prec);
+    arb_mul(size, size, power, prec);
+    acb_zero(res);
+    arb_add_error(acb_realref(res), size);
+    if (!bounded)
+        acb_indeterminate(res);
+    flat_balls_free(size, 2);
+}
+
+bool flat_profile_at(acb_t res, flat_profile *p, const acb_t r, flat_pass pass, slong prec)
 {
     if (!p->powers)
     {
@@ -72,22 +92,33 @@ static bool profile_at(acb_t res, flat_profile *p, const acb_t r, flat_pass pass
         return flat_continuation_run(res, &p->line, pass, prec);
     }
     acb_ptr logarithm = _acb_vec_init(3), term = logarithm + 1, factor = logarithm + 2;
+    bool analytic = true;
     acb_zero(res);
     for (const flat_term *t = p->powers->terms; t < p->powers->terms + p->powers->count; t++)
     {
-        if (t->logs || !fmpz_is_one(fmpq_denref(t->degree)))
-            flat_continue_function(logarithm, FLAT_LOG, r, prec);
-        acb_set_fmpq(factor, t->degree, prec);
-        acb_pow(term, r, factor, prec);
+        bool branched = t->logs || !fmpz_is_one(fmpq_denref(t->degree));
+        if (branched && pass == FLAT_ON_CELL && acb_contains_zero(r))
+        {
+            near_origin(term, t, r, prec);
+            analytic = false;
+        }
+        else
+        {
+            if (branched)
+                flat_continue_function(logarithm, FLAT_LOG, r, prec);
+            acb_set_fmpq(factor, t->degree, prec);
+            acb_pow(term, r, factor, prec);
+            acb_pow_si(factor, logarithm, t->logs, prec);
+            acb_mul(term, term, factor, prec);
+        }
+        acb_zero(factor);
         flat_value_get_ball(acb_realref(factor), &t->coefficient, prec);
-        acb_mul(term, term, factor, prec);
-        acb_pow_si(factor, logarithm, t->logs, prec);
         acb_addmul(res, term, factor, prec);
     }
     if (!acb_is_finite(logarithm))
         acb_indeterminate(res);
     _acb_vec_clear(logarithm, 3);
-    return true;
+    return analytic;
 }
 
 typedef struct
@@ -105,7 +136,7 @@ static bool along_ray(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     acb_init(r);
     acb_mul_arb(r, t, in->b, prec);
     acb_add_arb(r, r, in->a, prec);
-    bool analytic = profile_at(res, in->p, r, pass, prec);
+    bool analytic = flat_profile_at(res, in->p, r, pass, prec);
     acb_pow_si(r, r, in->m, prec);
     acb_mul(res, res, r, prec);
     acb_mul_arb(res, res, in->b, prec);
@@ -113,14 +144,20 @@ static bool along_ray(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     return analytic;
 }
 
-static bool ray_integral(arb_t res, flat_profile *p, slong m, const arb_t from, const arb_t to)
+/* Adds to res, whose size sets the tolerance. */
+static bool add_ray(arb_t res, flat_profile *p, slong m, const arb_t from, const arb_t to)
 {
-    arb_t length;
-    arb_init(length);
-    arb_sub(length, to, from, p->q->prec);
-    bool done =
-        flat_integrate(res, p->q, along_ray, &(integral){p, from, length, m}, 1, FLAT_MOST_NODES);
-    arb_clear(length);
+    arb_ptr start = flat_balls_new(3), end = start + 1, length = start + 2;
+    bool done = true, last = false;
+    for (arb_set(start, from); done && !last; arb_swap(start, end))
+    {
+        arb_mul_2exp_si(end, start, STAGE_BITS);
+        last = !arb_is_positive(start) || !arb_lt(end, to);
+        arb_sub(length, last ? to : end, start, p->q->prec);
+        done = flat_add_integral(res, p->q, along_ray, &(integral){p, start, length, m}, 1,
+                                 FLAT_MOST_NODES);
+    }
+    flat_balls_free(start, 3);
     return done;
 }
 
@@ -168,7 +205,7 @@ static bool primitive_moment(arb_t res, const flat_profile *p, slong m, const ar
     flat_node_ball(square, p->root->weights[0], prec);
     arb_mul(square, square, to, prec);
     arb_mul(square, square, to, prec);
-    bool serves = arb_is_positive(square) && arf_cmp_si(arb_midref(square), MOST_SQUARE) < 0;
+    bool serves = arb_is_positive(square) && arf_cmp_d(arb_midref(square), g->most_square) < 0;
     if (serves)
     {
         g->moment(res, p->root->left->number, square, m, prec);
@@ -182,23 +219,30 @@ static bool primitive_moment(arb_t res, const flat_profile *p, slong m, const ar
 /* The part next to 0 is the dear one, if phi is rough. It is found once. */
 static bool find_head(flat_profile *p, slong m, const arb_t to)
 {
-    if (arb_is_zero(p->near) && primitive_with_moments(p))
-    {
-        flat_node_ball(p->near, p->root->weights[0], p->q->prec);
-        arb_rsqrt(p->near, p->near, p->q->prec);
-    }
-    else if (arb_is_zero(p->near))
-        arb_set(p->near, to);
     arb_t zero;
     arb_init(zero);
-    p->known[m] = p->known[m] || primitive_moment(p->head + m, p, m, p->near) ||
-                  ray_integral(p->head + m, p, m, zero, p->near);
+    if (arb_is_zero(p->near))
+    {
+        const flat_node *leaf = p->root;
+        while (leaf->type == FLAT_MUL)
+            leaf = leaf->left;
+        flat_node_ball(p->near, leaf->weights[0], p->q->prec);
+        arb_rsqrt(p->near, p->near, p->q->prec);
+        if (!primitive_with_moments(p) && !arb_lt(p->near, to))
+            arb_set(p->near, to);
+    }
+    if (!p->known[m] && !primitive_moment(p->head + m, p, m, p->near))
+    {
+        arb_zero(p->head + m);
+        p->known[m] = add_ray(p->head + m, p, m, zero, p->near);
+    }
+    else
+        p->known[m] = true;
     arb_clear(zero);
     return p->known[m];
 }
 
-/* The integral of phi(r) r^m from 0. */
-static bool moment(flat_value *res, flat_profile *p, slong m, const flat_value *to)
+bool flat_profile_moment(flat_value *res, flat_profile *p, slong m, const flat_value *to)
 {
     slong prec = p->q->prec;
     flat_value_set_fraction(res, 0, 1);
@@ -216,80 +260,10 @@ static bool moment(flat_value *res, flat_profile *p, slong m, const flat_value *
     bool done = primitive_moment(ball, p, m, end);
     if (!done && find_head(p, m, end))
     {
-        done = ray_integral(ball, p, m, p->near, end);
-        arb_add(ball, ball, p->head + m, prec);
+        arb_set(ball, p->head + m);
+        done = add_ray(ball, p, m, p->near, end);
     }
     arb_clear(end);
-    return done;
-}
-
-/* What a quarter disc has beyond the side x = a of the rectangle, at the height s = t b of that
- * side. m is 1 if the weight is (a - x) (b - y). */
-static bool beyond_side(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong prec)
-{
-    const integral *in = data;
-    acb_ptr s = _acb_vec_init(4), r = s + 1, angle = s + 2, term = s + 3;
-    acb_mul_arb(s, t, in->b, prec);
-    acb_div_arb(angle, s, in->a, prec);
-    acb_sqr(r, angle, prec);
-    acb_add_ui(r, r, 1, prec);
-    acb_sqrt_analytic(r, r, 1, prec);
-    acb_mul_arb(r, r, in->a, prec);
-    flat_continue_function(angle, FLAT_ATAN, angle, prec);
-    bool analytic = profile_at(res, in->p, r, pass, prec);
-    if (in->m)
-    {
-        /* a (b angle + a - r) + s (s/2 - b) */
-        acb_mul_arb(angle, angle, in->b, prec);
-        acb_add_arb(angle, angle, in->a, prec);
-        acb_sub(angle, angle, r, prec);
-        acb_mul_arb(angle, angle, in->a, prec);
-        acb_mul_2exp_si(term, s, -1);
-        acb_sub_arb(term, term, in->b, prec);
-        acb_addmul(angle, term, s, prec);
-    }
-    acb_mul(res, res, angle, prec);
-    acb_mul(res, res, s, prec);
-    acb_mul_arb(res, res, in->b, prec);
-    if (!acb_is_finite(r) || !acb_is_finite(angle))
-        acb_indeterminate(res);
-    _acb_vec_clear(s, 4);
-    return analytic;
-}
-
-/* The integral of phi over [0, a] x [0, b], or of phi (a - x) (b - y) if `tapered`. */
-static bool rectangle(arb_t res, flat_profile *p, const flat_value *sides, bool tapered)
-{
-    slong prec = p->q->prec;
-    arb_ptr a = flat_balls_new(3), b = a + 1, factor = a + 2;
-    flat_value *radius = flat_values_new(2), *part = radius + 1;
-    flat_value_get_ball(a, sides, prec);
-    flat_value_get_ball(b, sides + 1, prec);
-    arb_hypot(flat_value_blur(radius, prec), a, b, prec);
-    arb_zero(res);
-    bool done = true;
-    /* The quarter disc has pi/2 M1, or a b pi/2 M1 - (a + b) M2 + M3 / 2. */
-    for (slong m = 1; done && m <= (tapered ? 3 : 1); m++)
-    {
-        arb_one(factor);
-        if (m == 1)
-            arb_const_pi(factor, prec);
-        arb_mul_2exp_si(factor, factor, -1);
-        for (int k = 0; m == 1 && tapered && k < 2; k++)
-            arb_mul(factor, factor, a + k, prec);
-        if (m == 2)
-            arb_add(factor, a, b, prec);
-        done = moment(part, p, m, radius);
-        (m == 2 ? arb_submul : arb_addmul)(res, factor, flat_value_blur(part, prec), prec);
-    }
-    /* The disc sets the scale, since a support that touches a side leaves nothing beyond it. */
-    arb_neg(res, res);
-    for (int k = 0; done && k < 2; k++)
-        done = flat_add_integral(res, p->q, beyond_side, &(integral){p, a + k, b - k, tapered}, 1,
-                                 FLAT_MOST_NODES);
-    arb_neg(res, res);
-    flat_values_free(radius, 2);
-    flat_balls_free(a, 3);
     return done;
 }
 
@@ -298,7 +272,7 @@ static bool tapered_ray(flat_value *res, flat_profile *p, const flat_value *a)
 {
     flat_value first;
     flat_value_init(&first);
-    bool done = moment(res, p, 0, a) && moment(&first, p, 1, a);
+    bool done = flat_profile_moment(res, p, 0, a) && flat_profile_moment(&first, p, 1, a);
     flat_value_mul(res, res, a, p->q->prec);
     flat_value_scale(&first, &first, -1, 1, p->q->prec);
     flat_value_add(res, res, &first, p->q->prec);
@@ -311,7 +285,7 @@ bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region 
                             const fmpq_t eps)
 {
     slong dim = r->factor->dim, prec = p->q->prec;
-    flat_value *scales = flat_values_new(5), *sides = scales + 2, *part = scales + 4;
+    flat_value *scales = flat_values_new(2 * dim + 1), *sides = scales + dim, *part = sides + dim;
     flat_value_set_rational(part, eps);
     for (slong k = 0; k < dim; k++)
     {
@@ -334,10 +308,10 @@ bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region 
         }
         if (sign == 0)
             continue;
-        done = dim == 2 ? rectangle(flat_value_blur(part, prec), p, sides, !r->y)
-               : r->y   ? moment(part, p, 0, sides)
-                        : tapered_ray(part, p, sides);
-        flat_value_scale(part, part, r->y ? sign : 2 * dim, 1, prec);
+        done = dim > 1 ? flat_corner_integrate(flat_value_blur(part, prec), p, sides, dim, !r->y)
+               : r->y  ? flat_profile_moment(part, p, 0, sides)
+                       : tapered_ray(part, p, sides);
+        flat_value_scale(part, part, r->y ? sign : WORD(1) << dim, 1, prec);
         flat_value_add(res, res, part, prec);
     }
     for (slong k = 0; k < dim; k++)
@@ -346,6 +320,6 @@ bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region 
         for (int times = 0; times < (r->y ? 1 : 2); times++)
             flat_value_mul(res, res, part, prec);
     }
-    flat_values_free(scales, 5);
+    flat_values_free(scales, 2 * dim + 1);
     return done;
 }

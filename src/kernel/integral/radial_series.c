@@ -64,9 +64,10 @@ static void add_term(flat_series *res, const flat_term *term, const flat_region 
         if (flat_term_is_smooth(&power))
             flat_value_set(value, even + fmpz_get_si(fmpq_numref(term->degree)) / 2);
         else
-            context->failed |= r->factor->dim > 2 || fmpq_sgn(term->degree) <= 0 ||
-                               !flat_profile_integrate(
-                                   value, &(flat_profile){q, &(flat_series){&power, 1}}, r, &one);
+            context->failed |=
+                r->factor->dim > FLAT_MOST_RADIAL_AXES || fmpq_sgn(term->degree) <= 0 ||
+                !flat_profile_integrate(value, &(flat_profile){q, &(flat_series){&power, 1}}, r,
+                                        &one);
         flat_value_mul(value, value, factor, context->prec);
         flat_series_monomial(part, value, 0, context);
         if (part->count)

@@ -122,9 +122,9 @@ slong *flat_program_slopes(flat_program *p)
     for (slong i = 0; i < count; i++)
     {
         d.slopes[i][0] = d.slopes[i][1] = NONE;
-        d.change[i] = p->ops[i].stage != FLAT_OF_X           ? NONE
-                      : p->ops[i].kind == FLAT_OP_COORDINATE ? one
-                                                             : derive(&d, i);
+        d.change[i] = p->ops[i].stage != FLAT_OF_X || flat_is_pruned(p, i) ? NONE
+                      : p->ops[i].kind == FLAT_OP_COORDINATE               ? one
+                                                                           : derive(&d, i);
     }
     flint_free(d.slopes);
     return d.change;

@@ -106,6 +106,7 @@ typedef struct flat_primitive
 
     /* The integral of t^m g(s t^2) over [0, 1], for s > 0. NULL if there is no closed form. */
     void (*moment)(arb_t res, const fmpq_t order, const arb_t s, slong m, slong prec);
+    double most_square; /* beyond this s that form is long, and cancels */
 } flat_primitive;
 
 /* The kernel must fit the dimension, and outlive the program. */
@@ -120,6 +121,12 @@ void flat_program_init_by_distances(flat_program *p, const flat_kernel *kernel, 
 
 /* Leaves out of each stage what the value and the cusps do not need. */
 void flat_program_prune(flat_program *p);
+
+static inline bool flat_is_pruned(const flat_program *p, slong i)
+{
+    const flat_op *op = p->ops + i;
+    return op->slot >= p->slots[op->stage] || p->order[op->stage][op->slot] != i;
+}
 
 /* By operation, what its primitive shares between values at that precision. */
 void **flat_program_prepare(const flat_program *p, slong prec);

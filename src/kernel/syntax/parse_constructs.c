@@ -153,8 +153,10 @@ static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_nod
         maps.nodes[i] = image ? image : x;
     }
     flat_node *node = close_construct(p, type, kernel, maps);
-    if (node)
-        node->each_axis = true;
+    if (!node)
+        return NULL;
+    node->each_axis = true;
+    node->folds = type == FLAT_WARP;
     return node;
 }
 

@@ -80,6 +80,7 @@ typedef struct flat_node
     const struct flat_node **parts;
     slong part_count;
     bool each_axis; /* each coordinate has its formula, or all the same, in which x stands for it */
+    bool folds;     /* it is the warp min(x, 2c - x) */
     slong position; /* of a parameter; the axis of a coordinate, or -1; a count of harmonics */
     flat_given *given;
 } flat_node;
