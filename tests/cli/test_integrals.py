@@ -39,13 +39,28 @@ KERNELS = {
         "imq": radial(lambda r: (1 + r * r) ** -0.5, 1, 1),
         "matern(nu=3/2,l=[2,1])": radial(matern, 2, 1),
         "matern(nu=3/2)*gaussian": radial(lambda r: matern(r) * math.exp(-r * r), 1, 1),
+        "modulate(matern(nu=3/2),1+x1)": lambda x, y: (
+            (1 + x[0]) * (1 + y[0]) * matern(math.dist(x, y))
+        ),
         "on(exponential,2)*(1+linear)": lambda x, y: (
             math.exp(-abs(x[1] - y[1])) * (1 + x[0] * y[0] + x[1] * y[1])
         ),
     },
 }
-BOXES = {1: [(0.25, 1.5)], 2: [(0.25, 1), (0, 0.5)]}
-SITES = {1: [(0.5,), (1.5,), (1.75,)], 2: [(0.5, 0.125), (1, 0.75)]}
+BOXES = {1: [(0.25, 1.5)], 2: [(0.25, 1), (0, 0.5)], 3: [(0, 1), (0, 2), (0.5, 1)]}
+SITES = {1: [(0.5,), (1.5,), (1.75,)], 2: [(0.5, 0.125), (1, 0.75)], 3: [(0.25, 0.5, 1.25), (0, 0, 1)]}
+# A kernel, a box and one site, with its weight and the power, by quadrature in mpmath.
+KNOWN = [
+    ("fold(exponential,1)", "[0,1.5]", "1.75", "1.05526689452", "0.755639375261"),
+    ("fold(1+brownian,1)", "[0,1.5]", "0.25", "1.47500000000", "0.699143821637"),
+    ("symmetrize(exponential,1)", "[0,1.5]", "0.25", "1.25883680237", "0.631726182054"),
+    ("warp(exponential,sqrt(x/2))", "[0,3]", "0.25", "1.91337937040", "1.73678182637"),
+    ("modulate(exponential,x^(1/3))", "[0,3]", "0.25", "1.61962587096", "1.99116305538"),
+    ("bessel(nu=1,l=1e-4)", "[0,1]", "0.25", "0.000400000140606", "0.0199949993717"),
+    ("fold(exponential,[1,1/2])", "[0,1.5],[0,2]", "1.25,1", "1.88585141160", "1.18936712010"),
+    ("iq", "[0,1],[0,1],[0,1],[0,1],[0,1]", "0.25,0.25,0.25,0.25,2", "0.270674798299", "0.709476404205"),
+    ("radial(2-r)", "[0,1],[0,1],[0,1]", "0,0,0", "0.519704021772", "0.893369059930"),
+]
 
 
 def gauss(n):
@@ -115,6 +130,14 @@ class Integrals(ProgramTest):
             (2, "se(l=[1,1/5])", "radial(exp(-r^2/2),l=[1,1/5])", 100),
             (2, "warp(se,2*x)", "se(l=1/2)", 30),
             (2, "matern(nu=1/2)", "exponential", 50),
+            (1, "radial(sin(r)/r)", "sinc", 30),
+            (2, "radial(3*(sin(r)-r*cos(r))/r^3)", "bessel(nu=3/2)", 20),
+            (2, "warp(exponential,[(3*x1+4*x2)/5,(4*x1-3*x2)/5])", "exponential", 10),
+            (1, "fold(se,2)", "se", 20),
+            (1, "symmetrize(se,0.9)", "symmetrize(se,0.9)*radial(1+0*r)", 15),
+            (3, "exponential", "radial(exp(-r))", 25),
+            (3, "iq", "radial(1/(1+r^2))", 10),
+            (3, "rq(alpha=1/3,l=[1,2,3])", "radial((1+3*r^2/2)^(-1/3),l=[1,2,3])", 10),
         ]:
             with self.subTest(kernel=kernel):
                 rows = [(*y, 1 + i) for i, y in enumerate(SITES[dim])]
@@ -150,6 +173,7 @@ class Integrals(ProgramTest):
             (1, "warp(se,x+x^2)"),
             (1, "warp(exponential,sin(x))"),
             (1, "modulate(matern(nu=3/2),1+x)"),
+            (1, "warp(exponential,x^2)"),
             (2, "iq(l=[1,2])"),
             (2, "exponential"),
             (2, "matern(nu=2,l=[2,1])"),
@@ -169,6 +193,8 @@ class Integrals(ProgramTest):
         for box, truth, value in [
             ([(0, 1)], "4/(1+x^2)", math.pi),
             ([(0, 1)], "sqrt(x)+abs(x-1/3)", 17 / 18),
+            ([(-1, 1)], "sqrt(1-x^2)", math.pi / 2),
+            ([(-1, 1)], "acos(x)+asin(x^2)", 2 * math.pi - 2.3962804694711844),
             ([(0, 1), (0, 2)], "x1*exp(x2)", (math.exp(2) - 1) / 2),
         ]:
             rows = [(x,) * len(box) + (0,) for x in (0, 1)]
@@ -179,10 +205,67 @@ class Integrals(ProgramTest):
         (found,) = self.results("wendland", [(0, 1)], [(3, 1), (4, 2)])
         self.assertEqual(found["mean"], ["0"])
 
-    def test_a_variance_beyond_the_limits_leaves_the_mean(self):
-        (folded,) = self.results("fold(exponential,1)", [(0, 2)], [(0.5, 1)] * 2, "--noise-var", 2)
+    def test_a_variance_beyond_the_limits_leaves_the_mean_and_a_note(self):
+        options = "--kernel", "fold(exponential,1)*radial(1+0*r)", "--of", "integral([0,2])"
+        report = self.report("regress", "0.5,1;0.5,1", *options, "--noise-var", 2, "--digits", 9)
+        (folded,) = report["results"]
         self.assertAlmostEqual(float(folded["mean"][0]), 2 - 2 * math.exp(-0.5))
         self.assertEqual(folded["variance"], [None])
+        self.assertIn("limits of the quadrature", " ".join(report["notes"]))
+
+    def test_values_from_mpmath(self):
+        for kernel, box, site, weight, power in KNOWN:
+            with self.subTest(kernel=kernel):
+                options = "--kernel", kernel, "--of", f"integral({box})", "--digits", 12
+                (found,) = self.report("stencil", site + ";", *options)["results"]
+                self.assertEqual((found["weights"], found["power"]), ([[weight]], [power]))
+
+    def test_a_huge_eps(self):
+        for dim, weight in [(1, 2e-30), (2, 2e-60 * math.pi), (3, 8e-90 * math.pi)]:
+            rows = [(0.25,) * dim + (1,)] * 2
+            (found,) = self.results("radial(exp(-r))", [(0, 1)] * dim, rows, "--eps", "1e30")
+            self.assert_agree(found["mean"][0], weight, 14)
+
+    def test_a_site_next_to_a_side(self):
+        for kernel in "exponential", "radial(1+r^2*log(r))":
+            near, on = (
+                self.results(kernel, [(0, 1)] * 2, [(x, 0.5, 1), (0.5, 0.25, 2)])[0]
+                for x in ("1e-40", 0)
+            )
+            self.assertEqual(near["mean"], on["mean"])
+
+    def test_observed_derivatives_against_close_sites(self):
+        h = Fraction(1, 10**15)
+        for dim, kernel, order, eps in [
+            (1, "se+linear^2", 2, "1,0"),
+            (1, "matern(nu=3/2)", 1, "1,0"),
+            (1, "wendland(k=2)", 2, "1"),
+            (1, "warp(matern(nu=3/2),x+x^2)", 1, "1,0"),
+            (1, "modulate(iq,1+x)", 2, "1,0"),
+            (2, "matern(nu=5/2)", 2, "1"),
+            (2, "matern(nu=3/2)", 1, "1,0"),
+            (2, "on(se,1)+on(exponential,2)", 1, "1"),
+            (2, "imq*(1+linear)", 1, "1,0"),
+        ]:
+            # Each site has the data of (x1 - y1)^order, and the last is on a side of the box.
+            exact, close = [], []
+            for y in SITES[dim][:2]:
+                for k in range(order + 1):
+                    exact.append((*y, math.factorial(order) * (k == order), f"d1^{k}"))
+                    close.append((Fraction(y[0]) + k * h, *y[1:], (k * h) ** order))
+            options = BOXES[dim], "--eps", eps, "--digits", 12
+            with self.subTest(kernel=kernel):
+                found = self.results(kernel, options[0], exact, *options[1:], "--observed", dim + 2)
+                expected = self.results(kernel, options[0], close, *options[1:])
+                for one, other in zip(found, expected):
+                    self.assert_agree(one["mean"][0], other["mean"][0], 9)
+                self.assert_agree(found[0]["variance"][0], expected[0]["variance"][0], 9)
+
+    def test_the_corrected_trapezoidal_rule(self):
+        rows = [(0, 1, 1), (0, 6, "2*d"), (1, 2, 1), (1, -3, "d+1")]
+        for kernel in "gaussian", "matern(nu=3/2)":
+            (found,) = self.results(kernel, [(0, 1)], rows, "--observed", 3, "--eps", 0)
+            self.assert_agree(found["mean"][0], Decimal(13) / 6, 18)
 
     def test_a_support_that_touches_a_side(self):
         # The values are mpmath's.
@@ -201,5 +284,6 @@ class Integrals(ProgramTest):
     def test_refusals(self):
         line = "regress", "--points", "1,1;2,3", "--of", "integral([-1,1])", "--kernel"
         self.assert_refused("some part of the box", *line, "warp(se,sqrt(x^2-1/4))")
-        space = "--points", "0,0,0,1;1,1,1,2", "--of", target([(0, 1)] * 3)
-        self.assert_refused("beyond the limits", "regress", *space, "--kernel", "exponential")
+        self.assert_refused("some part of the box", *line, "warp(se,acos(1.01-x^2/8))")
+        space = "--points", "0,0,0,0,1;1,1,1,1,2", "--of", target([(0, 1)] * 4)
+        self.assert_refused("beyond the limits", "regress", *space, "--kernel", "spherical")

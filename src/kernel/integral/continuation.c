@@ -20,11 +20,12 @@ static void subtract(acb_t res, const flat_continuation *c, flat_sheet *s, slong
 {
     slong a = operand(c, i, 0);
     acb_sub(res, s->values + a, s->values + operand(c, i, 1), c->prec);
+    if (c->marks[i] == LINEAR_GAP)
+        flat_continuation_form(res, c, i, c->gap);
     int sign = sign_of(res);
-    if (c->marks[i] == TWINS && c->pass != FLAT_AT_NODE && c->hull.analytic && c->slopes[a] >= 0 &&
-        acb_is_finite(c->hull.values + a) && acb_is_finite(c->hull.values + c->slopes[a]))
+    if (has_slope(c, i))
     {
-        slong axis = (slong) FLINT_BIT_COUNT(c->program.ops[i].axes) - 1;
+        slong axis = only_axis(c->program.ops + i);
         acb_t other;
         acb_init(other);
         acb_mul(other, c->hull.values + c->slopes[a], c->gap + axis, c->prec);
@@ -80,6 +81,19 @@ static void raise_to(acb_t res, const flat_continuation *c, flat_sheet *s, const
     arb_clear(exponent);
 }
 
+/* In polar form a distance is the reach times a root that stays away from 0. */
+static bool polar_radius(acb_t res, const flat_continuation *c, slong i)
+{
+    if (!c->polar || c->pass == FLAT_AT_NODE)
+        return false;
+    flat_continuation_form(res, c, i, c->direction);
+    if (!acb_is_finite(res))
+        return false;
+    acb_sqrt_analytic(res, res, 1, c->prec);
+    acb_mul(res, res, c->reach, c->prec);
+    return acb_is_finite(res);
+}
+
 /* The root of a squared distance. Along one axis it is plus or minus the gap, and has no kink. */
 static void radius(acb_t res, const flat_continuation *c, flat_sheet *s, slong i)
 {
@@ -110,7 +124,7 @@ static void radius(acb_t res, const flat_continuation *c, flat_sheet *s, slong i
         acb_mul_arb(res, res, root, c->prec);
         arb_clear(root);
     }
-    else
+    else if (!polar_radius(res, c, i))
         raise_to(res, c, s, s->values + i, &(flat_value){true, {{1, 2}}}, true);
 }
 
@@ -154,7 +168,14 @@ static void run_primitive(acb_t res, const flat_continuation *c, flat_sheet *s, 
     else if (acb_is_zero(square))
         acb_one(res);
     else
-        op->primitive->enclose(acb_realref(res), c->constants.shared[i], acb_realref(square));
+    {
+        /* The inner loops of a double integral keep x - y. */
+        arb_ptr recent = c->recent + 2 * i;
+        if (!arb_equal(recent, acb_realref(square)))
+            op->primitive->enclose(recent + 1, c->constants.shared[i], acb_realref(square));
+        arb_set(recent, acb_realref(square));
+        acb_set_arb(res, recent + 1);
+    }
     mag_clear(size);
 }
 
@@ -272,10 +293,7 @@ static void run_op(acb_t res, const flat_continuation *c, flat_sheet *s, slong i
         run_coordinate(res, c, s, op);
         break;
     case FLAT_OP_DISTANCE:
-        for (slong k = 0; k < op->length; k++)
-            acb_addmul(res, c->gap + operand(c, i, k), c->gap + operand(c, i, k), c->prec);
-        acb_mul(res, res, c->eps, c->prec);
-        acb_mul(res, res, c->eps, c->prec);
+        flat_continuation_form(res, c, i, c->gap);
         break;
     case FLAT_OP_LAG:
         acb_mul(res, c->gap + op->index, c->eps, c->prec);
@@ -341,8 +359,8 @@ static void run_step(const flat_continuation *c, flat_sheet *s, slong i)
         finite++;
     if (finite == op->count)
         run_op(s->values + i, c, s, i);
-    else if (finite == 2 && op->kind == FLAT_OP_IF_ZERO && op->node && !op->index &&
-             c->pass != FLAT_AT_NODE)
+    else if (finite == 2 && op->kind == FLAT_OP_IF_ZERO && op->node && !op->node->free &&
+             !op->index && c->pass != FLAT_AT_NODE)
         bridge_origin(s->values + i, c, s, i);
     else
     {

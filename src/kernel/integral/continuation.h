@@ -18,14 +18,18 @@ typedef struct
     acb_ptr x, y, gap; /* the caller sets these by axis, with gap = x - y, */
     int *signs;        /* and the sign that each gap has on the real cell */
 
-    bool y_rests;    /* It may set these too: y is one real point, */
-    ulong one_sided; /* and by bit, for a test at the origin, that x and y are on one side of it */
+    /* It may promise more. */
+    bool y_rests;    /* y is one real point */
+    ulong one_sided; /* by bit, for a test at the origin: x and y are on one side of it */
+    bool polar;      /* gap = reach direction, and the reach is not negative on the real cell */
+    acb_ptr direction, reach;
 
     flat_program program;
     flat_evaluator constants;
     slong *slopes;     /* from flat_program_slopes */
     slong first_slope; /* the first operation that it added */
     int *marks;        /* by operation */
+    arb_ptr recent;    /* by operation: the last argument of a primitive, and its value there */
     bool has_twins;
     flat_sheet pair, hull; /* the second has the functions of x, over all between x and y */
     acb_t eps;

@@ -64,7 +64,8 @@ static void add_side(arb_t res, const mixture *m, slong direction)
         arb_sqr(tail, weight, MAG_BITS);
         arb_div(tail, tail, last, MAG_BITS);
         arb_mul(tail, tail, direction < 0 ? value : m->volume, MAG_BITS);
-        if (flat_ball_exponent(tail) < flat_ball_exponent(m->volume) - m->prec + SLACK_BITS)
+        if (flat_ball_exponent(tail) < flat_ball_exponent(m->volume) - m->prec + SLACK_BITS ||
+            (direction < 0 && arb_contains_zero(value)))
         {
             arb_add_error(res, tail);
             break;
@@ -139,7 +140,8 @@ bool flat_mixture_integrate(arb_t res, const flat_region *r, const fmpq_t eps, s
     double width = fmin(1.45, sqrt(digits / shape));
     double step = 6.28 * width / (digits - shape * log(cos(width)));
     double nodes = (digits / (shape + 0.5) + 8 * width) / step;
-    bool done = shape < 1e9 && nodes * (double) dim * flat_product_cost(prec) < MOST_WORK;
+    bool done =
+        shape > 1e-9 && shape < 1e9 && nodes * (double) dim * flat_product_cost(prec) < MOST_WORK;
     if (done)
     {
         arb_set_d(m.step, step);

@@ -29,6 +29,7 @@ typedef struct
     fmpq *numbers;        /* by axis */
     arb_ptr balls;        /* the same */
     flat_continuation *c;
+    slong sector; /* in polar form, the axis whose t is largest */
 } piece;
 
 static bool is_held(const flat_region *r, slong k)
@@ -142,20 +143,72 @@ static bool integrand(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     return analytic;
 }
 
+/* In a sector, its own t is the reach, and each other t is that times a variable. */
+static bool polar_integrand(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong prec)
+{
+    const piece *p = data;
+    acb_ptr plain = _acb_vec_init(p->variables);
+    _acb_vec_set(plain, t, p->variables);
+    acb_set(p->c->reach, t + p->sector);
+    for (slong k = 0; k < p->dim; k++)
+    {
+        acb_ptr direction = p->c->direction + p->r->factor->axes[k];
+        acb_set_arb(direction, p->balls + k * NUMBERS + X_RATE);
+        acb_sub_arb(direction, direction, p->balls + k * NUMBERS + Y_RATE, prec);
+        if (k == p->sector)
+            continue;
+        acb_mul(direction, direction, t + k, prec);
+        acb_mul(plain + k, t + k, p->c->reach, prec);
+    }
+    p->c->polar = true;
+    bool analytic = integrand(res, plain, data, pass, prec);
+    p->c->polar = false;
+    for (slong k = 1; k < p->dim; k++)
+        acb_mul(res, res, p->c->reach, prec);
+    _acb_vec_clear(plain, p->variables);
+    return analytic;
+}
+
+/* Whether x = y at the piece's first corner, and the kernel is rough there. */
+static bool has_cone(piece *p, slong prec)
+{
+    for (slong k = 0; k < p->dim; k++)
+        if (p->dim == 1 || is_held(p->r, k) ||
+            !fmpq_equal(p->numbers + k * NUMBERS + X, p->numbers + k * NUMBERS + Y))
+            return false;
+    acb_ptr t = _acb_vec_init(p->variables + 1), value = t + p->variables;
+    for (slong k = 0; k < p->variables; k++)
+    {
+        acb_set_d(t + k, k < p->dim ? 0 : 0.4);
+        mag_set_ui_2exp_si(arb_radref(acb_realref(t + k)), 1, -prec / 2);
+    }
+    bool smooth = integrand(value, t, p, FLAT_ON_CELL, prec) && acb_is_finite(value);
+    _acb_vec_clear(t, p->variables + 1);
+    return !smooth;
+}
+
+static void add_piece(arb_t res, flat_cubature *q, piece *p, double most_nodes)
+{
+    slong sectors = has_cone(p, q->prec) ? p->dim : 1;
+    arb_t part;
+    arb_init(part);
+    for (p->sector = 0; q->status == FLAT_OK && p->sector < sectors; p->sector++)
+        if (flat_integrate(part, q, sectors > 1 ? polar_integrand : integrand, p, p->variables,
+                           most_nodes / (double) sectors))
+            arb_add(res, res, part, q->prec);
+    arb_clear(part);
+}
+
 bool flat_pieces_integrate(arb_t res, flat_cubature *q, flat_continuation *c, const flat_region *r,
                            double most_nodes)
 {
     piece p = start(r, c);
-    arb_t part;
-    arb_init(part);
     arb_zero(res);
     c->y_rests = r->y;
     q->status = p.variables > FLAT_MOST_VARIABLES ? FLAT_LIMIT : FLAT_OK;
     for (slong sides = 0; q->status == FLAT_OK && sides < WORD(1) << p.dim; sides++)
-        if (choose_piece(&p, sides, q->prec) &&
-            flat_integrate(part, q, integrand, &p, p.variables, ldexp(most_nodes, 1 - (int) p.dim)))
-            arb_add(res, res, part, q->prec);
-    arb_clear(part);
+        if (choose_piece(&p, sides, q->prec))
+            add_piece(res, q, &p, ldexp(most_nodes, 1 - (int) p.dim));
     stop(&p);
     return q->status == FLAT_OK;
 }
