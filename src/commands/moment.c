@@ -1,7 +1,5 @@
 #include "commands/moment.h"
 
-#include "kernel/functional.h"
-
 void flat_field_set_order(flat_field *field, slong cell, const flat_order *order)
 {
     if (order->known)
@@ -41,13 +39,4 @@ void flat_block_note_orders(flat_block *block)
 {
     flat_block_note(block, "Where an order is given, that quantity behaves like its "
                            "coefficient times eps^order as eps -> 0.");
-}
-
-void flat_block_note_no_variance(flat_block *block, const flat_operator *of,
-                                 const flat_array *variances)
-{
-    const char *note = flat_kind_of(of)->no_variance;
-    for (slong i = 0; note && i < variances->rows; i++)
-        if (variances->absent[i])
-            flat_block_note(block, "%s", note);
 }

@@ -21,10 +21,6 @@ void flat_block_moment(flat_block *block, flat_moment_names names, const char *c
 
 void flat_field_set_order(flat_field *field, slong cell, const flat_order *order);
 
-/* The note that says why a variance under the operator is missing, if one is. */
-void flat_block_note_no_variance(flat_block *block, const flat_operator *of,
-                                 const flat_array *variances);
-
 /* The note that says what orders mean. */
 void flat_block_note_orders(flat_block *block);
 

@@ -62,7 +62,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
-    flat_block_note_no_variance(block, job->at.of, &r.variance.values);
+    if (job->at.kind->no_variance && r.variance.values.rows > 0 && r.variance.values.absent[0])
+        flat_block_note(block, "%s", job->at.kind->no_variance);
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,

@@ -39,13 +39,16 @@ static flat_status compare_double(flat_block *block, const flat_stencil_system *
     return status;
 }
 
-static void add_stencils(flat_block *block, flat_stencils *s)
+/* `cause` says why there is no power, if that is known. */
+static void add_stencils(flat_block *block, flat_stencils *s, const char *cause)
 {
     for (slong i = 0; i < s->power.values.rows; i++)
         if (s->power.values.absent[i])
         {
-            flat_block_note(block, "Where no power is given, the variance is formal and negative, "
-                                   "or is not determined.");
+            flat_block_note(block, "%s",
+                            cause ? cause
+                                  : "Where no power is given, the variance is formal and negative, "
+                                    "or is not determined.");
             break;
         }
     if (s->weights.orders || s->power.orders)
@@ -66,10 +69,8 @@ static flat_status fill_stencils(void *context, flat_block *block, slong prec,
     (void) rounding;
     flat_status status = flat_stencils_try(&stencils, job->system, prec, missing, err);
     if (status == FLAT_OK)
-    {
-        flat_block_note_no_variance(block, job->goal->of, &stencils.power.values);
-        add_stencils(block, &stencils);
-    }
+        add_stencils(block, &stencils,
+                     job->system->lacks_variance ? flat_kind_of(job->goal->of)->no_variance : NULL);
     flat_stencils_clear(&stencils);
     return status == FLAT_OK && job->options->compare_double && !job->system->p->regime
                ? compare_double(block, job->system, err)

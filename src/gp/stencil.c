@@ -263,6 +263,7 @@ flat_status flat_stencils_try(flat_stencils *res, flat_stencil_system *s, slong 
             place_weights(&r.mean.values, s->targets, &away, s->o.n);
         share_weights(&res->weights, &r.mean, &s->o, prec);
         sum_weights(res, prec);
+        s->lacks_variance = r.variance.values.rows > 0 && r.variance.values.absent[0];
         res->power = r.variance;
         r.variance = (flat_moment){0};
         take_roots(&res->power, prec);

@@ -13,6 +13,8 @@ typedef struct
     flat_observations o;
     flat_posterior *p;
     flat_targets *targets;
+    bool lacks_variance; /* the last attempt found none, not even a formal one, at the first target
+                          */
 } flat_stencil_system;
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal);

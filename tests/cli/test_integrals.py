@@ -275,6 +275,13 @@ class Integrals(ProgramTest):
         )
         self.assertEqual(edge["weights"], [["0.211604637721"]])
         self.assertEqual(middle["power"], ["0.345731025013"])
+        # The circle about the site touches the far side, whose integral is all that a slope leaves.
+        rows = [(0, 0.5, 1, "d1"), (0.25, 0.25, 0, 1)]
+        on, near = (
+            self.results("wendland", [(0, end), (0, 1)], rows, "--observed", 4)[0]["mean"][0]
+            for end in (1, "1-1e-20")
+        )
+        self.assert_agree(on, near, 15)
 
     def test_a_reference_rounds_the_ends(self):
         options = "--kernel", "se", "--of", "integral([1000000.1,1000000.2])", "--trend", 0

@@ -344,7 +344,6 @@ static void monomial_integral(flat_value *res, const int *exponents, const flat_
 
 const flat_functional_kind flat_integrals = {
     kernel_integrals, series_integral, monomial_integral, formula_integral,
-    .no_variance =
-        "The variance of an integral is not determined if the kernel's double integral is beyond "
-        "the limits of the quadrature. The usual causes are many digits, a kink or singular point "
-        "away from x = y, and a rough factor on several axes that is not radial."};
+    .no_variance = "The variance was not found, since the kernel's double integral is beyond the "
+                   "limits of the quadrature. The usual causes are many digits, a kink or singular "
+                   "point away from x = y, and a factor on several axes that is not stationary."};

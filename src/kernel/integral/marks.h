@@ -1,4 +1,4 @@
-/* How to read the program of a continuation. marks.c prepares one, and continuation.c runs it. */
+/* How to read the program of a continuation. marks.c prepares one, and branches.c runs it. */
 #ifndef FLAT_INTEGRAL_MARKS_H
 #define FLAT_INTEGRAL_MARKS_H
 

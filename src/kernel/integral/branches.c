@@ -1,3 +1,4 @@
+/* Runs a continuation: chooses the branch of each operation on a real cell, and keeps it. */
 #include "kernel/integral/continuation.h"
 
 #include "core/support.h"
