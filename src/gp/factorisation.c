@@ -4,7 +4,7 @@
 
 #include "core/support.h"
 
-static const flat_method *const methods[] = {&flat_dense_method};
+static const flat_method *const methods[] = {&flat_dense_method, &flat_markov_method};
 #define METHODS (sizeof methods / sizeof(flat_method *))
 
 static flat_status check_room(const flat_demand *demand, flat_estimate e, flat_error *err)
@@ -75,10 +75,18 @@ static void clear_own(flat_factorisation *f)
     arb_clear(f->logdet);
 }
 
-void flat_factorisation_clear(flat_factorisation *f)
+void flat_factorisation_forget(flat_factorisation *f)
 {
     if (f->fallback->model)
         clear_own(f->fallback);
+    f->fallback->model = NULL;
+    f->declined = 0;
+    release(f);
+}
+
+void flat_factorisation_clear(flat_factorisation *f)
+{
+    flat_factorisation_forget(f);
     clear_own(f);
 }
 

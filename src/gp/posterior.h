@@ -55,6 +55,10 @@ static inline void flat_posterior_expect(flat_posterior *p, flat_demand demand)
  * many. */
 flat_status flat_posterior_plan(flat_posterior *p, const fmpq *dof, flat_error *err);
 
+/* Two parts of that. The first sets the amplitude. The second plans anew for the present one. */
+flat_status flat_posterior_scale_to_dof(flat_posterior *p, const fmpq_t dof, flat_error *err);
+flat_status flat_posterior_rescale(flat_posterior *p, flat_error *err);
+
 /* The numbers of working precision that it holds at once, with that many
  * targets. */
 double flat_posterior_numbers(const flat_posterior *p, slong targets, bool covariance);
@@ -87,6 +91,10 @@ typedef struct flat_targets flat_targets;
 flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_functionals at,
                              flat_error *err);
 void flat_targets_free(flat_targets *targets);
+
+/* Says that nothing but the means at these targets will be asked. They must outlive each attempt.
+ */
+void flat_posterior_expect_only(flat_posterior *p, const flat_targets *targets);
 
 flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
                                        flat_targets *targets, bool covariance, flat_error *err);

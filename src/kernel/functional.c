@@ -1,6 +1,6 @@
 #include "kernel/functional.h"
 
-#include "core/cancel.h"
+#include "core/parallel.h"
 #include "kernel/matrix.h"
 
 static flat_status kernel_values(arb_mat_t res, const flat_kernel *kernel,
@@ -31,17 +31,28 @@ static void monomial_value(flat_value *res, const int *exponents, const flat_fun
     flat_monomial_value(res->rational, exponents, flat_points_at(a->points, i), a->points->dim);
 }
 
+typedef struct
+{
+    flat_value *res;
+    const flat_node *formula;
+    const flat_points *points;
+    slong prec;
+} formula_job;
+
+static void formula_at_point(void *context, slong i)
+{
+    const formula_job *job = context;
+    flat_formula_value(job->res + i, job->formula, flat_points_at(job->points, i), job->prec);
+}
+
 static flat_status formula_values(flat_value *res, const flat_node *formula,
                                   const flat_functionals *a, slong prec, flat_error *err)
 {
     (void) err;
-    for (slong i = 0; i < a->points->count; i++)
-    {
-        if (flat_cancelled())
-            return FLAT_CANCELLED;
-        flat_formula_value(res + i, formula, flat_points_at(a->points, i), prec);
-    }
-    return FLAT_OK;
+    return flat_parallel_try(formula_at_point, &(formula_job){res, formula, a->points, prec},
+                             a->points->count, 20 * flat_product_cost(prec))
+               ? FLAT_OK
+               : FLAT_CANCELLED;
 }
 
 const flat_functional_kind flat_point_values = {kernel_values, series_value, monomial_value,
