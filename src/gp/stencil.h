@@ -13,8 +13,7 @@ typedef struct
     flat_observations o;
     flat_posterior *p;
     flat_targets *targets;
-    bool lacks_variance; /* the last attempt found none, not even a formal one, at the first target
-                          */
+    bool lacks_variance; /* at the first target of the last attempt, even a formal one */
 } flat_stencil_system;
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal);

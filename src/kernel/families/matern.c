@@ -44,9 +44,32 @@ static slong rough_reach(const fmpq_t nu)
     return (slong) (2 * fmpq_get_d(nu)) + 4;
 }
 
+/* Where |Im r| <= Re r, a mean of Gaussians is at most its value at u = sqrt(Re r^2). That is below
+ * exp(-min(u^2, u sqrt(2 nu)) / 4), by docs/certificate.md. */
+static void bound_in_sector(mag_t res, const fmpq_t nu, const arb_t real, const mag_t imaginary)
+{
+    arb_t twice;
+    mag_t other;
+    arb_init(twice);
+    mag_init(other);
+    arb_get_mag_lower_nonnegative(res, real);
+    mag_mul_lower(res, res, res);
+    mag_mul(other, imaginary, imaginary);
+    mag_sub_lower(res, res, other);
+    arb_set_fmpq(twice, nu, MAG_BITS);
+    arb_mul_2exp_si(twice, twice, 1);
+    arb_get_mag_lower(other, twice);
+    mag_mul_lower(other, other, res);
+    mag_sqrt_lower(other, other);
+    mag_min(res, res, other);
+    mag_mul_2exp_si(res, res, -2);
+    mag_expinv(res, res);
+    arb_clear(twice);
+    mag_clear(other);
+}
+
 /* For Re z > 0, |K_nu(z)| <= K_nu(Re z), so |g| <= (|r| / Re r)^nu. If nu is half odd, g is exp(-z)
- * times a polynomial whose coefficients are below those of exp(z). As a mean of Gaussians, |g| <= 1
- * for Re r^2 >= 0. */
+ * times a polynomial whose coefficients are below those of exp(z). */
 static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imaginary)
 {
     mag_t size, other;
@@ -57,9 +80,12 @@ static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imag
     arb_get_mag_lower_nonnegative(res, real);
     mag_div(res, other, res);
     if (mag_cmp_2exp_si(res, 0) <= 0)
-        mag_zero(res);
-    mag_add_ui(res, res, 1);
-    mag_pow_ui(res, res, (ulong) fmpq_get_d(nu) + 1);
+        bound_in_sector(res, nu, real, other);
+    else
+    {
+        mag_add_ui(res, res, 1);
+        mag_pow_ui(res, res, (ulong) fmpq_get_d(nu) + 1);
+    }
     if (!arb_is_positive(real))
         mag_inf(res);
     if (flat_is_half_odd(nu))

@@ -259,7 +259,6 @@ static void run_arithmetic(acb_t res, const flat_continuation *c, flat_sheet *s,
         run_call(acb_realref(res), c, s, i);
     else if (op->operation == FLAT_CALL)
         flat_continue_function(res, op->function, a, c->prec);
-
     else if (op->operation == FLAT_POW && is_fixed(c, last))
         raise_to(res, c, s, a, constant(c, last),
                  !is_whole(constant(c, last)) && may_clamp(c, s, i));

@@ -161,8 +161,7 @@ static bool raise_tolerance(plan *p, acb_srcptr t)
         acb_get_mag(size, p->value);
     mag_mul_2exp_si(size, size, -p->goal - total_depth(p, t));
     mag_max(p->tolerance, p->tolerance, size);
-    /* Where a support only touches the box there is nothing but rounding, which no halving cures.
-     */
+    /* Where a support only touches the box there is just rounding, which no halving cures. */
     if (finite && 4 * total_depth(p, t) > p->goal)
     {
         spread(size, p, t);

@@ -1,6 +1,7 @@
 /* The integral over a box as a functional. */
 #include "core/cancel.h"
 #include "core/support.h"
+#include "kernel/families/family.h"
 #include "kernel/functional.h"
 #include "kernel/integral/factor.h"
 
@@ -70,6 +71,43 @@ static bool is_outside(const flat_region *r)
            (fmpq_cmp(y, flat_region_end(r, 0, 0)) < 0 || fmpq_cmp(y, flat_region_end(r, 0, 1)) > 0);
 }
 
+/* Whether a leaf of the profile has a compact support that ends by this squared distance. */
+static bool vanishes_from(const flat_node *node, const flat_value *square, slong prec)
+{
+    if (node->type == FLAT_MUL)
+        return vanishes_from(node->left, square, prec) || vanishes_from(node->right, square, prec);
+    flat_value scaled;
+    flat_value_init(&scaled);
+    flat_node_constant(&scaled, node->weights[0], prec);
+    flat_value_mul(&scaled, &scaled, square, prec);
+    flat_value_add(&scaled, &scaled, &(flat_value){true, {{-1, 1}}}, prec);
+    bool vanishes = node->family->compact_degree &&
+                    (flat_value_is_zero(&scaled) || flat_value_sign(&scaled) > 0);
+    flat_value_clear(&scaled);
+    return vanishes;
+}
+
+/* No quadrature could prove the zero of a support that touches the box from outside. */
+static bool misses_box(const flat_region *r, const fmpq_t eps, slong prec)
+{
+    flat_value *square = flat_values_new(3), *gap = square + 1, *term = square + 2;
+    for (slong k = 0; k < r->factor->dim; k++)
+        for (int upper = 0; upper < 2; upper++)
+        {
+            flat_region_offset(gap->rational, r, k, upper);
+            if (fmpq_sgn(gap->rational) != (upper ? -1 : 1))
+                continue;
+            fmpq_mul(gap->rational, gap->rational, eps);
+            fmpq_mul(gap->rational, gap->rational, gap->rational);
+            flat_factor_stretch(term, r->factor, k, prec);
+            flat_value_mul(term, term, gap, prec);
+            flat_value_add(square, square, term, prec);
+        }
+    bool misses = vanishes_from(r->factor->profile.root, square, prec);
+    flat_values_free(square, 3);
+    return misses;
+}
+
 /* By the first way that applies. p is NULL if the factor has no profile. */
 static bool integrate_factor(flat_value *res, flat_cubature *q, flat_continuation *c,
                              flat_profile *p, const flat_region *r, const fmpq_t eps)
@@ -78,6 +116,11 @@ static bool integrate_factor(flat_value *res, flat_cubature *q, flat_continuatio
     slong dim = r->factor->dim;
     if (flat_region_order(r))
         return flat_faces_integrate(ball, q, r, eps);
+    if (p && r->y && misses_box(r, eps, q->prec))
+    {
+        arb_zero(ball);
+        return true;
+    }
     if (flat_gaussian_integrate(ball, r, eps, q->prec) || flat_mirror_integrate(ball, q, r, eps) ||
         flat_roots_integrate(ball, q, r, eps) ||
         (dim > 2 && flat_mixture_integrate(ball, r, eps, q->prec)))
@@ -141,14 +184,15 @@ static flat_status explain(flat_status status, const char *what, slong prec, fla
     if (status == FLAT_INPUT)
         return FLAT_FAIL(err, status,
                          "the %s could not be bounded in some part of the box, where it leaves its "
-                         "domain or reaches the end of it",
+                         "domain, reaches the end of it, or reads 0/0",
                          what);
     if (status == FLAT_LIMIT)
-        return FLAT_FAIL(err, status,
-                         "the integral of the %s at %ld bits is beyond the limits of the "
-                         "quadrature; it needs fewer digits, fewer kinks and singular points, or "
-                         "factors on separate axes",
-                         what, prec);
+        return FLAT_FAIL(
+            err, status,
+            "the integral of the %s at %ld bits is beyond the limits of the "
+            "quadrature; it needs fewer digits, fewer kinks, waves and singular points, or "
+            "factors on separate axes",
+            what, prec);
     return status;
 }
 
