@@ -109,7 +109,7 @@ static void moment(arb_t res, const fmpq_t nu, const arb_t square, slong m, slon
 
 static const flat_primitive primitive = {prepare,        flint_free,       enclose,
                                          approx,         expand,           emit_slope,
-                                         .bound = bound, .moment = moment, .most_square = 1e10};
+                                         .bound = bound, .moment = moment, .most_square = 1e9};
 
 /* At nu = -1/2 it would be `cosine`, which is not strictly definite. */
 static const flat_node *parse_nu(flat_parser *p, const char *name)

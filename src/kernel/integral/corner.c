@@ -131,7 +131,7 @@ static bool add_beyond(arb_t res, flat_profile *p, const char *formula, const fl
             arb_ptr sum = k < count ? w.start : w.length;
             arb_hypot(sum, sum, acb_realref(w.weight.x + k), p->q->prec);
         }
-        done = flat_add_integral(res, p->q, beyond, &w, 1, FLAT_MOST_NODES);
+        done = flat_add_integral(res, p->q, beyond, &w, 1, flat_profile_most_nodes(p));
     }
     part_clear(&w);
     return done;

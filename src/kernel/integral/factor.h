@@ -82,6 +82,9 @@ void flat_profile_clear(flat_profile *p);
 /* phi(r), as a flat_integrand gives it. */
 bool flat_profile_at(acb_t res, flat_profile *p, const acb_t r, flat_pass pass, slong prec);
 
+/* The limit for one quadrature of phi. */
+double flat_profile_most_nodes(const flat_profile *p);
+
 /* The integral of phi(r) r^m from 0. */
 bool flat_profile_moment(flat_value *res, flat_profile *p, slong m, const flat_value *to);
 

@@ -144,6 +144,21 @@ static bool along_ray(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     return analytic;
 }
 
+static const flat_primitive *primitive_with_moments(const flat_profile *p)
+{
+    const flat_primitive *g = p->root->type == FLAT_RADIAL ? p->root->left->primitive : NULL;
+    return g && g->moment ? g : NULL;
+}
+
+/* A primitive's values are dear. It gets enough for a cell at each scale, but not for many waves.
+ */
+double flat_profile_most_nodes(const flat_profile *p)
+{
+    double prec = (double) p->q->prec;
+    return !p->powers && primitive_with_moments(p) ? fmin(3 * prec * (prec + 64), FLAT_MOST_NODES)
+                                                   : FLAT_MOST_NODES;
+}
+
 /* Adds to res, whose size sets the tolerance. */
 static bool add_ray(arb_t res, flat_profile *p, slong m, const arb_t from, const arb_t to)
 {
@@ -155,7 +170,7 @@ static bool add_ray(arb_t res, flat_profile *p, slong m, const arb_t from, const
         last = !arb_is_positive(start) || !arb_lt(end, to);
         arb_sub(length, last ? to : end, start, p->q->prec);
         done = flat_add_integral(res, p->q, along_ray, &(integral){p, start, length, m}, 1,
-                                 FLAT_MOST_NODES);
+                                 flat_profile_most_nodes(p));
     }
     flat_balls_free(start, 3);
     return done;
@@ -185,12 +200,6 @@ static void power_moment(flat_value *res, const flat_series *powers, slong m, co
         flat_value_add(res, res, sum, prec);
     }
     flat_values_free(end, 4);
-}
-
-static const flat_primitive *primitive_with_moments(const flat_profile *p)
-{
-    const flat_primitive *g = p->root->type == FLAT_RADIAL ? p->root->left->primitive : NULL;
-    return g && g->moment ? g : NULL;
 }
 
 /* From 0, if there is a closed form that serves. */
