@@ -155,7 +155,7 @@ static const flat_primitive *primitive_with_moments(const flat_profile *p)
 double flat_profile_most_nodes(const flat_profile *p)
 {
     double prec = (double) p->q->prec;
-    return !p->powers && primitive_with_moments(p) ? fmin(3 * prec * (prec + 64), FLAT_MOST_NODES)
+    return !p->powers && primitive_with_moments(p) ? fmin(8 * prec * (prec + 64), FLAT_MOST_NODES)
                                                    : FLAT_MOST_NODES;
 }
 
