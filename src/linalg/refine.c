@@ -19,6 +19,7 @@ typedef struct
     slong noise;         /* residuals of up to this many bits are left alone */
     fmpz *rayleigh;      /* eigenvalue j is about rayleigh[j] 4^scale[j], in fixed point */
     unsigned char *tied; /* [i m + j], j < i: the pair must be separated within a cluster */
+    slong *cluster;      /* the first member of each column's cluster */
 } newton;
 
 static fmpz *lower_at(flat_fixed m, slong i, slong j)
@@ -72,7 +73,8 @@ static bool solve_pair(const newton *s, slong i, slong j, fmpz_t above, fmpz_t b
 
     slong coupling = flat_bits(above), distance = flat_bits(below);
     bool close = distance < r->prec - CLUSTER_GAP_BITS && distance - coupling < r->prec / 2 + 2;
-    if (close || distance == 0)
+    /* A cluster is turned as a whole afterwards, which must not correct a pair a second time. */
+    if (close || distance == 0 || s->cluster[i] == s->cluster[j])
     {
         flat_shift(scaled, b, gap - 1);
         fmpz_neg(scaled, scaled);
@@ -213,27 +215,35 @@ static void separate_cluster(const newton *s, const slong *members, slong size)
     flat_cholesky_clear(&small);
 }
 
-/* Clusters are the connected components of the tied pairs. */
+/* Clusters are the connected components of the tied pairs. False if there are none. */
+static bool find_clusters(const newton *s)
+{
+    bool any = false;
+    for (slong i = 0; i < s->m; i++)
+        for (slong j = 0; j < i; j++)
+        {
+            slong kept = FLINT_MIN(s->cluster[i], s->cluster[j]),
+                  joined = FLINT_MAX(s->cluster[i], s->cluster[j]);
+            for (slong k = joined; s->tied[i * s->m + j] && kept != joined && k <= i; k++)
+                s->cluster[k] = s->cluster[k] == joined ? kept : s->cluster[k];
+            any |= s->tied[i * s->m + j];
+        }
+    return any;
+}
+
 static void separate_clusters(const newton *s)
 {
     slong *members = flat_alloc(s->m, sizeof(slong));
-    bool *seen = flat_alloc(s->m, sizeof(bool));
     for (slong first = 0; first < s->m; first++)
     {
-        slong size = !seen[first];
-        members[0] = first;
-        for (slong a = 0; a < size; a++)
-            for (slong j = first + 1, i = members[a]; j < s->m; j++)
-                if (!seen[j] && s->tied[FLINT_MAX(i, j) * s->m + FLINT_MIN(i, j)])
-                {
-                    seen[j] = true;
-                    members[size++] = j;
-                }
+        slong size = 0;
+        for (slong j = first; s->cluster[first] == first && j < s->m; j++)
+            if (s->cluster[j] == first)
+                members[size++] = j;
         if (size > 1)
             separate_cluster(s, members, size);
     }
     flint_free(members);
-    flint_free(seen);
 }
 
 /* m += m step. The top rows of q serve as scratch space. */
@@ -252,8 +262,12 @@ static void find_step(newton *s)
     {
         flat_shift(s->rayleigh + j, flat_fixed_at(r->gram, j, j), r->prec);
         fmpz_tdiv_q(s->rayleigh + j, s->rayleigh + j, flat_fixed_at(r->metric, j, j));
+        s->cluster[j] = j;
     }
-    flat_parallel_for(solve_row, s, s->m, (double) s->m * (60 + flat_product_cost(r->prec)));
+    double row = (double) s->m * (60 + flat_product_cost(r->prec));
+    flat_parallel_for(solve_row, s, s->m, row);
+    if (find_clusters(s))
+        flat_parallel_for(solve_row, s, s->m, row);
 }
 
 /* Whether the square of the step is lost among the certificate's other errors. */
@@ -292,7 +306,7 @@ bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f, bool may_
                 .m = m,
                 .noise = (slong) FLINT_BIT_COUNT((ulong) m) + 4,
                 .rayleigh = flat_alloc(m, sizeof(fmpz)),
-
+                .cluster = flat_alloc(m, sizeof(slong)),
                 .tied = flat_alloc(m * m, 1)};
     bool converged = false;
     for (int setbacks = 0; setbacks < 4;)
@@ -320,5 +334,6 @@ bool flat_rotation_approx_find(flat_rotation *r, const flat_factor *f, bool may_
     }
     _fmpz_vec_clear(s.rayleigh, m);
     flint_free(s.tied);
+    flint_free(s.cluster);
     return converged;
 }

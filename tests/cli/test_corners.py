@@ -26,6 +26,23 @@ class Corners(ProgramTest):
         for text, value in zip(got, want):
             self.assertAlmostEqual(float(text), float(value), delta=tolerance * max(1, abs(value)))
 
+    def test_a_nearly_diagonal_covariance_has_the_root_of_the_binomial_series(self):
+        def path(kernel):
+            options = ["--kernel", kernel, "--eps", 171, "--digits", 80, "--samples", 1]
+            rows = self.report("sample", "equispaced(20)", *options)["results"][0]["paths"]
+            return [Decimal(row[0]) for row in rows]
+
+        with localcontext(prec=100):
+            decay = [0] + [Decimal(-9 * k).exp() for k in range(1, 20)]
+            total = term = path("white")
+            for k in range(1, 25):
+                factor = (Decimal("1.5") - k) / k
+                term = [
+                    factor * sum(decay[abs(i - j)] * term[j] for j in range(20)) for i in range(20)
+                ]
+                total = [a + b for a, b in zip(total, term)]
+            self.assertLess(max(abs(a - b) for a, b in zip(total, path("exponential"))), 1e-78)
+
     def test_a_process_on_repeated_rows_weighs_each_site_by_its_copies(self):
         rows = table([int(k % 5 > 2)] for k in range(1000))
         pair = 1 - Fraction(1, 2) ** 2

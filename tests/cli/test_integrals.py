@@ -26,16 +26,10 @@ KERNELS = {
         "2*se(l=1/2)*gaussian+1": radial(lambda r: 2 * math.exp(-3 * r * r) + 1, 1),
         "matern(nu=3/2,l=2)": radial(matern, 2),
         "wendland(l=1/2)": radial(wendland, 0.5),
-        "periodic(period=2)": radial(
-            lambda r: math.exp(-2 * math.sin(math.pi * r / 2) ** 2), 1
-        ),
-        "radial(3+r^4*log(r))": radial(
-            lambda r: 3 + (r**4 * math.log(r) if r else 0), 1
-        ),
+        "periodic(period=2)": radial(lambda r: math.exp(-2 * math.sin(math.pi * r / 2) ** 2), 1),
+        "radial(3+r^4*log(r))": radial(lambda r: 3 + (r**4 * math.log(r) if r else 0), 1),
         "brownian*(1+linear)^2": lambda x, y: min(x[0], y[0]) * (1 + x[0] * y[0]) ** 2,
-        "warp(exponential,x^2+x)": lambda x, y: math.exp(
-            -abs((x[0] - y[0]) * (x[0] + y[0] + 1))
-        ),
+        "warp(exponential,x^2+x)": lambda x, y: math.exp(-abs((x[0] - y[0]) * (x[0] + y[0] + 1))),
         "modulate(iq,sin(x))": lambda x, y: (
             math.sin(x[0]) * math.sin(y[0]) / (1 + (x[0] - y[0]) ** 2)
         ),
@@ -111,8 +105,7 @@ def cubature(f, box, rule, cut=None):
         spans = itertools.pairwise(ends)
         axes.append([(u + t * (v - u), w * (v - u)) for u, v in spans for t, w in rule])
     return sum(
-        f([x for x, _ in node]) * math.prod(w for _, w in node)
-        for node in itertools.product(*axes)
+        f([x for x, _ in node]) * math.prod(w for _, w in node) for node in itertools.product(*axes)
     )
 
 
@@ -129,9 +122,7 @@ class Integrals(ProgramTest):
     def assert_agree(self, one, other, digits):
         with localcontext() as context:
             context.prec = digits + 10
-            self.assertLess(
-                abs(Decimal(one) / Decimal(other) - 1), Decimal(10) ** -digits
-            )
+            self.assertLess(abs(Decimal(one) / Decimal(other) - 1), Decimal(10) ** -digits)
 
     def test_against_rules_in_doubles(self):
         for dim, kernels in KERNELS.items():
@@ -144,9 +135,7 @@ class Integrals(ProgramTest):
                 double = cubature(mean, box, rule)
                 for y in SITES[dim]:
                     with self.subTest(kernel=kernel, y=y):
-                        (found,) = self.results(
-                            kernel, box, [(*y, 1)] * 2, "--noise-var", 2
-                        )
+                        (found,) = self.results(kernel, box, [(*y, 1)] * 2, "--noise-var", 2)
                         weight = mean(y) / (k(y, y) + 1)
                         self.assertAlmostEqual(float(found["mean"][0]), weight, 6)
                         variance = double - weight * mean(y)
@@ -179,9 +168,7 @@ class Integrals(ProgramTest):
                     self.results(k, BOXES[dim], rows, "--digits", digits)[0]
                     for k in (kernel, other)
                 )
-                self.assertEqual(
-                    (one["mean"], one["variance"]), (two["mean"], two["variance"])
-                )
+                self.assertEqual((one["mean"], one["variance"]), (two["mean"], two["variance"]))
 
     def test_classical_weights(self):
         for kernel, sites, weights in [
@@ -194,9 +181,7 @@ class Integrals(ProgramTest):
             for site, weight in zip(sites, weights):
                 rows = [(x, int(x == site)) for x in sites]
                 (found,) = self.results(kernel, [(0, 4)], rows, "--eps", 0)
-                self.assertLess(
-                    abs(Fraction(found["mean"][0]) - Fraction(weight)), 1e-19
-                )
+                self.assertLess(abs(Fraction(found["mean"][0]) - Fraction(weight)), 1e-19)
 
     def test_limits_against_a_tiny_eps(self):
         rows = {
@@ -218,9 +203,7 @@ class Integrals(ProgramTest):
             (2, "on(se,1)*on(exponential,2)"),
         ]:
             with self.subTest(kernel=kernel):
-                near, limit = self.results(
-                    kernel, BOXES[dim], rows[dim], "--eps", "1e-20,0"
-                )
+                near, limit = self.results(kernel, BOXES[dim], rows[dim], "--eps", "1e-20,0")
                 # A whole nu converges only like 1 / log(eps).
                 slow = "nu=2" in kernel
                 self.assert_agree(near["mean"][0], limit["mean"][0], 1 if slow else 10)
@@ -291,9 +274,7 @@ class Integrals(ProgramTest):
             "--of",
             "integral([0,2])",
         )
-        report = self.report(
-            "regress", "0.5,1;0.5,1", *options, "--noise-var", 2, "--digits", 9
-        )
+        report = self.report("regress", "0.5,1;0.5,1", *options, "--noise-var", 2, "--digits", 9)
         (folded,) = report["results"]
         self.assertAlmostEqual(float(folded["mean"][0]), 2 - 2 * math.exp(-0.5))
         self.assertEqual(folded["variance"], [None])
@@ -304,16 +285,12 @@ class Integrals(ProgramTest):
             with self.subTest(kernel=kernel):
                 options = "--kernel", kernel, "--of", f"integral({box})", "--digits", 12
                 (found,) = self.report("stencil", site + ";", *options)["results"]
-                self.assertEqual(
-                    (found["weights"], found["power"]), ([[weight]], [power])
-                )
+                self.assertEqual((found["weights"], found["power"]), ([[weight]], [power]))
 
     def test_a_huge_eps(self):
         for dim, weight in [(1, 2e-30), (2, 2e-60 * math.pi), (3, 8e-90 * math.pi)]:
             rows = [(0.25,) * dim + (1,)] * 2
-            (found,) = self.results(
-                "radial(exp(-r))", [(0, 1)] * dim, rows, "--eps", "1e30"
-            )
+            (found,) = self.results("radial(exp(-r))", [(0, 1)] * dim, rows, "--eps", "1e30")
             self.assert_agree(found["mean"][0], weight, 14)
 
     def test_a_site_next_to_a_side(self):
@@ -345,15 +322,11 @@ class Integrals(ProgramTest):
                     close.append((Fraction(y[0]) + k * h, *y[1:], (k * h) ** order))
             options = BOXES[dim], "--eps", eps, "--digits", 8
             with self.subTest(kernel=kernel):
-                found = self.results(
-                    kernel, options[0], exact, *options[1:], "--observed", dim + 2
-                )
+                found = self.results(kernel, options[0], exact, *options[1:], "--observed", dim + 2)
                 expected = self.results(kernel, options[0], close, *options[1:])
                 for one, other in zip(found, expected):
                     self.assert_agree(one["mean"][0], other["mean"][0], 6)
-                self.assert_agree(
-                    found[0]["variance"][0], expected[0]["variance"][0], 6
-                )
+                self.assert_agree(found[0]["variance"][0], expected[0]["variance"][0], 6)
 
     def test_the_corrected_trapezoidal_rule(self):
         rows = [(0, 1, 1), (0, 6, "2*d"), (1, 2, 1), (1, -3, "d+1")]
@@ -365,17 +338,14 @@ class Integrals(ProgramTest):
         # The values are mpmath's.
         square = "--kernel", "wendland", "--of", "integral([0,1],[0,1])", "--digits", 12
         edge, middle = (
-            self.report("stencil", site, *square)["results"][0]
-            for site in ("0,0.5;", "0.5,0.5;")
+            self.report("stencil", site, *square)["results"][0] for site in ("0,0.5;", "0.5,0.5;")
         )
         self.assertEqual(edge["weights"], [["0.211604637721"]])
         self.assertEqual(middle["power"], ["0.345731025013"])
         # The circle about the site touches the far side, whose integral is all that a slope leaves.
         rows = [(0, 0.5, 1, "d1"), (0.25, 0.25, 0, 1)]
         on, near = (
-            self.results("wendland", [(0, end), (0, 1)], rows, "--observed", 4)[0][
-                "mean"
-            ][0]
+            self.results("wendland", [(0, end), (0, 1)], rows, "--observed", 4)[0]["mean"][0]
             for end in (1, "1-1e-20")
         )
         self.assert_agree(on, near, 15)
@@ -399,6 +369,4 @@ class Integrals(ProgramTest):
         self.assert_refused("waves", *line, "bessel(nu=1,l=1e-8)")
         self.assert_refused("0/0", *line, "warp(se,sin(x)/x)")
         space = "--points", "0,0,0,0,1;1,1,1,1,2", "--of", target([(0, 1)] * 4)
-        self.assert_refused(
-            "beyond the limits", "regress", *space, "--kernel", "spherical"
-        )
+        self.assert_refused("beyond the limits", "regress", *space, "--kernel", "spherical")
