@@ -37,6 +37,7 @@ void add_request_tests(TCase *tests);
 void add_cancel_tests(TCase *tests);
 void add_sizes_tests(TCase *tests);
 void add_truth_tests(TCase *tests);
+void add_graded_tests(TCase *tests);
 
 int rounds(int usual);
 void seed_round(int round);

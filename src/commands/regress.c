@@ -236,6 +236,7 @@ static flat_demand demand_of(const regress_job *job)
     return (flat_demand){.targets = job->at.points->count,
                          .means_only = options->mean_only,
                          .pairs = options->covariance,
+                         .weights = options->weights,
                          .inverse = options->smoother || options->gradient};
 }
 

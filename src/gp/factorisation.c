@@ -4,7 +4,8 @@
 
 #include "core/support.h"
 
-static const flat_method *const methods[] = {&flat_dense_method, &flat_markov_method};
+static const flat_method *const methods[] = {&flat_dense_method, &flat_markov_method,
+                                             &flat_graded_method, &flat_interpolant_method};
 #define METHODS (sizeof methods / sizeof(flat_method *))
 
 static flat_status check_room(const flat_demand *demand, flat_estimate e, flat_error *err)

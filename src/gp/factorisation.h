@@ -19,6 +19,7 @@ typedef struct
     bool means_only; /* only `solution` and the targets' means are read */
     bool pairs;      /* the targets' covariances or weights */
     bool inverse;    /* all of P */
+    bool weights;    /* all of `solution`, even with means_only */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,
      * `solution` is then read at no other site. */
@@ -91,6 +92,7 @@ struct flat_method
 };
 
 extern const flat_method flat_dense_method, flat_markov_method;
+extern const flat_method flat_graded_method, flat_interpolant_method;
 
 /* Only on request: it bounds the targets' variances and weights, and nothing else. */
 extern const flat_method flat_weights_method;

@@ -55,6 +55,39 @@ void flat_factor_init_cholesky(flat_factor *f, const flat_cholesky *c, slong pre
     mag_mul_ui(f->absolute, c->error, inverse_norm * inverse_norm);
 }
 
+void flat_factor_init_product(flat_factor *f, flat_fixed basis, const mag_t ulps, slong basis_prec,
+                              const slong *scale, const flat_cholesky *c, slong prec)
+{
+    slong n = c->rank;
+    flat_fixed mixing = flat_fixed_new(n, n);
+    mag_t size, error;
+    mag_init(size);
+    mag_init(error);
+    flat_factor_init(f, n, n, prec);
+    for (slong k = 0; k < n; k++)
+    {
+        f->sign[k] = c->sign[k];
+        f->scale[k] = scale[k] + flat_cholesky_scale(c, k);
+        for (slong j = k; j < n; j++)
+            flat_shift(flat_fixed_at(mixing, k, j), flat_fixed_at(c->a, j, k),
+                       basis_prec + c->exponent[k] + scale[j] - f->scale[k]);
+    }
+    flat_fixed_mul(f->l, basis, mixing, (flat_product){.shift = 2 * basis_prec - prec});
+
+    /* |dL| <= |dN| (|C| + |dC|) + |N| |dC| + the product's own error. */
+    mag_set_ui_2exp_si(error, (ulong) n, -basis_prec);
+    flat_fixed_norm(size, mixing, -basis_prec);
+    mag_add(size, size, error);
+    mag_mul(size, size, ulps);
+    flat_fixed_norm(f->rounding, basis, -basis_prec);
+    mag_add(size, size, f->rounding);
+    mag_set_ui_2exp_si(f->rounding, FLAT_PRODUCT_ULPS * (ulong) n, -prec);
+    mag_addmul(f->rounding, size, error);
+    flat_fixed_free(&mixing);
+    mag_clear(size);
+    mag_clear(error);
+}
+
 /* |F| <= |G^-1|^2 |E|, and with G = L S a rough inverse X of L bounds |G^-1|
  * by |S^-1 X| / (1 - |L X - I|). */
 void flat_cholesky_relative_error(mag_t res, const flat_cholesky *c, slong prec)

@@ -8,6 +8,7 @@
 #include "kernel/problem.h"
 #include "kernel/syntax/tree.h"
 #include "linalg/eigensolver.h"
+#include "spectrum/graded.h"
 #include "spectrum/newton.h"
 
 typedef struct
@@ -64,8 +65,9 @@ static bool source_factor(flat_factor *res, void *context, slong prec)
     flat_amplitude(amplitude, s->k.eps, s->k.p, wide);
     arb_sqrt(amplitude, amplitude, wide);
     _arb_vec_scalar_mul(scale, scale, n, amplitude, wide);
-    bool found = flat_newton_factor(res, s->k.kernel, s->k.sites, scale, s->k.eps, prec,
-                                    prec + s->condition_bits);
+    slong direct = prec + s->condition_bits;
+    bool found = flat_newton_factor(res, s->k.kernel, s->k.sites, scale, s->k.eps, prec, direct) ||
+                 flat_graded_factor(res, s->k.kernel, s->k.sites, scale, s->k.eps, prec, direct);
     flat_balls_free(scale, n);
     arb_clear(amplitude);
     return found;

@@ -154,40 +154,6 @@ static void build_basis(route *r)
     fmpz_clear(difference);
 }
 
-/* G = N diag(2^scale) C, with the grading moved into the exponents of its columns. */
-static void build_factor(const route *r, const flat_cholesky *c, const slong *scale)
-{
-    slong n = c->rank, prec = r->prec + BASIS_GUARD_BITS;
-    flat_factor *f = r->res;
-    flat_fixed mixing = flat_fixed_new(n, n);
-    mag_t size, error;
-    mag_init(size);
-    mag_init(error);
-    flat_factor_init(f, n, n, r->prec);
-    for (slong k = 0; k < n; k++)
-    {
-        f->sign[k] = c->sign[k];
-        f->scale[k] = r->basis_scale[k] + scale[k] + flat_cholesky_scale(c, k);
-        for (slong j = k; j < n; j++)
-            flat_shift(flat_fixed_at(mixing, k, j), flat_fixed_at(c->a, j, k),
-                       prec + c->exponent[k] + r->basis_scale[j] + scale[j] - f->scale[k]);
-    }
-    flat_fixed_mul(f->l, r->basis, mixing, (flat_product){.shift = 2 * prec - r->prec});
-
-    /* |dL| <= |dN| (|C| + |dC|) + |N| |dC| + the product's own error. */
-    mag_set_ui_2exp_si(error, (ulong) n, -prec);
-    flat_fixed_norm(size, mixing, -prec);
-    mag_add(size, size, error);
-    mag_mul(size, size, r->basis_ulps);
-    flat_fixed_norm(f->rounding, r->basis, -prec);
-    mag_add(size, size, f->rounding);
-    mag_set_ui_2exp_si(f->rounding, FLAT_PRODUCT_ULPS * (ulong) n, -r->prec);
-    mag_addmul(f->rounding, size, error);
-    flat_fixed_free(&mixing);
-    mag_clear(size);
-    mag_clear(error);
-}
-
 /* FLAT_DECLINED: the direct route is the cheaper at this precision, or the tail has no bound. */
 static flat_status try_series(void *context, slong prec, slong *missing, flat_error *err)
 {
@@ -222,7 +188,10 @@ static flat_status try_series(void *context, slong prec, slong *missing, flat_er
     }
     if (status == FLAT_OK)
     {
-        build_factor(r, &c, scale);
+        for (slong j = 0; j < n; j++)
+            scale[j] += r->basis_scale[j];
+        flat_factor_init_product(r->res, r->basis, r->basis_ulps, r->prec + BASIS_GUARD_BITS, scale,
+                                 &c, r->prec);
         mag_set(r->res->relative, relative);
     }
     flat_cholesky_clear(&c);
