@@ -37,8 +37,8 @@ int main(void)
         {"kernel", add_kernel_tests},       {"spectrum", add_spectrum_tests},
         {"limit", add_limit_tests},         {"regression", add_regression_tests},
         {"regime", add_regime_tests},       {"routes", add_route_tests},
-        {"posterior", add_posterior_tests}, {"truth", add_truth_tests},
-        {"graded", add_graded_tests},       {"dpp", add_dpp_tests},
+        {"posterior", add_posterior_tests}, {"markov", add_markov_tests},
+        {"truth", add_truth_tests},         {"dpp", add_dpp_tests},
         {"language", add_language_tests},   {"sample", add_sample_tests},
         {"search", add_search_tests},       {"interface", add_interface_tests},
         {"series", add_series_tests},       {"elimination", add_elimination_tests},
@@ -46,6 +46,7 @@ int main(void)
         {"cancel", add_cancel_tests},       {"sizes", add_sizes_tests},
         {"split", add_split_tests},         {"gradient", add_gradient_tests},
         {"stencil", add_stencil_tests},     {"observed", add_observed_tests},
+        {"sites", add_sites_tests},         {"graded", add_graded_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

@@ -92,9 +92,6 @@ static void compare(fixture *f, const flat_method *method, slong prec)
 {
     flat_observations o;
     answer dense, a;
-    fmpq_set_si(f->at.x, 1001, 2000);
-    fmpq_set_si(flat_points_at(&f->at, 1), -2001, 2000);
-    fmpq_set_si(flat_points_at(&f->at, 2), 1, 3);
     ASSERT_OK(*f, flat_observations_init(&o, &f->problem, &f->data, &f->err));
     ck_assert(answer_init(&dense, f, &o, &flat_dense_method, 600));
     for (int k = 0; k < 4; k++)
