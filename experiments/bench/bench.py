@@ -1,8 +1,8 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, gradient, derivatives, limits, design and stencils, and on request large
-and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample, and
-PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
+Parts: spectra, regression, gradient, derivatives, limits, design, stencils and graded, and on request
+large and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample,
+and PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from design import design
+from graded import graded
 from gradient import derivatives, gradient
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
@@ -115,7 +116,7 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    usual = [spectra, regression, gradient, derivatives, limits, design, stencils]
+    usual = [spectra, regression, gradient, derivatives, limits, design, stencils, graded]
     parts = {part.__name__: part for part in [*usual, large, sample]}
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
     for chosen in sys.argv[2:] or [part.__name__ for part in usual]:
