@@ -1,8 +1,8 @@
 """Times flatlimit beside its peers: bench.py BUILD [PART..].
 
-Parts: spectra, regression, gradient, derivatives, limits, design, stencils and graded, and on request
-large and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of each sample,
-and PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
+Parts: spectra, regression, gradient, derivatives, limits, design and stencils, and on request
+markov, graded, large and sample. Points are drawn afresh unless SEED is set. SAMPLES is the size of
+each sample, and PEER_SECONDS the time after which mpmath and FLINT's eigensolver are stopped.
 """
 
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 from design import design
 from graded import graded
 from gradient import derivatives, gradient
+from markov import markov
 from programs import BUILD, RNG, SEED, eigen_bits, eigen_command, heading, ours, row, seconds
 from sample import sample
 from stencils import stencils
@@ -116,8 +117,8 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    usual = [spectra, regression, gradient, derivatives, limits, design, stencils, graded]
-    parts = {part.__name__: part for part in [*usual, large, sample]}
+    usual = [spectra, regression, gradient, derivatives, limits, design, stencils]
+    parts = {part.__name__: part for part in [*usual, markov, graded, large, sample]}
     print(f"Seconds of wall time, and of CPU time in brackets. SEED={SEED}")
     for chosen in sys.argv[2:] or [part.__name__ for part in usual]:
         parts[chosen]()
