@@ -237,6 +237,7 @@ static flat_demand demand_of(const regress_job *job)
                          .means_only = options->mean_only,
                          .pairs = options->covariance,
                          .weights = options->weights,
+                         .of = job->at.of,
                          .inverse = options->smoother || options->gradient};
 }
 

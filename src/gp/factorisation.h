@@ -16,10 +16,11 @@ typedef struct
     slong digits;
     slong lost_bits; /* a guess at what the dense method loses */
     slong targets;
-    bool means_only; /* only `solution` and the targets' means are read */
-    bool pairs;      /* the targets' covariances or weights */
-    bool inverse;    /* all of P */
-    bool weights;    /* all of `solution`, even with means_only */
+    bool means_only;         /* only `solution` and the targets' means are read */
+    bool pairs;              /* the targets' covariances or weights */
+    bool inverse;            /* all of P */
+    bool weights;            /* all of `solution`, even with means_only */
+    const flat_operator *of; /* what the targets ask for; NULL for values */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,
      * `solution` is then read at no other site. */

@@ -12,6 +12,8 @@
 
 /* For more targets an inverse pays. */
 #define MOST_TARGETS_BY_SUBSTITUTION 3
+/* Substitution is about this much faster than the dense method, whose estimate it has. */
+#define SUBSTITUTION_GAIN 2
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal)
 {
@@ -56,8 +58,17 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
                                         &s->o, eps, err);
     if (status != FLAT_OK)
         return status;
-    flat_posterior_expect(s->p, (flat_demand){.targets = targets.points->count, .pairs = true});
+    flat_posterior_expect(
+        s->p, (flat_demand){.targets = targets.points->count, .pairs = true, .of = goal->of});
     status = flat_posterior_plan(s->p, NULL, err);
+    flat_factorisation *f = &s->p->factorisation;
+    if (status == FLAT_OK && few &&
+        SUBSTITUTION_GAIN * flat_graded_method.estimate(f->model, &f->demand).nanoseconds <
+            f->estimate.nanoseconds)
+    {
+        f->forced = false;
+        status = flat_posterior_rescale(s->p, err);
+    }
     return status == FLAT_OK ? flat_targets_new(&s->targets, s->p, targets, err) : status;
 }
 

@@ -2,6 +2,7 @@
 #include "kernel/taylor.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/parallel.h"
 #include "core/support.h"
@@ -13,7 +14,8 @@
 
 /* The leaf, if the node is a positive constant times a Gaussian in all coordinates. Multiplies
  * `constant` by that constant unless it is NULL. */
-static const flat_node *gaussian_of(arb_ptr constant, const flat_node *node, slong prec)
+static const flat_node *gaussian_of(arb_ptr constant, const flat_kernel *kernel,
+                                    const flat_node *node, slong prec)
 {
     if (node->type == FLAT_RADIAL)
         return node->family->gaussian && !node->axes && !node->part_count ? node : NULL;
@@ -26,11 +28,11 @@ static const flat_node *gaussian_of(arb_ptr constant, const flat_node *node, slo
     {
         arb_t value;
         arb_init(value);
-        flat_node_ball(value, fixed, prec);
+        flat_kernel_constant(value, kernel, fixed, prec);
         arb_mul(constant, constant, value, prec);
         arb_clear(value);
     }
-    return gaussian_of(constant, fixed == node->left ? node->right : node->left, prec);
+    return gaussian_of(constant, kernel, fixed == node->left ? node->right : node->left, prec);
 }
 
 void flat_taylor_rates(arb_ptr res, const flat_taylor *t, slong prec)
@@ -46,7 +48,8 @@ void flat_taylor_rates(arb_ptr res, const flat_taylor *t, slong prec)
         arb_sqr(res + k, res + k, prec);
         if (!leaf)
             continue;
-        flat_node_ball(factor, leaf->weights[leaf->weight_count > 1 ? k : 0], prec);
+        flat_kernel_constant(factor, t->kernel, leaf->weights[leaf->weight_count > 1 ? k : 0],
+                             prec);
         arb_mul_2exp_si(factor, factor, 1);
         arb_div_si(factor, factor, (slong) (2 * leaf->family->shape), prec);
         arb_mul(res + k, res + k, factor, prec);
@@ -88,13 +91,13 @@ bool flat_taylor_init(flat_taylor *t, const flat_kernel *kernel, const flat_poin
     *t = (flat_taylor){kernel,
                        sites,
                        eps,
-                       plain ? NULL : gaussian_of(NULL, kernel->root, 0),
+                       plain ? NULL : gaussian_of(NULL, kernel, kernel->root, 0),
                        flat_rationals_new(dim),
                        flat_rationals_new(dim),
                        flat_alloc(dim, sizeof(double)),
                        .leading = leading};
-    if (kernel->root->free || sites->count < 2 || traits.thin || traits.max_rank < sites->count ||
-        !(t->gaussian || traits.isotropic) || !find_box(t))
+    if (sites->count < 2 || traits.thin || traits.max_rank < sites->count ||
+        !(t->gaussian || (traits.isotropic && !kernel->root->free)) || !find_box(t))
         return false;
     bool moderate = true;
     arb_ptr rates = flat_balls_new(dim);
@@ -214,7 +217,45 @@ bool flat_taylor_extend(flat_taylor *t, slong depth, double radius, slong most)
     return false;
 }
 
-static void exact_coordinate(fmpq_t res, const flat_taylor *t, const fmpq *x, slong axis)
+bool flat_taylor_may_interpolate(const flat_taylor *t)
+{
+    slong n = t->sites->count;
+    slong *rows = flat_alloc(n, sizeof(slong)); /* with distinct values */
+    bool enough = true;
+    for (slong k = 0; enough && t->sites->dim > 1 && k < t->sites->dim; k++)
+    {
+        slong power = 0, found = 0;
+        for (const flat_taylor_term *f = t->features; f < t->features + n; f++)
+            power = f->axis == k ? FLINT_MAX(power, f->power) : power;
+        for (slong i = 0; i < n && found <= power; i++)
+        {
+            slong j = 0;
+            rows[found] = i;
+            while (
+                !fmpq_equal(flat_points_at(t->sites, rows[j]) + k, flat_points_at(t->sites, i) + k))
+                j++;
+            found += j == found;
+        }
+        enough = found > power;
+    }
+    flint_free(rows);
+    return enough;
+}
+
+int *flat_taylor_exponents(const flat_taylor *t)
+{
+    slong dim = t->sites->dim;
+    int *res = flat_alloc(t->count * dim, sizeof(int));
+    for (slong a = 1; a < t->count; a++)
+    {
+        const flat_taylor_term *f = t->features + a;
+        memcpy(res + a * dim, res + f->parent * dim, (size_t) dim * sizeof(int));
+        res[a * dim + f->axis]++;
+    }
+    return res;
+}
+
+void flat_taylor_coordinate(fmpq_t res, const flat_taylor *t, const fmpq *x, slong axis)
 {
     fmpq_sub(res, x + axis, t->centre + axis);
     fmpq_div(res, res, t->half + axis);
@@ -226,7 +267,7 @@ static void fixed_coordinate(fmpz_t res, const flat_taylor *t, const fmpq *x, sl
 {
     fmpq_t u;
     fmpq_init(u);
-    exact_coordinate(u, t, x, axis);
+    flat_taylor_coordinate(u, t, x, axis);
     fmpz_mul_2exp(res, fmpq_numref(u), (ulong) prec);
     fmpz_tdiv_q(res, res, fmpq_denref(u));
     fmpq_clear(u);
@@ -340,7 +381,7 @@ void flat_taylor_envelope(arb_ptr res, const flat_taylor *t, const flat_points *
     fmpq_init(u);
     arb_one(constant);
     if (t->gaussian)
-        gaussian_of(constant, t->kernel->root, prec);
+        gaussian_of(constant, t->kernel, t->kernel->root, prec);
     arb_sqrt(constant, constant, prec);
     flat_taylor_rates(rates, t, prec);
     for (slong i = 0; i < points->count; i++)
@@ -348,7 +389,7 @@ void flat_taylor_envelope(arb_ptr res, const flat_taylor *t, const flat_points *
         arb_zero(res + i);
         for (slong k = 0; t->gaussian && k < dim; k++)
         {
-            exact_coordinate(u, t, flat_points_at(points, i), k);
+            flat_taylor_coordinate(u, t, flat_points_at(points, i), k);
             arb_set_fmpq(square, u, prec);
             arb_sqr(square, square, prec);
             arb_submul(res + i, square, rates + k, prec);

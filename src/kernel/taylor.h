@@ -8,7 +8,7 @@
 #ifndef FLAT_TAYLOR_H
 #define FLAT_TAYLOR_H
 
-#include "kernel/syntax/tree.h"
+#include "kernel/functional.h"
 #include "linalg/wide.h"
 
 /* Its parent times the coordinate on `axis`, which is the last one that it holds. */
@@ -33,8 +33,8 @@ typedef struct
     double least; /* a guess at log2 of the least W_aa among that many first ones */
 } flat_taylor;
 
-/* False if the kernel is of neither kind, or the box is flat. With `plain`, a Gaussian counts as
- * any other kernel. Initialises t in any case. */
+/* False if the kernel is of neither kind, or the box is flat. Only a Gaussian may have parameters.
+ * With `plain`, a Gaussian counts as any other kernel. Initialises t in any case. */
 bool flat_taylor_init(flat_taylor *t, const flat_kernel *kernel, const flat_points *sites,
                       const fmpq_t eps, slong leading, bool plain);
 void flat_taylor_clear(flat_taylor *t);
@@ -43,6 +43,9 @@ void flat_taylor_clear(flat_taylor *t);
  * about 2^-depth of theirs, on the box of that radius. A later call only lengthens the list.
  * False if that takes more than `most`. */
 bool flat_taylor_extend(flat_taylor *t, slong depth, double radius, slong most);
+
+/* False if the sites have too few values on some axis for the first monomials, as a grid has. */
+bool flat_taylor_may_interpolate(const flat_taylor *t);
 
 /* Sets res >= 1 to the radius of a box that holds the points. */
 void flat_taylor_radius(mag_t res, const flat_taylor *t, const flat_points *points);
@@ -63,6 +66,17 @@ void flat_taylor_ulps(mag_t res, const flat_taylor *t, const mag_t radius);
 
 /* g at each point. */
 void flat_taylor_envelope(arb_ptr res, const flat_taylor *t, const flat_points *points, slong prec);
+
+/* Whether the tail has a bound for such targets. NULL stands for values. */
+bool flat_taylor_takes(const flat_kernel *kernel, slong dim, const flat_operator *op);
+
+/* Sets the radius for the tail and the masses of these targets. False if there is none. */
+bool flat_taylor_reach(mag_t radius, const flat_taylor *t, const flat_functionals *a);
+
+/* Sets the rows of res to the targets applied to g times each monomial, over g, and sets their
+ * masses. Both start at zero. */
+void flat_taylor_apply(arb_mat_t res, mag_ptr mass, const flat_taylor *t, const flat_functionals *a,
+                       const mag_t radius, slong prec);
 
 /* What the monomials that are not kept can add to a form in two combinations of values within a
  * box. Let a combination's mass bound the sum of its absolute coefficients, and its size each
@@ -92,7 +106,16 @@ void flat_tail_init(flat_tail *tail, const flat_taylor *t, const flat_weights *w
                     const mag_t radius);
 void flat_tail_clear(flat_tail *tail);
 
-/* Shared by the two files. Sets res[j], for j < count, to the kernel's coefficient of t^(2j). */
+/* Adds that bound to a form's radius. A NULL other_size is 1. */
+void flat_tail_widen(arb_t form, const flat_tail *tail, const mag_t size, const mag_t mass,
+                     mag_srcptr other_size, const mag_t other_mass);
+
+/* Shared by the files behind this header: the u of a point, and the monomials' exponents, which
+ * flint_free releases. */
+void flat_taylor_coordinate(fmpq_t res, const flat_taylor *t, const fmpq *x, slong axis);
+int *flat_taylor_exponents(const flat_taylor *t);
+
+/* Sets res[j], for j < count, to the kernel's coefficient of t^(2j). */
 bool flat_taylor_radial(arb_ptr res, const flat_kernel *kernel, slong count, slong prec);
 
 /* Sets res[k] to what `rates` has the logarithm of. */

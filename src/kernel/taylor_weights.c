@@ -1,6 +1,4 @@
 /* The matrix W of kernel/taylor.h, and the bounds on what it leaves out. */
-#include <string.h>
-
 #include "core/parallel.h"
 #include "core/support.h"
 #include "kernel/expand.h"
@@ -70,7 +68,7 @@ static void fill_core(flat_weights *w, const flat_taylor *t, arb_srcptr rates, s
     core_job job = {w,
                     t,
                     prec,
-                    flat_alloc(w->count * dim, sizeof(int)),
+                    flat_taylor_exponents(t),
                     flat_balls_new(powers),
                     flat_balls_new(dim * powers),
                     flat_balls_new(w->count)};
@@ -92,9 +90,7 @@ static void fill_core(flat_weights *w, const flat_taylor *t, arb_srcptr rates, s
     for (slong a = 1; a < w->count; a++)
     {
         const flat_taylor_term *f = t->features + a;
-        memcpy(job.exponents + a * dim, job.exponents + f->parent * dim,
-               (size_t) dim * sizeof(int));
-        job.exponents[a * dim + f->axis]++;
+
         arb_div_si(job.by_row + a, job.by_row + f->parent, f->power, prec);
     }
     for (slong a = 0; a < w->count; a++)
@@ -237,4 +233,19 @@ void flat_tail_clear(flat_tail *tail)
 {
     mag_clear(tail->cross);
     mag_clear(tail->far);
+}
+
+void flat_tail_widen(arb_t form, const flat_tail *tail, const mag_t size, const mag_t mass,
+                     mag_srcptr other_size, const mag_t other_mass)
+{
+    mag_t term;
+    mag_init(term);
+    mag_set(term, mass);
+    if (other_size)
+        mag_mul(term, term, other_size);
+    mag_addmul(term, size, other_mass);
+    mag_addmul(arb_radref(form), term, tail->cross);
+    mag_mul(term, mass, other_mass);
+    mag_addmul(arb_radref(form), term, tail->far);
+    mag_clear(term);
 }

@@ -38,18 +38,41 @@ static double *approx_inverse(flat_fixed m, slong exponent)
     return found ? res : NULL;
 }
 
-/* Initialises res, with that many bits in its largest entry, and returns its unit. */
-static slong from_doubles(flat_fixed *res, const double *a, slong n, slong bits)
+/* Initialises res, with at most that many bits in its largest entry and at most `fraction` below 1,
+ * and returns its unit. */
+static slong from_doubles(flat_fixed *res, const double *a, slong n, slong bits, slong fraction)
 {
     double largest = NEGLIGIBLE;
     *res = flat_fixed_new(n, n);
     for (slong k = 0; k < n * n; k++)
         largest = fmax(largest, fabs(a[k]));
-    slong unit = ilogb(largest) + 1 - bits;
+    slong unit = FLINT_MAX(ilogb(largest) + 1 - bits, -fraction);
     double factor = ldexp(1, (int) -unit);
     for (slong k = 0; k < n * n; k++)
         fmpz_set_si(res->entries + k, (slong) (a[k] * factor));
     return unit;
+}
+
+/* |A1^-1| <= 1 / (1 - |A1 - I|). False if that is no good bound. */
+static bool bound_near_identity(mag_t res, flat_fixed a, const mag_t ulps)
+{
+    slong n = a.rows;
+    mag_t gap;
+    mag_init(gap);
+    for (slong i = 0; i < n; i++)
+        fmpz_sub_ui(flat_fixed_at(a, i, i), flat_fixed_at(a, i, i), UWORD(1) << WORD_BITS);
+    flat_fixed_norm(gap, flat_fixed_window(a, 0, 0, n, n), 0);
+    for (slong i = 0; i < n; i++)
+        fmpz_add_ui(flat_fixed_at(a, i, i), flat_fixed_at(a, i, i), UWORD(1) << WORD_BITS);
+    mag_mul_ui(res, ulps, (ulong) n);
+    mag_add(gap, gap, res);
+    mag_mul_2exp_si(gap, gap, -WORD_BITS);
+    bool near = mag_cmp_2exp_si(gap, -1) <= 0;
+    mag_one(res);
+    mag_sub_lower(gap, res, gap);
+    mag_div(res, res, gap);
+    mag_clear(gap);
+    return near;
 }
 
 /* With Z near the inverse of A1, |A1^-1| <= |Z| / (1 - |Z A1 - I|). */
@@ -57,7 +80,7 @@ static void bound_inverse(mag_t res, const flat_corrector *c, flat_fixed a, cons
 {
     slong n = c->n;
     flat_fixed z, product = flat_fixed_new(n, n);
-    slong unit = from_doubles(&z, c->inverse, n, ROUGH_BITS);
+    slong unit = from_doubles(&z, c->inverse, n, ROUGH_BITS, WORD_BITS);
     mag_t residual, error;
     mag_init(residual);
     mag_init(error);
@@ -171,7 +194,9 @@ static bool condition(flat_fixed a, mag_t ulps, mag_t x_norm, flat_corrector *c,
         double *x = approx_inverse(flat_fixed_window(s->v.right, 0, 0, c->n, c->n), -s->v.prec);
         if (!x)
             return false;
-        c->x_unit = from_doubles(&c->x, x, c->n, WORD_BITS);
+        /* That many fraction bits keep X V1 near I. */
+        slong fraction = 2 * (slong) FLINT_BIT_COUNT((ulong) c->n);
+        c->x_unit = from_doubles(&c->x, x, c->n, WORD_BITS, fraction);
         flint_free(x);
         if (s->v.prec - c->x_unit < WORD_BITS)
             return false;
@@ -203,7 +228,8 @@ bool flat_corrector_init(flat_corrector *c, const flat_weighted_system *s)
     bool found = c->inverse;
     if (found)
     {
-        bound_inverse(c->inverse_norm, c, a, ulps);
+        if (!bound_near_identity(c->inverse_norm, a, ulps))
+            bound_inverse(c->inverse_norm, c, a, ulps);
         bound_coupling(c->coupling_norm, s, a, ulps, x_norm);
         mag_mul(c->coupling_norm, c->coupling_norm, c->inverse_norm);
         mag_mul(c->inverse_norm, c->inverse_norm, x_norm);

@@ -242,3 +242,11 @@ void flat_near_entry(arb_t res, const flat_near *a, slong i, slong j)
     arb_mul_2exp_si(res, res, -a->prec);
     mag_set(arb_radref(res), a->error);
 }
+
+void flat_near_balls(arb_mat_t res, const flat_near *a, bool transposed)
+{
+    for (slong i = 0; i < a->m.rows; i++)
+        for (slong j = 0; j < a->m.columns; j++)
+            flat_near_entry(transposed ? arb_mat_entry(res, j, i) : arb_mat_entry(res, i, j), a, i,
+                            j);
+}

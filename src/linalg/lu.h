@@ -32,7 +32,8 @@ typedef struct
 bool flat_lu_init(flat_lu *lu, flat_fixed v, const mag_t ulps, slong prec, slong rough);
 void flat_lu_clear(flat_lu *lu);
 
-/* Encloses one entry. */
+/* Enclose one entry, and all of them in the top left corner of res. */
 void flat_near_entry(arb_t res, const flat_near *a, slong i, slong j);
+void flat_near_balls(arb_mat_t res, const flat_near *a, bool transposed);
 
 #endif

@@ -19,7 +19,7 @@ slong flat_graded_approx_loss(const flat_taylor *t)
 bool flat_graded_extend(flat_taylor *t, slong prec)
 {
     slong most = 8 * t->sites->count + 400;
-    return flat_taylor_extend(t, 0, 1, most) &&
+    return flat_taylor_extend(t, 0, 1, most) && flat_taylor_may_interpolate(t) &&
            flat_taylor_extend(t, prec + (t->gaussian ? flat_graded_approx_loss(t) : 8), 1, most);
 }
 
@@ -45,19 +45,6 @@ void flat_graded_apply_core(arb_mat_t res, const flat_graded *g, const arb_mat_t
     arb_mat_window_clear(left);
     arb_mat_window_clear(core);
     arb_mat_window_clear(product);
-}
-
-void flat_graded_add_tail(arb_t form, const flat_tail *tail, const mag_t size, const mag_t mass,
-                          const mag_t other_mass)
-{
-    mag_t term;
-    mag_init(term);
-    mag_set(term, mass);
-    mag_addmul(term, size, other_mass);
-    mag_addmul(arb_radref(form), term, tail->cross);
-    mag_mul(term, mass, other_mass);
-    mag_addmul(arb_radref(form), term, tail->far);
-    mag_clear(term);
 }
 
 typedef struct
@@ -128,8 +115,8 @@ static bool sum_middle(flat_graded *g, const fmpq *noise)
     {
         bounded &= FLINT_ABS(g->scale[a]) < FLAT_HUGE_EXPONENT / 4;
         for (slong b = 0; b <= a; b++)
-            flat_graded_add_tail(arb_mat_entry(g->middle, a, b), &tail, one, g->mass + a,
-                                 g->mass + b);
+            flat_tail_widen(arb_mat_entry(g->middle, a, b), &tail, one, g->mass + a, NULL,
+                            g->mass + b);
     }
     flat_tail_clear(&tail);
     arb_mat_clear(job.r);

@@ -34,7 +34,8 @@ typedef struct
 /* A guess at log2 |V1^-1|, once there are as many monomials as sites. */
 slong flat_graded_approx_loss(const flat_taylor *t);
 
-/* Lengthens t for a form at prec bits. False if it would be far too long. */
+/* Lengthens t for a form at prec bits. False if it would be far too long, or the sites are plainly
+ * not unisolvent. */
 bool flat_graded_extend(flat_taylor *t, slong prec);
 
 /* A guess at the nanoseconds for the form, in the units of the dense method's. */
@@ -49,10 +50,6 @@ void flat_graded_clear(flat_graded *g);
 
 /* Multiplies the rows of m by the part of diag(core, I) from that monomial on. */
 void flat_graded_apply_core(arb_mat_t res, const flat_graded *g, const arb_mat_t m, slong first);
-
-/* Widens a form in two combinations by the tail. The first has that size and the second size 1. */
-void flat_graded_add_tail(arb_t form, const flat_tail *tail, const mag_t size, const mag_t mass,
-                          const mag_t other_mass);
 
 /* As flat_newton_factor, in any dimension. */
 bool flat_graded_factor(flat_factor *res, const flat_kernel *kernel, const flat_points *sites,

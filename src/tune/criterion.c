@@ -218,7 +218,8 @@ bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat
                                  const fmpq *y, const double *theta)
 {
     if (!flat_score_in_doubles(score, gradient, c, y, theta))
-        return flat_score_in_balls(score, gradient, c, y, theta);
+        return flat_score_by_series(score, gradient, c, y, theta) ||
+               flat_score_in_balls(score, gradient, c, y, theta);
     score->bits = DBL_MANT_DIG;
     return true;
 }

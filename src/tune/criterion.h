@@ -68,6 +68,10 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
                          const fmpq *y, const double *theta);
 
+/* A way for a flat Gaussian kernel whose noise is too small for doubles. False for any other. */
+bool flat_score_by_series(flat_score *score, double *gradient, const flat_criterion *c,
+                          const fmpq *y, const double *theta);
+
 /* Turns the lower triangle of K + noise into that of P. False if that fails in doubles. */
 bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterion *c);
 

@@ -5,6 +5,10 @@
 #include "kernel/matrix.h"
 #include "linalg/eigensolver.h"
 #include "suites.h"
+#include "tune/criterion.h"
+
+#include <float.h>
+#include <math.h>
 
 static void random_problem(fixture *f, const char *kernel, slong n, slong dim, const char *eps,
                            const char *noise)
@@ -12,6 +16,13 @@ static void random_problem(fixture *f, const char *kernel, slong n, slong dim, c
     fixture_init(f, kernel, NULL, eps);
     random_points(&f->points, n, dim);
     fixture_observe(f, random_between(0, 1) ? "0" : "7", noise);
+    /* Targets among the sites, or a little outside their box. */
+    for (slong i = 0; i < f->at.count * dim; i++)
+    {
+        fmpq_sub(f->at.x + i, f->points.x + i, f->points.x + i + 4 * dim);
+        fmpq_div_2exp(f->at.x + i, f->at.x + i, 3);
+        fmpq_add(f->at.x + i, f->at.x + i, f->points.x + i);
+    }
 }
 
 typedef struct
@@ -27,7 +38,7 @@ static bool answer_init(answer *a, fixture *f, const flat_observations *o,
 {
     slong missing = 0;
     bool means_only = method == &flat_interpolant_method;
-    flat_functionals at = flat_values_at(&f->at);
+    flat_functionals at = flat_functionals_of(f->data.of, &f->at);
     ASSERT_OK(*f, flat_posterior_open_by(&a->p, NULL, method, &f->problem, o, f->problem.eps.values,
                                          &f->err));
     flat_factorisation *factorisation = &a->p->factorisation;
@@ -40,8 +51,8 @@ static bool answer_init(answer *a, fixture *f, const flat_observations *o,
         flat_posterior_free(a->p);
         return false;
     }
-    ASSERT_OK(*f, flat_factorisation_moments(&a->moments, factorisation, &a->p->model, &at, false,
-                                             false, &f->err));
+    ASSERT_OK(*f, flat_factorisation_moments(&a->moments, factorisation, &a->p->model, &at,
+                                             !means_only, !means_only, &f->err));
     if (means_only)
         arb_mat_init(a->inverse, 0, 0);
     else
@@ -79,6 +90,8 @@ static void assert_same(const answer *a, const answer *dense, slong bits)
     if (own->demand.means_only)
         return;
     assert_all_hold(a->moments.variances, dense->moments.variances, bits);
+    assert_all_hold(a->moments.covariance, dense->moments.covariance, bits);
+    assert_all_hold(a->moments.weights, dense->moments.weights, bits);
     assert_all_hold(own->solution, other->solution, bits);
     assert_all_hold(a->inverse, dense->inverse, bits);
     assert_holds(own->precision, other->precision, bits);
@@ -136,6 +149,57 @@ START_TEST(posteriors_agree_with_the_dense_method)
                    RANDOM_CHOICE(noises));
     f.data.trend = random_between(0, 1) ? 0 : random_between(1, 2);
     compare(&f, &flat_graded_method, 320);
+    fixture_clear(&f);
+}
+END_TEST
+
+START_TEST(derivatives_agree_with_the_dense_method)
+{
+    static const char *const kernels[] = {"gaussian", "iq", "2*se(l=3)"};
+    static const char *const operators[][3] = {{"d", "d^3", "sin(x)*d^2-2"},
+                                               {"laplacian", "d1*d2", "1+pi*x1*d2"}};
+    fixture f;
+    flat_operator *op;
+    seed_round(_i);
+    slong dim = 1 + _i % 2;
+    random_problem(&f, kernels[_i % 3], random_between(8, 14), dim,
+                   _i % 3 != 1 && _i % 5 ? "0.01" : "1e-10", random_between(0, 2) ? "0" : "1e-20");
+    ASSERT_OK(f, flat_operator_parse(&op, RANDOM_CHOICE(operators[dim - 1]), dim, &f.err));
+    f.data.of = op;
+    f.data.trend = _i % 5 ? 0 : 2;
+    compare(&f, &flat_graded_method, 320);
+    flat_operator_free(op);
+    fixture_clear(&f);
+}
+END_TEST
+
+/* The noise is far below what doubles can tell from the kernel. */
+START_TEST(scores_from_the_series_agree_with_balls)
+{
+    fixture f;
+    flat_kernel *kernel;
+    flat_score own = {0}, balls = {0};
+    double slopes[2][3], theta[] = {3, 2 + 8 * (_i % 2), 1e-18};
+    seed_round(_i);
+    random_problem(&f, "se", 60, 1, "1", "0");
+    for (slong i = 0; i < f.points.count; i++)
+        fmpq_mul(f.y.x + i, f.points.x + i, f.points.x + i);
+    ASSERT_OK(f, flat_kernel_parse_free(&kernel, "~1*se(l=~1)", false, &f.err));
+    flat_criterion c = {kernel,        &f.points,       f.problem.eps.values,
+                        &(fmpq){0, 1}, .trend = _i % 3, .profile = _i == 4};
+    flat_criterion_init(&c);
+    ck_assert(!flat_score_in_doubles(&own, NULL, &c, f.y.x, theta));
+    ck_assert(flat_score_by_series(&own, slopes[0], &c, f.y.x, theta) ||
+              LDBL_MANT_DIG == DBL_MANT_DIG);
+    ck_assert(flat_criterion_approx_score(&own, slopes[0], &c, f.y.x, theta));
+    ck_assert(flat_score_in_balls(&balls, slopes[1], &c, f.y.x, theta));
+    ck_assert_double_eq_tol(own.value, balls.value, 1e-5 * fmax(balls.scale, 1));
+    ck_assert_double_eq_tol(own.scale / balls.scale, 1, 1e-5);
+    for (int k = 0; k < 3; k++)
+        ck_assert_double_eq_tol(slopes[0][k] * theta[k], slopes[1][k] * theta[k],
+                                1e-2 * fmax(balls.scale, 1));
+    flat_criterion_clear(&c);
+    flat_kernel_free(kernel);
     fixture_clear(&f);
 }
 END_TEST
@@ -370,6 +434,8 @@ void add_graded_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, interpolants_agree_with_the_dense_method, 0, rounds(24));
     tcase_add_loop_test(tests, posteriors_agree_with_the_dense_method, 0, rounds(30));
+    tcase_add_loop_test(tests, derivatives_agree_with_the_dense_method, 0, rounds(18));
+    tcase_add_loop_test(tests, scores_from_the_series_agree_with_balls, 0, 6);
     tcase_add_loop_test(tests, what_does_not_fit_goes_to_the_dense_method, 0, 4);
     tcase_add_loop_test(tests, spectra_agree_with_the_direct_factor, 0, rounds(4));
     tcase_add_loop_test(tests, a_short_series_widens_the_form, 0, rounds(6));

@@ -5,17 +5,17 @@
 /* log2 of the radius, in half sides of the sites' box, beyond which targets are declined. */
 #define FARTHEST 2
 
-bool flat_graded_pays(const flat_factorisation *f)
+bool flat_graded_is_zero(const flat_factorisation *f, slong column)
 {
     const flat_observations *o = f->model->o;
-    for (slong c = 0; c < o->columns; c++)
-    {
-        bool zero = true;
-        for (slong site = 0; site < o->n; site++)
-            zero &= flat_value_is_zero(f->responses.mean + site * o->columns + c);
-        if (zero)
-            return false;
-    }
+    bool zero = true;
+    for (slong site = 0; site < o->n; site++)
+        zero &= flat_value_is_zero(f->responses.mean + site * o->columns + column);
+    return zero;
+}
+
+bool flat_graded_pays(const flat_factorisation *f)
+{
     if (f->forced)
         return flat_graded_fits(f->model);
     flat_demand demand = f->demand;
@@ -28,8 +28,6 @@ bool flat_graded_pays(const flat_factorisation *f)
 bool flat_graded_reaches(mag_t radius, const flat_taylor *t, const flat_factorisation *f,
                          const flat_model *part, const flat_functionals *targets)
 {
-    if (part != f->model || targets->kind != &flat_point_values)
-        return false;
-    flat_taylor_radius(radius, t, targets->points);
-    return mag_cmp_2exp_si(radius, FARTHEST) <= 0;
+    return part == f->model && flat_taylor_reach(radius, t, targets) &&
+           mag_cmp_2exp_si(radius, FARTHEST) <= 0;
 }

@@ -6,10 +6,12 @@
 #include "kernel/taylor.h"
 #include "linalg/least_norm.h"
 
-/* Whether the model is a kernel's whose sites observe values. */
+/* Whether the model is a kernel's whose sites observe values. A gradient in parameters cancels as
+ * many bits as the dense method loses. */
 static inline bool flat_graded_fits(const flat_model *model)
 {
-    return !model->cut && !model->o->observed.by_point && model->free < model->o->n;
+    return !model->cut && !model->kernel->root->free && !model->o->observed.by_point &&
+           model->free < model->o->n;
 }
 
 /* Whether the dense method loses enough for an estimate to be worth its own time. */
@@ -18,12 +20,15 @@ static inline bool flat_graded_may_pay(const flat_model *model, const flat_deman
     return flat_graded_fits(model) && model->o->n >= 24 && demand->lost_bits >= 96;
 }
 
-/* Whether f's method is still the cheaper at f->prec bits, and the responses are not all zero. The
- * dense method proves those results to be exactly zero. */
+/* Whether a response is zero at all sites. Its results must then be exactly zero, as the dense
+ * method's are. */
+bool flat_graded_is_zero(const flat_factorisation *f, slong column);
+
+/* Whether f's method is still the cheaper at f->prec bits. */
 bool flat_graded_pays(const flat_factorisation *f);
 
-/* Sets the radius of a box around the targets. False unless they are values of the whole model, and
- * near enough to the sites. */
+/* Sets the radius of a box around the targets. False unless they are values or derivatives of the
+ * whole model, and near enough to the sites. */
 bool flat_graded_reaches(mag_t radius, const flat_taylor *t, const flat_factorisation *f,
                          const flat_model *part, const flat_functionals *targets);
 

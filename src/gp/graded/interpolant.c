@@ -39,8 +39,10 @@ static bool open_series(flat_taylor *t, const flat_model *model, const flat_dema
     const flat_observations *o = model->o;
     return flat_taylor_init(t, model->kernel, &o->sites.points, model->eps, o->n, false) &&
            t->gaussian && demand->means_only && !demand->pairs && !demand->weights &&
-           model->free == 0 && o->exact_sites == o->n && extend(t, FLAT_CORRECTOR_DEPTH) &&
-           (on_a_line(t) || t->features[o->n - 1].degree <= MOST_DEGREE);
+           flat_operator_is_identity(demand->of) && model->free == 0 && o->exact_sites == o->n &&
+           extend(t, FLAT_CORRECTOR_DEPTH) &&
+           (on_a_line(t) || t->features[o->n - 1].degree <= MOST_DEGREE) &&
+           flat_taylor_may_interpolate(t);
 }
 
 static flat_estimate estimate(const flat_model *model, const flat_demand *demand)
@@ -173,6 +175,9 @@ static bool solve(const flat_factorisation *f, interpolant *p, const flat_correc
 static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)
 {
     (void) missing, (void) err;
+    for (slong c = 0; c < f->model->o->columns; c++)
+        if (flat_graded_is_zero(f, c))
+            return FLAT_DECLINED;
     if (!flat_graded_pays(f))
         return FLAT_DECLINED;
     interpolant *p = f->state = flat_alloc(1, sizeof *p);
@@ -283,6 +288,7 @@ static flat_status moments(flat_target_moments *res, const flat_factorisation *f
     mag_init(radius);
     (void) err;
     bool served = arb_mat_is_empty(res->covariance) && arb_mat_is_empty(res->weights) &&
+                  targets->kind == &flat_point_values &&
                   flat_graded_reaches(radius, &p->taylor, f, part, targets);
     if (served)
         flat_tail_init(&tail, &p->taylor, &p->weights, radius);
