@@ -47,6 +47,7 @@ int main(void)
         {"split", add_split_tests},         {"gradient", add_gradient_tests},
         {"stencil", add_stencil_tests},     {"observed", add_observed_tests},
         {"sites", add_sites_tests},         {"graded", add_graded_tests},
+        {"least_norm", add_least_norm_tests},
     };
     Suite *suite = suite_create("flatlimit");
     for (int i = 0; i < COUNT(groups); i++)

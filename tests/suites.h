@@ -40,6 +40,7 @@ void add_sizes_tests(TCase *tests);
 void add_sites_tests(TCase *tests);
 void add_truth_tests(TCase *tests);
 void add_graded_tests(TCase *tests);
+void add_least_norm_tests(TCase *tests);
 
 int rounds(int usual);
 void seed_round(int round);

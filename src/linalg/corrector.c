@@ -142,16 +142,19 @@ static void bound_coupling(mag_t res, const flat_weighted_system *s, flat_fixed 
     mag_clear(error);
 }
 
-static double approx_weighed(const fmpz_t entry, const arb_t root)
+static void approx_weigh_column(double *res, slong step, flat_fixed a, slong b, const arb_t root)
 {
     slong exponent = flat_ball_exponent(root);
     fmpz_t mantissa;
     fmpz_init(mantissa);
     arf_get_fmpz_fixed_si(mantissa, arb_midref(root), exponent - WORD_BITS);
-    fmpz_mul(mantissa, mantissa, entry);
-    double value = flat_approx_double(mantissa, exponent - 2 * WORD_BITS);
+    double factor = flat_approx_double(mantissa, -WORD_BITS);
+    for (slong i = 0; i < a.rows; i++)
+    {
+        double value = factor * flat_approx_double(flat_fixed_at(a, i, b), exponent - WORD_BITS);
+        res[i * step] = fabs(value) < NEGLIGIBLE ? 0 : value;
+    }
     fmpz_clear(mantissa);
-    return fabs(value) < NEGLIGIBLE ? 0 : value;
 }
 
 static bool approx_factor(flat_corrector *c, const flat_weighted_system *s, flat_fixed a)
@@ -161,9 +164,8 @@ static bool approx_factor(flat_corrector *c, const flat_weighted_system *s, flat
     c->coupling = flat_alloc(c->n * step, sizeof(double));
     c->scale = flat_alloc(n, sizeof(double));
     c->factor = flat_alloc(c->n * n, sizeof(double));
-    for (slong i = 0; i < n; i++)
-        for (slong b = 0; b < rest; b++)
-            work[i * step + b] = approx_weighed(flat_fixed_at(a, i, n + b), s->root + n + b);
+    for (slong b = 0; b < rest; b++)
+        approx_weigh_column(work + b, step, a, n + b, s->root + n + b);
     flat_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, rest, n, 1, c->inverse, n, work, step,
                0, c->coupling, step);
     for (slong i = 0; i < n; i++)

@@ -33,7 +33,7 @@ typedef struct
 
 /* What suffices for the system that a corrector is made from: its precision, and -log2(far). */
 #define FLAT_CORRECTOR_PREC 124
-#define FLAT_CORRECTOR_DEPTH 46
+#define FLAT_CORRECTOR_DEPTH 38
 
 /* The system has one stem. False if V1 is not proved nonsingular that way. Initialises c in any
  * case. */

@@ -143,9 +143,9 @@ START_TEST(posteriors_agree_with_the_dense_method)
     seed_round(_i);
     slong dim = 1 + _i % 3;
     random_problem(&f, kernels[_i % 5], random_between(8, 14), dim,
-                   dim == 3                 ? "1e-20"
-                   : random_between(0, dim) ? "1e-10"
-                                            : "1e-3",
+                   dim == 3                           ? "1e-20"
+                   : dim == 2 || random_between(0, 1) ? "1e-10"
+                                                      : "1e-3",
                    RANDOM_CHOICE(noises));
     f.data.trend = random_between(0, 1) ? 0 : random_between(1, 2);
     compare(&f, &flat_graded_method, 320);
@@ -299,139 +299,69 @@ START_TEST(a_short_series_widens_the_form)
 }
 END_TEST
 
-/* Sets v to a matrix with entries below 1 that is up to `ulps` from the exact balls. */
-static void random_matrix(flat_fixed v, arb_mat_t exact, slong prec, slong ulps)
+/* The same for values and derivatives at targets, against the kernel itself. */
+START_TEST(a_short_series_widens_the_targets)
 {
-    for (slong i = 0; i < v.rows; i++)
-        for (slong j = 0; j < v.columns; j++)
-        {
-            fmpz *entry = flat_fixed_at(v, i, j);
-            fmpz_set_si(entry, random_between(-(1 << 20), 1 << 20));
-            fmpz_mul_2exp(entry, entry, (ulong) prec - 21);
-            arb_set_fmpz(arb_mat_entry(exact, i, j), entry);
-            fmpz_add_si(entry, entry, random_between(0, 1) ? ulps : -ulps);
-        }
-    arb_mat_scalar_mul_2exp_si(exact, exact, -prec);
-}
-
-/* The matrix is off by all that its ulps allow. In odd rounds the true one is singular. */
-START_TEST(elimination_encloses_the_true_matrix_or_refuses)
-{
+    static const char *const kernels[] = {"gaussian", "iq", "3*se(l=2)"};
+    static const char *const operators[] = {"1", "d1", "laplacian", "x1*d1^2-3"};
+    fixture f;
+    flat_taylor t;
+    flat_weights w;
+    flat_tail tail;
+    flat_operator *op;
+    arb_mat_t rows, column, truth;
+    arb_ptr g = flat_balls_new(4), form = g + 3;
+    mag_ptr mass = _mag_vec_init(5), radius = mass + 3, size = mass + 4;
     seed_round(_i);
-    slong n = random_between(2, 24), rest = random_between(1, 5), prec = 100, off = WORD(1) << 30;
-    flat_fixed v = flat_fixed_new(n, n + rest);
-    arb_mat_t exact, first, others, c;
-    flat_lu lu;
-    arb_t entry;
-    mag_t ulps;
-    arb_init(entry);
-    mag_init(ulps);
-    arb_mat_init(exact, n, n + rest);
-    arb_mat_init(c, n, rest);
-    arb_mat_window_init(first, exact, 0, 0, n, n);
-    arb_mat_window_init(others, exact, 0, n, n, n + rest);
-    random_matrix(v, exact, prec, off);
-    for (slong j = 0; _i % 2 && j < n; j++)
-        fmpz_add_si(flat_fixed_at(v, 0, j), flat_fixed_at(v, 1, j), random_between(-off, off));
-    mag_set_ui(ulps, 2 * (ulong) off);
-    ck_assert(flat_lu_init(&lu, v, ulps, prec, random_between(60, prec)) == !(_i % 2));
-    ck_assert(arb_mat_solve(c, first, others, 400));
-    for (slong k = 0; _i % 2 == 0 && k < n * rest; k++)
+    random_problem(&f, kernels[_i % 3], 9, random_between(1, 2), "1/50", "0");
+    ASSERT_OK(f, flat_operator_parse(&op, operators[_i % 4], f.points.dim, &f.err));
+    flat_functionals at = flat_functionals_of(op, &f.at);
+    ck_assert(flat_taylor_init(&t, f.kernel, &f.points, f.problem.eps.values, 10, false));
+    ck_assert(flat_taylor_extend(&t, 0, 1, 1000) && flat_taylor_reach(radius, &t, &at));
+    ck_assert(flat_weights_init(&w, &t, 300));
+    flat_tail_init(&tail, &t, &w, radius);
+    arb_mat_init(rows, 3, t.count);
+    arb_mat_init(column, 3, t.count);
+    arb_mat_init(truth, 3, 1);
+    arb_one(form);
+    ASSERT_OK(f, at.kind->kernel(truth, f.kernel, &at, NULL, t.eps, form, 300, &f.err));
+    flat_taylor_apply(rows, mass, &t, &at, radius, 300);
+    flat_taylor_envelope(g, &t, &f.at, 300);
+    for (slong k = 0; k < 3 * t.count; k++)
+        arb_mul(arb_mat_entry(rows, k % 3, k / 3), arb_mat_entry(rows, k % 3, k / 3),
+                w.root + k / 3, 300);
+    if (t.gaussian)
+        arb_mat_set(column, rows);
+    else
+        arb_mat_mul(column, rows, w.core, 300);
+    for (slong i = 0; i < 3; i++)
     {
-        flat_near_entry(entry, &lu.c, k / rest, k % rest);
-        ck_assert(arb_contains(entry, arb_mat_entry(c, k / rest, k % rest)));
-        ck_assert_int_lt(flat_mag_exponent(arb_radref(entry)), -20);
+        arb_ptr want = arb_mat_entry(truth, i, 0);
+        arb_div(want, want, g + i, 300);
+        arb_div(want, want, g + i, 300);
+        arb_dot(form, NULL, 0, arb_mat_entry(rows, i, 0), 1, arb_mat_entry(column, i, 0), 1,
+                t.count, 300);
+        ck_assert(!arb_overlaps(form, want));
+        _arb_vec_get_mag(size, arb_mat_entry(rows, i, 0), t.count);
+        flat_tail_widen(form, &tail, size, mass + i, size, mass + i);
+        ck_assert(arb_is_finite(form) && arb_contains(form, want));
     }
-    flat_lu_clear(&lu);
-    arb_mat_window_clear(first);
-    arb_mat_window_clear(others);
-    arb_mat_clear(exact);
-    arb_mat_clear(c);
-    arb_clear(entry);
-    mag_clear(ulps);
-}
-END_TEST
-
-/* W V^T (V W V^T)^-1 y. */
-static void least_norm_directly(arb_mat_t c, const arb_mat_t v, arb_srcptr root, arb_srcptr y)
-{
-    slong n = arb_mat_nrows(v), count = arb_mat_ncols(v), prec = 900;
-    arb_mat_t weighted, k, x;
-    arb_mat_init(weighted, count, n);
-    arb_mat_init(k, n, n);
-    arb_mat_init(x, n, 1);
-    arb_mat_transpose(weighted, v);
-    for (slong b = 0; b < 2 * count; b++)
-        _arb_vec_scalar_mul(arb_mat_entry(weighted, b / 2, 0), arb_mat_entry(weighted, b / 2, 0), n,
-                            root + b / 2, prec);
-    arb_mat_mul(k, v, weighted, prec);
-    for (slong i = 0; i < n; i++)
-        arb_set(arb_mat_entry(x, i, 0), y + i);
-    ck_assert(arb_mat_solve(x, k, x, prec));
-    arb_mat_mul(c, weighted, x, prec);
-    arb_mat_clear(weighted);
-    arb_mat_clear(k);
-    arb_mat_clear(x);
-}
-
-/* Rounds 1, 2 and 3 of every four spoil the inverse, the coupling and the factor in doubles. */
-START_TEST(a_spoilt_corrector_fails_and_its_bounds_hold)
-{
-    seed_round(_i);
-    slong n = random_between(3, 12), count = n + 20, lost;
-    flat_weighted_system s = {.root = flat_balls_new(count)};
-    flat_corrector corrector;
-    flat_least_norm found;
-    arb_ptr y = flat_balls_new(n + 1), gap = y + n;
-    arb_mat_t exact, c;
-    mag_t error;
-    mag_init(error);
-    mag_init(s.far);
-    arb_mat_init(exact, n, count);
-    arb_mat_init(c, count, 1);
-    flat_wide_init(&s.v, n, count, NULL, NULL, 300);
-    random_matrix(s.v.right, exact, 300, 1);
-    mag_one(s.v.ulps);
-    for (slong b = 0; b < count; b++)
-    {
-        arb_one(s.root + b);
-        arb_mul_2exp_si(s.root + b, s.root + b, 2 * (n - b));
-        arb_set_si(y + b % n, random_between(1, 1000));
-    }
-    least_norm_directly(c, exact, s.root, y);
-    ck_assert(flat_corrector_init(&corrector, &s));
-    double *const spoilt[] = {NULL, corrector.inverse, corrector.coupling, corrector.factor};
-    for (slong k = 0; _i % 4 && k < n * (_i % 4 == 2 ? corrector.rest : n); k++)
-        spoilt[_i % 4][k] *= 4;
-    flat_least_norm_init(&found, &lost, &corrector, y);
-    bool refined = flat_least_norm_refine(&found, &corrector, &s, y, -150);
-    ck_assert(_i % 4 == 3 || refined == (_i % 4 == 0));
-    for (slong b = 0; b < count; b++)
-    {
-        arb_set(gap, arb_mat_entry(c, b, 0));
-        if (b < found.count)
-            arb_sub(gap, gap, found.c + b, 900);
-        arb_add_error_mag(gap, found.cut);
-        mag_add(error, found.rest, found.beyond);
-        mag_mul_2exp_si(error, error, 2 * (n - b));
-        arb_add_error_mag(gap, b < n ? found.first : error);
-        ck_assert(arb_contains_zero(gap));
-        ck_assert(!refined || b >= found.count || flat_mag_exponent(arb_radref(gap)) < -60);
-    }
-    flat_least_norm_clear(&found);
-    flat_corrector_clear(&corrector);
-    flat_wide_clear(&s.v);
-    flat_balls_free(s.root, count);
-    flat_balls_free(y, n + 1);
-    arb_mat_clear(exact);
-    arb_mat_clear(c);
-    mag_clear(s.far);
-    mag_clear(error);
+    arb_mat_clear(rows);
+    arb_mat_clear(column);
+    arb_mat_clear(truth);
+    flat_balls_free(g, 4);
+    _mag_vec_clear(mass, 5);
+    flat_tail_clear(&tail);
+    flat_weights_clear(&w);
+    flat_taylor_clear(&t);
+    flat_operator_free(op);
+    fixture_clear(&f);
 }
 END_TEST
 
 void add_graded_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_short_series_widens_the_targets, 0, rounds(12));
     tcase_add_loop_test(tests, interpolants_agree_with_the_dense_method, 0, rounds(24));
     tcase_add_loop_test(tests, posteriors_agree_with_the_dense_method, 0, rounds(30));
     tcase_add_loop_test(tests, derivatives_agree_with_the_dense_method, 0, rounds(18));
@@ -439,6 +369,4 @@ void add_graded_tests(TCase *tests)
     tcase_add_loop_test(tests, what_does_not_fit_goes_to_the_dense_method, 0, 4);
     tcase_add_loop_test(tests, spectra_agree_with_the_direct_factor, 0, rounds(4));
     tcase_add_loop_test(tests, a_short_series_widens_the_form, 0, rounds(6));
-    tcase_add_loop_test(tests, elimination_encloses_the_true_matrix_or_refuses, 0, rounds(12));
-    tcase_add_loop_test(tests, a_spoilt_corrector_fails_and_its_bounds_hold, 0, rounds(12));
 }
