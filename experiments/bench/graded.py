@@ -29,6 +29,9 @@ save('-ascii', '-double', 'values.txt', 'v'); printf('%g', best);
 def table_of(n: int, dim: int, with_y: bool) -> str:
     """Random points in [-1, 1]^dim, and a smooth function of them."""
     points = [[RNG.uniform(-1, 1) for _ in range(dim)] for _ in range(n)]
+    if dim == 1 and with_y:
+        # Evenly spread sites would turn the rounding of y to doubles into the peer's error.
+        points = [[math.cos(math.pi * (k + 0.5 + x / 4) / n)] for k, (x,) in enumerate(points)]
     lines = [x + [math.sin(sum(x))] * with_y for x in points]
     return "".join(" ".join(f"{value:.15f}" for value in line) + "\n" for line in lines)
 
