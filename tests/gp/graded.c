@@ -2,6 +2,7 @@
 #include "spectrum/graded.h"
 #include "gp/graded/graded.h"
 #include "gp/posterior.h"
+#include "gp/stencil.h"
 #include "kernel/matrix.h"
 #include "linalg/eigensolver.h"
 #include "suites.h"
@@ -225,6 +226,33 @@ START_TEST(what_does_not_fit_goes_to_the_dense_method)
 }
 END_TEST
 
+/* A stencil's own response is zero, and must stay exactly so. */
+START_TEST(a_stencil_is_graded_only_where_that_pays)
+{
+    static const char *const cases[][2] = {
+        {"halton(60, dim=2)", "1e-200"}, {"halton(60, dim=2)", "1"}, {"grid(8,8)", "1e-200"}};
+    fixture f;
+    flat_stencil_system s;
+    flat_stencils found = {0};
+    slong missing = 0;
+    fixture_init(&f, "gaussian", cases[_i][0], cases[_i][1]);
+    read_points(&f.at, "0.4,0.3;");
+    flat_stencil_goal goal = {.at = &f.at, .trend = 2};
+    ASSERT_OK(f, flat_stencil_system_init(&s, &f.problem, &goal, f.problem.eps.values, &f.err));
+    const flat_factorisation *chosen = &s.p->factorisation;
+    if (_i == 0)
+    {
+        ASSERT_OK(f, flat_stencils_try(&found, &s, 300, &missing, &f.err));
+        ck_assert(arb_mat_is_zero(chosen->solution));
+        ck_assert_int_ge(arb_rel_accuracy_bits(found.lebesgue_constant.balls), 100);
+    }
+    ck_assert_ptr_eq(chosen->method, _i == 0 ? &flat_graded_method : &flat_weights_method);
+    flat_stencils_clear(&found);
+    flat_stencil_system_clear(&s);
+    fixture_clear(&f);
+}
+END_TEST
+
 START_TEST(spectra_agree_with_the_direct_factor)
 {
     static const char *const kernels[] = {"gaussian", "iq", "mq"};
@@ -367,6 +395,7 @@ void add_graded_tests(TCase *tests)
     tcase_add_loop_test(tests, derivatives_agree_with_the_dense_method, 0, rounds(18));
     tcase_add_loop_test(tests, scores_from_the_series_agree_with_balls, 0, 6);
     tcase_add_loop_test(tests, what_does_not_fit_goes_to_the_dense_method, 0, 4);
+    tcase_add_loop_test(tests, a_stencil_is_graded_only_where_that_pays, 0, 3);
     tcase_add_loop_test(tests, spectra_agree_with_the_direct_factor, 0, rounds(4));
     tcase_add_loop_test(tests, a_short_series_widens_the_form, 0, rounds(6));
 }

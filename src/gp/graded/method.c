@@ -27,6 +27,8 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
         return res;
     bool fits = open_series(&t, model), noisy = model->o->exact_sites == 0;
     slong lost = fits ? 2 * flat_graded_approx_loss(&t) + 56 : 0;
+    /* Some of many targets fall among crowded sites, where variances are smaller still. */
+    lost += fits && demand->targets > model->o->n ? t.features[model->o->n - 1].degree : 0;
     slong bits = flat_digits_to_bits(demand->digits) + lost;
     if (fits && lost < demand->lost_bits && flat_graded_extend(&t, bits + 24))
     {
@@ -36,6 +38,9 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
         res.nanoseconds = (noisy ? 2.5 : 1.5) * flat_graded_approx_cost(&t, bits) +
                           m * (2 * n + rest) * entry +
                           m * (n * (3 * n + 2 * rest) + (t.gaussian ? 0 : rest * rest)) * step;
+        /* The dense estimate is for a kernel that takes an exponential, and most others are
+         * cheaper. */
+        res.nanoseconds *= t.gaussian ? 1 : 1.7;
         res.numbers = (8 * n + 4 * FLAT_GRADED_BLOCK + (t.gaussian ? 0 : 2 * count)) * (n + rest);
         res.nanoseconds += demand->pairs ? m * n * (entry + 3 * n * step) : 0;
         res.numbers += demand->pairs ? 4 * m * (n + rest) : 0;
