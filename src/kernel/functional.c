@@ -1,5 +1,6 @@
 #include "kernel/functional.h"
 
+#include "core/parallel.h"
 #include "kernel/matrix.h"
 
 static flat_status kernel_values(arb_mat_t res, const flat_kernel *kernel,
@@ -30,7 +31,39 @@ static void monomial_value(flat_value *res, const int *exponents, const flat_fun
     flat_monomial_value(res->rational, exponents, flat_points_at(a->points, i), a->points->dim);
 }
 
-const flat_functional_kind flat_point_values = {kernel_values, series_value, monomial_value};
+typedef struct
+{
+    flat_value *res;
+    const flat_node *formula;
+    const flat_points *points;
+    slong prec;
+} formula_job;
+
+static void formula_at_point(void *context, slong i)
+{
+    const formula_job *job = context;
+    flat_formula_value(job->res + i, job->formula, flat_points_at(job->points, i), job->prec);
+}
+
+static flat_status formula_values(flat_value *res, const flat_node *formula,
+                                  const flat_functionals *a, slong prec, flat_error *err)
+{
+    (void) err;
+    return flat_parallel_try(formula_at_point, &(formula_job){res, formula, a->points, prec},
+                             a->points->count, 20 * flat_product_cost(prec))
+               ? FLAT_OK
+               : FLAT_CANCELLED;
+}
+
+const flat_functional_kind flat_point_values = {kernel_values, series_value, monomial_value,
+                                                formula_values, .local = true};
+
+const flat_functional_kind *flat_kind_of(const flat_operator *op)
+{
+    return flat_operator_is_identity(op) ? &flat_point_values
+           : op->box.count               ? &flat_integrals
+                                         : &flat_derivatives;
+}
 
 flat_functionals flat_values_at(const flat_points *points)
 {
@@ -41,15 +74,15 @@ flat_functionals flat_functionals_of(const flat_operator *op, const flat_points 
 {
     if (flat_operator_is_identity(op))
         return flat_values_at(points);
-    return op->box.count ? (flat_functionals){&flat_integrals, &op->corner, op}
-                         : (flat_functionals){&flat_derivatives, points, op};
+    const flat_functional_kind *kind = flat_kind_of(op);
+    return (flat_functionals){kind, kind->local ? points : &op->corner, op};
 }
 
 void flat_functionals_monomials(arb_mat_t res, slong first, const flat_monomials *m,
                                 const slong *indices, slong count, const flat_functionals *a,
                                 slong prec)
 {
-    if (a->kind == &flat_point_values)
+    if (flat_are_values(a))
     {
         flat_monomials_evaluate(res, first, m, indices, count, a->points, prec);
         return;

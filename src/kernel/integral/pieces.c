@@ -29,17 +29,21 @@ typedef struct
     fmpq *numbers;        /* by axis */
     arb_ptr balls;        /* the same */
     flat_continuation *c;
+    slong sector; /* in polar form, the axis whose t is largest */
 } piece;
+
+static bool is_held(const flat_region *r, slong k)
+{
+    return fmpq_equal(flat_region_end(r, k, 0), flat_region_end(r, k, 1));
+}
 
 static piece start(const flat_region *r, flat_continuation *c)
 {
-    slong dim = r->factor->dim;
-    return (piece){r,
-                   dim,
-                   r->y || r->factor->stationary ? dim : 2 * dim,
-                   flat_rationals_new(dim * NUMBERS),
-                   flat_balls_new(dim * NUMBERS),
-                   c};
+    slong dim = r->factor->dim, variables = r->y || r->factor->stationary ? dim : 2 * dim;
+    for (slong k = 0; k < dim; k++)
+        variables -= is_held(r, k);
+    return (piece){
+        r, dim, variables, flat_rationals_new(dim * NUMBERS), flat_balls_new(dim * NUMBERS), c};
 }
 
 static void stop(piece *p)
@@ -59,6 +63,12 @@ static bool map_axis(fmpq *n, const piece *p, slong k, bool below)
     {
         int sign = below ? -1 : 1;
         fmpq_set(n + Y, p->r->y + p->r->factor->axes[k]);
+        if (is_held(p->r, k))
+        {
+            fmpq_set(n + X, near);
+            fmpq_one(n + WEIGHT);
+            return below == (fmpq_cmp(near, n + Y) < 0);
+        }
         fmpq_set(n + X, fmpq_cmp(near, n + Y) * sign > 0 ? near : n + Y);
         fmpq_sub(n + X_RATE, far, n + X);
         fmpq_abs(n + WEIGHT, n + X_RATE);
@@ -97,18 +107,19 @@ static bool integrand(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     acb_init(weight);
     acb_init(rest);
     acb_one(weight);
-    for (slong k = 0; k < p->dim; k++)
+    for (slong k = 0, next = 0; k < p->dim; k++)
     {
+        acb_srcptr own = is_held(p->r, k) ? t : t + next++;
         slong axis = p->r->factor->axes[k];
         arb_srcptr n = p->balls + k * NUMBERS;
         acb_ptr x = p->c->x + axis, y = p->c->y + axis, gap = p->c->gap + axis;
         acb_one(rest);
-        acb_sub(rest, rest, t + k, prec);
+        acb_sub(rest, rest, own, prec);
         acb_mul_arb(weight, weight, n + WEIGHT, prec);
         if (!p->r->y)
             acb_mul(weight, weight, rest, prec);
-        acb_mul_arb(x, t + k, n + X_RATE, prec);
-        acb_mul_arb(y, t + k, n + Y_RATE, prec);
+        acb_mul_arb(x, own, n + X_RATE, prec);
+        acb_mul_arb(y, own, n + Y_RATE, prec);
         acb_set_arb(gap, n + X);
         if (fmpq_equal(p->numbers + k * NUMBERS + X, p->numbers + k * NUMBERS + Y))
             acb_zero(gap);
@@ -132,19 +143,72 @@ static bool integrand(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
     return analytic;
 }
 
+/* In a sector, its own t is the reach, and each other t is that times a variable. */
+static bool polar_integrand(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong prec)
+{
+    const piece *p = data;
+    acb_ptr plain = _acb_vec_init(p->variables);
+    _acb_vec_set(plain, t, p->variables);
+    acb_set(p->c->reach, t + p->sector);
+    for (slong k = 0; k < p->dim; k++)
+    {
+        acb_ptr direction = p->c->direction + p->r->factor->axes[k];
+        acb_set_arb(direction, p->balls + k * NUMBERS + X_RATE);
+        acb_sub_arb(direction, direction, p->balls + k * NUMBERS + Y_RATE, prec);
+        if (k == p->sector)
+            continue;
+        acb_mul(direction, direction, t + k, prec);
+        acb_mul(plain + k, t + k, p->c->reach, prec);
+    }
+    p->c->polar = true;
+    bool analytic = integrand(res, plain, data, pass, prec);
+    p->c->polar = false;
+    for (slong k = 1; k < p->dim; k++)
+        acb_mul(res, res, p->c->reach, prec);
+    _acb_vec_clear(plain, p->variables);
+    return analytic;
+}
+
+/* Whether x = y at the piece's first corner, and the kernel is rough there. */
+static bool has_cone(piece *p, slong prec)
+{
+    for (slong k = 0; k < p->dim; k++)
+        if (p->dim == 1 || is_held(p->r, k) ||
+            !fmpq_equal(p->numbers + k * NUMBERS + X, p->numbers + k * NUMBERS + Y))
+            return false;
+    acb_ptr t = _acb_vec_init(p->variables + 1), value = t + p->variables;
+    for (slong k = 0; k < p->variables; k++)
+    {
+        acb_set_d(t + k, k < p->dim ? 0 : 0.4);
+        mag_set_ui_2exp_si(arb_radref(acb_realref(t + k)), 1, -prec / 2);
+    }
+    bool smooth = integrand(value, t, p, FLAT_ON_CELL, prec) && acb_is_finite(value);
+    _acb_vec_clear(t, p->variables + 1);
+    return !smooth;
+}
+
+static void add_piece(arb_t res, flat_cubature *q, piece *p, double most_nodes)
+{
+    slong sectors = has_cone(p, q->prec) ? p->dim : 1;
+    arb_t part;
+    arb_init(part);
+    for (p->sector = 0; q->status == FLAT_OK && p->sector < sectors; p->sector++)
+        if (flat_integrate(part, q, sectors > 1 ? polar_integrand : integrand, p, p->variables,
+                           most_nodes / (double) sectors))
+            arb_add(res, res, part, q->prec);
+    arb_clear(part);
+}
+
 bool flat_pieces_integrate(arb_t res, flat_cubature *q, flat_continuation *c, const flat_region *r,
                            double most_nodes)
 {
     piece p = start(r, c);
-    arb_t part;
-    arb_init(part);
     arb_zero(res);
+    c->y_rests = r->y;
     q->status = p.variables > FLAT_MOST_VARIABLES ? FLAT_LIMIT : FLAT_OK;
     for (slong sides = 0; q->status == FLAT_OK && sides < WORD(1) << p.dim; sides++)
-        if (choose_piece(&p, sides, q->prec) &&
-            flat_integrate(part, q, integrand, &p, p.variables, ldexp(most_nodes, 1 - (int) p.dim)))
-            arb_add(res, res, part, q->prec);
-    arb_clear(part);
+        if (choose_piece(&p, sides, q->prec))
+            add_piece(res, q, &p, ldexp(most_nodes, 1 - (int) p.dim));
     stop(&p);
     return q->status == FLAT_OK;
 }
@@ -202,8 +266,8 @@ static fmpq *exact_rule(slong n)
 }
 
 /* Adds the weighted series at one node of the product rule. */
-static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n, slong node,
-                     flat_series_context *context)
+static void add_node(flat_series *res, const piece *p, const flat_program *program,
+                     const fmpq *rule, slong n, slong node, flat_series_context *context)
 {
     slong dim = p->r->box->dim;
     fmpq *x = flat_rationals_new(2 * dim + 1), *rest = x + 2 * dim;
@@ -214,10 +278,13 @@ static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n
     for (slong k = 0; k < p->dim; k++)
     {
         const fmpq *numbers = p->numbers + k * NUMBERS, *t = rule + node % n;
-        node /= n;
         fmpq_one(rest);
         fmpq_sub(rest, rest, t);
-        fmpq_mul(weight.rational, weight.rational, t + n);
+        if (!is_held(p->r, k))
+        {
+            node /= n;
+            fmpq_mul(weight.rational, weight.rational, t + n);
+        }
         fmpq_mul(weight.rational, weight.rational, numbers + WEIGHT);
         if (!p->r->y)
             fmpq_mul(weight.rational, weight.rational, rest);
@@ -235,7 +302,7 @@ static void add_node(flat_series *res, const piece *p, const fmpq *rule, slong n
             fmpq_addmul(z, numbers + SLIDE, rest);
         }
     }
-    flat_program_expand(value, &p->c->program, NULL, x, x + dim, context);
+    flat_program_expand(value, program, NULL, x, x + dim, context);
     if (!context->failed && !context->too_short)
     {
         flat_series_scale(value, value, &weight, context);
@@ -253,12 +320,29 @@ static bool has_periodic_part(const flat_node *node)
                     has_periodic_part(node->left) || has_periodic_part(node->right));
 }
 
-void flat_pieces_expand(flat_series *res, const flat_region *r, flat_series_context *context)
+/* The bit of each axis on which the box and the site lie on one side of 0. */
+static ulong one_sided(const flat_region *r)
+{
+    ulong axes = 0;
+    for (slong k = 0; k < r->factor->dim; k++)
+    {
+        slong axis = r->factor->axes[k];
+        int site = r->y ? fmpq_sgn(r->y + axis) : 0;
+        if ((fmpq_sgn(flat_region_end(r, k, 0)) >= 0 && site >= 0) ||
+            (fmpq_sgn(flat_region_end(r, k, 1)) <= 0 && site <= 0))
+            axes |= UWORD(1) << axis % FLINT_BITS;
+    }
+    return axes;
+}
+
+void flat_pieces_expand(flat_series *res, const flat_region *r, const flat_program *applied,
+                        flat_series_context *context)
 {
     const fmpq one = {1, 1};
     flat_continuation c;
     flat_continuation_init(&c, &r->factor->kernel, r->box->dim, &one, 128);
     piece p = start(r, &c);
+    c.one_sided = one_sided(r);
     slong n = context->order + 1;
     double nodes = pow((double) n, (double) p.variables);
     context->failed |= ldexp(nodes, (int) p.dim - 1) > MOST_EXPANSIONS ||
@@ -273,7 +357,7 @@ void flat_pieces_expand(flat_series *res, const flat_region *r, flat_series_cont
         for (slong node = 0; !context->failed && !context->too_short && node < (slong) nodes;
              node++)
         {
-            add_node(sum, &p, rule, n, node, context);
+            add_node(sum, &p, applied ? applied : &c.program, rule, n, node, context);
             context->failed |= flat_cancelled();
         }
     }
