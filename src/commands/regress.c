@@ -240,7 +240,8 @@ static flat_demand demand_of(const regress_job *job)
                          .pairs = options->covariance,
                          .weights = options->weights,
                          .of = job->at.of,
-                         .inverse = options->smoother || options->gradient};
+                         .inverse = options->smoother || options->gradient,
+                         .at = job->at.points == job->problem->points ? NULL : job->at.points};
 }
 
 static flat_status regress_result(flat_block *block, const void *context, const fmpq_t eps,
@@ -257,7 +258,7 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     status = flat_posterior_plan(job.p, job.options->dof, err);
     if (status == FLAT_OK)
         status = flat_targets_new(&job.targets, job.p, job.at, err);
-    if (status == FLAT_OK && job.options->mean_only && !job.options->weights)
+    if (status == FLAT_OK && !job.options->weights && !job.options->loo && !job.options->gradient)
         flat_posterior_expect_only(job.p, job.targets);
     if (status == FLAT_OK)
         status = prove_regression(block, &job, err);

@@ -35,8 +35,9 @@ typedef struct
     flat_program programs[2];
     flat_approx_plan plans[2];
     flat_monomials monomials;
-    double *basis;    /* the monomials about the middle point, a row for each */
-    double amplitude; /* eps^-p */
+    double *basis;                     /* the monomials about the middle point, a row for each */
+    double amplitude;                  /* eps^-p */
+    bool by_features, by_chain, dense; /* the ways to a score that may serve */
 } flat_criterion;
 
 /* The caller has filled in the fields down to `profile`. */
@@ -62,15 +63,42 @@ typedef struct
 bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat_criterion *c,
                                  const fmpq *y, const double *theta);
 
-/* Its two ways. The first is false also if it cannot be trusted. */
+/* Its three ways. Those in doubles are false also if they cannot be trusted, and the first if the
+ * rank is too high. */
+bool flat_score_by_features(flat_score *score, double *gradient, const flat_criterion *c,
+                            const fmpq *y, const double *theta);
 bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_criterion *c,
                            const fmpq *y, const double *theta);
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
                          const fmpq *y, const double *theta);
 
-/* A way for a flat Gaussian kernel whose noise is too small for doubles. False for any other. */
+/* One more, for a flat Gaussian kernel whose noise is too small for doubles. False for any other.
+ */
 bool flat_score_by_series(flat_score *score, double *gradient, const flat_criterion *c,
                           const fmpq *y, const double *theta);
+
+/* Whether features are worth trying, and whether balls by the Markov method beat doubles.
+ * FLAT_LIMIT: a dense matrix does not fit in memory. */
+bool flat_features_may_score(const flat_kernel *kernel, const flat_points *points);
+bool flat_chain_may_score(const flat_kernel *kernel, const flat_points *points);
+flat_status flat_criterion_check_room(slong n, flat_error *err);
+
+/* For a way that has no slopes of its own. `value` is NaN where there is no score. */
+typedef struct
+{
+    double (*value)(const void *context, const double *theta);
+    const void *context;
+    double step;   /* relative */
+    double centre; /* the value at theta, or NaN for central differences */
+} flat_differences;
+
+bool flat_approx_slopes(double *res, const flat_differences *d, const double *theta, slong count);
+
+/* Sets the score from the weights a = P y and the diagonal of P, which is `step` apart. Returns
+ * about how far it moves when each entry of K moves by 1. */
+double flat_criterion_approx_finish(flat_score *score, const flat_criterion *c, const double *data,
+                                    const double *a, const double *diagonal, slong step,
+                                    double logdet);
 
 /* Turns the lower triangle of K + noise into that of P. False if that fails in doubles. */
 bool flat_criterion_approx_invert(double *k, double *logdet, const flat_criterion *c);

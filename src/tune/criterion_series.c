@@ -4,7 +4,6 @@
  * where K needs three times their bits. */
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/cancel.h"
 #include "core/support.h"
@@ -22,8 +21,7 @@
 typedef struct
 {
     const flat_criterion *c;
-    double theta[FLAT_MAX_PARAMETERS + 1];
-    flat_kernel kernel; /* with those values */
+    flat_kernel kernel; /* its values are theta */
     flat_taylor taylor;
     slong width;          /* the monomials, the trend and y */
     long double *columns; /* their values at the points */
@@ -43,7 +41,7 @@ static long double approx_long(arb_t x)
 
 static double noise_at(const series *s, slong i)
 {
-    return s->c->noise ? fmpq_get_d(s->c->noise + i) : s->theta[s->c->count - 1];
+    return s->c->noise ? fmpq_get_d(s->c->noise + i) : s->kernel.values[s->c->count - 1];
 }
 
 static bool choose_monomials(series *s)
@@ -155,7 +153,7 @@ static long double orthogonalise(long double *squares, long double *a, const ser
 
 /* NaN if it cannot be trusted. A large score is far from the optimum, and its error may be large.
  */
-static long double value_at(double *scale, const series *s)
+static double value_at(double *scale, const series *s)
 {
     const flat_criterion *c = s->c;
     slong count = s->taylor.count, freedom = flat_criterion_freedom(c);
@@ -167,39 +165,35 @@ static long double value_at(double *scale, const series *s)
         logdet += logl(squares[k]);
     flint_free(a);
     *scale = (double) quadratic / (double) freedom;
-    return error < MOST_ERROR ? (quadratic + logdet + (double) freedom * log(2 * M_PI)) / 2 : NAN;
+    return error < MOST_ERROR
+               ? ((double) (quadratic + logdet) + (double) freedom * log(2 * M_PI)) / 2
+               : NAN;
 }
 
-static bool find_slopes(double *res, series *s)
+/* The monomials stay the same, so the score is smooth in theta. */
+static double value_nearby(const void *context, const double *theta)
 {
-    bool good = true;
-    for (slong k = 0; good && k < s->c->count; k++)
-    {
-        double centre = s->theta[k], high = centre * (1 + STEP), low = centre * (1 - STEP), scale;
-        s->theta[k] = high;
-        long double rise = value_at(&scale, s);
-        s->theta[k] = low;
-        rise -= value_at(&scale, s);
-        s->theta[k] = centre;
-        res[k] = (double) rise / (high - low);
-        good = isfinite(res[k]);
-    }
-    return good;
+    series moved = *(const series *) context;
+    double scale;
+    moved.kernel.values = theta;
+    moved.taylor.kernel = &moved.kernel;
+    return value_at(&scale, &moved);
 }
 
 bool flat_score_by_series(flat_score *score, double *gradient, const flat_criterion *c,
                           const fmpq *y, const double *theta)
 {
     series s = {c, .kernel = *c->kernel};
-    memcpy(s.theta, theta, (size_t) c->count * sizeof(double));
-    s.kernel.values = s.theta;
+    s.kernel.values = theta;
     bool good = choose_monomials(&s) && !c->loo;
     if (good)
     {
         fill_columns(&s, y);
-        score->value = (double) value_at(&score->scale, &s);
-        good =
-            isfinite(score->value) && (!gradient || find_slopes(gradient, &s)) && !flat_cancelled();
+        flat_differences steps = {value_nearby, &s, STEP, NAN};
+        score->value = value_at(&score->scale, &s);
+        good = isfinite(score->value) &&
+               (!gradient || flat_approx_slopes(gradient, &steps, theta, c->count)) &&
+               !flat_cancelled();
     }
     score->bits = good ? LDBL_MANT_DIG : score->bits;
     flat_taylor_clear(&s.taylor);
