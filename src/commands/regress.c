@@ -238,6 +238,8 @@ static flat_demand demand_of(const regress_job *job)
     return (flat_demand){.targets = job->at.points->count,
                          .means_only = options->mean_only,
                          .pairs = options->covariance,
+                         .weights = options->weights,
+                         .of = job->at.of,
                          .inverse = options->smoother || options->gradient,
                          .at = job->at.points == job->problem->points ? NULL : job->at.points};
 }

@@ -16,10 +16,12 @@ typedef struct
     slong digits;
     slong lost_bits; /* a guess at what the dense method loses */
     slong targets;
-    bool means_only;       /* only `solution` and the targets' means are read */
-    bool pairs;            /* the targets' covariances or weights */
-    bool inverse;          /* all of P */
-    const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
+    bool means_only;         /* only `solution` and the targets' means are read */
+    bool pairs;              /* the targets' covariances or weights */
+    bool inverse;            /* all of P */
+    bool weights;            /* all of `solution`, even with means_only */
+    const flat_operator *of; /* what the targets ask for; NULL for values */
+    const flat_points *at;   /* the targets' points, or NULL. They must outlive the factorisation */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,
      * or beside `sums`, `solution` and `precision` are then read at no other site. */
@@ -105,6 +107,9 @@ extern const flat_method flat_dense_method, flat_markov_method;
 
 /* For a semidefinite process of a low numerical rank, with noise at every site. */
 extern const flat_method flat_low_rank_method;
+
+/* For a flat, smooth kernel; the second for the means alone of a Gaussian without noise. */
+extern const flat_method flat_graded_method, flat_interpolant_method;
 
 /* Only on request: it bounds the targets' variances and weights, and nothing else. */
 extern const flat_method flat_weights_method;

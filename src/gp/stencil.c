@@ -40,9 +40,10 @@ static void init_units(flat_points *res, const flat_points *nodes)
     flat_sites_clear(&sites);
 }
 
-static bool chain_beats_substitution(const flat_factorisation *f)
+static bool structure_beats_substitution(const flat_factorisation *f)
 {
-    return flat_markov_method.estimate(f->model, &f->demand).nanoseconds <
+    return fmin(flat_markov_method.estimate(f->model, &f->demand).nanoseconds,
+                flat_graded_method.estimate(f->model, &f->demand).nanoseconds) <
            SUBSTITUTION_SHARE * f->estimate.nanoseconds;
 }
 
@@ -69,9 +70,10 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
                                         &s->o, eps, err);
     if (status != FLAT_OK)
         return status;
-    flat_posterior_expect(s->p, (flat_demand){.targets = targets.points->count, .pairs = true});
+    flat_posterior_expect(
+        s->p, (flat_demand){.targets = targets.points->count, .pairs = true, .of = goal->of});
     status = flat_posterior_plan(s->p, NULL, err);
-    if (status == FLAT_OK && few && chain_beats_substitution(&s->p->factorisation))
+    if (status == FLAT_OK && few && structure_beats_substitution(&s->p->factorisation))
     {
         s->p->factorisation.forced = false;
         status = flat_posterior_rescale(s->p, err);

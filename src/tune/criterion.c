@@ -243,7 +243,8 @@ bool flat_criterion_approx_score(flat_score *score, double *gradient, const flat
         return flat_score_in_balls(score, gradient, c, y, theta);
     if (!(c->by_features && flat_score_by_features(score, gradient, c, y, theta)) &&
         !(c->dense && flat_score_in_doubles(score, gradient, c, y, theta)))
-        return c->dense && flat_score_in_balls(score, gradient, c, y, theta);
+        return c->dense && (flat_score_by_series(score, gradient, c, y, theta) ||
+                            flat_score_in_balls(score, gradient, c, y, theta));
     score->bits = DBL_MANT_DIG;
     return true;
 }

@@ -72,6 +72,11 @@ bool flat_score_in_doubles(flat_score *score, double *gradient, const flat_crite
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
                          const fmpq *y, const double *theta);
 
+/* One more, for a flat Gaussian kernel whose noise is too small for doubles. False for any other.
+ */
+bool flat_score_by_series(flat_score *score, double *gradient, const flat_criterion *c,
+                          const fmpq *y, const double *theta);
+
 /* Whether features are worth trying, and whether balls by the Markov method beat doubles.
  * FLAT_LIMIT: a dense matrix does not fit in memory. */
 bool flat_features_may_score(const flat_kernel *kernel, const flat_points *points);
