@@ -1,6 +1,7 @@
 """The stored true values, at 30 digits."""
 
 import json
+import os
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -28,6 +29,9 @@ class Cases(ProgramTest):
 
     def test_cases(self):
         files = sorted((ROOT / "tests" / "cases").glob("*.json"))
+        # The sanitizers meet the same code on smaller problems.
+        if os.environ.get("FLAT_SANITIZE"):
+            files.remove(ROOT / "tests" / "cases" / "scale.json")
         self.assertTrue(files)
         for case in (case for name in files for case in json.loads(name.read_text())):
             with self.subTest(case["name"]):

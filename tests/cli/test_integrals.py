@@ -301,6 +301,10 @@ class Integrals(ProgramTest):
             )
             self.assertEqual(near["mean"], on["mean"])
 
+    def test_a_derivative_that_jumps_inside_the_box_is_refused(self):
+        data = ["--points", "0,1,d^2;0.5,2,1", "--observed", 3, "--of", "integral([0,2])"]
+        self.assert_refused("kinks", "regress", *data, "--kernel", "radial(max(1-r^2,0))")
+
     def test_observed_derivatives_against_close_sites(self):
         h = Fraction(1, 10**9)
         for dim, kernel, order, eps in [

@@ -71,12 +71,22 @@ static int choose_face(faces *f, slong choice)
     return sign;
 }
 
-/* A derivative passes under the integral if it has no cusp, and no kink, which no cell accepts. */
+static bool may_jump(const flat_program *p)
+{
+    for (slong i = 0; i < p->count; i++)
+        if (p->ops[i].kind == FLAT_OP_KINK)
+            return true;
+    return false;
+}
+
+/* A derivative passes under the integral if it has no cusp, and no kink, which no cell accepts. The
+ * faces would miss a jump between them. */
 static flat_status differentiate(flat_program *res, const faces *f)
 {
     flat_program_init_by_distances(res, &f->whole->factor->kernel, f->box.dim);
     flat_status status = flat_program_apply(res, NULL, &f->op, NULL);
-    return status == FLAT_OK && (res->cusp_count || f->held > MOST_HELD_AXES) ? FLAT_LIMIT : status;
+    bool refused = res->cusp_count || f->held > MOST_HELD_AXES || (f->held > 0 && may_jump(res));
+    return status == FLAT_OK && refused ? FLAT_LIMIT : status;
 }
 
 static flat_status at_corner(arb_t res, const faces *f, const fmpq_t eps, slong prec)
