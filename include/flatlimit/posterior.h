@@ -94,7 +94,7 @@ void flat_likelihood_clear(flat_likelihood *likelihood);
 
 /* The Gaussian log density of the data about the trend with its generalised least-squares
  * coefficients, as one row. It is the likelihood if there is no trend, and absent unless K + noise
- * is proved positive definite. FLAT_INPUT: eps = 0. */
+ * is proved positive definite. At eps = 0 it is the limit, which may be infinite. */
 flat_status flat_posterior_profile_likelihood(flat_array *res, flat_posterior *posterior,
                                               flat_error *err);
 
@@ -112,7 +112,9 @@ typedef enum
 /* The derivatives of an objective, absent where that is. There is a row for each parameter of a
  * kernel from flat_kernel_parse_free, and with `noise` a last one for the noise variance. Costs
  * O(n^3) operations, for each response if it is FLAT_LOO_MSE, and O(n^2) for each entry.
- * FLAT_INPUT: eps = 0, or `noise` with a variance for each row.
+ * At eps = 0 they are the limits of the derivatives, and absent also where that is not found.
+ * FLAT_INPUT: `noise` with a variance for each row, or the profile with a trend at eps = 0.
+ * FLAT_LIMIT: the series for eps = 0 would take too long.
  * FLAT_NO_ANSWER: the derivative is not known to exist, as at a corner of the kernel. */
 flat_status flat_posterior_gradient(flat_array *res, flat_posterior *posterior,
                                     flat_objective objective, bool noise, flat_error *err);

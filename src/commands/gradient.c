@@ -17,22 +17,48 @@ flat_status flat_regress_check_gradient(const flat_problem *problem, const flat_
         return FLAT_FAIL(err, FLAT_INPUT,
                          "the gradient needs a parameter marked with ~, as in --kernel "
                          "'~1*se(l=~2)' or --noise-var '~0.1'");
-    const fmpq *least = &(fmpq){1, 1};
-    for (slong i = 0; i < problem->eps.count; i++)
-        least = fmpq_is_zero(problem->eps.values + i) ? problem->eps.values + i : least;
-    return flat_gradient_check(o, least, in_noise(options), err);
+    return flat_gradient_check(o, in_noise(options), err);
 }
 
-flat_status flat_block_criteria(flat_block *block, const flat_posterior *p,
+static void add_likelihood(flat_block *block, const char *name, const char *growth_name,
+                           const char *finite_name, flat_likelihood *l)
+{
+    slong columns = l->value.columns;
+    add_values(block, name, NULL, &l->value);
+    flat_field *growth =
+        l->growth ? add_responses(block, growth_name, FLAT_WORDS, NULL, 1, columns) : NULL;
+    for (slong c = 0; growth && c < columns; c++)
+        flat_field_set_words(growth, c, l->growth[c] ? l->growth[c] : "");
+    add_values(block, finite_name, NULL, &l->finite_part);
+    flat_likelihood_clear(l);
+}
+
+static flat_status add_likelihoods(flat_block *block, flat_posterior *p, flat_error *err)
+{
+    flat_likelihood l = {0};
+    flat_status status = FLAT_OK;
+    flat_posterior_try_likelihood(&l, p);
+    if (!p->regime && l.value.absent[0])
+        flat_block_note(block, "The kernel is not positive definite on these points, so there is "
+                               "no likelihood, and the variances are formal.");
+    add_likelihood(block, "log_likelihood", "log_likelihood_growth", "log_likelihood_finite_part",
+                   &l);
+    if (p->o->trend.count == 0)
+        return FLAT_OK;
+    if (p->regime)
+        status = flat_limit_try_profile(&l, p, err);
+    else
+        flat_posterior_try_profile(&l.value, NULL, p);
+    add_likelihood(block, "profile_log_likelihood", "profile_log_likelihood_growth",
+                   "profile_log_likelihood_finite_part", &l);
+    return status;
+}
+
+flat_status flat_block_criteria(flat_block *block, flat_posterior *p,
                                 const flat_regress_options *options, flat_error *err)
 {
     flat_array a = {0};
-    flat_status status = FLAT_OK;
-    if (p->o->trend.count > 0 && !p->regime)
-    {
-        flat_posterior_try_profile(&a, NULL, p);
-        add_values(block, "profile_log_likelihood", NULL, &a);
-    }
+    flat_status status = add_likelihoods(block, p, err);
     flat_posterior_try_native_norm(&a, p);
     add_values(block, "native_norm", NULL, &a);
     for (int loo = 0; options->gradient && loo <= options->loo && status == FLAT_OK; loo++)

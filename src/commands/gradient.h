@@ -5,11 +5,11 @@
 #include "gp/posterior.h"
 #include "report/fill.h"
 
-/* Adds the profile likelihood, the native norm, and the gradients that the options ask for. */
-flat_status flat_block_criteria(flat_block *block, const flat_posterior *p,
+/* Adds the likelihoods, the native norm, and the gradients that the options ask for. */
+flat_status flat_block_criteria(flat_block *block, flat_posterior *p,
                                 const flat_regress_options *options, flat_error *err);
 
-/* Before any work: whether those gradients can be had at each eps of the problem. */
+/* Before any work: whether those gradients can be had. */
 flat_status flat_regress_check_gradient(const flat_problem *problem, const flat_observations *o,
                                         const flat_regress_options *options, flat_error *err);
 

@@ -75,23 +75,6 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
     return status;
 }
 
-static void add_likelihood(flat_block *block, const flat_posterior *p)
-{
-    flat_likelihood l = {0};
-    flat_posterior_try_likelihood(&l, p);
-    if (!p->regime && l.value.absent[0])
-        flat_block_note(block, "The kernel is not positive definite on these points, so there is "
-                               "no likelihood, and the variances are formal.");
-    add_values(block, "log_likelihood", NULL, &l.value);
-    flat_field *growth = l.growth ? add_responses(block, "log_likelihood_growth", FLAT_WORDS, NULL,
-                                                  1, l.value.columns)
-                                  : NULL;
-    for (slong c = 0; growth && c < l.value.columns; c++)
-        flat_field_set_words(growth, c, l.growth[c] ? l.growth[c] : "");
-    add_values(block, "log_likelihood_finite_part", NULL, &l.finite_part);
-    flat_likelihood_clear(&l);
-}
-
 static void add_left_out_orders(flat_block *block, const flat_order *orders, slong rows)
 {
     flat_field_set_order(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0,
@@ -181,10 +164,7 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
     if (status == FLAT_OK)
         status = add_prediction(block, job, err);
     if (status == FLAT_OK && !job->options->mean_only)
-    {
-        add_likelihood(block, job->p);
         status = flat_block_criteria(block, job->p, job->options, err);
-    }
     if (status != FLAT_OK)
         return status;
     add_rows(block, job);

@@ -12,21 +12,18 @@
 
 typedef struct
 {
-    const flat_posterior *p;
+    flat_posterior *p;
     flat_objective objective;
     bool noise;
     slong prec;
-    arb_mat_t inverse; /* P, or C^-1 for the profile */
+    flat_growth growth; /* of the true process against the model's, which divides P and a */
+    arb_mat_t inverse;  /* P, or C^-1 for the profile */
     flat_left_out left_out;
 } gradient_job;
 
-flat_status flat_gradient_check(const flat_observations *o, const fmpq_t eps, bool noise,
-                                flat_error *err)
+flat_status flat_gradient_check(const flat_observations *o, bool noise, flat_error *err)
 {
-    if (fmpq_is_zero(eps))
-        return FLAT_FAIL(err, FLAT_INPUT, "the gradient is not given at eps = 0; use a small eps");
-    if (o->observed.kind != flat_values_at(&o->sites.points).kind)
-        return FLAT_FAIL(err, FLAT_INPUT, "the gradient needs observations that are point values");
+
     if (noise && o->data->noise_count > 1)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "a gradient in the noise needs one variance for all rows");
@@ -79,15 +76,16 @@ static bool has_local_slope(const gradient_job *job, slong row)
 }
 
 /* This and the next set the lower triangle of w to 2 W, and `local` to twice the derivative in the
- * noise at a fixed C. Here 2 W = a a^T - P. */
+ * noise at a fixed C. Here 2 W = a a^T - P, of which a limit may leave one term. */
 static void weigh_likelihood(arb_mat_t w, arb_t local, arb_srcptr a, const gradient_job *job,
                              slong column)
 {
     const flat_observations *o = job->p->o;
     arb_ptr weight = flat_balls_new(2), precision = weight + 1;
-    for (slong g = 0; g < o->n; g++)
+    for (slong g = 0; g < o->n && job->growth != FLAT_VANISHES; g++)
         _arb_vec_neg(arb_mat_entry(w, g, 0), arb_mat_entry(job->inverse, g, 0), g + 1);
-    add_outer(w, a, a, job->prec);
+    if (job->growth != FLAT_GROWS)
+        add_outer(w, a, a, job->prec);
     for (slong row = 0; row < o->sites.rows; row++)
         if (has_local_slope(job, row))
         {
@@ -97,6 +95,19 @@ static void weigh_likelihood(arb_mat_t w, arb_t local, arb_srcptr a, const gradi
             arb_sub(local, local, precision, job->prec);
         }
     flat_balls_free(weight, 2);
+}
+
+/* 1/q below, in the model's units. Where the process grows, other rows at a site outweigh it. */
+static void row_variance(arb_t res, const gradient_job *job, slong row)
+{
+    const flat_observations *o = job->p->o;
+    slong g = o->sites.of_row[row];
+    if (job->growth == FLAT_STAYS)
+        arb_set(res, job->left_out.variance.balls + row);
+    else if (job->growth == FLAT_GROWS && !flat_observations_is_alone(o, row))
+        arb_zero(res);
+    else
+        arb_inv(res, arb_mat_entry(job->inverse, g, g), job->prec);
 }
 
 /* A row with the share s in site g has the weight local + s a_g and the precision
@@ -120,7 +131,8 @@ static void weigh_errors(arb_mat_t w, arb_t local, arb_srcptr a, const gradient_
         flat_value_get_ball(error, job->p->factorisation.responses.y + row * o->columns + column,
                             prec);
         arb_sub(error, error, flat_array_at(&job->left_out.mean, row, column), prec);
-        arb_mul(pull, error, job->left_out.variance.balls + row, prec);
+        row_variance(pull, job, row);
+        arb_mul(pull, pull, error, prec);
         arb_div_si(pull, pull, o->distinct_rows, prec);
         arb_mul_2exp_si(pull, pull, 2);
         if (has_local_slope(job, row))
@@ -167,54 +179,78 @@ static void weigh(arb_mat_t w, flat_array *res, const gradient_job *job, slong c
     {
         arb_mul_2exp_si(arb_mat_entry(w, g, g), arb_mat_entry(w, g, g), -1);
         arb_div_si(term, arb_mat_entry(w, g, g), o->rows_at[g], job->prec);
-        arb_add(slope, slope, term, job->prec);
+        if (job->growth != FLAT_GROWS)
+            arb_add(slope, slope, term, job->prec);
     }
     if (job->noise)
         arb_swap(flat_array_at(res, res->rows - 1, column), slope);
     flat_balls_free(a, o->n + 2);
 }
 
+/* Where the process vanishes, the misfit and the effect of noise diverge. */
+static void outgrow(flat_array *res, const gradient_job *job)
+{
+    slong first = job->objective == FLAT_LOO_MSE ? job->p->problem.kernel->parameter_count : 0;
+    for (slong cell = first * res->columns; cell < flat_array_cells(res); cell++)
+        flat_array_grow(res, cell, FLAT_GROWS, flat_posterior_accepts_zero(job->p));
+}
+
 static flat_status find_batch(flat_array *res, const gradient_job *job, slong first,
                               flat_error *err)
 {
     const flat_model *m = &job->p->model;
+    const flat_kernel *kernel = job->p->problem.kernel;
     slong count = FLINT_MIN(BATCH, res->columns - first);
+    arb_ptr drifts = flat_balls_new(kernel->parameter_count);
+    bool drifting = m->cut && job->objective != FLAT_LOO_MSE && job->growth != FLAT_VANISHES;
     arb_mat_struct w[BATCH];
     arb_mat_t sums;
     arb_t factor;
     arb_init(factor);
-    arb_mat_init(sums, m->kernel->parameter_count, count);
+    arb_mat_init(sums, kernel->parameter_count, count);
     for (slong c = 0; c < count; c++)
     {
         arb_mat_init(w + c, m->o->n, m->o->n);
         weigh(w + c, res, job, first + c);
     }
     flat_status status =
-        flat_kernel_weigh_slopes(sums, m->kernel, &m->o->sites.points, m->eps, w, job->prec, err);
+        m->cut ? flat_limit_weigh_slopes(sums, drifts, job->p, w, err)
+               : flat_kernel_weigh_slopes(sums, kernel, &m->o->observed, m->eps, w, job->prec, err);
     flat_model_factor(factor, m, job->prec);
     for (slong k = 0; k < arb_mat_nrows(sums); k++)
+    {
         _arb_vec_scalar_mul(flat_array_at(res, k, first), arb_mat_entry(sums, k, 0), count, factor,
                             job->prec);
+        arb_mul_2exp_si(drifts + k, drifts + k, -1);
+        for (slong c = first; drifting && c < first + count; c++)
+            arb_sub(flat_array_at(res, k, c), flat_array_at(res, k, c), drifts + k, job->prec);
+    }
     for (slong c = 0; c < count; c++)
         arb_mat_clear(w + c);
     arb_mat_clear(sums);
+    flat_balls_free(drifts, kernel->parameter_count);
     arb_clear(factor);
     return status;
 }
 
-/* Whether the objective has a value, which does not depend on the response. */
-static bool prepare(gradient_job *job)
+/* Makes the gradient absent for each response whose objective is. Returns whether any is left. */
+static bool prepare(flat_array *res, gradient_job *job)
 {
     flat_likelihood l = {0};
     flat_factorisation_inverse(job->inverse, &job->p->factorisation);
     if (job->objective == FLAT_LOO_MSE)
         flat_posterior_try_leave_one_out(&job->left_out, job->p);
-    else if (job->objective == FLAT_PROFILE_LOG_LIKELIHOOD)
+    else if (job->objective == FLAT_PROFILE_LOG_LIKELIHOOD && !job->p->regime)
         flat_posterior_try_profile(&l.value, job->inverse, job->p);
     else
         flat_posterior_try_likelihood(&l, job->p);
     const flat_array *value = job->objective == FLAT_LOO_MSE ? &job->left_out.mse : &l.value;
-    bool exists = flat_array_state(value, 0) != FLAT_ABSENT;
+    bool exists = false;
+    for (slong cell = 0; cell < flat_array_cells(res); cell++)
+    {
+        res->absent[cell] = value->absent[cell % res->columns];
+        exists |= !res->absent[cell];
+    }
     flat_likelihood_clear(&l);
     return exists;
 }
@@ -228,19 +264,22 @@ static void zero_scale_slope(flat_array *res, const flat_posterior *p)
         _arb_vec_zero(flat_array_at(res, k, 0), res->columns);
 }
 
-flat_status flat_posterior_try_gradient(flat_array *res, const flat_posterior *p,
+flat_status flat_posterior_try_gradient(flat_array *res, flat_posterior *p,
                                         flat_objective objective, bool noise, flat_error *err)
 {
-    gradient_job job = {p, objective, noise, flat_posterior_prec(p)};
+    gradient_job job = {p, objective, noise, flat_posterior_prec(p), flat_process_growth(p)};
     flat_status status = FLAT_OK;
     flat_array_reset(res, p->problem.kernel->parameter_count + noise, p->o->columns);
-    bool exists = prepare(&job);
+    bool exists = prepare(res, &job);
     for (slong first = 0; exists && first < res->columns && status == FLAT_OK; first += BATCH)
         status = find_batch(res, &job, first, err);
+    if (job.growth == FLAT_VANISHES)
+        outgrow(res, &job);
     if (objective == FLAT_LOO_MSE)
         zero_scale_slope(res, p);
-    for (slong cell = 0; !exists && cell < flat_array_cells(res); cell++)
-        flat_array_set_absent(res, cell);
+    for (slong cell = 0; cell < flat_array_cells(res); cell++)
+        if (res->absent[cell])
+            flat_array_set_absent(res, cell);
     flat_left_out_clear(&job.left_out);
     arb_mat_clear(job.inverse);
     return status == FLAT_UNDECIDED && flat_posterior_accepts_zero(p) ? FLAT_NO_ANSWER : status;

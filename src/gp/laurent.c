@@ -213,6 +213,26 @@ static void predict_point(void *context, slong i)
     flat_series_free(vector, s->size);
 }
 
+static void find_square(void *context, slong c)
+{
+    const solver *s = context;
+    flat_series_context *own = s->e.contexts + c;
+    flat_series *negated = flat_series_new(2, own), *y = negated + 1;
+    fmpq_t scaled;
+    fmpq_init(scaled);
+    for (slong site = 0; site < s->o->n; site++)
+    {
+        fmpq_div(scaled, s->y.mean[site * s->o->columns + c].rational, s->l->amplitude);
+        set_constant(y, scaled, own);
+        flat_series_submul(negated, y, at(s, s->size + c, site), own);
+    }
+    flat_series_shift(negated, s->l->problem->p);
+    take_leading(s->l->squares + c, &(double){0}, negated, flat_series_find_leading(negated, own),
+                 -1, false, own);
+    flat_series_free(negated, 2);
+    fmpq_clear(scaled);
+}
+
 static bool solve(solver *s, slong order, slong prec)
 {
     flat_elimination *e = &s->e;
@@ -228,10 +248,11 @@ static bool solve(solver *s, slong order, slong prec)
     flat_pair_expander_prepare(&s->expander, &s->l->targets, &s->o->observed);
     flat_pair_expander_prepare(&s->expander, &s->l->targets, &s->l->targets);
     s->rates = flat_alloc(s->l->targets.points->count, sizeof(double));
-    bool solved = flat_elimination_for(e, fill_site, s, s->o->n) &&
-                  flat_elimination_run(e, s->size) &&
-                  flat_elimination_for(e, substitute_back, s, s->sides) &&
-                  flat_elimination_for(e, predict_point, s, s->l->targets.points->count);
+    bool solved =
+        flat_elimination_for(e, fill_site, s, s->o->n) && flat_elimination_run(e, s->size) &&
+        flat_elimination_for(e, substitute_back, s, s->sides) &&
+        (!s->l->with_squares || s->cardinal || flat_elimination_for(e, find_square, s, s->sides)) &&
+        flat_elimination_for(e, predict_point, s, s->l->targets.points->count);
     for (slong i = 0; solved && i < s->l->targets.points->count; i++)
         s->l->rate = fmin(s->l->rate, s->rates[i]);
     flint_free(s->rates);
@@ -252,6 +273,7 @@ flat_laurent *flat_laurent_new(const flat_problem *problem, const flat_observati
     laurent->wanted = flat_alloc(count, sizeof(flat_wanted));
     laurent->means = flat_leadings_new(count * o->columns);
     laurent->variances = flat_leadings_new(count);
+    laurent->squares = flat_leadings_new(o->columns);
     laurent->finite_means = flat_values_new(count * o->columns);
     return laurent;
 }
@@ -264,6 +286,7 @@ void flat_laurent_free(flat_laurent *laurent)
     flint_free(laurent->wanted);
     flat_leadings_free(laurent->means, count * laurent->o->columns);
     flat_leadings_free(laurent->variances, count);
+    flat_leadings_free(laurent->squares, laurent->o->columns);
     flat_values_free(laurent->finite_means, count * laurent->o->columns);
     flint_free(laurent);
 }

@@ -26,6 +26,8 @@ typedef struct
     flat_wanted *wanted; /* by target: what was answered */
     flat_leading *means; /* by target and response */
     flat_leading *variances;
+    flat_leading *squares; /* by response: y^T P y, if `with_squares` and all y are rational */
+    bool with_squares;
     flat_value *finite_means; /* the limits of those that do not diverge, exact if they can be */
     double rate;              /* the least order of an error that the series showed */
     slong accuracy;           /* bits that they are good for */

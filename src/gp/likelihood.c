@@ -1,6 +1,6 @@
 /* The log likelihood, and how fast it diverges in the limit. */
 #include "core/support.h"
-#include "gp/posterior.h"
+#include "gp/gradient.h"
 
 void flat_likelihood_clear(flat_likelihood *likelihood)
 {
@@ -14,20 +14,27 @@ void flat_likelihood_clear(flat_likelihood *likelihood)
 
 /* That of the model. In the limit, its free groups count with their covariance in units of their
  * orders. */
-static void model_likelihood(flat_array *res, const flat_posterior *p, bool with_quadratic)
+static void model_likelihood(flat_array *res, const flat_posterior *p, const flat_posterior *whole,
+                             bool with_quadratic)
 {
     const flat_factorisation *f = &p->factorisation;
-    const flat_cut *cut = p->model.cut;
-    arb_t logdet;
-    arb_init(logdet);
+    const flat_cut *cut = whole->model.cut;
+    arb_ptr logdet = flat_balls_new(2), term = logdet + 1;
     if (cut)
     {
         arb_set_fmpq(logdet, p->amplitude, f->prec);
         arb_log(logdet, logdet, f->prec);
-        arb_mul_si(logdet, logdet, cut->free - p->o->trend.count, f->prec);
+        arb_mul_si(logdet, logdet, cut->free - whole->o->trend.count, f->prec);
         arb_add(logdet, logdet, cut->logdet, f->prec);
     }
-    arb_add(logdet, logdet, f->logdet, f->prec);
+    if (whole != p)
+    {
+        arb_const_pi(term, f->prec);
+        arb_mul_2exp_si(term, term, 1);
+        arb_log(term, term, f->prec);
+        arb_addmul_si(logdet, term, p->o->trend.count, f->prec);
+    }
+    arb_add(logdet, logdet, whole->factorisation.logdet, f->prec);
     arb_ptr value = flat_array_reset(res, 1, p->o->columns);
     for (slong c = 0; c < res->columns; c++, value++)
     {
@@ -36,10 +43,10 @@ static void model_likelihood(flat_array *res, const flat_posterior *p, bool with
         arb_addmul_ui(value, f->quadratic + c, with_quadratic, f->prec);
         arb_div_si(value, value, -2, f->prec);
         /* Each free function gives a definite model's bordered matrix one negative eigenvalue. */
-        if (f->negatives != p->model.free || (cut && cut->negatives > 0))
+        if (whole->factorisation.negatives != whole->model.free || (cut && cut->negatives > 0))
             flat_array_set_absent(res, c);
     }
-    arb_clear(logdet);
+    flat_balls_free(logdet, 2);
 }
 
 /* The determinant adds slope log(1/eps): half the sum of e - p over the eigenvalues eps^(e-p) that
@@ -108,12 +115,13 @@ static char *misfit_growth(flat_array *value, const flat_posterior *p, slong col
     return growth;
 }
 
-static void limit_likelihood(flat_likelihood *res, const flat_posterior *p)
+static void limit_likelihood(flat_likelihood *res, const flat_posterior *p,
+                             const flat_posterior *whole)
 {
     bool misfit = !p->model.noisy && p->regime->growth == FLAT_VANISHES && p->model.free < p->o->n;
     fmpq_t slope;
     fmpq_init(slope);
-    slong logarithms = determinant_slope(slope, p);
+    slong logarithms = determinant_slope(slope, whole);
     bool diverges = logarithms || !fmpq_is_zero(slope);
     if (diverges && !misfit)
         flat_array_set(&res->finite_part, &res->value);
@@ -135,10 +143,16 @@ static void limit_likelihood(flat_likelihood *res, const flat_posterior *p)
     fmpq_clear(slope);
 }
 
-void flat_posterior_try_likelihood(flat_likelihood *res, const flat_posterior *p)
+void flat_likelihood_about(flat_likelihood *res, const flat_posterior *p,
+                           const flat_posterior *whole)
 {
     flat_likelihood_clear(res);
-    model_likelihood(&res->value, p, p->model.noisy || p->regime->growth == FLAT_STAYS);
+    model_likelihood(&res->value, p, whole, p->model.noisy || p->regime->growth == FLAT_STAYS);
     if (p->regime)
-        limit_likelihood(res, p);
+        limit_likelihood(res, p, whole);
+}
+
+void flat_posterior_try_likelihood(flat_likelihood *res, const flat_posterior *p)
+{
+    flat_likelihood_about(res, p, p);
 }

@@ -5,6 +5,10 @@
 #include "core/support.h"
 #include "gp/gradient.h"
 
+/* Nobody asks for the norm by name, so its series must not hold up the predictions. */
+#define MOST_WORK 1e8
+#define MOST_SECONDS 1
+
 static void model_square(arb_t res, const flat_posterior *p, slong column)
 {
     const flat_factorisation *f = &p->factorisation;
@@ -28,8 +32,8 @@ static bool is_in_trend(const flat_observations *o, const fmpq *data)
                         o->trend.count);
 }
 
-/* The last group vanishes. If it does not show in the data, the group that holds them decides; the
- * limit for one that stays is not at hand. */
+/* The last group vanishes. If it does not show in the data, the group that holds them decides. If
+ * that stays, all later ones add to the limit, which is left absent here. */
 static void outgrow(flat_array *res, const flat_posterior *p, slong column, const fmpq *data)
 {
     const flat_cut *cut = p->model.cut;
@@ -46,10 +50,39 @@ static void outgrow(flat_array *res, const flat_posterior *p, slong column, cons
         (growth == FLAT_GROWS ? arb_zero : arb_pos_inf)(res->balls + column);
 }
 
-void flat_posterior_try_native_norm(flat_array *res, const flat_posterior *p)
+static void fill_by_series(flat_array *res, flat_posterior *p)
+{
+    bool needed = false, rational = true;
+    for (slong cell = 0; cell < p->o->n * res->columns; cell++)
+    {
+        needed |= res->absent[cell % res->columns];
+        rational &= p->factorisation.responses.mean[cell].exact;
+    }
+    if (!needed || !rational)
+        return;
+    const flat_points nowhere = {0, p->o->sites.points.dim};
+    flat_laurent *series = flat_regime_laurent(p->regime, flat_values_at(&nowhere));
+    series->seconds = MOST_SECONDS;
+    series->with_squares = true;
+    bool found =
+        flat_laurent_work(series) <= MOST_WORK &&
+        flat_laurent_predict(series, &(flat_wanted){0}, flat_posterior_prec(p), NULL) == FLAT_OK;
+    for (slong c = 0; found && c < res->columns; c++)
+        if (res->absent[c])
+        {
+            res->absent[c] = false;
+            arb_sqrtpos(res->balls + c, series->squares[c].coefficient, flat_posterior_prec(p));
+            flat_array_grow(res, c, flat_leading_growth(series->squares + c), true);
+        }
+    p->assumptions.coefficient |= found && series->assumed;
+    flat_laurent_free(series);
+}
+
+void flat_posterior_try_native_norm(flat_array *res, flat_posterior *p)
 {
     flat_growth growth = p->model.noisy ? FLAT_STAYS : p->regime->growth;
-    bool is_norm = flat_kernel_is_semidefinite_on(p->problem.kernel, &p->o->sites.points);
+    bool is_norm = flat_kernel_is_semidefinite_on(p->problem.kernel, &p->o->sites.points) ||
+                   flat_kernel_traits(p->problem.kernel, p->o->sites.points.dim).conditional > 0;
     bool vanishes = !p->model.has_process || p->model.rank == 0 || growth == FLAT_GROWS;
     arb_ptr norm = flat_array_reset(res, 1, p->o->columns);
     for (slong c = 0; c < res->columns; c++, norm++)
@@ -66,4 +99,6 @@ void flat_posterior_try_native_norm(flat_array *res, const flat_posterior *p)
             arb_sqrtpos(norm, norm, flat_posterior_prec(p));
         flat_rationals_free(data, p->o->n);
     }
+    if (is_norm && growth == FLAT_VANISHES)
+        fill_by_series(res, p);
 }

@@ -59,3 +59,38 @@ void flat_posterior_try_profile(flat_array *res, arb_mat_t inverse, const flat_p
     arb_mat_clear(rows);
     arb_clear(change);
 }
+
+/* det C is that of the same problem without its trend, which has a limit of its own. */
+flat_status flat_limit_try_profile(flat_likelihood *res, flat_posterior *p, flat_error *err)
+{
+    flat_data data = *p->o->data;
+    flat_observations o = *p->o;
+    data.trend = 0;
+    o.data = &data;
+    o.trend = (flat_monomials){0};
+    flat_posterior *whole = NULL;
+    flat_status status = FLAT_NO_ANSWER;
+    if (flat_kernel_is_semidefinite_on(p->problem.kernel, &o.sites.points))
+        status = flat_posterior_open_by(&whole, p->regime->expansion.route, NULL, &p->problem, &o,
+                                        p->eps, err);
+    if (status == FLAT_OK)
+    {
+        fmpq_set(whole->amplitude, p->amplitude);
+        status = flat_posterior_plan(whole, NULL, err);
+    }
+    if (status == FLAT_OK)
+        status = flat_posterior_factor(
+            whole, flat_posterior_prec(p) + FLINT_MAX(whole->lost_bits - p->lost_bits, 0),
+            &(slong){0}, err);
+    flat_likelihood_clear(res);
+    flat_array_reset(&res->value, 1, o.columns);
+    for (slong c = 0; c < o.columns; c++)
+        flat_array_set_absent(&res->value, c);
+    if (status == FLAT_OK)
+    {
+        flat_likelihood_about(res, p, whole);
+        p->assumptions.coefficient |= whole->assumptions.coefficient;
+    }
+    flat_posterior_free(whole);
+    return status == FLAT_UNDECIDED || status == FLAT_CANCELLED ? status : FLAT_OK;
+}

@@ -95,18 +95,23 @@ static flat_status ask_array(const flat_array *res, flat_posterior *p, flat_ques
 
 static flat_status find_profile(void *res, flat_posterior *p, flat_error *err)
 {
-    (void) err;
-    flat_posterior_try_profile(res, NULL, p);
-    return FLAT_OK;
+    if (!p->regime)
+    {
+        flat_posterior_try_profile(res, NULL, p);
+        return FLAT_OK;
+    }
+    flat_likelihood l = {0};
+    flat_status status = flat_limit_try_profile(&l, p, err);
+    flat_array_set(res, &l.value);
+    flat_likelihood_clear(&l);
+    return status;
 }
 
 flat_status flat_posterior_profile_likelihood(flat_array *res, flat_posterior *posterior,
                                               flat_error *err)
 {
     FLAT_ENTER(err, res, posterior);
-    if (posterior->regime)
-        return FLAT_FAIL(err, FLAT_INPUT,
-                         "the profile likelihood is not given at eps = 0; use a small eps");
+
     return ask_array(res, posterior, (flat_question){.ask = find_profile, .context = res}, err);
 }
 
@@ -142,7 +147,11 @@ flat_status flat_posterior_gradient(flat_array *res, flat_posterior *posterior,
     FLAT_ENTER(err, res, posterior);
     if ((unsigned) objective > FLAT_LOO_MSE)
         return FLAT_FAIL(err, FLAT_INPUT, "there is no such objective");
-    flat_status status = flat_gradient_check(posterior->o, posterior->eps, noise, err);
+    if (posterior->regime && objective == FLAT_PROFILE_LOG_LIKELIHOOD &&
+        posterior->o->trend.count > 0)
+        return FLAT_FAIL(err, FLAT_INPUT,
+                         "the gradient of the profile is not given at eps = 0; use a small eps");
+    flat_status status = flat_gradient_check(posterior->o, noise, err);
     flat_question q = {.ask = find_gradient,
                        .context = &(gradient_question){res, objective, noise},
                        .cells = flat_gradient_numbers(posterior->o) / 4,

@@ -3,9 +3,9 @@
  * P_gg. The first parts are local. In a limit that interpolates, the true process is the
  * model's times a factor that grows or vanishes, and the second parts are divided by that. */
 #include "core/support.h"
-#include "gp/posterior.h"
+#include "gp/gradient.h"
 
-static flat_growth process_growth(const flat_posterior *p)
+flat_growth flat_process_growth(const flat_posterior *p)
 {
     return p->model.noisy || p->model.free == p->o->n ? FLAT_STAYS : p->regime->growth;
 }
@@ -138,7 +138,7 @@ void flat_posterior_weights(flat_array *res, const flat_posterior *p)
 {
     const flat_observations *o = p->o;
     const flat_factorisation *f = &p->factorisation;
-    flat_growth growth = process_growth(p);
+    flat_growth growth = flat_process_growth(p);
     local_terms t;
     local_terms_init(&t, &p->factorisation);
     flat_array_reset(res, o->sites.rows, o->columns);
@@ -213,7 +213,7 @@ void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *
 {
     const flat_observations *o = p->o;
     const flat_factorisation *f = &p->factorisation;
-    flat_growth growth = process_growth(p);
+    flat_growth growth = flat_process_growth(p);
     bool accept_zero = flat_posterior_accepts_zero(p);
     arb_t precision, y;
     local_terms t;

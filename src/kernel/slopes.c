@@ -4,12 +4,16 @@
 
 #include "core/parallel.h"
 #include "core/support.h"
+#include "kernel/program/apply.h"
 #include "kernel/program/corners.h"
+#include "kernel/program/derive.h"
 #include "kernel/twins.h"
 
 typedef struct
 {
     const flat_kernel *kernel;
+    const flat_functionals *a;
+    const flat_operator *of_x, *of_y; /* only their pairs are summed */
     flat_program program;
     flat_evaluator evaluator;
     arb_mat_struct *w;
@@ -63,12 +67,14 @@ static void sum_row(void *context, slong index)
 {
     const slopes_job *job = context;
     slong length = job->n - index, i = length - 1, count = job->kernel->parameter_count;
+    if (flat_operator_at(job->a, i) != job->of_x)
+        return;
     arb_ptr slopes = flat_balls_new(count * length);
     flat_motion *motions = flat_alloc(job->program.value + 1, sizeof *motions);
     flat_row row;
     flat_row_init(&row, &job->evaluator, i);
     for (slong j = 0; j < length && !job->failed[i]; j++)
-        if (first_twin(job, i, j) == i * job->n + j &&
+        if (flat_operator_at(job->a, j) == job->of_y && first_twin(job, i, j) == i * job->n + j &&
             !find_slopes(slopes + j, length, &row, j, motions, job))
             job->failed[i] = j + 1;
     for (slong cell = 0; cell < count * job->weights; cell++)
@@ -94,25 +100,28 @@ static flat_status no_slope_at(const flat_points *points, slong i, slong j, flat
     return FLAT_UNDECIDED;
 }
 
-flat_status flat_kernel_weigh_slopes(arb_mat_t res, const flat_kernel *kernel,
-                                     const flat_points *points, const fmpq_t eps, arb_mat_struct *w,
-                                     slong prec, flat_error *err)
+static flat_status add_pairs(arb_mat_t res, slopes_job job, const fmpq_t eps, slong prec,
+                             flat_error *err)
 {
-    slong n = points->count, weights = arb_mat_ncols(res), count = kernel->parameter_count;
-    arb_mat_zero(res);
-    if (count == 0)
-        return FLAT_OK;
-    slopes_job job = {kernel, .w = w, .n = n, .weights = weights,
-                      .failed = flat_alloc(n, sizeof(slong))};
-    arb_mat_init(job.sums, n, count * weights);
-    flat_program_init(&job.program, kernel, points->dim);
+    const flat_kernel *kernel = job.kernel;
+    const flat_points *points = job.a->points;
+    slong n = job.n, weights = job.weights, count = kernel->parameter_count;
+    flat_status status =
+        flat_program_init_movable(&job.program, kernel, points->dim, job.of_x, job.of_y, err);
+    if (status != FLAT_OK)
+    {
+        flat_program_clear(&job.program);
+        return status;
+    }
     flat_program_derive(&job.program, count);
+    job.failed = flat_alloc(n, sizeof(slong));
+    arb_mat_init(job.sums, n, count * weights);
     flat_evaluator_init(&job.evaluator, &job.program, points, points, eps, kernel->values, prec);
-    job.twin = flat_twins_new(kernel, &job.evaluator);
+    job.twin = job.a->by_point ? NULL : flat_twins_new(kernel, &job.evaluator);
     for (slong c = 0; job.twin && c < weights; c++)
-        pool_twins(&job, w + c);
+        pool_twins(&job, job.w + c);
     double cost = (double) (n * job.program.slots[FLAT_OF_BOTH]) * flat_product_cost(prec);
-    flat_status status = flat_parallel_try(sum_row, &job, n, cost) ? FLAT_OK : FLAT_CANCELLED;
+    status = flat_parallel_try(sum_row, &job, n, cost) ? FLAT_OK : FLAT_CANCELLED;
     for (slong i = 0; i < n && status == FLAT_OK; i++)
     {
         for (slong k = 0; k < count; k++)
@@ -127,4 +136,77 @@ flat_status flat_kernel_weigh_slopes(arb_mat_t res, const flat_kernel *kernel,
     flint_free(job.failed);
     flint_free(job.twin);
     return status;
+}
+
+/* Each operator among them once. Release with flint_free. */
+static const flat_operator **list_operators(slong *count, const flat_functionals *a)
+{
+    const flat_operator **list = flat_alloc(a->points->count, sizeof(flat_operator *));
+    *count = 0;
+    for (slong i = 0; i < a->points->count; i++)
+    {
+        slong k = 0;
+        while (k < *count && list[k] != flat_operator_at(a, i))
+            k++;
+        list[k] = flat_operator_at(a, i);
+        *count += k == *count;
+    }
+    return list;
+}
+
+flat_status flat_kernel_weigh_slopes(arb_mat_t res, const flat_kernel *kernel,
+                                     const flat_functionals *a, const fmpq_t eps, arb_mat_struct *w,
+                                     slong prec, flat_error *err)
+{
+    slong count;
+    const flat_operator **list = list_operators(&count, a);
+    flat_status status = FLAT_OK;
+    arb_mat_zero(res);
+    for (slong pair = 0; kernel->parameter_count > 0 && pair < count * count && status == FLAT_OK;
+         pair++)
+        status = add_pairs(res,
+                           (slopes_job){kernel, a, list[pair / count], list[pair % count], .w = w,
+                                        .n = a->points->count, .weights = arb_mat_ncols(res)},
+                           eps, prec, err);
+    flint_free(list);
+    return status;
+}
+
+typedef struct
+{
+    flat_elimination *res;
+    const flat_functionals *a;
+    flat_applied_program applied;
+} series_job;
+
+static void expand_row(void *context, slong i)
+{
+    const series_job *job = context;
+    const flat_functionals *a = job->a;
+    for (slong j = 0; j <= i && flat_operator_at(a, i) == job->applied.of_x; j++)
+        if (flat_operator_at(a, j) == job->applied.of_y)
+            flat_program_expand(flat_elimination_at(job->res, i, j), &job->applied.program, NULL,
+                                flat_points_at(a->points, i), flat_points_at(a->points, j),
+                                job->res->contexts + i);
+}
+
+bool flat_kernel_expand_slopes(flat_elimination *res, const flat_kernel *kernel,
+                               const flat_functionals *a, slong parameter)
+{
+    slong count;
+    const flat_operator **list = list_operators(&count, a);
+    bool found = true;
+    for (slong pair = 0; pair < count * count && found; pair++)
+    {
+        series_job job = {res, a, {list[pair / count], list[pair % count]}};
+        flat_program *p = &job.applied.program;
+        res->context.failed |=
+            flat_program_init_movable(p, kernel, a->points->dim, job.applied.of_x, job.applied.of_y,
+                                      NULL) != FLAT_OK ||
+            !flat_program_derive_strictly(p, parameter);
+        found = flat_elimination_for(res, expand_row, &job, a->points->count);
+        flat_program_clear(p);
+    }
+    flint_free(list);
+    return found;
 }

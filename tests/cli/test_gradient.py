@@ -6,6 +6,10 @@ from program import ProgramTest
 
 DATA = ["--points", "0,0.1;1,0.9;2,1.2;3,0.8;5,-0.4;6,-0.2;8,1.1;9,1.9;11,1.6;12,0.7"]
 
+REPEATS = ["--points", "0,0.1;1,0.9;1,1.2;3,0.8;5,-0.4;5,-0.2;7,1"]
+SLOPES = ["--points", "0,1,1;0,0,d;1,2,1;1,-1,d;3,1,1;2,1,1", "--observed", 3]
+PLANE = ["halton(7, dim=2)", "--y", "exp(x1)*x2"]
+
 
 class Gradient(ProgramTest):
     def result(self, kernel, *options, data=DATA):
@@ -49,8 +53,11 @@ class Gradient(ProgramTest):
 
     def test_refusals(self):
         twice = ["--points", "0,1;0,1;1,2"]
+        at_zero = ["--gradient", "--eps=0", "--p=2", "--noise-var=1"]
         for pattern, status, *options in [
-            ("not given at eps = 0", 2, *DATA, "--kernel=~1*se", "--gradient", "--eps=1,0"),
+            ("limit of this gradient", 3, *DATA, "--kernel=se+sqrt(~0)*iq", *at_zero),
+            ("limit of this gradient", 3, *DATA, "--kernel=se+~0*exponential", *at_zero),
+            ("not known to have", 3, *SLOPES, "--kernel=radial((1+~1*r)*exp(-r))", "--gradient"),
             ("needs a parameter marked", 2, *DATA, "--kernel=se", "--gradient"),
             ("regress --gradient take", 2, *DATA, "--kernel=~1*se"),
             ("regress --gradient take", 2, *DATA, "--kernel=se", "--noise-var=~1"),
@@ -65,6 +72,54 @@ class Gradient(ProgramTest):
         self.assertIsNone(result["profile_log_likelihood"])
         self.assertIsNotNone(result["gradient"][0])
         self.assertEqual(self.result("~-1*se", "--gradient")["gradient"], [None])
+
+    def assert_tends(self, near, limit):
+        if isinstance(limit, list):
+            for pair in zip(near, limit, strict=True):
+                self.assert_tends(*pair)
+        elif math.isinf(float(limit)):
+            self.assertGreater(float(near) * math.copysign(1, float(limit)), 40)
+        else:
+            self.assertAlmostEqual(float(near), float(limit), delta=1e-12 * (1 + abs(float(near))))
+
+    def test_gradients_and_the_profile_tend_to_their_limits(self):
+        sum_of_two = "~2*matern(nu=3/2, l=~2) + ~1*rq(alpha=~2)"
+        for data, kernel, p, noise, *trend in [
+            (DATA, "~2*se(l=~1.5)", 4, "~0.1", "--trend", 0),
+            (DATA, "~2*se(l=~1.5) + ~1*iq", 3, "0"),
+            (DATA, sum_of_two, 3, "~0", "--trend", 0),
+            (REPEATS, sum_of_two, 3, "~0.1", "--trend", 1),
+            (REPEATS, sum_of_two, 5, "~0.1"),
+            (REPEATS, "~1*warp(se(l=~2), x+x^2) + ~2*linear", 2, "~0.1"),
+            (SLOPES, "~1*periodic(period=~3, l=~2) + ~1*se", 4, "~0.1", "--trend", 0),
+            (PLANE, "~1*se(l=[~1,~2])", 4, "~0.1", "--trend", 0),
+        ]:
+            options = ["--p", p, "--noise-var", noise, "--gradient", "--loo", *trend]
+            near, limit = (
+                self.result(kernel, *options, "--eps", eps, data=data) for eps in ("1e-40", 0)
+            )
+            for name in ["gradient", "loo_mse_gradient"] + ["profile_log_likelihood"] * bool(trend):
+                with self.subTest(kernel=kernel, p=p, name=name):
+                    self.assert_tends(near[name], limit[name])
+
+    def test_the_profile_has_a_finite_part(self):
+        options = ["--p", 3, "--noise-var", 0.1, "--trend", 0, "--eps"]
+        near, limit = (self.result("matern(nu=3/2)", *options, eps) for eps in ("1e-40", 0))
+        self.assertEqual(limit["profile_log_likelihood_growth"], "-2 log(1/eps)")
+        finite_part = float(near["profile_log_likelihood"]) + 80 * math.log(10)
+        self.assert_tends(finite_part, limit["profile_log_likelihood_finite_part"])
+
+    def test_all_later_groups_add_to_the_norm_of_a_constant(self):
+        # Under the Gaussian kernel, degree 2k adds binomial(2k, k) / 4^k to its square.
+        ones = ["--points", "0,1;1,1;3,1;4,1;6,1"]
+        norm = self.result("se", "--eps", 0, data=ones)["native_norm"]
+        self.assert_tends(norm, math.sqrt(1 + 1 / 2 + 3 / 8))
+
+    def test_a_conditional_kernel_has_a_seminorm(self):
+        # The weights are (-1, 2, -1) / 4 under |x - y|^3.
+        hat = ["--points", "0,0;1,1;2,0"]
+        norm = self.result("polyharmonic(3)", "--trend", 1, data=hat)["native_norm"]
+        self.assert_tends(norm, math.sqrt(1 / 2))
 
     def test_the_norm_tends_to_its_limit(self):
         for kernel, *options in [

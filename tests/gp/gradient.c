@@ -129,6 +129,32 @@ START_TEST(gradients_match_central_differences)
 }
 END_TEST
 
+START_TEST(gradients_of_observed_derivatives_match_central_differences)
+{
+    static const char *const smooth[] = {
+        "~2*se(l=[~0.5,~0.8]) + ~0.3*linear",
+        "~1*matern(nu=5/2, l=~0.7) * periodic(period=~1.3, l=~2)",
+        "matern(nu=7/3, l=~0.6) + rq(alpha=~2, l=~0.4) + wendland(d=2, k=2, l=~1.5)",
+        "warp(matern(nu=5/2), x + ~0.2*sin(~3*x)) + modulate(iq, ~2*sinc(x1))",
+        "radial(exp(-r^2)*(1+~0.1*r^5)) + spectral(frequency=~0.7)"};
+    static const char *const texts[] = {"d1", "x1*d2+1", "laplacian"};
+    seed_round(_i);
+    fixture f;
+    flat_operator *ops[3];
+    observe(&f, smooth[_i], "0,0;0,0;0,0;1,0.3;1,0.3;0.5,1;0.2,0.7", "0.9");
+    fixture_observe(&f, "1", "0.1");
+    for (int k = 0; k < 3; k++)
+        ASSERT_OK(f, flat_operator_parse(ops + k, texts[k], 2, &f.err));
+    f.problem.observed =
+        (const flat_operator *[]){ops[0], NULL, ops[2], ops[1], ops[1], NULL, ops[0]};
+    f.data.trend = _i % 2;
+    assert_matches_differences(&f, _i % 3, true);
+    for (int k = 0; k < 3; k++)
+        flat_operator_free(ops[k]);
+    fixture_clear(&f);
+}
+END_TEST
+
 START_TEST(pairs_at_one_distance_share_their_slopes)
 {
     seed_round(_i);
@@ -235,6 +261,7 @@ END_TEST
 void add_gradient_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, gradients_match_central_differences, 0, rounds(42));
+    tcase_add_loop_test(tests, gradients_of_observed_derivatives_match_central_differences, 0, 5);
     tcase_add_loop_test(tests, pairs_at_one_distance_share_their_slopes, 0, 3);
     tcase_add_loop_test(tests, a_corner_has_no_gradient_unless_it_is_flattened, 0, 7);
     tcase_add_loop_test(tests, the_profile_is_the_likelihood_about_the_fitted_trend, 0, rounds(6));

@@ -10,4 +10,10 @@
 flat_status flat_program_apply(flat_program *p, const flat_operator *of_x,
                                const flat_operator *of_y, flat_error *err);
 
+/* Initialises p in any case, with that value of the kernel in a form that can be derived in the
+ * parameters. Fails as the last does. */
+flat_status flat_program_init_movable(flat_program *p, const flat_kernel *kernel, slong dim,
+                                      const flat_operator *of_x, const flat_operator *of_y,
+                                      flat_error *err);
+
 #endif

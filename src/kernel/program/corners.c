@@ -83,7 +83,7 @@ static flat_motion motion_of(const flat_row *row, const flat_motion *motions, co
         (arithmetic && op->operation == FLAT_ADD))
         return all;
     operand a = operand_of(row, motions, op, 0);
-    if (op->kind == FLAT_OP_IF_ZERO || op->kind == FLAT_OP_IF_POSITIVE)
+    if (op->count == 3)
         return choice(op, a, operand_of(row, motions, op, 1), operand_of(row, motions, op, 2),
                       row->e->prec);
     if (arithmetic && op->operation == FLAT_MAXIMUM)

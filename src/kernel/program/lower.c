@@ -18,7 +18,8 @@ typedef struct
     const view *points;
     const flat_node *leaf; /* whose axes x1, x2, .. count */
     int side;
-    slong axis; /* the one that a bare x means */
+    slong axis;         /* the one that a bare x means */
+    bool signed_radius; /* so its powers cannot come from r^2 */
 } scope;
 
 static slong lower_kernel(flat_program *p, const flat_node *node, const view *v);
@@ -77,7 +78,7 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
         return flat_emit_primitive(p, node->primitive, s->square, node->number);
     if (s && node->type == FLAT_RADIUS)
         return s->radius = s->radius < 0 ? radius_power(p, s, &(fmpq){1, 1}) : s->radius;
-    if (s && node->type == FLAT_POW && node->left->type == FLAT_RADIUS &&
+    if (s && !s->signed_radius && node->type == FLAT_POW && node->left->type == FLAT_RADIUS &&
         node->right->type == FLAT_NUMBER)
         return radius_power(p, s, node->right->number);
     slong left = lower_formula(p, node->left, s);
@@ -307,6 +308,12 @@ slong flat_emit_of_point(flat_program *p, const flat_node *formula, int side)
                              &(scope){.points = &(view){p->dim, {point}}, .leaf = &(flat_node){0}});
     flint_free(point);
     return op;
+}
+
+slong flat_emit_of_radius(flat_program *p, const flat_node *formula, slong r)
+{
+    return lower_formula(p, formula,
+                         &(scope){flat_emit_product(p, r, r), r, .signed_radius = true});
 }
 
 void flat_program_init_formula(flat_program *p, const flat_node *formula, slong dim)

@@ -20,8 +20,8 @@ typedef enum
     FLAT_OP_PRIMITIVE,  /* `primitive` of the order `number`, at a = r^2 */
     FLAT_OP_LIMIT,      /* a if that is finite, else the limit of the formula `node` at 0 */
     FLAT_OP_TAYLOR,  /* derivative `index` at 0, in r^2, of the even powers in the formula `node` */
-    FLAT_OP_IF_ZERO, /* a = 0 ? b : c. With a `node`, derivative `index` of that formula in a = r^2
-                      */
+    FLAT_OP_IF_ZERO, /* a = 0 ? b : c. With a `node`, derivative `index` of that formula in a = r^2;
+                        with an `index` alone, that of `function` in a */
     FLAT_OP_IF_POSITIVE, /* a > 0 ? b : c */
     FLAT_OP_KINK,        /* the same, but undefined at a = 0 */
     FLAT_OP_DOT,         /* a1 b1 + a2 b2 + .. */
@@ -156,9 +156,8 @@ slong flat_emit_dot(flat_program *p, const slong *a, const slong *b, slong count
 /* A formula in the coordinates of x (side 0) or of y, without eps. */
 slong flat_emit_of_point(flat_program *p, const flat_node *formula, int side);
 
-/* The derivative of a function or a power in its k-th operand. It may read 0/0 where the first is
- * 0. */
-slong flat_emit_slope(flat_program *p, slong i, slong k);
+/* A formula in r, at an operation of either sign. */
+slong flat_emit_of_radius(flat_program *p, const flat_node *formula, slong r);
 
 /* A formula in the names a and f, which stand for those operations. */
 slong flat_emit_formula(flat_program *p, const char *text, slong a, slong f);

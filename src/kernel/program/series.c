@@ -161,6 +161,8 @@ static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
         return NO_POLYNOMIAL;
     bool number =
         op->count == 2 && power->kind == FLAT_OP_ARITHMETIC && power->operation == FLAT_NUMBER;
+    if (op->kind == FLAT_OP_ROOT && fmpq_sgn(&op->number) > 0 && vanishes(m, a))
+        return 0;
     if (op->primitive)
         op->primitive->expand(res, &op->number, m->context);
     else if (op->kind == FLAT_OP_ROOT)
