@@ -23,6 +23,7 @@ void add_regression_tests(TCase *tests);
 void add_regime_tests(TCase *tests);
 void add_route_tests(TCase *tests);
 void add_posterior_tests(TCase *tests);
+void add_markov_tests(TCase *tests);
 void add_gradient_tests(TCase *tests);
 void add_observed_tests(TCase *tests);
 void add_dpp_tests(TCase *tests);
@@ -36,6 +37,7 @@ void add_table_tests(TCase *tests);
 void add_request_tests(TCase *tests);
 void add_cancel_tests(TCase *tests);
 void add_sizes_tests(TCase *tests);
+void add_sites_tests(TCase *tests);
 void add_truth_tests(TCase *tests);
 
 int rounds(int usual);
