@@ -50,6 +50,19 @@ static flat_status add_description(flat_block *block, const flat_posterior *p)
     return status;
 }
 
+static void explain_variances(flat_block *block, const flat_functionals *at, const flat_array *v)
+{
+    for (slong i = 0; at->kind == &flat_derivatives && i < v->rows; i++)
+        if (v->absent[i])
+        {
+            flat_block_note(
+                block,
+                "Where no variance is given, a term of the kernel lacks this derivative, but the "
+                "variance is not proved infinite: rough terms may cancel, or vanish with eps.");
+            return;
+        }
+}
+
 static flat_status add_prediction(flat_block *block, const regress_job *job, flat_error *err)
 {
     flat_prediction r = {0};
@@ -64,6 +77,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
         }
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
+    if (status == FLAT_OK && !job->options->mean_only)
+        explain_variances(block, &job->at, &r.variance.values);
     flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
                       &r.mean);
     if (!job->options->mean_only)
@@ -286,7 +301,7 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     const flat_points *at = targets.points;
     flat_status status = flat_problem_check_form(problem, true, err);
     if (status == FLAT_OK)
-        status = flat_check_targets(problem, at, err);
+        status = flat_check_targets(problem, targets, err);
     if (status == FLAT_OK && options->compare_double && !data->truth)
         status = FLAT_FAIL(err, FLAT_INPUT, "errors are measured against --truth; give it");
     if (status == FLAT_OK && options->mean_only &&

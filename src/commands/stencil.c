@@ -68,9 +68,13 @@ static flat_status fill_stencils(void *context, flat_block *block, slong prec,
     if (status == FLAT_OK)
         add_stencils(block, &stencils);
     flat_stencils_clear(&stencils);
-    return status == FLAT_OK && job->options->compare_double && !job->system->p->regime
-               ? compare_double(block, job->system, err)
-               : status;
+    if (status != FLAT_OK || !job->options->compare_double)
+        return status;
+    if (!job->system->p->regime)
+        return compare_double(block, job->system, err);
+    flat_block_note(block,
+                    "At eps = 0 there is no system to solve in doubles, so nothing is compared.");
+    return FLAT_OK;
 }
 
 /* A regression's remedy for a singular system is noise, which stencils do not have. */
@@ -106,32 +110,106 @@ typedef struct
     flat_points at;
     slong first; /* their place among all targets */
     slong *nearest;
+    flat_points offsets; /* by target: its nodes less itself, if only those matter */
+    flat_sites shapes;   /* the distinct ones */
+    slong *examples;     /* by shape: its first target */
     flat_list eps;
     flat_block *parts; /* by eps and target */
 } local_job;
 
-static flat_status local_step(void *context, slong index, flat_error *err)
+/* Doubles would round a trend about another origin differently. */
+static bool only_offsets_matter(const stencil_job *job)
 {
-    const local_job *job = context;
-    slong i = index % job->at.count, count = job->whole->options->neighbours;
-    const slong *rows = job->nearest + i * count;
-    flat_points nodes, at = {1, job->at.dim, flat_points_at(&job->at, i)};
-    flat_problem problem = *job->whole->problem;
-    flat_stencil_goal goal = *job->whole->goal;
-    flat_points_select(&nodes, problem.points, rows, count);
-    problem.points = &nodes;
-    goal.at = &at;
+    const flat_operator *of = job->goal->of;
+    bool same = flat_kernel_traits(job->problem->kernel, job->problem->points->dim).stationary &&
+                !job->options->compare_double;
+    for (slong k = 0; of && k < of->count; k++)
+        same &= !of->terms[k].coefficient->varies;
+    return same;
+}
+
+/* On a grid most stencils are translates of a few. About its target, each also loses the fewest
+ * bits. */
+static void find_shapes(local_job *job)
+{
+    slong count = job->whole->options->neighbours, dim = job->at.dim;
+    flat_points_init(&job->offsets, job->at.count, count * dim);
+    for (slong cell = 0; cell < job->at.count * count * dim; cell++)
+        fmpq_sub(job->offsets.x + cell,
+                 flat_points_at(job->whole->problem->points, job->nearest[cell / dim]) + cell % dim,
+                 flat_points_at(&job->at, cell / dim / count) + cell % dim);
+    flat_sites_init(&job->shapes, &job->offsets);
+    job->examples = flat_alloc(job->shapes.points.count, sizeof(slong));
+    for (slong i = job->at.count - 1; i >= 0; i--)
+        job->examples[job->shapes.of_row[i]] = i;
+}
+
+/* The step whose results this one has too. */
+static slong example_of(const local_job *job, slong index)
+{
+    slong i = index % job->at.count;
+    return job->examples ? index - i + job->examples[job->shapes.of_row[i]] : index;
+}
+
+static void start_part(const local_job *job, slong index)
+{
+    slong count = job->whole->options->neighbours;
+    flat_block_truncate(job->parts + index, 0);
     flat_field *field =
         flat_block_matrix(job->parts + index, "nodes", FLAT_COUNT, "point", 1, "node", count);
     for (slong k = 0; k < count; k++)
-        flat_field_set_count(field, k, rows[k] + 1);
-    flat_status status =
-        stencil_result(job->parts + index, &(stencil_job){&problem, &goal, job->whole->options},
-                       job->eps.values + index / job->at.count, err);
+        flat_field_set_count(field, k, job->nearest[index % job->at.count * count + k] + 1);
+}
+
+static flat_status solve_part(const local_job *job, slong index, const flat_points *nodes,
+                              fmpq *target, flat_error *err)
+{
+    flat_problem problem = *job->whole->problem;
+    flat_stencil_goal goal = *job->whole->goal;
+    problem.points = nodes;
+    goal.at = &(flat_points){1, nodes->dim, target};
+    start_part(job, index);
+    return stencil_result(job->parts + index, &(stencil_job){&problem, &goal, job->whole->options},
+                          job->eps.values + index / job->at.count, err);
+}
+
+static flat_status local_step(void *context, slong index, flat_error *err)
+{
+    const local_job *job = context;
+    slong i = index % job->at.count, count = job->whole->options->neighbours, dim = job->at.dim;
+    flat_status status = example_of(job, index) == index ? FLAT_DECLINED : FLAT_OK;
+    if (status != FLAT_OK && job->examples)
+    {
+        fmpq *origin = flat_rationals_new(dim);
+        status = solve_part(
+            job, index, &(flat_points){count, dim, flat_points_at(&job->offsets, i)}, origin, err);
+        flat_rationals_free(origin, dim);
+    }
+    /* A message about the input must name the caller's points. */
+    if (status == FLAT_DECLINED || status == FLAT_INPUT)
+    {
+        flat_points nodes;
+        flat_points_select(&nodes, job->whole->problem->points, job->nearest + i * count, count);
+        status = solve_part(job, index, &nodes, flat_points_at(&job->at, i), err);
+        flat_points_clear(&nodes);
+    }
     if (status != FLAT_OK && status != FLAT_CANCELLED)
         flat_error_set(err, "target %ld: %s", job->first + i + 1, err->message);
-    flat_points_clear(&nodes);
     return status;
+}
+
+/* The notes are not needed twice. */
+static void copy_examples(const local_job *job, slong steps)
+{
+    for (slong index = 0; index < steps; index++)
+    {
+        const flat_block *example = job->parts + example_of(job, index);
+        if (example == job->parts + index)
+            continue;
+        start_part(job, index);
+        for (slong f = 1; f < example->count; f++)
+            flat_block_copy(job->parts + index, example->fields[f]->name, example->fields[f]);
+    }
 }
 
 /* `one` is a problem of the size of each. */
@@ -154,8 +232,12 @@ static flat_status report_local(flat_report **res, const stencil_job *whole,
     job.nearest = flat_alloc(count * one->points->count, sizeof(slong));
     job.parts = flat_alloc(steps, sizeof(flat_block));
     status = flat_points_nearest(job.nearest, problem->points, &job.at, one->points->count, err);
+    if (status == FLAT_OK && count > 0 && only_offsets_matter(whole))
+        find_shapes(&job);
     if (status == FLAT_OK)
         status = flat_sweep(local_step, &job, steps, one, err);
+    if (status == FLAT_OK)
+        copy_examples(&job, steps);
     flat_report *report = flat_report_start("stencil", problem->p, problem, &job.eps);
     report->shares_rows = true;
     for (slong k = 0; k < job.eps.count && status == FLAT_OK; k++)
@@ -164,6 +246,9 @@ static flat_status report_local(flat_report **res, const stencil_job *whole,
         flat_block_truncate(job.parts + k, 0);
     flint_free(job.parts);
     flint_free(job.nearest);
+    flint_free(job.examples);
+    flat_sites_clear(&job.shapes);
+    flat_points_clear(&job.offsets);
     return flat_report_finish(res, report, status);
 }
 

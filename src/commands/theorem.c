@@ -179,7 +179,6 @@ static void sort_by_eps(study *s)
 /* Leaves in pair the largest of the three errors. */
 static flat_verdict judge(flat_error_pair *pair, const study *s)
 {
-
     flat_verdict verdict = FLAT_CONFIRMED;
     slong last[2];
     flat_sweep_end(last, &s->eps);
@@ -399,7 +398,7 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
     flat_report *report = flat_report_start("theorem", NULL, problem, &(flat_list){0});
     status = flat_observations_init(&o, problem, data, err);
     if (status == FLAT_OK)
-        status = flat_check_targets(problem, s.at, err);
+        status = flat_check_targets(problem, flat_values_at(s.at), err);
     if (status == FLAT_OK)
         status = flat_report_data(report, &o, s.at, problem->digits, err);
     if (status == FLAT_OK)

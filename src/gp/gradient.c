@@ -23,7 +23,6 @@ typedef struct
 
 flat_status flat_gradient_check(const flat_observations *o, bool noise, flat_error *err)
 {
-
     if (noise && o->data->noise_count > 1)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "a gradient in the noise needs one variance for all rows");

@@ -28,8 +28,12 @@ static flat_status check_data(const flat_problem *problem, const flat_data *data
     return FLAT_OK;
 }
 
-flat_status flat_check_targets(const flat_problem *problem, const flat_points *at, flat_error *err)
+flat_status flat_check_targets(const flat_problem *problem, flat_functionals targets,
+                               flat_error *err)
 {
+    const flat_points *at = targets.points;
+    if (targets.of && targets.of->dim != problem->points->dim)
+        return FLAT_FAIL(err, FLAT_INPUT, "the operator is for points of another dimension");
     if (at->dim != problem->points->dim)
         return FLAT_FAIL(err, FLAT_INPUT,
                          "the prediction points have %ld coordinate%s and the data %ld; separate "

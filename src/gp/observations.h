@@ -30,8 +30,9 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
                                    const flat_data *data, flat_error *err);
 void flat_observations_clear(flat_observations *o);
 
-/* FLAT_INPUT unless the points can be targets beside the problem's own. */
-flat_status flat_check_targets(const flat_problem *problem, const flat_points *at, flat_error *err);
+/* FLAT_INPUT unless they can be targets beside the problem's own points. */
+flat_status flat_check_targets(const flat_problem *problem, flat_functionals targets,
+                               flat_error *err);
 
 /* Whether no other row that counts is at the same site. */
 bool flat_observations_is_alone(const flat_observations *o, slong row);

@@ -233,14 +233,14 @@ flat_status flat_sampler_init(flat_sampler *s, const flat_problem *problem, cons
 {
     *s = (flat_sampler){problem, eps, options, flat_sample_targets(problem, data, options)};
     s->at = s->wanted.points;
-    if (s->wanted.of && s->wanted.of->dim != problem->points->dim)
-        return FLAT_FAIL(err, FLAT_INPUT, "the operator is for points of another dimension");
+    flat_status status = flat_check_targets(problem, s->wanted, err);
+    if (status != FLAT_OK)
+        return status;
     double n = (double) s->at->count, cells = n * (double) options->samples;
     s->accuracy = (flat_accuracy){flat_rounding_bits(problem->digits, cells * n) + 16,
                                   flat_zero_digits(problem->digits, 0, eps, problem->p)};
     s->numbers = 2 * (14 * n * n + 5 * cells);
-    flat_status status =
-        data ? flat_posterior_new(&s->posterior, problem, data, eps, err) : FLAT_OK;
+    status = data ? flat_posterior_new(&s->posterior, problem, data, eps, err) : FLAT_OK;
     if (status == FLAT_OK)
         status = flat_check_room(s->accuracy.bits, s->numbers, err);
     if (status == FLAT_OK && data)

@@ -153,11 +153,16 @@ flat_status flat_posterior_or_give_up(flat_status status, const flat_posterior *
     if (status != FLAT_UNDECIDED || !p->zero_digits || !flat_gives_up(prec, p->zero_digits) ||
         !may_be_singular(p))
         return status;
-    return FLAT_FAIL(err, FLAT_EXHAUSTED, "the system is singular, as far as %ld bits can tell; %s",
-                     prec,
-                     p->regime && p->o->exact_sites == 0
-                         ? "no formula for this limit applies, so try a small eps"
-                         : "give --noise-var, or choose a positive definite kernel");
+    if (p->regime)
+        return FLAT_FAIL(
+            err, FLAT_EXHAUSTED,
+            "no formula for the limit applies: the leading terms of the kernel form a singular "
+            "matrix on these points, as far as %ld bits can tell; try a small eps",
+            prec);
+    return FLAT_FAIL(err, FLAT_EXHAUSTED,
+                     "the system is singular, as far as %ld bits can tell; give --noise-var, or "
+                     "choose a positive definite kernel",
+                     prec);
 }
 
 flat_status flat_posterior_factor(flat_posterior *p, slong prec, slong *missing, flat_error *err)

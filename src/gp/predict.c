@@ -10,10 +10,8 @@
 flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_functionals at,
                              flat_error *err)
 {
-    flat_status status = flat_check_targets(&p->problem, at.points, err);
+    flat_status status = flat_check_targets(&p->problem, at, err);
     *res = NULL;
-    if (at.of && at.of->dim != p->problem.points->dim)
-        return FLAT_FAIL(err, FLAT_INPUT, "the operator is for points of another dimension");
     if (status != FLAT_OK)
         return status;
     slong count = at.points->count, away = 0, *rows = flat_alloc(count, sizeof(slong));

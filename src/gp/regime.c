@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/support.h"
+#include "gp/factorisation.h"
 
 /* Off grids and curves, the size of a problem does not tell how long its rationals grow. */
 #define SECONDS_ON_SCATTERED_SITES 20
@@ -38,6 +39,36 @@ typedef struct
         degenerate; /* polynomials were declined for that; if they are tried again, they are kept */
 } choice;
 
+typedef struct
+{
+    slong dim;
+    bool found;
+} whole_leaf;
+
+static flat_status find_whole_leaf(void *context, const flat_node *leaf, const arb_t coefficient)
+{
+    whole_leaf *w = context;
+    w->found |= flat_leaf_dim(leaf, w->dim) == w->dim && arb_is_nonzero(coefficient);
+    return FLAT_OK;
+}
+
+/* A rough part that reads only some axes cannot tell all sites apart, though later terms may. */
+static bool rough_part_seems_singular(flat_model *m)
+{
+    const flat_cut *cut = m->cut;
+    whole_leaf w = {cut->e->sites->dim};
+    if (!cut->monomials || !cut->has_process || !cut->e->groups[cut->group].rough || w.dim == 1 ||
+        (m->noisy && m->o->exact_sites == 0) ||
+        flat_roughness_visit(&cut->e->roughness, find_whole_leaf, &w, 128) != FLAT_OK || w.found)
+        return false;
+    flat_factorisation f;
+    flat_factorisation_init(&f, m, &flat_dense_method);
+    bool singular =
+        flat_factorise(&f, 2 * cut->condition_bits + 256, &(slong){0}, NULL) == FLAT_UNDECIDED;
+    flat_factorisation_clear(&f);
+    return singular;
+}
+
 static flat_status choose_model(flat_expansion *e, void *context, flat_error *err)
 {
     choice *c = context;
@@ -61,7 +92,7 @@ static flat_status choose_model(flat_expansion *e, void *context, flat_error *er
     if (!cut->monomials && !e->spans && o->exact_sites > 0)
         return FLAT_FAIL(err, FLAT_DECLINED,
                          "a singular kernel of this kind needs noise at every point");
-    if (c->degenerate || !flat_cut_is_degenerate(cut))
+    if (c->degenerate || !(flat_cut_is_degenerate(cut) || rough_part_seems_singular(c->model)))
         return FLAT_OK;
     c->degenerate = true;
     return FLAT_FAIL(err, FLAT_DECLINED, "the kernel's Taylor coefficients seem to be singular");

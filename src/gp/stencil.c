@@ -21,11 +21,9 @@ flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_st
 flat_status flat_stencil_goal_check(const flat_problem *problem, const flat_stencil_goal *goal,
                                     flat_error *err)
 {
-    if (goal->of && goal->of->dim != problem->points->dim)
-        return FLAT_FAIL(err, FLAT_INPUT, "the operator and the nodes differ in dimension");
     if (goal->trend < 0 || (goal->at && goal->at->count < 1))
         return FLAT_FAIL(err, FLAT_INPUT, "a stencil needs a target, and no negative trend");
-    return flat_check_targets(problem, flat_stencil_targets(problem, goal).points, err);
+    return flat_check_targets(problem, flat_stencil_targets(problem, goal), err);
 }
 
 static void init_units(flat_points *res, const flat_points *nodes)

@@ -143,6 +143,8 @@ void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a
             *added = (flat_applied_program){x->op, y->op};
             flat_program_init_by_distances(&added->program, e->kernel, e->dim);
             added->failed = flat_program_apply(&added->program, x->op, y->op, NULL) != FLAT_OK;
+            if (!added->failed)
+                flat_program_expand_constants(&added->program, &e->context);
         }
     free_batches(rows);
     free_batches(columns);

@@ -8,8 +8,12 @@ void flat_pair_expander_init(flat_pair_expander *e, const flat_kernel *kernel, s
                              flat_series_context *context)
 {
     *e = (flat_pair_expander){kernel, dim, flat_alloc(kernel->count, sizeof(flat_series))};
+    e->context = *context;
     if (flat_kernel_traits(kernel, dim).composed)
+    {
         flat_program_init(&e->program, kernel, dim);
+        flat_program_expand_constants(&e->program, context);
+    }
     for (slong i = 0; i < kernel->count; i++)
     {
         const flat_node *node = kernel->nodes[i];

@@ -23,6 +23,7 @@ typedef struct
     flat_program program;
     flat_applied_program *applied; /* see flat_pair_expander_prepare */
     slong applied_count;
+    flat_series_context context; /* as it was at the start */
 } flat_pair_expander;
 
 /* Sets context->failed if a formula has no series. */
@@ -41,6 +42,10 @@ bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq 
 /* Derivative k of a formula in s = r^2, at s = eps^2 square. */
 void flat_formula_stretch(flat_series *res, const flat_series *formula, slong k,
                           const flat_value *square, flat_series_context *context);
+
+/* Expands what depends on neither point once for all pairs. The program must then stay as it is,
+ * and be run at this order and precision only. */
+void flat_program_expand_constants(flat_program *p, const flat_series_context *context);
 
 /* `formulas` are an expander's, if the kernel has only radial and linear terms; else NULL. */
 bool flat_program_expand(flat_series *res, const flat_program *p, const flat_series *formulas,

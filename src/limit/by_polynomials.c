@@ -194,7 +194,7 @@ static slong approx_monomial_bits(const flat_points *sites)
         largest = fmax(largest, flat_rational_approx_log2(sites->x + k));
     double bits = fmpq_is_zero(extent) ? largest : largest - flat_rational_approx_log2(extent);
     fmpq_clear(extent);
-    return 2 + (slong) fmax(bits, 0);
+    return (slong) fmax(bits, 0);
 }
 
 /* The Wronskian and the Newton basis each lose a few bits a degree. A rough part loses what the
@@ -203,8 +203,8 @@ slong flat_approx_polynomial_bits(const flat_expansion *e, slong degree, bool ro
 {
     slong bits =
         4 * (slong) FLINT_BIT_COUNT((ulong) e->sites->count) + (2 + 3 * e->sites->dim) * degree;
-    if (e->observed.by_point)
-        bits += 2 * degree * approx_monomial_bits(e->sites);
+    if (e->observed.by_point || e->scope.regression)
+        bits += 2 * degree * (approx_monomial_bits(e->sites) + (e->observed.by_point ? 2 : 0));
     if (!rough)
         return bits;
     fmpq_t eps;

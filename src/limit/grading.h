@@ -57,8 +57,8 @@ static inline const int *flat_member_exponents(const flat_grading *g, slong memb
 void flat_grading_evaluate(arb_mat_t res, const flat_grading *g, slong first, slong prec);
 
 /* For each target, the least degree of a combination of members that vanishes on the sites but not
- * there: j(x) in docs/theory.md. It is `degrees` if there is none below that. The targets
- * must be rational, as kernel/observed.h has it. */
+ * there: j(x) in docs/theory.md. It is `degrees` if there is none below that, and -1 if irrational
+ * coefficients leave it undecided. */
 void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
                                     const flat_functionals *targets, slong degrees);
 

@@ -1,7 +1,5 @@
 /* A cut whose free functions are monomials. Its process is on the monomials of one degree, with the
  * Wronskian's pivot for the covariance of their coefficients, or is the kernel's rough part. */
-#include <flint/fmpq_mat.h>
-
 #include "core/support.h"
 #include "limit/coupling.h"
 #include "limit/routes.h"
@@ -122,65 +120,13 @@ static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_fun
     return FLAT_OK;
 }
 
-/* As flat_grading_vanishing_degrees for any functionals, or -1 where that is undecided. In the
- * echelon form of the members on the sites, each column with no pivot is such a combination. */
-static void vanishing_degrees(slong *res, const flat_cut *cut, const flat_functionals *targets,
-                              slong degrees)
-{
-    const flat_grading *g = &cut->e->grading;
-    const slong prec = 256;
-    slong count =
-        g->first_member[degrees] > g->first_chosen[degrees] ? g->first_member[degrees] : 0;
-    const flat_functionals *sites = &g->observed;
-    flat_value *row = flat_values_new(count + 1), *term = row + count;
-    fmpq_mat_t v;
-    fmpq_mat_init(v, g->n, count);
-    for (slong cell = 0; cell < g->n * count; cell++)
-    {
-        sites->kind->monomial(term, flat_member_exponents(g, cell % count), sites, cell / count,
-                              prec);
-        fmpq_set(fmpq_mat_entry(v, cell / count, cell % count), term->rational);
-    }
-    slong rank = count ? fmpq_mat_rref(v, v) : 0;
-    for (slong i = 0; i < targets->points->count; i++)
-    {
-        res[i] = degrees;
-        for (slong k = 0; k < count; k++)
-            targets->kind->monomial(row + k, flat_member_exponents(g, k), targets, i, prec);
-        for (slong k = 0, pivots = 0; k < count && res[i] == degrees; k++)
-        {
-            if (pivots == rank || fmpq_is_zero(fmpq_mat_entry(v, pivots, k)))
-            {
-                if (!flat_value_is_zero(row + k))
-                    res[i] = flat_value_sign(row + k)
-                                 ? flat_monomial_degree(flat_member_exponents(g, k), g->dim)
-                                 : -1;
-                continue;
-            }
-            for (slong later = k + 1; later < count; later++)
-            {
-                term->exact = true;
-                fmpq_neg(term->rational, fmpq_mat_entry(v, pivots, later));
-                flat_value_mul(term, term, row + k, prec);
-                flat_value_add(row + later, row + later, term, prec);
-            }
-            pivots++;
-        }
-    }
-    flat_values_free(row, count + 1);
-    fmpq_mat_clear(v);
-}
-
 /* An interpolant's variance also depends on whether its own degree hides something. */
 static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targets)
 {
     const flat_grading *g = &cut->e->grading;
     slong degrees =
         cut->interpolates ? FLINT_MIN(cut->degree + 1, g->listed) : degrees_in_doubt(cut);
-    if (flat_functionals_are_rational(targets))
-        flat_grading_vanishing_degrees(res, g, targets, degrees);
-    else
-        vanishing_degrees(res, cut, targets, degrees);
+    flat_grading_vanishing_degrees(res, g, targets, degrees);
     /* The list ends where further members are multiples of the last ones. Those vanish at a point
      * with them, but their derivatives and integrals need not. */
     bool unlisted = targets->kind != &flat_point_values && !cut->e->spans && !g->cut_short &&

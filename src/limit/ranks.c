@@ -7,6 +7,7 @@
 #include <flint/ulong_extras.h>
 
 #include "core/support.h"
+#include "kernel/observed.h"
 #include "limit/grading.h"
 #include "points/points.h"
 
@@ -259,8 +260,7 @@ static void join_points(flat_grading *res, const flat_grading *g, const flat_poi
 }
 
 /* The points follow the sites in the joint grading. */
-static void find_vanishing_degrees(slong *res, const flat_grading *joint, slong points,
-                                   slong degrees)
+static void lower_uncovered(slong *res, const flat_grading *joint, slong points, slong degrees)
 {
     bool *covered = flat_alloc(points, sizeof(bool));
     for (slong degree = degrees; joint->first_member[degree] > joint->first_chosen[degree] &&
@@ -271,6 +271,52 @@ static void find_vanishing_degrees(slong *res, const flat_grading *joint, slong 
     flint_free(covered);
 }
 
+/* For targets that have no residues, which is slower. In the echelon form of the members on the
+ * sites, each column with no pivot is such a combination. */
+static void reduce_targets(slong *res, const flat_grading *g, const flat_functionals *targets,
+                           slong degrees)
+{
+    const slong prec = 256;
+    slong count = g->first_member[degrees];
+    const flat_functionals *sites = &g->observed;
+    flat_value *row = flat_values_new(count + 1), *term = row + count;
+    fmpq_mat_t v;
+    fmpq_mat_init(v, g->n, count);
+    for (slong cell = 0; cell < g->n * count; cell++)
+    {
+        sites->kind->monomial(term, flat_member_exponents(g, cell % count), sites, cell / count,
+                              prec);
+        fmpq_set(fmpq_mat_entry(v, cell / count, cell % count), term->rational);
+    }
+    slong rank = fmpq_mat_rref(v, v);
+    for (slong i = 0; i < targets->points->count; i++)
+    {
+        for (slong k = 0; k < count; k++)
+            targets->kind->monomial(row + k, flat_member_exponents(g, k), targets, i, prec);
+        for (slong k = 0, pivots = 0; k < count && res[i] == degrees; k++)
+        {
+            if (pivots == rank || fmpq_is_zero(fmpq_mat_entry(v, pivots, k)))
+            {
+                if (!flat_value_is_zero(row + k))
+                    res[i] = flat_value_sign(row + k)
+                                 ? flat_monomial_degree(flat_member_exponents(g, k), g->dim)
+                                 : -1;
+                continue;
+            }
+            for (slong later = k + 1; later < count; later++)
+            {
+                term->exact = true;
+                fmpq_neg(term->rational, fmpq_mat_entry(v, pivots, later));
+                flat_value_mul(term, term, row + k, prec);
+                flat_value_add(row + later, row + later, term, prec);
+            }
+            pivots++;
+        }
+    }
+    flat_values_free(row, count + 1);
+    fmpq_mat_clear(v);
+}
+
 void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
                                     const flat_functionals *targets, slong degrees)
 {
@@ -279,11 +325,16 @@ void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
         res[i] = degrees;
     if (count == 0 || g->first_member[degrees] == g->first_chosen[degrees])
         return;
+    if (!flat_functionals_are_rational(targets))
+    {
+        reduce_targets(res, g, targets, degrees);
+        return;
+    }
     flat_grading joint = *g;
     if (!g->observed.by_point && targets->kind == &flat_point_values)
     {
         join_points(&joint, g, targets->points);
-        find_vanishing_degrees(res, &joint, count, degrees);
+        lower_uncovered(res, &joint, count, degrees);
         _fmpz_vec_clear(joint.integers, (g->n + count + g->monomials.degree) * g->dim);
         return;
     }
@@ -295,7 +346,7 @@ void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
         operators[i] =
             i < g->n ? flat_operator_at(&g->observed, i) : flat_operator_at(targets, i - g->n);
     joint.observed = (flat_functionals){&flat_derivatives, &all, NULL, operators};
-    find_vanishing_degrees(res, &joint, count, degrees);
+    lower_uncovered(res, &joint, count, degrees);
     flat_points_clear(&all);
     flint_free(operators);
 }

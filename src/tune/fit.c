@@ -205,7 +205,8 @@ static void run_fit(void *context)
     flat_observations o;
     flat_status status = flat_observations_init(&o, &s->problem, &s->data, job->err);
     for (int k = 0; k < 2 && status == FLAT_OK; k++)
-        status = targets[k] ? flat_check_targets(&s->problem, targets[k], job->err) : FLAT_OK;
+        status = targets[k] ? flat_check_targets(&s->problem, flat_values_at(targets[k]), job->err)
+                            : FLAT_OK;
     if (status == FLAT_OK && o.distinct_rows < o.trend.count + 2)
         status =
             FLAT_FAIL(job->err, FLAT_NO_ANSWER, "a fit needs at least %ld rows", o.trend.count + 2);

@@ -6,6 +6,9 @@ void flat_program_clear(flat_program *p)
 {
     for (slong i = 0; i < p->count; i++)
         fmpq_clear(&p->ops[i].number);
+    for (slong slot = 0; p->constants && slot < p->slots[FLAT_FIXED]; slot++)
+        flat_series_clear(&p->constants[slot].series);
+    flint_free(p->constants);
     for (int stage = 0; stage < FLAT_STAGES; stage++)
         flint_free(p->order[stage]);
     flint_free(p->ops);

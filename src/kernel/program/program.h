@@ -76,7 +76,15 @@ typedef struct
     bool by_distances;  /* a minimum of x and y is written with |x - y|, so that its cusp shows */
     flat_cusp *cusps;
     slong cusp_count;
+    struct flat_constant *constants; /* by slot; see flat_program_expand_constants */
 } flat_program;
+
+typedef struct flat_constant
+{
+    flat_series series;
+    slong degree;
+    bool assumed;
+} flat_constant;
 
 /* A function g of s = r^2 that no formula gives. It has a rational order, and g(0) = 1. */
 typedef struct flat_primitive

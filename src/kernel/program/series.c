@@ -188,7 +188,16 @@ static const flat_series *run(machine *m, slong index)
     flat_series *res = m->series + index;
     if (m->degree[index] != NOT_RUN || m->context->failed || m->context->too_short)
         return res;
-    if (op->kind == FLAT_OP_DOT || (op->kind == FLAT_OP_ARITHMETIC && op->operation == FLAT_MUL))
+    const flat_constant *known =
+        m->p->constants && op->stage == FLAT_FIXED ? m->p->constants + op->slot : NULL;
+    if (known && known->degree != NOT_RUN)
+    {
+        flat_series_set(res, &known->series, m->context);
+        m->context->assumed |= known->assumed;
+        m->degree[index] = known->degree;
+    }
+    else if (op->kind == FLAT_OP_DOT ||
+             (op->kind == FLAT_OP_ARITHMETIC && op->operation == FLAT_MUL))
         m->degree[index] = run_dot(res, m, op);
     else if (op->count == 0 || op->kind == FLAT_OP_LIMIT)
         m->degree[index] = run_leaf(res, m, op);
@@ -213,6 +222,32 @@ static void stop(machine *m)
 {
     flat_series_free(m->series, m->p->count);
     flint_free(m->degree);
+}
+
+/* One that fails here is left to the pairs that need it. */
+void flat_program_expand_constants(flat_program *p, const flat_series_context *context)
+{
+    flat_series_context own = *context;
+    machine m = start(p, NULL, NULL, &own);
+    flat_constant *constants = flat_alloc(p->slots[FLAT_FIXED], sizeof *constants);
+    for (slong slot = 0; slot < p->slots[FLAT_FIXED]; slot++)
+    {
+        slong index = p->order[FLAT_FIXED][slot];
+        const flat_op *op = p->ops + index;
+        own = *context;
+        for (slong k = 0; k < op->count; k++)
+        {
+            own.failed |= m.degree[operand(&m, op, k)] == NOT_RUN;
+            own.assumed |= constants[flat_operand(p, op, k)->slot].assumed;
+        }
+        flat_series_init(&constants[slot].series, context);
+        flat_series_set(&constants[slot].series, run(&m, index), &own);
+        constants[slot].degree = m.degree[index] =
+            own.failed || own.too_short ? NOT_RUN : m.degree[index];
+        constants[slot].assumed = own.assumed;
+    }
+    p->constants = constants;
+    stop(&m);
 }
 
 bool flat_program_expand(flat_series *res, const flat_program *p, const flat_series *formulas,
