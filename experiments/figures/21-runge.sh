@@ -9,7 +9,7 @@
 . "$(dirname "$0")/../common.sh"
 
 for design in equispaced chebyshev; do
-    draw "runge-$design" "Runge's function, Gaussian kernel, $design(21)" regress \
-        "$design(21, from=-1)" --truth '1/(1+25*x^2)' --kernel gaussian --eps 20:0.05:53,0 \
+    draw "runge-$design" "Runge's function, Gaussian kernel, 21 ${design/cheb/Cheb} points" regress \
+        "$design(21, from=-1)" --truth '1/(1+25*x^2)' --kernel gaussian --eps 20:0.05:79,0 \
         --at 'equispaced(201, from=-1)' --view error
 done

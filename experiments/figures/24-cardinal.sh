@@ -10,7 +10,7 @@
 
 nodes=(stencil 'equispaced(9)' --at 'equispaced(321)')
 draw cardinal 'Gaussian cardinal functions' "${nodes[@]}" --kernel gaussian --eps 8,3,0
-draw lebesgue 'Their Lebesgue function' "${nodes[@]}" --kernel gaussian --eps 8,3,1.5,0 \
-    --view lebesgue
-draw power 'Power function: Matérn 3/2, p = 3' "${nodes[@]}" --kernel 'matern(nu=3/2)' --p 3 \
-    --eps 30,10,0 --view power
+draw lebesgue 'Gaussian kernel, 9 equispaced nodes' "${nodes[@]}" --kernel gaussian \
+    --eps 8,3,1.5,0 --view lebesgue
+draw power 'Matérn 3/2 kernel, p = 3, 9 equispaced nodes' "${nodes[@]}" --kernel 'matern(nu=3/2)' \
+    --p 3 --eps 30,15,8,0 --view power

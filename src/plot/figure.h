@@ -47,6 +47,7 @@ typedef struct
     bool markup;
     bool x_log, y_log; /* the values are decimal logarithms */
     bool y_reversed;
+    bool to_scale;     /* a unit is equally long on both axes */
     double y_range[2]; /* automatic if equal */
     double z_range[2];
     const char *key; /* gnuplot's words for the key's corner, or NULL for a line under the figure */

@@ -153,6 +153,7 @@ static void write_panel(FILE *stream, const flat_panel *panel, slong *index)
     write_quoted(stream, "\nset title ", panel->title, " noenhanced\n");
     write_axis(stream, panel, 0);
     write_axis(stream, panel, 1);
+    fputs(panel->to_scale ? "set size ratio -1\n" : "set size noratio\n", stream);
     fprintf(stream, "set key %s\n",
             panel->key ? panel->key : "at screen 0.5,0.012 center bottom horizontal font ',12'");
     if (shaded && panel->z_range[0] < panel->z_range[1])
@@ -172,6 +173,19 @@ static void write_panel(FILE *stream, const flat_panel *panel, slong *index)
     fputs(*index > first ? "\n" : "    NaN notitle\n", stream);
 }
 
+/* A guess at the inches that the labels and the key underneath take. */
+static double bottom_margin(const flat_panel *panel, double width)
+{
+    double entries = 0, widest = 0;
+    for (slong c = 0; c < panel->count; c++)
+        if (panel->curves[c]->title)
+        {
+            entries++;
+            widest = fmax(widest, (double) strlen(panel->curves[c]->title));
+        }
+    return fmin(0.85 + 0.13 * ceil(entries / fmax(floor(12.5 * width / (widest + 7)), 1)), 1.3);
+}
+
 static void write_script(FILE *stream, const void *context)
 {
     const drawing *d = context;
@@ -182,6 +196,7 @@ static void write_script(FILE *stream, const void *context)
     double width = count == 1 ? 6.4 : columns == 1 ? 8.5 : columns == 2 ? 10 : 11.4;
     double height =
         rows == 1 ? (columns == 1 ? 4.6 : 4.3) : (columns == 1 ? 2.3 : 3.3) * (double) rows + 0.4;
+    height -= d->figure->panels->to_scale && count == 3 ? 0.9 : 0;
     fputs("# Edit freely, then run gnuplot on this file from its own folder.\n", stream);
     write_quoted(stream, "if (!exists('picture')) picture = './'.", d->name, "\n");
     write_quoted(stream, "data = './'.", d->name, ".'.dat'\nset encoding utf8\n");
@@ -208,7 +223,8 @@ static void write_script(FILE *stream, const void *context)
     /* Inches for the labels, the titles and the key underneath. */
     if (!d->figure->panels->key)
         fprintf(stream, " margins %.3f,%.3f,%.3f,%.3f spacing %.3f,%.3f", 1 / width,
-                1 - 0.2 / width, 1.25 / height,
+                1 - 0.2 / width,
+                (count == 1 ? bottom_margin(d->figure->panels, width) : 1.25) / height,
                 1 - (d->figure->panels->title ? 0.75 : 0.4) / height, 1 / width, 1.1 / height);
     write_quoted(stream, " title ", d->figure->title, " noenhanced\n");
     for (slong i = 0; i < count; i++)

@@ -46,6 +46,12 @@ static void bound_range(flat_panel *panel)
     panel->y_range[1] = fmax(high, fmin(band_high, high + span / 2));
 }
 
+static bool observes_value(const flat_report *report, slong row)
+{
+    const flat_field *observed = flat_block_find(&report->settings, "observed");
+    return !observed || strcmp(observed->text[row], "1") == 0;
+}
+
 void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, int colour)
 {
     const flat_field *points = flat_block_find(&report->settings, "points");
@@ -54,9 +60,8 @@ void flat_draw_data(flat_panel *panel, const flat_report *report, slong column, 
     if (flat_block_find(&report->settings, "of"))
         return;
     flat_curve *data = flat_panel_curve(panel, FLAT_DOTS, colour, flat_format("data"));
-    const flat_field *observed = flat_block_find(&report->settings, "observed");
     for (slong i = 0; i < points->rows; i++)
-        if (!observed || strcmp(observed->text[i], "1") == 0)
+        if (observes_value(report, i))
             flat_curve_add(data, flat_cell_value(points, i, 0), flat_cell_value(y, i, column), 0);
 }
 
@@ -149,8 +154,15 @@ flat_panel *flat_draw_map(flat_figure *figure, const flat_report *report,
         flat_curve_add(map, flat_cell_value(at, i, 0), flat_cell_value(at, i, 1),
                        flat_cell_value(field, i, column));
     flat_curve *sites = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, NULL);
+    flat_curve *others = flat_panel_curve(panel, FLAT_CROSSES, FLAT_RED, NULL);
     for (slong i = 0; flat_block_find(&report->settings, "y") && i < points->rows; i++)
-        flat_curve_add(sites, flat_cell_value(points, i, 0), flat_cell_value(points, i, 1), 0);
+        flat_curve_add(observes_value(report, i) ? sites : others, flat_cell_value(points, i, 0),
+                       flat_cell_value(points, i, 1), 0);
+    double x[2], y[2];
+    flat_panel_range(x, panel, 0);
+    flat_panel_range(y, panel, 1);
+    /* Axes that differ by more are likely in different units. */
+    panel->to_scale = fabs(log2((x[1] - x[0]) / (y[1] - y[0]))) <= 1;
     return panel;
 }
 

@@ -99,13 +99,22 @@ flat_status flat_view_cardinal(flat_figure *figure, const flat_report *report,
     if (status != FLAT_OK || at->columns == 2)
         return status;
     slong count = FLINT_MIN(report->count, MOST_CARDINAL_PANELS);
+    double low = INFINITY, high = -INFINITY;
     for (slong k = 0; k < count; k++)
     {
         const flat_block *result = report->results + flat_spread(k, count, report->count);
-        flat_panel *panel = flat_figure_panel(figure, x_label(options), "weight");
+        flat_panel *panel = flat_figure_panel(figure, x_label(options), "cardinal function");
         panel->title = flat_result_title(result);
         draw_cardinals(panel, at, flat_block_find(result, "weights"));
         draw_nodes(panel, report, 0);
+        flat_panel_range(panel->y_range, panel, 1);
+        low = fmin(low, panel->y_range[0]);
+        high = fmax(high, panel->y_range[1]);
+    }
+    for (slong k = 0; k < count; k++)
+    {
+        figure->panels[k].y_range[0] = low;
+        figure->panels[k].y_range[1] = high;
     }
     return FLAT_OK;
 }
@@ -124,11 +133,10 @@ static void draw_sweep(flat_panel *panel, const flat_report *report, const char 
             const flat_field *field = flat_block_find(r, name);
             if (!field || !isfinite(flat_result_log_eps(r)))
                 continue;
-            curve = curve
-                        ? curve
-                        : flat_panel_curve(panel, style,
-                                           style == FLAT_CROSSES ? FLAT_RED : flat_colour(k, count),
-                                           k ? NULL : flat_format("%s", title));
+            curve =
+                curve ? curve
+                      : flat_panel_curve(panel, style, style == FLAT_CROSSES ? FLAT_RED : FLAT_BLUE,
+                                         k ? NULL : flat_format("%s", title));
             flat_curve_add(curve, flat_result_log_eps(r),
                            flat_cell_value(field, 0, flat_spread(k, count, nodes)), 0);
         }
@@ -144,7 +152,7 @@ static void draw_limits(flat_panel *panel, const flat_field *weights)
     for (slong k = 0, count = FLINT_MIN(weights->columns, MOST_WEIGHTS); k < count; k++)
     {
         flat_curve *line =
-            flat_panel_curve(panel, FLAT_DASHES, FLAT_GREY, k ? NULL : flat_format("limit"));
+            flat_panel_curve(panel, FLAT_DASHES, FLAT_INK, k ? NULL : flat_format("limit"));
         for (int end = 0; end < 2; end++)
             flat_curve_add(line, range[end],
                            flat_cell_value(weights, 0, flat_spread(k, count, weights->columns)), 0);
@@ -157,8 +165,8 @@ flat_status flat_view_weights(flat_figure *figure, const flat_report *report,
     (void) options;
     flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "weight");
     if (flat_block_find(report->results, "weights"))
-        draw_sweep(panel, report, "weights", report->count < 12 ? FLAT_MARKED_LINE : FLAT_LINE,
-                   "proved");
+        draw_sweep(panel, report, "weights",
+                   report->count < 12 ? FLAT_MARKED_LINE : FLAT_THICK_LINE, "proved");
     if (panel->count == 0)
         return FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     panel->x_log = true;
