@@ -6,6 +6,7 @@
 
 #define MOST_CARDINAL_PANELS 3
 #define MOST_WEIGHTS 40
+#define MOST_NAMED_WEIGHTS 6
 
 static const char *x_label(const flat_plot_options *options)
 {
@@ -119,30 +120,63 @@ flat_status flat_view_cardinal(flat_figure *figure, const flat_report *report,
     return FLAT_OK;
 }
 
-/* A curve for each weight of the first target. Only the first has a title. */
-static void draw_sweep(flat_panel *panel, const flat_report *report, const char *name,
-                       flat_style style, const char *title)
+/* The first target's weight number k against eps. */
+static void trace_weight(flat_curve *curve, const flat_report *report, const char *name, slong k)
 {
-    slong nodes = flat_block_find(report->results, "weights")->columns,
-          count = FLINT_MIN(nodes, MOST_WEIGHTS);
+    for (const flat_block *r = report->results; r < report->results + report->count; r++)
+        if (isfinite(flat_result_log_eps(r)) && flat_block_find(r, name))
+            flat_curve_add(curve, flat_result_log_eps(r),
+                           flat_cell_value(flat_block_find(r, name), 0, k), 0);
+    flat_curve_sort(curve);
+}
+
+static bool weights_coincide(const flat_report *report, slong a, slong b)
+{
+    bool same = true;
+    for (const flat_block *r = report->results; r < report->results + report->count; r++)
+    {
+        const flat_field *weights = flat_block_find(r, "weights");
+        same &= flat_cell_value(weights, 0, a) == flat_cell_value(weights, 0, b);
+    }
+    return same;
+}
+
+/* Weights that coincide, as by symmetry, share a curve. A few curves are named in the key. */
+static void draw_weights(flat_panel *panel, const flat_report *report, slong nodes)
+{
+    slong count = FLINT_MIN(nodes, MOST_WEIGHTS), firsts[MOST_WEIGHTS], curves = 0;
+    char *titles[MOST_WEIGHTS] = {0};
     for (slong k = 0; k < count; k++)
     {
-        flat_curve *curve = NULL;
-        for (const flat_block *r = report->results; r < report->results + report->count; r++)
+        slong node = flat_spread(k, count, nodes), c = 0;
+        while (c < curves && !weights_coincide(report, firsts[c], node))
+            c++;
+        if (c < curves)
+            flat_append(titles + c, ", %ld", node + 1);
+        else
         {
-            const flat_field *field = flat_block_find(r, name);
-            if (!field || !isfinite(flat_result_log_eps(r)))
-                continue;
-            curve =
-                curve ? curve
-                      : flat_panel_curve(panel, style, style == FLAT_CROSSES ? FLAT_RED : FLAT_BLUE,
-                                         k ? NULL : flat_format("%s", title));
-            flat_curve_add(curve, flat_result_log_eps(r),
-                           flat_cell_value(field, 0, flat_spread(k, count, nodes)), 0);
+            titles[c] = flat_format("node %ld", node + 1);
+            firsts[curves++] = node;
         }
-        if (curve)
-            flat_curve_sort(curve);
     }
+    for (slong c = 0; c < curves; c++)
+    {
+        bool named = curves <= MOST_NAMED_WEIGHTS && nodes <= 2 * MOST_NAMED_WEIGHTS;
+        char *title = named ? flat_format("%s", titles[c]) : c ? NULL : flat_format("proved");
+        trace_weight(flat_panel_curve(panel,
+                                      report->count < 12 ? FLAT_MARKED_LINE : FLAT_THICK_LINE,
+                                      named ? flat_colour(c, curves) : FLAT_BLUE, title),
+                     report, "weights", firsts[c]);
+        flint_free(titles[c]);
+    }
+}
+
+static void draw_doubles(flat_panel *panel, const flat_report *report, slong nodes)
+{
+    flat_curve *crosses =
+        flat_panel_curve(panel, FLAT_CROSSES, FLAT_RED, flat_format("in doubles (not proved)"));
+    for (slong k = 0, count = FLINT_MIN(nodes, MOST_WEIGHTS); k < count; k++)
+        trace_weight(crosses, report, "double_weights", flat_spread(k, count, nodes));
 }
 
 static void draw_limits(flat_panel *panel, const flat_field *weights)
@@ -163,12 +197,14 @@ flat_status flat_view_weights(flat_figure *figure, const flat_report *report,
                               const flat_plot_options *options, flat_error *err)
 {
     (void) options;
-    flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "weight");
-    if (flat_block_find(report->results, "weights"))
-        draw_sweep(panel, report, "weights",
-                   report->count < 12 ? FLAT_MARKED_LINE : FLAT_THICK_LINE, "proved");
-    if (panel->count == 0)
+    const flat_block *positive = report->results, *end = positive + report->count;
+    while (positive < end && !isfinite(flat_result_log_eps(positive)))
+        positive++;
+    const flat_field *weights = positive < end ? flat_block_find(positive, "weights") : NULL;
+    if (!weights)
         return FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
+    flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "weight");
+    draw_weights(panel, report, weights->columns);
     panel->x_log = true;
     panel->key = NULL;
     for (const flat_block *r = report->results; r < report->results + report->count; r++)
@@ -180,6 +216,7 @@ flat_status flat_view_weights(flat_figure *figure, const flat_report *report,
     double margin = (range[1] - range[0]) / 10;
     range[0] -= margin;
     range[1] += margin;
-    draw_sweep(panel, report, "double_weights", FLAT_CROSSES, "direct solve in doubles");
+    if (flat_block_find(positive, "double_weights"))
+        draw_doubles(panel, report, weights->columns);
     return FLAT_OK;
 }
