@@ -61,12 +61,19 @@ flat_status flat_block_criteria(flat_block *block, flat_posterior *p,
     flat_status status = add_likelihoods(block, p, err);
     flat_posterior_try_native_norm(&a, p);
     add_values(block, "native_norm", NULL, &a);
+    bool unknown = false;
     for (int loo = 0; options->gradient && loo <= options->loo && status == FLAT_OK; loo++)
     {
         status = flat_posterior_try_gradient(&a, p, loo ? FLAT_LOO_MSE : FLAT_LOG_LIKELIHOOD,
                                              in_noise(options), err);
+        for (slong cell = 0; p->regime && cell < flat_array_cells(&a); cell++)
+            unknown |= a.absent[cell];
         add_values(block, loo ? "loo_mse_gradient" : "gradient", "parameter", &a);
     }
+    if (unknown)
+        flat_block_note(block,
+                        "Where no gradient is given, its quantity has no known limit, or its "
+                        "leading term in eps is zero and later ones decide; try a small eps.");
     flat_array_clear(&a);
     return status;
 }

@@ -39,7 +39,6 @@ static void change_row(void *context, slong i)
         flat_series *entry = flat_elimination_at(c->a, i, j);
         flat_series_submul(entry, c->m + i, c->u + j, c->a->contexts + i);
         flat_series_submul(entry, c->u + i, c->m + j, c->a->contexts + i);
-        flat_series_find_leading(entry, c->a->contexts + i);
     }
 }
 
@@ -89,17 +88,26 @@ static bool project_trend(flat_elimination *a, const slopes_job *job)
 }
 
 /* Sets res, unless it is NULL, to the limit of s / eps^degree. The context fails if there is none,
- * or if it is not zero though it `must_vanish`. */
-static void take_limit(arb_t res, flat_series *s, const fmpq_t degree, bool must_vanish,
+ * or if it is not zero though it `must_vanish`. Only the terms that would spoil it need to be told
+ * from zero, so irrational ones that cancel further on cost no assumption. */
+static void take_limit(arb_t res, const flat_series *s, const fmpq_t degree, bool must_vanish,
                        flat_series_context *context)
 {
-    int excess = flat_series_find_leading(s, context) ? fmpq_cmp(s->terms->degree, degree) : 1;
     context->too_short |= fmpq_cmp(s->order, degree) <= 0;
-    context->failed |= excess < 0 || (excess == 0 && (must_vanish || s->terms->logs));
-    if (res && excess == 0)
-        flat_value_get_ball(res, &s->terms->coefficient, context->prec);
-    else if (res)
+    if (res)
         arb_zero(res);
+    for (const flat_term *term = s->terms; term < s->terms + s->count; term++)
+    {
+        int excess = fmpq_cmp(term->degree, degree);
+        if (excess < 0 || (excess == 0 && (must_vanish || term->logs)))
+        {
+            context->failed |= flat_value_sign(&term->coefficient) ||
+                               !flat_value_is_negligible(&term->coefficient, context->prec);
+            context->assumed |= !term->coefficient.exact;
+        }
+        else if (excess == 0 && res)
+            flat_value_get_ball(res, &term->coefficient, context->prec);
+    }
 }
 
 static bool is_left(const slopes_job *job, slong site)
@@ -117,11 +125,14 @@ static void fill_row(void *context, slong i)
     const slopes_job *job = context;
     const flat_functionals *a = &job->p->o->observed;
     for (slong j = 0; j <= i; j++)
-    {
         a->kind->series(flat_elimination_at(&job->k, i, j), &job->expander, a, i, a, j,
                         job->k.contexts + i);
-        flat_series_find_leading(flat_elimination_at(&job->k, i, j), job->k.contexts + i);
-    }
+}
+
+static void ready_pivot(void *context, slong i)
+{
+    const flat_elimination *k = context;
+    flat_series_find_leading(flat_elimination_at(k, i, i), k->contexts + i);
 }
 
 /* D must outgrow eps^e, and L and R / eps^e must be bounded. */
@@ -132,6 +143,7 @@ static bool eliminate(slopes_job *job)
     flat_pair_expander_init(&job->expander, job->p->problem.kernel, a->points->dim, &k->context);
     flat_pair_expander_prepare(&job->expander, a, a);
     bool done = flat_elimination_for(k, fill_row, job, job->n) && project_trend(k, job) &&
+                flat_elimination_for(k, ready_pivot, k, job->n) &&
                 flat_elimination_run(k, job->steps);
     flat_pair_expander_clear(&job->expander);
     for (slong i = 0; done && i < job->n; i++)

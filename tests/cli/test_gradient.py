@@ -57,6 +57,7 @@ class Gradient(ProgramTest):
         for pattern, status, *options in [
             ("limit of this gradient", 3, *DATA, "--kernel=se+sqrt(~0)*iq", *at_zero),
             ("limit of this gradient", 3, *DATA, "--kernel=se+~0*exponential", *at_zero),
+            ("limit of this gradient", 3, *DATA, "--kernel=warp(se, x+max(~1,1)*x^2)", *at_zero),
             ("not known to have", 3, *SLOPES, "--kernel=radial((1+~1*r)*exp(-r))", "--gradient"),
             ("needs a parameter marked", 2, *DATA, "--kernel=se", "--gradient"),
             ("regress --gradient take", 2, *DATA, "--kernel=~1*se"),
@@ -91,6 +92,8 @@ class Gradient(ProgramTest):
             (REPEATS, sum_of_two, 3, "~0.1", "--trend", 1),
             (REPEATS, sum_of_two, 5, "~0.1"),
             (REPEATS, "~1*warp(se(l=~2), x+x^2) + ~2*linear", 2, "~0.1"),
+            (REPEATS, "~1*warp(se, x+~1*x^2) + ~1*warp(iq, ~2*x)", 4, "~0.1"),
+            (SLOPES, "~1*warp(rq(alpha=~2), ~2*sin(x))", 4, "~0.1"),
             (SLOPES, "~1*periodic(period=~3, l=~2) + ~1*se", 4, "~0.1", "--trend", 0),
             (PLANE, "~1*se(l=[~1,~2])", 4, "~0.1", "--trend", 0),
         ]:
@@ -101,6 +104,13 @@ class Gradient(ProgramTest):
             for name in ["gradient", "loo_mse_gradient"] + ["profile_log_likelihood"] * bool(trend):
                 with self.subTest(kernel=kernel, p=p, name=name):
                     self.assert_tends(near[name], limit[name])
+
+    def test_the_gradient_of_a_spline_assumes_nothing(self):
+        options = ["--p", 3, "--noise-var", "~0.1", "--gradient", "--eps"]
+        kernel = "~2*matern(nu=3/2, l=~2)"
+        near, limit = (self.result(kernel, *options, eps) for eps in ("1e-40", 0))
+        self.assertNotIn("assumed", limit)
+        self.assert_tends(near["gradient"], limit["gradient"])
 
     def test_the_profile_has_a_finite_part(self):
         options = ["--p", 3, "--noise-var", 0.1, "--trend", 0, "--eps"]

@@ -285,6 +285,16 @@ static slong derive_choice(flat_deriver *d, flat_op_kind kind, slong condition, 
                             flat_op_or_zero(d->p, yes), flat_op_or_zero(d->p, no));
 }
 
+/* An even formula has no kink at s = 0, so the chain rule holds there when a constant moves s. */
+static slong derive_smooth_term(flat_deriver *d, slong i, slong variable)
+{
+    slong s = operand(d, i, 0), next = flat_deriver_next(d, i);
+    slong moved = flat_deriver_product(d, operand(d, next, 1), flat_derive(d, s, variable));
+    slong at_zero = flat_deriver_sum(d, flat_derive(d, operand(d, i, 1), variable), moved);
+    return flat_emit_choice(d->p, FLAT_OP_IF_ZERO, s, flat_op_or_zero(d->p, at_zero),
+                            flat_op_or_zero(d->p, flat_derive(d, operand(d, i, 2), variable)));
+}
+
 /* The a of max(a, 0)^q with q > 1, whose kink does not show in the first derivative; else i's base.
  */
 static slong smooth_base(const flat_deriver *d, slong i)
@@ -311,6 +321,9 @@ static slong find_derivative(flat_deriver *d, slong i, slong variable)
         return flat_derive(d, a, variable) == FLAT_NO_OP
                    ? FLAT_NO_OP
                    : flat_deriver_product(d, flat_deriver_next(d, i), flat_derive(d, a, variable));
+    if (is_strict(d) && op.kind == FLAT_OP_IF_ZERO && op.node && !is_only_scaled(d, a, variable) &&
+        is_even(op.node))
+        return derive_smooth_term(d, i, variable);
     if (op.count == 3)
         return derive_choice(d, op.kind, a, operand(d, i, 1), operand(d, i, 2), variable,
                              op.node && is_only_scaled(d, a, variable));
