@@ -221,3 +221,33 @@ class Derivatives(ProgramTest):
             (result,) = self.results(*options, "--of", operator)
             (self.folder / "mine.csv").write_text("mean\n" + "\n".join(result["mean"]) + "\n")
             self.call("check", "slopes.json", "mine.csv", "--tolerance", "1e-12", status=status)
+
+
+class Corners(ProgramTest):
+    def result(self, kernel, *options, points="0,1;1,0;2,3;3,1"):
+        return self.report("regress", "--points", points, "--kernel", kernel, *options)["results"]
+
+    def test_sinc_has_its_derivatives_at_zero(self):
+        for kernel in ("modulate(se, sinc(x))", "warp(se, x+sinc(x))"):
+            for of in ("d", "d^2", "d^3"):
+                [result] = self.result(kernel, "--of", of, "--at", "0,1e-30", "--digits", 12)
+                for name in ("mean", "variance"):
+                    self.assertEqual(*result[name])
+
+    def test_a_missing_variance_is_explained(self):
+        options = ["--points=0,1;1,0", "--kernel=exponential-radial(exp(-2*r))/2", "--of=d"]
+        self.assertIn("rough terms may cancel", self.call("regress", *options, "--at=0.3").stdout)
+
+    def test_a_limit_far_from_the_origin_is_the_same(self):
+        means = []
+        for origin in (0, 10**200):
+            points = ";".join(f"{origin + k},{k**3 % 7}" for k in range(9))
+            options = ["--eps=0", "--of=d", "--p=10", "--noise-var=1", "--at", origin + 2]
+            means.append(self.result("se", *options, points=points)[0]["mean"])
+        self.assertEqual(*means)
+
+    def test_a_rough_factor_on_one_axis_has_a_limit(self):
+        points = ";".join(f"{i},{j},{i * j * j + j}" for i in range(3) for j in range(3))
+        options = ["--eps=1e-20,0", "--at=0.3,0.4;", "--digits=8"]
+        near, limit = self.result("se*on(exponential, 1)", *options, points=points)
+        self.assertEqual(near["mean"], limit["mean"])

@@ -132,6 +132,23 @@ class StencilTest(ProgramTest):
                 squares = [sum((a - b) ** 2 for a, b in zip(x, y)) for y in points]
                 self.assertEqual(got, sorted(range(1, 71), key=lambda row: squares[row - 1])[:5])
 
+    def test_translates_agree_with_stencils_solved_alone(self):
+        grid = [(i, j) for i in range(4) for j in range(4)]
+        for kernel, of in [("iq", "d1"), ("iq", "x2*d1"), ("modulate(iq, 1+x1)", "d1")]:
+            options = ["--kernel", kernel, "--of", of, "--digits", 12]
+            local = ["--points", listed(grid), "--neighbours", 6]
+            [whole] = self.report("stencil", *local, *options)["results"]
+            for target in (5, 10, 14):
+                nodes = listed(grid[k - 1] for k in whole["nodes"][target])
+                one = ["--points", nodes, "--at", listed([grid[target]])]
+                [alone] = self.report("stencil", *one, *options)["results"]
+                for name in ("weights", "power"):
+                    self.assertEqual(whole[name][target], alone[name][0])
+
+    def test_the_limit_says_why_no_doubles_are_compared(self):
+        options = ["--points=0,1,2", "--kernel=se", "--eps=0", "--compare-double"]
+        self.assertIn("nothing is compared", self.call("stencil", *options).stdout)
+
     def test_the_second_difference_matrix(self):
         options = ["--kernel", "iq", "--of", "d^2", "--eps", 0, "--neighbours", 3, "--digits", 1]
         text = self.call("stencil", "--points", "0,1,2,3", *options, "--format", "mtx").stdout
