@@ -75,6 +75,8 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
+    if (job->at.kind->no_variance && r.variance.values.rows > 0 && r.variance.values.absent[0])
+        flat_block_note(block, "%s", job->at.kind->no_variance);
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
     if (status == FLAT_OK && !job->options->mean_only)
@@ -231,7 +233,8 @@ static flat_demand demand_of(const regress_job *job)
     return (flat_demand){.targets = job->at.points->count,
                          .means_only = options->mean_only,
                          .pairs = options->covariance,
-                         .inverse = options->smoother || options->gradient};
+                         .inverse = options->smoother || options->gradient,
+                         .at = job->at.points == job->problem->points ? NULL : job->at.points};
 }
 
 static flat_status regress_result(flat_block *block, const void *context, const fmpq_t eps,
@@ -248,7 +251,7 @@ static flat_status regress_result(flat_block *block, const void *context, const 
     status = flat_posterior_plan(job.p, job.options->dof, err);
     if (status == FLAT_OK)
         status = flat_targets_new(&job.targets, job.p, job.at, err);
-    if (status == FLAT_OK && job.options->mean_only && !job.options->weights)
+    if (status == FLAT_OK && !job.options->weights && !job.options->loo && !job.options->gradient)
         flat_posterior_expect_only(job.p, job.targets);
     if (status == FLAT_OK)
         status = prove_regression(block, &job, err);
@@ -261,7 +264,7 @@ void flat_report_targets(flat_report *report, const flat_operator *of, const fla
 {
     if (!flat_operator_is_identity(of))
         flat_block_words(&report->settings, "of", "%s", of->owner->text);
-    if (!of || !of->box.count)
+    if (flat_kind_of(of)->local)
         flat_block_points(&report->settings, "at", "point", at);
 }
 

@@ -39,13 +39,16 @@ static flat_status compare_double(flat_block *block, const flat_stencil_system *
     return status;
 }
 
-static void add_stencils(flat_block *block, flat_stencils *s)
+/* `cause` says why there is no power, if that is known. */
+static void add_stencils(flat_block *block, flat_stencils *s, const char *cause)
 {
     for (slong i = 0; i < s->power.values.rows; i++)
         if (s->power.values.absent[i])
         {
-            flat_block_note(block, "Where no power is given, the variance is formal and negative, "
-                                   "or is not determined.");
+            flat_block_note(block, "%s",
+                            cause ? cause
+                                  : "Where no power is given, the variance is formal and negative, "
+                                    "or is not determined.");
             break;
         }
     if (s->weights.orders || s->power.orders)
@@ -66,7 +69,8 @@ static flat_status fill_stencils(void *context, flat_block *block, slong prec,
     (void) rounding;
     flat_status status = flat_stencils_try(&stencils, job->system, prec, missing, err);
     if (status == FLAT_OK)
-        add_stencils(block, &stencils);
+        add_stencils(block, &stencils,
+                     job->system->lacks_variance ? flat_kind_of(job->goal->of)->no_variance : NULL);
     flat_stencils_clear(&stencils);
     if (status != FLAT_OK || !job->options->compare_double)
         return status;
@@ -255,7 +259,7 @@ static flat_status report_local(flat_report **res, const stencil_job *whole,
 static flat_status check_neighbours(const flat_problem *problem, const flat_stencil_goal *goal,
                                     slong count, flat_error *err)
 {
-    if (goal->of && goal->of->box.count)
+    if (!flat_kind_of(goal->of)->local)
         return FLAT_FAIL(err, FLAT_INPUT, "an integral has no neighbours; it uses all nodes");
     if (count < 0 || count > problem->points->count)
         return FLAT_FAIL(err, FLAT_INPUT, "cannot take %ld neighbours from %ld nodes", count,
@@ -271,7 +275,7 @@ static void add_settings(flat_block *settings, const stencil_job *job, const fla
         flat_block_count(settings, "trend", job->goal->trend - 1);
     if (job->options->neighbours)
         flat_block_count(settings, "neighbours", job->options->neighbours);
-    if (!of || !of->box.count)
+    if (flat_kind_of(of)->local)
         flat_block_points(settings, "at", "point", at);
 }
 
@@ -281,13 +285,16 @@ flat_status flat_stencil(flat_report **res, const flat_problem *problem,
 {
     FLAT_ENTER_MAKING(err, res, problem, goal, options);
     FLAT_REQUIRE(err, problem->points);
-    /* Only the nodes of one stencil have to fit in memory as a matrix. */
+    /* Only the nodes of one stencil have to fit in memory as a matrix. A single system may need
+     * none, and checks its own room. */
     flat_problem one = *problem;
     flat_points nodes = *problem->points;
     nodes.count =
         options->neighbours > 0 ? FLINT_MIN(options->neighbours, nodes.count) : nodes.count;
     one.points = &nodes;
-    flat_status status = flat_problem_check(&one, true, err);
+    bool has_matrix = options->neighbours || options->compare_double || problem->observed;
+    flat_status status =
+        (has_matrix ? flat_problem_check : flat_problem_check_form)(&one, true, err);
     if (status == FLAT_OK && options->neighbours)
         status = check_neighbours(problem, goal, options->neighbours, err);
     if (status == FLAT_OK)

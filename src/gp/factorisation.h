@@ -16,12 +16,13 @@ typedef struct
     slong digits;
     slong lost_bits; /* a guess at what the dense method loses */
     slong targets;
-    bool means_only; /* only `solution` and the targets' means are read */
-    bool pairs;      /* the targets' covariances or weights */
-    bool inverse;    /* all of P */
+    bool means_only;       /* only `solution` and the targets' means are read */
+    bool pairs;            /* the targets' covariances or weights */
+    bool inverse;          /* all of P */
+    const flat_points *at; /* the targets' points, or NULL. They must outlive the factorisation */
 
     /* Unless it is NULL: for each target its site, or a negative number. With means_only,
-     * `solution` is then read at no other site. */
+     * or beside `sums`, `solution` and `precision` are then read at no other site. */
     const slong *sites;
 } flat_demand;
 
@@ -54,6 +55,10 @@ struct flat_factorisation
     arb_ptr quadratic; /* by response: y^T P y */
     arb_t logdet;      /* of |M| */
     slong negatives;   /* of its eigenvalues */
+
+    /* NULL unless the method has them, and then its own. With the weights a = P y: a^T T a for each
+     * response, and then the trace of T P. */
+    arb_srcptr sums;
 };
 
 /* The posterior at some targets. The vector v_i holds target i's covariances with the sites, and
@@ -88,9 +93,18 @@ struct flat_method
     flat_status (*corner)(arb_mat_t res, const flat_factorisation *f);
 
     void (*release)(void *state);
+
+    /* Replaces v by C^-1 v, where C C^T is the Cholesky factorisation of the process at these rows
+     * plus their noise. The rows are the data's that count, in order. The caller has its own dense
+     * way. FLAT_UNDECIDED: the precision is too low. */
+    flat_status (*decorrelate)(arb_ptr v, const flat_factorisation *f, const flat_functionals *rows,
+                               const fmpq *noise, flat_error *err);
 };
 
 extern const flat_method flat_dense_method, flat_markov_method;
+
+/* For a semidefinite process of a low numerical rank, with noise at every site. */
+extern const flat_method flat_low_rank_method;
 
 /* Only on request: it bounds the targets' variances and weights, and nothing else. */
 extern const flat_method flat_weights_method;

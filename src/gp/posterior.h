@@ -92,8 +92,8 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
                              flat_error *err);
 void flat_targets_free(flat_targets *targets);
 
-/* Says that nothing but the means at these targets will be asked. They must outlive each attempt.
- */
+/* Says that nothing will be asked that has an entry for each row, but for the moments at these
+ * targets. They must outlive each attempt. */
 void flat_posterior_expect_only(flat_posterior *p, const flat_targets *targets);
 
 flat_status flat_posterior_try_predict(flat_prediction *res, flat_posterior *p,
@@ -124,6 +124,10 @@ void flat_polynomial_clear(flat_polynomial *polynomial);
 void flat_posterior_dof(flat_array *res, const flat_posterior *p);
 void flat_posterior_weights(flat_array *res, const flat_posterior *p);
 void flat_posterior_smoother(flat_array *res, const flat_posterior *p);
+
+/* Only between the rows with the least noise at each site. Each other entry is one of these times a
+ * factor of at most 1, which depends on the noise alone. */
+void flat_posterior_heaviest_smoother(flat_array *res, const flat_posterior *p);
 
 /* At eps > 0: the prior covariance of the process, and the fitted trend. */
 flat_status flat_posterior_prior(arb_mat_t res, flat_posterior *p, const flat_functionals *a,

@@ -12,6 +12,8 @@
 
 /* For more targets an inverse pays. */
 #define MOST_TARGETS_BY_SUBSTITUTION 3
+/* Substitution takes about this share of the dense method's time. */
+#define SUBSTITUTION_SHARE 0.25
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal)
 {
@@ -36,19 +38,30 @@ static void init_units(flat_points *res, const flat_points *nodes)
     flat_sites_clear(&sites);
 }
 
+static bool chain_beats_substitution(const flat_factorisation *f)
+{
+    return flat_markov_method.estimate(f->model, &f->demand).nanoseconds <
+           SUBSTITUTION_SHARE * f->estimate.nanoseconds;
+}
+
 flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem *problem,
                                      const flat_stencil_goal *goal, const fmpq_t eps,
                                      flat_error *err)
 {
     *s = (flat_stencil_system){
         .data = {.y = &s->y, .trend = goal->trend, .at = goal->at, .of = goal->of}};
+    /* A limit has a column of y for each node. */
+    flat_status status =
+        fmpq_is_zero(eps) ? flat_problem_check_at(problem, eps, true, err) : FLAT_OK;
+    if (status != FLAT_OK)
+        return status;
     if (fmpq_is_zero(eps))
         init_units(&s->y, problem->points);
     else
         flat_points_init(&s->y, problem->points->count, 1);
     flat_functionals targets = flat_stencil_targets(problem, goal);
     bool few = !fmpq_is_zero(eps) && targets.points->count <= MOST_TARGETS_BY_SUBSTITUTION;
-    flat_status status = flat_observations_init(&s->o, problem, &s->data, err);
+    status = flat_observations_init(&s->o, problem, &s->data, err);
     if (status == FLAT_OK)
         status = flat_posterior_open_by(&s->p, NULL, few ? &flat_weights_method : NULL, problem,
                                         &s->o, eps, err);
@@ -56,6 +69,11 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
         return status;
     flat_posterior_expect(s->p, (flat_demand){.targets = targets.points->count, .pairs = true});
     status = flat_posterior_plan(s->p, NULL, err);
+    if (status == FLAT_OK && few && chain_beats_substitution(&s->p->factorisation))
+    {
+        s->p->factorisation.forced = false;
+        status = flat_posterior_rescale(s->p, err);
+    }
     return status == FLAT_OK ? flat_targets_new(&s->targets, s->p, targets, err) : status;
 }
 
@@ -261,6 +279,7 @@ flat_status flat_stencils_try(flat_stencils *res, flat_stencil_system *s, slong 
             place_weights(&r.mean.values, s->targets, &away, s->o.n);
         share_weights(&res->weights, &r.mean, &s->o, prec);
         sum_weights(res, prec);
+        s->lacks_variance = r.variance.values.rows > 0 && r.variance.values.absent[0];
         res->power = r.variance;
         r.variance = (flat_moment){0};
         take_roots(&res->power, prec);
@@ -340,7 +359,9 @@ flat_status flat_stencils_find(flat_stencils *res, const flat_problem *problem,
                                const flat_stencil_goal *goal, const fmpq_t eps, flat_error *err)
 {
     FLAT_ENTER(err, res, problem, goal, eps);
-    flat_status status = flat_problem_check_at(problem, eps, true, err);
+    flat_problem single = *problem;
+    single.eps = (flat_list){(fmpq *) eps, 1};
+    flat_status status = flat_problem_check_form(&single, true, err);
     if (status == FLAT_OK)
         status = flat_stencil_goal_check(problem, goal, err);
     if (status != FLAT_OK)

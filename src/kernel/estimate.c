@@ -16,6 +16,7 @@
 #define SAMPLED_DEGREE 16
 /* Only this many of the most crowded points are tried. */
 #define SAMPLED_POINTS 12
+#define SMOOTH_ORDER_FOR_AN_AXIS 12
 /* Neighbours are sought this many places away at most, in the order of the first coordinate. */
 #define FARTHEST_PLACE 8192
 
@@ -294,6 +295,12 @@ double flat_approx_log_flat_eps_along(const flat_kernel *kernel, const flat_poin
     flat_rationals_free(origin, 2 * points->dim);
     double rate = log_rate(outline_from(&series, true));
     return context.failed ? NAN : -rate;
+}
+
+/* Those of a kernel that is rough at the order s fall like k^(-s / dim) only. */
+bool flat_approx_is_smooth(const flat_kernel *kernel, slong dim)
+{
+    return outline_of(kernel).order > (double) (SMOOTH_ORDER_FOR_AN_AXIS * dim);
 }
 
 double flat_approx_log_variance(const flat_kernel *kernel)

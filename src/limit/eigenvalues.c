@@ -25,9 +25,14 @@ void flat_limit_clear(flat_limit *limit)
 
 void flat_limit_reset(flat_limit *limit, slong n, bool vectors)
 {
+    flat_limit_reset_part(limit, n, vectors ? n : 0);
+}
+
+void flat_limit_reset_part(flat_limit *limit, slong n, slong length)
+{
     flat_rationals_free(limit->exponents, limit->terms.n);
     flint_free(limit->logs);
-    flat_eigen_reset(&limit->terms, n, vectors ? n : 0);
+    flat_eigen_reset(&limit->terms, n, length);
     limit->exponents = flat_rationals_new(n);
     limit->logs = flat_alloc(n, sizeof(slong));
 }
@@ -60,14 +65,14 @@ static int descending(const void *left, const void *right)
 /* Where two balls of one order overlap, either may be the larger, so each takes in the other. */
 static void sort_terms(flat_limit *limit, slong prec)
 {
-    slong n = limit->terms.n;
     bool vectors = limit->terms.group;
+    slong n = limit->terms.n, length = vectors ? arb_mat_ncols(limit->terms.vectors) : 0;
     place *places = flat_alloc(n, sizeof(place));
     flat_limit sorted = *limit;
     sorted.exponents = NULL;
     sorted.logs = NULL;
     flat_eigen_init(&sorted.terms);
-    flat_limit_reset(&sorted, n, vectors);
+    flat_limit_reset_part(&sorted, n, length);
     for (slong i = 0; i < n; i++)
         places[i] = (place){limit, i};
     qsort(places, (size_t) n, sizeof(place), descending);
@@ -85,7 +90,7 @@ static void sort_terms(flat_limit *limit, slong prec)
         sorted.terms.singular |= arb_is_zero(sorted.terms.values + i) != 0;
         if (vectors)
             _arb_vec_swap(arb_mat_entry(sorted.terms.vectors, i, 0),
-                          arb_mat_entry(limit->terms.vectors, from, 0), n);
+                          arb_mat_entry(limit->terms.vectors, from, 0), length);
     }
     flint_free(places);
     flat_limit_clear(limit);
@@ -146,6 +151,8 @@ static flat_status try_limit(void *context, slong bits, slong *missing, flat_err
         *missing = FLINT_MAX(flat_tie_bits(goal.digits) - bits, 0);
         return FLAT_UNDECIDED;
     }
+    if (job->e->scope.degrees)
+        return flat_spectrum_standardise(&job->res->terms, job->goal, bits + 64, missing);
     if (!job->rows)
         return FLAT_OK;
     expand_exponents(job->res, job->rows->rows);
@@ -192,6 +199,17 @@ flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
     return find_limit((limit_job){res, NULL, weights, goal}, NULL, kernel, sites, err);
 }
 
+static flat_status limit_of_rows(flat_limit *res, const flat_route *route,
+                                 const flat_problem *problem, const flat_sites *sites,
+                                 const flat_eigen_goal *goal, flat_error *err)
+{
+    flat_status status = find_limit((limit_job){res, NULL, sites->copies, goal, sites}, route,
+                                    problem->kernel, &sites->points, err);
+    for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
+        fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
+    return status;
+}
+
 flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_problem *problem,
                           const flat_eigen_goal *goal, flat_error *err)
 {
@@ -204,11 +222,37 @@ flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_p
 
     flat_sites sites;
     flat_sites_of_problem(&sites, problem);
-    status = find_limit((limit_job){res, NULL, sites.copies, goal, &sites}, route, problem->kernel,
-                        &sites.points, err);
+    status = limit_of_rows(res, route, problem, &sites, goal, err);
+    flat_sites_clear(&sites);
+    return status;
+}
+
+/* In a semidefinite kernel the later degrees have smaller eigenvalues. Each degree but a gap adds
+ * one at least, so `count` degrees are about enough. Repeated rows need no care. */
+flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
+                               const flat_eigen_goal *goal, slong count, flat_error *err)
+{
+    slong dim = problem->points->dim;
+    flat_scope scope = {
+        .route = &flat_by_polynomials, .operators = problem->observed, .degrees = 1};
+    flat_status status =
+        flat_kernel_traits(problem->kernel, dim).semidefinite ? FLAT_OK : FLAT_DECLINED;
+    while (flat_monomial_count(dim, scope.degrees - 1) < (double) count)
+        scope.degrees++;
+    for (slong found = 0; status == FLAT_OK && found < count;
+         scope.degrees += 1 + scope.degrees / 2)
+    {
+        flat_expansion e;
+        status = flat_expansion_find(&e, problem->kernel, problem->points, scope, read_eigenvalues,
+                                     &(limit_job){res, NULL, NULL, goal}, err);
+        found = res->terms.n;
+        if (status == FLAT_NO_ANSWER || (status == FLAT_OK && found < count &&
+                                         (!e.grading.cut_short || scope.degrees > 2 * count)))
+            status = FLAT_DECLINED;
+        flat_expansion_clear(&e);
+    }
     for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
         fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
-    flat_sites_clear(&sites);
     return status;
 }
 
@@ -224,9 +268,23 @@ flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assump
                                        const flat_eigen_goal *goal, const char *consequence,
                                        flat_error *err)
 {
-    flat_status status = fmpq_is_zero(eps)
-                             ? flat_limit_enclose(res, problem, goal, err)
-                             : flat_spectrum_enclose(&res->terms, problem, eps, goal, err);
+    flat_status status = flat_problem_check_at(problem, eps, true, err);
+    if (status != FLAT_OK)
+        return status;
+    flat_sites sites, once;
+    flat_sites_of_problem(&sites, problem);
+    /* Each site counts as one row, with its copies as its weight. */
+    once = sites;
+    once.rows = sites.points.count;
+    status =
+        flat_check_room(goal->bits, goal->vectors * (double) once.rows * (double) sites.rows, err);
+    if (status == FLAT_OK)
+        status = fmpq_is_zero(eps)
+                     ? limit_of_rows(res, NULL, problem, &once, goal, err)
+                     : flat_spectrum_of_rows(&res->terms, problem, &once, eps, goal, err);
+    if (status == FLAT_OK)
+        flat_sites_spread(&res->terms, &sites, goal->bits + 64);
+    flat_sites_clear(&sites);
     if (status == FLAT_NO_ANSWER)
         return FLAT_FAIL(err, status, "no formula for the limit applies: %s; try a small eps",
                          err ? err->message : "");

@@ -36,6 +36,8 @@ typedef struct
         *noise_order; /* groups far below eps^noise_order may be left out; NULL if none may */
     const flat_route *route;               /* the only one to try, or NULL */
     const flat_operator *const *operators; /* by site; NULL if all observe values */
+    slong
+        degrees; /* unless it is 0: polynomials give only the eigenvalues of the degrees below it */
 } flat_scope;
 
 typedef struct
@@ -186,7 +188,13 @@ bool flat_cut_is_degenerate(flat_cut *cut);
 flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_problem *problem,
                           const flat_eigen_goal *goal, flat_error *err);
 
+/* The largest terms of flat_limit_enclose: whole degrees, with at least `count` terms, in a time
+ * that is linear in the points. FLAT_DECLINED: polynomials do not give that many. */
+flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
+                               const flat_eigen_goal *goal, slong count, flat_error *err);
+
 /* The limit if eps is 0. Otherwise the spectrum at eps, in res->terms, and res has no orders.
+ * The zeros that repeated rows add are left out, so there may be fewer vectors than rows.
  * FLAT_NO_ANSWER also: an eigenvalue is negative, and the message ends with `consequence`. Adds
  * what is taken for granted to *assumptions. */
 flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assumptions,

@@ -331,7 +331,7 @@ void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
         return;
     }
     flat_grading joint = *g;
-    if (!g->observed.by_point && targets->kind == &flat_point_values)
+    if (!g->observed.by_point && flat_are_values(targets))
     {
         join_points(&joint, g, targets->points);
         lower_uncovered(res, &joint, count, degrees);

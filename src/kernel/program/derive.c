@@ -393,7 +393,8 @@ slong *flat_program_slopes(flat_program *p)
     flat_deriver d;
     flat_deriver_init(&d, p, FLAT_ALONG_X);
     for (slong i = 0; i < count; i++)
-        slopes[i] = p->ops[i].stage == FLAT_OF_X ? flat_derive(&d, i, 0) : FLAT_NO_OP;
+        slopes[i] = p->ops[i].stage == FLAT_OF_X && !flat_is_pruned(p, i) ? flat_derive(&d, i, 0)
+                                                                          : FLAT_NO_OP;
     flat_deriver_clear(&d);
     return slopes;
 }
