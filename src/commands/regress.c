@@ -50,19 +50,6 @@ static flat_status add_description(flat_block *block, const flat_posterior *p)
     return status;
 }
 
-static void explain_variances(flat_block *block, const flat_functionals *at, const flat_array *v)
-{
-    for (slong i = 0; at->kind == &flat_derivatives && i < v->rows; i++)
-        if (v->absent[i])
-        {
-            flat_block_note(
-                block,
-                "Where no variance is given, a term of the kernel lacks this derivative, but the "
-                "variance is not proved infinite: rough terms may cancel, or vanish with eps.");
-            return;
-        }
-}
-
 static flat_status add_prediction(flat_block *block, const regress_job *job, flat_error *err)
 {
     flat_prediction r = {0};
@@ -75,12 +62,13 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
-    if (job->at.kind->no_variance && r.variance.values.rows > 0 && r.variance.values.absent[0])
+    bool missing = false;
+    for (slong i = 0; !job->options->mean_only && i < r.variance.values.rows; i++)
+        missing |= r.variance.values.absent[i];
+    if (missing && job->at.kind->no_variance)
         flat_block_note(block, "%s", job->at.kind->no_variance);
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
-    if (status == FLAT_OK && !job->options->mean_only)
-        explain_variances(block, &job->at, &r.variance.values);
     flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
                       &r.mean);
     if (!job->options->mean_only)

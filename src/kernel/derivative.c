@@ -219,6 +219,13 @@ static flat_status formula_entries(flat_value *res, const flat_node *formula,
     return status;
 }
 
-const flat_functional_kind flat_derivatives = {kernel_block,   series_entry,
-                                               monomial_entry, formula_entries,
-                                               .local = true,  .differentiates = true};
+const flat_functional_kind flat_derivatives = {
+    kernel_block,
+    series_entry,
+    monomial_entry,
+    formula_entries,
+    .local = true,
+    .differentiates = true,
+    .no_variance =
+        "Where no variance is given, a term of the kernel lacks this derivative, but the variance "
+        "is not proved infinite: rough terms may cancel, or vanish with eps."};
