@@ -49,7 +49,7 @@ struct flat_functional_kind
 
     bool local; /* each acts at its point. Else the operator is one target, with no point */
     bool differentiates; /* it has coefficients, and a rough kernel may have no value under it */
-    const char *no_variance; /* the note if that one target gets no variance */
+    const char *no_variance; /* the note if a target gets no variance */
 };
 
 extern const flat_functional_kind flat_point_values, flat_derivatives, flat_integrals;
