@@ -62,7 +62,10 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
                             "The kernel is not positive definite, so the variances are formal.");
             break;
         }
-    if (job->at.kind->no_variance && r.variance.values.rows > 0 && r.variance.values.absent[0])
+    bool missing = false;
+    for (slong i = 0; !job->options->mean_only && i < r.variance.values.rows; i++)
+        missing |= r.variance.values.absent[i];
+    if (missing && job->at.kind->no_variance)
         flat_block_note(block, "%s", job->at.kind->no_variance);
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
@@ -75,23 +78,6 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
     flat_block_explain_orders(block, &r);
     flat_prediction_clear(&r);
     return status;
-}
-
-static void add_likelihood(flat_block *block, const flat_posterior *p)
-{
-    flat_likelihood l = {0};
-    flat_posterior_try_likelihood(&l, p);
-    if (!p->regime && l.value.absent[0])
-        flat_block_note(block, "The kernel is not positive definite on these points, so there is "
-                               "no likelihood, and the variances are formal.");
-    add_values(block, "log_likelihood", NULL, &l.value);
-    flat_field *growth = l.growth ? add_responses(block, "log_likelihood_growth", FLAT_WORDS, NULL,
-                                                  1, l.value.columns)
-                                  : NULL;
-    for (slong c = 0; growth && c < l.value.columns; c++)
-        flat_field_set_words(growth, c, l.growth[c] ? l.growth[c] : "");
-    add_values(block, "log_likelihood_finite_part", NULL, &l.finite_part);
-    flat_likelihood_clear(&l);
 }
 
 static void add_left_out_orders(flat_block *block, const flat_order *orders, slong rows)
@@ -183,10 +169,7 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
     if (status == FLAT_OK)
         status = add_prediction(block, job, err);
     if (status == FLAT_OK && !job->options->mean_only)
-    {
-        add_likelihood(block, job->p);
         status = flat_block_criteria(block, job->p, job->options, err);
-    }
     if (status != FLAT_OK)
         return status;
     add_rows(block, job);
@@ -311,7 +294,7 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     const flat_points *at = targets.points;
     flat_status status = flat_problem_check_form(problem, true, err);
     if (status == FLAT_OK)
-        status = flat_check_targets(problem, at, err);
+        status = flat_check_targets(problem, targets, err);
     if (status == FLAT_OK && options->compare_double && !data->truth)
         status = FLAT_FAIL(err, FLAT_INPUT, "errors are measured against --truth; give it");
     if (status == FLAT_OK && options->mean_only &&

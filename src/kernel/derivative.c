@@ -142,6 +142,8 @@ void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a
             *added = (flat_applied_program){x->op, y->op};
             flat_program_init_by_distances(&added->program, e->kernel, e->dim);
             added->failed = flat_program_apply(&added->program, x->op, y->op, NULL) != FLAT_OK;
+            if (!added->failed)
+                flat_program_expand_constants(&added->program, &e->context);
         }
     free_batches(rows);
     free_batches(columns);
@@ -217,6 +219,13 @@ static flat_status formula_entries(flat_value *res, const flat_node *formula,
     return status;
 }
 
-const flat_functional_kind flat_derivatives = {kernel_block,   series_entry,
-                                               monomial_entry, formula_entries,
-                                               .local = true,  .differentiates = true};
+const flat_functional_kind flat_derivatives = {
+    kernel_block,
+    series_entry,
+    monomial_entry,
+    formula_entries,
+    .local = true,
+    .differentiates = true,
+    .no_variance =
+        "Where no variance is given, a term of the kernel lacks this derivative, but the variance "
+        "is not proved infinite: rough terms may cancel, or vanish with eps."};
