@@ -135,7 +135,7 @@ class Hosts(HostTest):
         self.assertEqual(*files)
 
     @unittest.skipIf(SANITIZE or not shutil.which("c++"), "needs C++ and a plain library")
-    def test_each_header_links_alone_from_cpp(self):
+    def test_each_header_links_alone_from_cpp_and_all_compile_as_c11(self):
         lines = (BUILD / "library.mk").read_text().splitlines()
         cflags, libs = (shlex.split(line.partition("=")[2]) for line in lines)
         sources = [self.folder / "main.cpp"]
@@ -151,3 +151,5 @@ class Hosts(HostTest):
             )
         flags = [f"-I{ROOT / 'include'}", *cflags]
         self.execute("c++", *flags, *sources, BUILD / "libflatlimit.a", *libs)
+        example = ROOT / "experiments" / "api" / "example.c"
+        self.execute("cc", "-std=c11", "-pedantic-errors", "-fsyntax-only", *flags, example)
