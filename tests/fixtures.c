@@ -43,7 +43,7 @@ void read_points(flat_points *res, const char *text)
 
 void fixture_init(fixture *f, const char *kernel, const char *points, const char *eps)
 {
-    *f = (fixture){0};
+    *f = (fixture){};
     ASSERT_OK(*f, flat_kernel_parse(&f->kernel, kernel, false, &f->err));
     flat_problem_init(&f->problem, f->kernel, &f->points);
     fmpq_init(f->noise);

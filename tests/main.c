@@ -7,7 +7,7 @@ static uint64_t state;
 static long setting(const char *name)
 {
     const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : 1;
+    return text ? strtol(text, nullptr, 10) : 1;
 }
 
 int rounds(int usual)

@@ -21,8 +21,8 @@ static slong eigenvalue_accuracy(const arb_mat_t k, slong prec)
     acb_mat_init(a, n, n);
     acb_mat_init(right, n, n);
     acb_mat_set_arb_mat(a, k);
-    acb_mat_approx_eig_qr(values, NULL, right, a, NULL, 0, prec);
-    if (!acb_mat_eig_simple(values, NULL, NULL, a, values, right, prec))
+    acb_mat_approx_eig_qr(values, nullptr, right, a, nullptr, 0, prec);
+    if (!acb_mat_eig_simple(values, nullptr, nullptr, a, values, right, prec))
         accuracy = 0;
     for (slong i = 0; i < n; i++)
         accuracy = FLINT_MIN(accuracy, acb_rel_accuracy_bits(values + i));
@@ -59,15 +59,15 @@ static flat_status read_points(flat_points *x, flat_points *y, bool has_y, flat_
 {
     flat_table *table;
     slong columns[FLAT_MAX_DIMENSION];
-    flat_status status = flat_table_open(&table, "-", NULL, err);
+    flat_status status = flat_table_open(&table, "-", nullptr, err);
     if (status != FLAT_OK)
         return status;
     slong dim = FLINT_MIN(flat_table_columns(table), FLAT_MAX_DIMENSION) - has_y;
     for (slong k = 0; k < dim + has_y; k++)
         columns[k] = k;
-    status = flat_table_extract(x, NULL, table, columns, dim, NULL, err);
+    status = flat_table_extract(x, nullptr, table, columns, dim, nullptr, err);
     if (status == FLAT_OK && has_y)
-        status = flat_table_extract(y, NULL, table, columns + dim, 1, NULL, err);
+        status = flat_table_extract(y, nullptr, table, columns + dim, 1, nullptr, err);
     flat_table_free(table);
     return status;
 }
@@ -75,8 +75,8 @@ static flat_status read_points(flat_points *x, flat_points *y, bool has_y, flat_
 int main(int argc, char **argv)
 {
     flat_error err = {"usage: flint_peer eig|solve KERNEL EPS BITS NOISE < table"};
-    flat_kernel *kernel = NULL;
-    flat_points x = {0}, y = {0};
+    flat_kernel *kernel = nullptr;
+    flat_points x = {}, y = {};
     fmpq_t eps, noise;
     fmpq_init(eps);
     fmpq_init(noise);
@@ -88,14 +88,14 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", err.message);
         return 2;
     }
-    slong prec = strtol(argv[4], NULL, 10);
+    slong prec = strtol(argv[4], nullptr, 10);
     arb_mat_t k;
     arb_t variance;
     arb_mat_init(k, x.count, x.count);
     arb_init(variance);
     flat_threads_set(0);
     flint_set_num_threads((int) sysconf(_SC_NPROCESSORS_ONLN));
-    flat_kernel_matrix(k, kernel, &x, &x, eps, NULL, prec, NULL);
+    flat_kernel_matrix(k, kernel, &x, &x, eps, nullptr, prec, nullptr);
     arb_set_fmpq(variance, noise, prec);
     for (slong i = 0; i < x.count; i++)
         arb_add(arb_mat_entry(k, i, i), arb_mat_entry(k, i, i), variance, prec);

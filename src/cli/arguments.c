@@ -4,8 +4,8 @@
 #include "cli.h"
 
 /* Keeps getopt_long's values for our options clear of those that it uses itself. */
-#define FIRST_VALUE 256
-#define OPERAND 1
+constexpr int FIRST_VALUE = 256;
+constexpr int OPERAND = 1;
 
 flat_status cli_parse(flat_request *request, bool *help, const flat_command *command, int argc,
                       char **argv, flat_error *err)
@@ -19,11 +19,11 @@ flat_status cli_parse(flat_request *request, bool *help, const flat_command *com
     {
         const flat_option *option = flat_option_at(command, i);
         table[i] = (struct option){option->name, option->argument ? required_argument : no_argument,
-                                   NULL, strcmp(option->name, "help") ? FIRST_VALUE + i : 'h'};
+                                   nullptr, strcmp(option->name, "help") ? FIRST_VALUE + i : 'h'};
     }
     flat_status status = FLAT_OK;
     for (int found, word = optind;
-         status == FLAT_OK && (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
+         status == FLAT_OK && (found = getopt_long(argc, argv, "-:h", table, nullptr)) != -1;
          word = optind)
         if (found == 'h')
             *help = true;

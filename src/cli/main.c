@@ -3,9 +3,8 @@
 
 #include "cli.h"
 
-static void remark(void *context, const char *text)
+static void remark(void *, const char *text)
 {
-    (void) context;
     fprintf(stderr, "flatlimit: %s\n", text);
 }
 
@@ -46,7 +45,7 @@ static int run_command(const flat_command *command, int argc, char **argv)
         fprintf(stderr, "flatlimit: %s; see the verdict\n", command->failure);
     if (status == FLAT_OK)
         return failed ? EXIT_VERDICT : EXIT_SUCCESS;
-    remark(NULL, err.message);
+    remark(nullptr, err.message);
     return status == FLAT_NO_ANSWER || status == FLAT_EXHAUSTED ? EXIT_NO_ANSWER : EXIT_USAGE;
 }
 

@@ -73,7 +73,7 @@ void cli_print_man_page(void)
                "printed number is "
                "correctly rounded unless a note says that it is not proved.\n" DATA_HELP,
                "\n.SH COMMON OPTIONS\n");
-    for (slong i = 0; (option = flat_option_at(NULL, i)); i++)
+    for (slong i = 0; (option = flat_option_at(nullptr, i)); i++)
         if (option->common)
             print_roff_option(option);
     puts(".SH COMMANDS");

@@ -66,9 +66,8 @@ static void *reallocate(void *memory, size_t size)
     return checked(realloc(memory, size), size);
 }
 
-static void *reallocate_limbs(void *memory, size_t old_size, size_t size)
+static void *reallocate_limbs(void *memory, size_t, size_t size)
 {
-    (void) old_size;
     return reallocate(memory, size);
 }
 
@@ -126,14 +125,14 @@ void cli_guard_process(char **argv)
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
     mallopt(M_TOP_PAD, 4 << 20);
 #endif
-    mp_set_memory_functions(allocate, reallocate_limbs, NULL);
+    mp_set_memory_functions(allocate, reallocate_limbs, nullptr);
     __flint_set_memory_functions(allocate, allocate_zeros, reallocate, free);
     json_set_alloc_funcs(allocate, free);
     struct sigaction action = {.sa_handler = stop}, before;
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)
-        if (sigaction(stops[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(stops[i], &action, NULL);
+        if (sigaction(stops[i], nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(stops[i], &action, nullptr);
     /* A write then fails like any other. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);

@@ -43,7 +43,7 @@ void cli_progress(void *command, slong done, slong total)
     {
         state.command = command;
         state.running =
-            isatty(STDERR_FILENO) && pthread_create(&state.thread, NULL, show, NULL) == 0;
+            isatty(STDERR_FILENO) && pthread_create(&state.thread, nullptr, show, nullptr) == 0;
     }
     pthread_mutex_unlock(&state.lock);
 }
@@ -56,5 +56,5 @@ void cli_progress_stop(void)
     pthread_cond_signal(&state.stopped);
     pthread_mutex_unlock(&state.lock);
     if (running)
-        pthread_join(state.thread, NULL);
+        pthread_join(state.thread, nullptr);
 }

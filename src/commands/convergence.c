@@ -6,10 +6,10 @@
 #include "kernel/estimate.h"
 #include "report/fill.h"
 
-#define MOST_DECADES_A_STEP 200
+constexpr int MOST_DECADES_A_STEP = 200;
 /* An order that is measured at a finite eps, or against a logarithm, falls a little short. */
-#define LEAST_SHARE_OF_ORDER 0.8
-#define LARGEST_CONFIRMED_ERROR 0.1
+constexpr double LEAST_SHARE_OF_ORDER = 0.8;
+constexpr double LARGEST_CONFIRMED_ERROR = 0.1;
 
 double flat_approx_decades(const fmpq_t x)
 {

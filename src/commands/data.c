@@ -6,14 +6,12 @@
 #include "gp/distance.h"
 #include "gp/truth.h"
 
-#define DOUBLE_ERROR_DIGITS 3
+constexpr int DOUBLE_ERROR_DIGITS = 3;
 
-static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rounding *rounding,
-                          slong *missing, flat_error *err)
+static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rounding *,
+                          slong *missing, flat_error *)
 {
     const flat_observations *o = context;
-    (void) rounding;
-    (void) err;
     *missing = 0;
     flat_value *values = flat_source_enclose(&o->y, prec);
     flat_field *y =
@@ -45,18 +43,18 @@ flat_status flat_report_y(flat_report *report, const flat_observations *o, slong
                          "y is printed rounded. The results are those of its exact values.");
     }
     return flat_block_climb(&report->settings, fill_y, (void *) o,
-                            (flat_rounding){digits, flat_zero_digits(digits, 0, NULL, NULL)},
+                            (flat_rounding){digits, flat_zero_digits(digits, 0, nullptr, nullptr)},
                             flat_rounding_bits(digits, (double) o->sites.rows), 0, err);
 }
 
 void flat_block_errors(flat_block *block, const flat_array *means, const flat_tabulated *truth,
                        const flat_posterior *p, const flat_targets *targets)
 {
-    flat_errors e = {0};
+    flat_errors e = {};
     flat_errors_of(&e, means, truth, p, targets);
     for (int k = 0; k < 2; k++)
-        flat_field_move(add_responses(block, k ? "rms_error" : "max_error", FLAT_SIGNIFICANT, NULL,
-                                      1, means->columns),
+        flat_field_move(add_responses(block, k ? "rms_error" : "max_error", FLAT_SIGNIFICANT,
+                                      nullptr, 1, means->columns),
                         k ? &e.rms : &e.largest);
     flat_errors_clear(&e);
 }
@@ -64,15 +62,15 @@ void flat_block_errors(flat_block *block, const flat_array *means, const flat_ta
 flat_status flat_block_double_errors(flat_block *block, const flat_tabulated *truth,
                                      const flat_posterior *p, flat_error *err)
 {
-    flat_array means = {0};
-    flat_errors e = {0};
+    flat_array means = {};
+    flat_errors e = {};
     flat_status status = p->regime ? FLAT_OK : flat_approx_means(&means, p, &truth->at, true, err);
     if (means.balls)
-        flat_errors_of(&e, &means, truth, p, NULL);
+        flat_errors_of(&e, &means, truth, p, nullptr);
     for (int k = 0; k < 2; k++)
     {
         flat_field *field = add_responses(block, k ? "double_rms_error" : "double_max_error",
-                                          FLAT_UNPROVED, NULL, 1, p->o->columns);
+                                          FLAT_UNPROVED, nullptr, 1, p->o->columns);
         for (slong c = 0; c < p->o->columns; c++)
             flat_field_set_unproved(
                 field, c, means.balls ? flat_array_approx(k ? &e.rms : &e.largest, c) : NAN,

@@ -30,24 +30,23 @@ static void add_subsets(flat_block *block, const char *name, const char *axis,
     }
 }
 
-static flat_status fill_dpp(void *context, flat_block *block, slong bits, flat_rounding *rounding,
+static flat_status fill_dpp(void *context, flat_block *block, slong bits, flat_rounding *,
                             slong *missing, flat_error *err)
 {
     const dpp_job *job = context;
     const flat_dpp_options *options = job->options;
-    flat_point_process process = {0};
-    (void) rounding;
+    flat_point_process process = {};
     *missing = 0;
     flat_status status = flat_dpp_try(&process, job->problem, job->eps, options, bits, err);
     if (status == FLAT_OK)
     {
-        flat_block_array(block, "inclusion", FLAT_SIGNIFICANT, "row", NULL, &process.inclusion);
-        flat_block_array(block, "expected_size", FLAT_SIGNIFICANT, NULL, NULL,
+        flat_block_array(block, "inclusion", FLAT_SIGNIFICANT, "row", nullptr, &process.inclusion);
+        flat_block_array(block, "expected_size", FLAT_SIGNIFICANT, nullptr, nullptr,
                          &process.expected_size);
         if (options->subset_count > 0)
         {
             add_subsets(block, "subsets", "subset", options->subsets, options->subset_count);
-            flat_block_array(block, "probabilities", FLAT_SIGNIFICANT, "subset", NULL,
+            flat_block_array(block, "probabilities", FLAT_SIGNIFICANT, "subset", nullptr,
                              &process.probabilities);
         }
         if (options->samples > 0)

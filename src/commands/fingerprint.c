@@ -6,7 +6,7 @@ static void add_numbers(flat_shard *shard, const fmpq *values, slong count)
 {
     for (slong i = 0; i < count; i++)
     {
-        char *text = fmpq_get_str(NULL, 16, values + i);
+        char *text = fmpq_get_str(nullptr, 16, values + i);
         shard->job = flat_text_hash(shard->job, text);
         flint_free(text);
     }

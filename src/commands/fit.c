@@ -33,7 +33,7 @@ typedef struct
 
 static flat_field *add(flat_block *block, const char *name, const char *axis, flat_array *a)
 {
-    return flat_block_array(block, name, FLAT_SIGNIFICANT, axis, NULL, a);
+    return flat_block_array(block, name, FLAT_SIGNIFICANT, axis, nullptr, a);
 }
 
 /* A fit comes good to the digits. It is enclosed again only if a value is too near a tie to round.
@@ -57,16 +57,17 @@ static flat_status fill_scores(void *context, flat_block *block, slong bits,
         add(block, "mean", "point", &fit->prediction.mean.values);
         add(block, "variance", "point", &fit->prediction.variance.values);
     }
-    e->columns[LIKELIHOOD] = add(block, "log_likelihood", NULL, &fit->likelihood.value);
+    e->columns[LIKELIHOOD] = add(block, "log_likelihood", nullptr, &fit->likelihood.value);
     if (fit->profile_likelihood)
-        e->columns[PROFILE] = add(block, "profile_log_likelihood", NULL, fit->profile_likelihood);
-    add(block, "dof", NULL, &fit->dof);
-    add(block, "loo_mse", NULL, &fit->loo.mse);
-    e->columns[LOO_Q2] = add(block, "loo_q2", NULL, &fit->loo.q2);
+        e->columns[PROFILE] =
+            add(block, "profile_log_likelihood", nullptr, fit->profile_likelihood);
+    add(block, "dof", nullptr, &fit->dof);
+    add(block, "loo_mse", nullptr, &fit->loo.mse);
+    e->columns[LOO_Q2] = add(block, "loo_q2", nullptr, &fit->loo.q2);
     add(block, "loo_mean", "row", &fit->loo.mean);
     add(block, "loo_variance", "row", &fit->loo.variance);
     add(block, "loo_standardised", "row", &fit->loo.standardised);
-    add(block, "loo_coverage", NULL, &fit->loo.coverage);
+    add(block, "loo_coverage", nullptr, &fit->loo.coverage);
     add(block, "decorrelated", "row", &fit->loo.decorrelated);
     if (fit->loo.decorrelated.rows > FLAT_MOST_DENSE_RESIDUALS && fit->loo.decorrelated.absent[0])
         flat_block_note(block, "So many rows on a line have decorrelated residuals only if they "
@@ -75,10 +76,10 @@ static flat_status fill_scores(void *context, flat_block *block, slong bits,
         return status;
     add(block, "test_mean", "test", &fit->test.mean);
     add(block, "test_variance", "test", &fit->test.variance);
-    add(block, "test_mse", NULL, &fit->test.mse);
-    e->columns[TEST_Q2] = add(block, "test_q2", NULL, &fit->test.q2);
+    add(block, "test_mse", nullptr, &fit->test.mse);
+    e->columns[TEST_Q2] = add(block, "test_q2", nullptr, &fit->test.q2);
     add(block, "test_standardised", "test", &fit->test.standardised);
-    add(block, "test_coverage", NULL, &fit->test.coverage);
+    add(block, "test_coverage", nullptr, &fit->test.coverage);
     add(block, "test_decorrelated", "test", &fit->test.decorrelated);
     return status;
 }
@@ -98,7 +99,7 @@ static flat_status fill_limit(void *context, flat_block *block, slong bits, flat
     flat_field_set_exponent(p, 0, limit->p);
     flat_block_words(block, "flat_limit_regime", "%s", limit->regime);
     flat_block_words(block, "flat_limit_model", "%s", limit->model);
-    add(block, "flat_limit_loo_mse", NULL, &limit->loo_mse);
+    add(block, "flat_limit_loo_mse", nullptr, &limit->loo_mse);
     flat_block_note(
         block,
         "The optimum has run to a long length scale: %s changes over %.3g times the extent "
@@ -271,7 +272,7 @@ flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, con
     if (count < 1)
         return FLAT_FAIL(err, FLAT_INPUT, "fit takes at least one kernel");
     entry *entries = flat_alloc(count, sizeof(entry));
-    flat_report *report = NULL;
+    flat_report *report = nullptr;
     flat_status status = FLAT_OK;
     /* A mistake in the last expression should not wait for the searches before it. */
     for (slong i = 0; i < count && status == FLAT_OK; i++)
@@ -285,9 +286,9 @@ flat_status flat_fit_kernels(flat_report **res, const flat_problem *problem, con
         entries[i].settled = flat_fit_settled(&entries[i].fit, problem, data, options);
     if (status == FLAT_OK)
     {
-        report = flat_report_start("fit", problem->p, &entries->settled.problem, &(flat_list){0});
+        report = flat_report_start("fit", problem->p, &entries->settled.problem, &(flat_list){});
         flat_report_resize(report, count);
-        report->shard = (flat_shard){0};
+        report->shard = (flat_shard){};
         status = add_settings(report, &entries->settled, err);
     }
     for (slong i = 0; i < count && status == FLAT_OK; i++)

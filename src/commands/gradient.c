@@ -24,18 +24,18 @@ static void add_likelihood(flat_block *block, const char *name, const char *grow
                            const char *finite_name, flat_likelihood *l)
 {
     slong columns = l->value.columns;
-    add_values(block, name, NULL, &l->value);
+    add_values(block, name, nullptr, &l->value);
     flat_field *growth =
-        l->growth ? add_responses(block, growth_name, FLAT_WORDS, NULL, 1, columns) : NULL;
+        l->growth ? add_responses(block, growth_name, FLAT_WORDS, nullptr, 1, columns) : nullptr;
     for (slong c = 0; growth && c < columns; c++)
         flat_field_set_words(growth, c, l->growth[c] ? l->growth[c] : "");
-    add_values(block, finite_name, NULL, &l->finite_part);
+    add_values(block, finite_name, nullptr, &l->finite_part);
     flat_likelihood_clear(l);
 }
 
 static flat_status add_likelihoods(flat_block *block, flat_posterior *p, flat_error *err)
 {
-    flat_likelihood l = {0};
+    flat_likelihood l = {};
     flat_status status = FLAT_OK;
     flat_posterior_try_likelihood(&l, p);
     if (!p->regime && l.value.absent[0])
@@ -48,7 +48,7 @@ static flat_status add_likelihoods(flat_block *block, flat_posterior *p, flat_er
     if (p->regime)
         status = flat_limit_try_profile(&l, p, err);
     else
-        flat_posterior_try_profile(&l.value, NULL, p);
+        flat_posterior_try_profile(&l.value, nullptr, p);
     add_likelihood(block, "profile_log_likelihood", "profile_log_likelihood_growth",
                    "profile_log_likelihood_finite_part", &l);
     return status;
@@ -57,10 +57,10 @@ static flat_status add_likelihoods(flat_block *block, flat_posterior *p, flat_er
 flat_status flat_block_criteria(flat_block *block, flat_posterior *p,
                                 const flat_regress_options *options, flat_error *err)
 {
-    flat_array a = {0};
+    flat_array a = {};
     flat_status status = add_likelihoods(block, p, err);
     flat_posterior_try_native_norm(&a, p);
-    add_values(block, "native_norm", NULL, &a);
+    add_values(block, "native_norm", nullptr, &a);
     bool unknown = false;
     for (int loo = 0; options->gradient && loo <= options->loo && status == FLAT_OK; loo++)
     {

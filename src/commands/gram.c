@@ -11,13 +11,12 @@ typedef struct
     const fmpq *eps;
 } gram_job;
 
-static flat_status fill_matrix(void *context, flat_block *block, slong prec,
-                               flat_rounding *rounding, slong *missing, flat_error *err)
+static flat_status fill_matrix(void *context, flat_block *block, slong prec, flat_rounding *,
+                               slong *missing, flat_error *err)
 {
     const gram_job *job = context;
     const flat_points *points = job->problem->points;
     arb_mat_t k;
-    (void) rounding;
     *missing = 0;
     flat_status status = flat_problem_matrix(k, job->problem, job->eps, prec, err);
     flat_field_take(flat_block_matrix(block, "matrix", FLAT_SIGNIFICANT, "i", points->count, "j",
@@ -42,7 +41,7 @@ flat_status flat_gram(flat_report **res, const flat_problem *problem, flat_error
 {
     FLAT_ENTER_MAKING(err, res, problem);
     flat_status status = flat_problem_check_observed(problem, false, err);
-    *res = NULL;
+    *res = nullptr;
     if (status != FLAT_OK)
         return status;
     double n = (double) problem->points->count;

@@ -13,7 +13,7 @@ typedef struct
 } flat_moment_names;
 
 #define FLAT_MOMENT_NAMES(name)                                                                    \
-    ((flat_moment_names){name, name "_order", name "_coefficient", name "_log_power"})
+    ((flat_moment_names) {name, name "_order", name "_coefficient", name "_log_power"})
 
 /* The values move to the block. column_axis is NULL for a single column that is no list. */
 void flat_block_moment(flat_block *block, flat_moment_names names, const char *column_axis,

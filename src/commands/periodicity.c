@@ -7,7 +7,7 @@
 #include "core/support.h"
 #include "periodicity/split.h"
 
-#define ESTIMATE_DIGITS 4
+constexpr int ESTIMATE_DIGITS = 4;
 
 static void add_estimate(flat_block *block, const char *name, double value, int digits)
 {
@@ -30,7 +30,7 @@ static void add_parameters(flat_block *block, const flat_split_estimate *e, cons
 static flat_report *start_report(const flat_problem *problem, const flat_split_model *m,
                                  slong harmonics, slong count)
 {
-    flat_report *report = flat_report_start("periodicity", NULL, problem, &(flat_list){0});
+    flat_report *report = flat_report_start("periodicity", nullptr, problem, &(flat_list){});
     flat_report_resize(report, count);
     flat_block_count(&report->settings, "harmonics", harmonics);
     flat_block_exact(&report->settings, "domain_from", m->domain);
@@ -74,9 +74,10 @@ static flat_status fill_parts(void *context, flat_block *block, slong bits, flat
     flat_status status = flat_split_enclose(s, job->problem, job->y, job->at, bits, err);
     *missing = 0;
     *rounding = (flat_rounding){rounding->digits, s->zero_digits, true};
-    flat_block_array(block, "log_likelihood", FLAT_SIGNIFICANT, NULL, NULL, &s->likelihood.value);
-    flat_block_array(block, "mean", FLAT_SIGNIFICANT, "point", NULL, &s->prediction.mean.values);
-    flat_block_array(block, "variance", FLAT_SIGNIFICANT, "point", NULL,
+    flat_block_array(block, "log_likelihood", FLAT_SIGNIFICANT, nullptr, nullptr,
+                     &s->likelihood.value);
+    flat_block_array(block, "mean", FLAT_SIGNIFICANT, "point", nullptr, &s->prediction.mean.values);
+    flat_block_array(block, "variance", FLAT_SIGNIFICANT, "point", nullptr,
                      &s->prediction.variance.values);
     add_part(block, "periodic_mean", &s->means, FLAT_PERIODIC);
     add_part(block, "periodic_variance", &s->variances, FLAT_PERIODIC);
@@ -94,12 +95,12 @@ flat_status flat_periodicity(flat_report **res, const flat_problem *problem, con
     flat_split_model m;
     split_job job = {problem, y, at ? at : problem->points};
     const flat_split_estimate *e = &job.split.estimate;
-    flat_report *report = NULL;
+    flat_report *report = nullptr;
     flat_status status = flat_split_settle(&job.split, &m, problem, y, at, options, err);
     if (status == FLAT_OK)
     {
         report = start_report(problem, &m, e->harmonics, 1);
-        report->shard = (flat_shard){0};
+        report->shard = (flat_shard){};
         flat_block_values(&report->settings, "y", "row", y, problem->points->count);
         flat_block_points(&report->settings, "at", "point", job.at);
         if (e->aliased)
@@ -160,7 +161,7 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
     FLAT_PERIODICITY_DEFAULTS(problem);
     flat_status status = problem->observed ? flat_problem_check(problem, true, err)
                                            : flat_shard_check(&problem->shard, err);
-    *res = NULL;
+    *res = nullptr;
     if (status != FLAT_OK)
         return status;
     slong first = flat_shard_start(&problem->shard, all->values.count, false);
@@ -170,7 +171,7 @@ flat_status flat_periodicity_screen(flat_report **res, const flat_problem *probl
     flat_split_model m;
     screen_job job = {problem, options, all->names + first};
     timed.points = &all->times;
-    status = flat_split_model_init(&m, problem->kernel, &all->times, NULL, options, err);
+    status = flat_split_model_init(&m, problem->kernel, &all->times, nullptr, options, err);
     if (status == FLAT_OK && values.dim != all->times.count)
         status = FLAT_FAIL(err, FLAT_INPUT, "each series needs a value for each time");
     if (status == FLAT_OK)

@@ -14,10 +14,10 @@
 #include "limit/expansion.h"
 #include "limit/measure.h"
 
-#define SWEEP_LENGTH 5
-#define LONGEST_SWEEP 13
+constexpr int SWEEP_LENGTH = 5;
+constexpr int LONGEST_SWEEP = 13;
 /* From here on a coarse limit costs little beside the full one. */
-#define LEAST_BITS_FOR_A_PREVIEW 300
+constexpr int LEAST_BITS_FOR_A_PREVIEW = 300;
 
 enum
 {
@@ -188,8 +188,8 @@ static flat_status fill_result(rates_job *job, slong index, slong *missing, flat
     const flat_eigen *e = &s->spectrum;
     const fmpq *eps = job->eps.values + index;
     slong other = neighbour(&job->eps, index), prec = job->goal.bits + 64;
-    flat_array each = {0}, worst = {0};
-    const flat_field *errors[MEASURES] = {NULL};
+    flat_array each = {}, worst = {};
+    const flat_field *errors[MEASURES] = {nullptr};
     flat_status status = FLAT_OK;
     _arb_vec_set(
         flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", e->n)->balls,
@@ -197,19 +197,19 @@ static flat_status fill_result(rates_job *job, slong index, slong *missing, flat
     flat_measure_slopes(&s->slopes, e, eps, &job->steps[other].spectrum, job->eps.values + other,
                         prec);
     flat_array_set(&each, &s->slopes);
-    flat_block_array(block, "slopes", FLAT_PLACES, "eigenvalue", NULL, &each);
+    flat_block_array(block, "slopes", FLAT_PLACES, "eigenvalue", nullptr, &each);
     if (job->has_limit)
     {
         flat_measure_values(&each, &worst, &job->limit, e, eps, prec);
         s->unknown = worst.absent[0];
-        flat_block_array(block, "scaled", FLAT_SIGNIFICANT, "eigenvalue", NULL, &each);
-        errors[VALUES] = flat_block_array(block, "error", FLAT_DEVIATION, NULL, NULL, &worst);
+        flat_block_array(block, "scaled", FLAT_SIGNIFICANT, "eigenvalue", nullptr, &each);
+        errors[VALUES] = flat_block_array(block, "error", FLAT_DEVIATION, nullptr, nullptr, &worst);
     }
     if (job->has_limit && job->goal.vectors)
     {
         flat_measure_angles(&each, &worst, &job->limit, e, prec);
-        flat_block_array(block, "angles", FLAT_DEVIATION, "eigenvalue", NULL, &each);
-        errors[ANGLES] = flat_block_array(block, "angle", FLAT_DEVIATION, NULL, NULL, &worst);
+        flat_block_array(block, "angles", FLAT_DEVIATION, "eigenvalue", nullptr, &each);
+        errors[ANGLES] = flat_block_array(block, "angle", FLAT_DEVIATION, nullptr, nullptr, &worst);
     }
     flat_array_clear(&each);
     flat_array_clear(&worst);
@@ -256,12 +256,12 @@ bool flat_block_exponents(flat_block *block, const flat_limit *limit)
     flat_field *exponents = flat_block_vector(block, "exponents", FLAT_EXACT, "eigenvalue", n);
     for (slong i = 0; i < n; i++)
     {
-        flat_field_set_exponent(exponents, i,
-                                arb_is_zero(limit->terms.values + i) ? NULL : limit->exponents + i);
+        flat_field_set_exponent(
+            exponents, i, arb_is_zero(limit->terms.values + i) ? nullptr : limit->exponents + i);
         logarithmic |= limit->logs[i] > 0;
     }
     flat_field *logs =
-        logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : NULL;
+        logarithmic ? flat_block_vector(block, "log_powers", FLAT_COUNT, "eigenvalue", n) : nullptr;
     for (slong i = 0; logs && i < n; i++)
         flat_field_set_count(logs, i, limit->logs[i]);
     return logarithmic;
@@ -278,7 +278,7 @@ static void fill_limit(flat_block *block, const flat_limit *whole, slong count)
     if (limit->regularity < 0)
         flat_field_set_absent(field, 0);
     else
-        flat_field_set_exponent(field, 0, limit->regularity ? &regularity : NULL);
+        flat_field_set_exponent(field, 0, limit->regularity ? &regularity : nullptr);
     if (count == 0)
         flat_block_words(block, "sites", "%s",
                          limit->regularity < 0 ? ""
@@ -325,7 +325,7 @@ static flat_verdict judge(rates_job *job)
     flat_field_set_rate(flat_block_scalar(summary, "predicted_error", FLAT_WORDS), 0, rate);
     for (int angles = 0; angles <= job->goal.vectors; angles++)
     {
-        flat_error_pair pair = {0};
+        flat_error_pair pair = {};
         for (int k = 0; k < 2; k++)
         {
             pair.eps[k] = flat_approx_decades(job->eps.values + last[k]);
@@ -368,7 +368,7 @@ static void report_measured(rates_job *job)
     {
         double slope = arf_get_d(arb_midref(slopes->balls + i), ARF_RND_NEAR);
         fmpq_set_si(rounded, isfinite(slope) ? (slong) round(100 * slope) : 0, 100);
-        flat_field_set_exponent(exponents, i, isfinite(slope) ? rounded : NULL);
+        flat_field_set_exponent(exponents, i, isfinite(slope) ? rounded : nullptr);
         if (!isfinite(slope) && !arb_is_zero(s->spectrum.values + i))
             flat_field_set_absent(exponents, i);
     }
@@ -393,7 +393,7 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                                const flat_spectrum_options *options, flat_limit_source source,
                                flat_error *err)
 {
-    *res = NULL;
+    *res = nullptr;
     flat_status status = flat_spectrum_check(problem, options, true, err);
     bool swept = false;
     for (slong i = 0; i < problem->eps.count; i++)

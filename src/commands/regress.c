@@ -35,7 +35,7 @@ void flat_block_explain_orders(flat_block *block, const flat_prediction *predict
 
 static flat_status add_description(flat_block *block, const flat_posterior *p)
 {
-    flat_description d = {0};
+    flat_description d = {};
     flat_status status = flat_posterior_describe(&d, p);
     flat_block_words(block, "regime", "%s", d.regime);
     flat_block_words(block, "model", "%s", d.words);
@@ -44,15 +44,15 @@ static flat_status add_description(flat_block *block, const flat_posterior *p)
     if (d.spline_order)
         flat_field_set_exponent(flat_block_scalar(block, "spline_order", FLAT_EXACT), 0,
                                 d.spline_order);
-    add_values(block, "ridge_penalty", NULL, &d.ridge_penalty);
-    add_values(block, "lambda", NULL, &d.lambda);
+    add_values(block, "ridge_penalty", nullptr, &d.ridge_penalty);
+    add_values(block, "lambda", nullptr, &d.lambda);
     flat_description_clear(&d);
     return status;
 }
 
 static flat_status add_prediction(flat_block *block, const regress_job *job, flat_error *err)
 {
-    flat_prediction r = {0};
+    flat_prediction r = {};
     flat_status status =
         flat_posterior_try_predict(&r, job->p, job->targets, job->options->covariance, err);
     for (slong i = 0; i < r.variance.values.rows; i++)
@@ -69,10 +69,10 @@ static flat_status add_prediction(flat_block *block, const regress_job *job, fla
         flat_block_note(block, "%s", job->at.kind->no_variance);
     if (status == FLAT_OK && job->truth.formula)
         flat_block_errors(block, &r.mean.values, &job->truth, job->p, job->targets);
-    flat_block_moment(block, FLAT_MOMENT_NAMES("mean"), r.mean.values.columns > 1 ? "column" : NULL,
-                      &r.mean);
+    flat_block_moment(block, FLAT_MOMENT_NAMES("mean"),
+                      r.mean.values.columns > 1 ? "column" : nullptr, &r.mean);
     if (!job->options->mean_only)
-        flat_block_moment(block, FLAT_MOMENT_NAMES("variance"), NULL, &r.variance);
+        flat_block_moment(block, FLAT_MOMENT_NAMES("variance"), nullptr, &r.variance);
     if (job->options->covariance)
         flat_block_array(block, "covariance", FLAT_SIGNIFICANT, "point", "point", &r.covariance);
     flat_block_explain_orders(block, &r);
@@ -84,7 +84,7 @@ static void add_left_out_orders(flat_block *block, const flat_order *orders, slo
 {
     flat_field_set_order(flat_block_scalar(block, "loo_variance_order", FLAT_EXACT), 0,
                          orders + rows);
-    flat_field *field = orders[rows].known ? NULL
+    flat_field *field = orders[rows].known ? nullptr
                                            : flat_block_vector(block, "loo_variance_orders",
                                                                FLAT_EXACT, "row", rows);
     for (slong row = 0; field && row < rows; row++)
@@ -93,11 +93,11 @@ static void add_left_out_orders(flat_block *block, const flat_order *orders, slo
 
 static void add_rows(flat_block *block, const regress_job *job)
 {
-    flat_array a = {0};
-    flat_left_out left = {0};
+    flat_array a = {};
+    flat_left_out left = {};
     if (!job->options->mean_only)
         flat_posterior_dof(&a, job->p);
-    add_values(block, "dof", NULL, &a);
+    add_values(block, "dof", nullptr, &a);
     if (job->options->weights)
     {
         flat_posterior_weights(&a, job->p);
@@ -107,8 +107,8 @@ static void add_rows(flat_block *block, const regress_job *job)
         flat_posterior_try_leave_one_out(&left, job->p);
     add_values(block, "loo_mean", "row", &left.mean);
     add_values(block, "loo_variance", "row", &left.variance);
-    add_values(block, "loo_mse", NULL, &left.mse);
-    add_values(block, "loo_q2", NULL, &left.q2);
+    add_values(block, "loo_mse", nullptr, &left.mse);
+    add_values(block, "loo_q2", nullptr, &left.q2);
     if (job->options->smoother)
     {
         flat_posterior_smoother(&a, job->p);
@@ -122,11 +122,11 @@ static void add_rows(flat_block *block, const regress_job *job)
 
 static void add_polynomial(flat_block *block, flat_posterior *p)
 {
-    flat_polynomial q = {0};
+    flat_polynomial q = {};
     flat_posterior_polynomial(&q, p);
     slong count = q.coefficients.rows;
     flat_field *names =
-        count ? flat_block_vector(block, "monomials", FLAT_WORDS, "monomial", count) : NULL;
+        count ? flat_block_vector(block, "monomials", FLAT_WORDS, "monomial", count) : nullptr;
     for (slong k = 0; k < count; k++)
     {
         char *text =
@@ -145,7 +145,7 @@ static void add_polynomial(flat_block *block, flat_posterior *p)
 static flat_status add_terms(flat_block *block, const regress_job *job, flat_error *err)
 {
     const flat_kernel *kernel = job->problem->kernel;
-    flat_array means = {0}, variances = {0};
+    flat_array means = {}, variances = {};
     flat_status status =
         flat_posterior_terms(&means, &variances, job->p, &job->at, job->options->terms, err);
     flat_field *names = flat_block_vector(block, "terms", FLAT_WORDS, "term", variances.columns);
@@ -158,11 +158,10 @@ static flat_status add_terms(flat_block *block, const regress_job *job, flat_err
     return status;
 }
 
-static flat_status fill_regression(void *context, flat_block *block, slong prec,
-                                   flat_rounding *rounding, slong *missing, flat_error *err)
+static flat_status fill_regression(void *context, flat_block *block, slong prec, flat_rounding *,
+                                   slong *missing, flat_error *err)
 {
     const regress_job *job = context;
-    (void) rounding;
     flat_status status = flat_posterior_factor(job->p, prec, missing, err);
     if (status == FLAT_OK && job->p->regime)
         status = add_description(block, job->p);
@@ -181,7 +180,7 @@ static flat_status fill_regression(void *context, flat_block *block, slong prec,
 static flat_status fill_filter(void *context, flat_block *block, slong bits,
                                flat_rounding *rounding, slong *missing, flat_error *err)
 {
-    flat_array factors = {0};
+    flat_array factors = {};
     *missing = 0;
     rounding->accept_zero = true;
     flat_status status = flat_filter_factors(&factors, &rounding->zero_digits, context,
@@ -224,7 +223,7 @@ static flat_demand demand_of(const regress_job *job)
                          .weights = options->weights,
                          .of = job->at.of,
                          .inverse = options->smoother || options->gradient,
-                         .at = job->at.points == job->problem->points ? NULL : job->at.points};
+                         .at = job->at.points == job->problem->points ? nullptr : job->at.points};
 }
 
 static flat_status regress_result(flat_block *block, const void *context, const fmpq_t eps,
@@ -267,7 +266,7 @@ flat_status flat_report_data(flat_report *report, const flat_observations *o, co
         flat_block_words(settings, "truth", "%s", data->truth->owner->text);
     flat_status status = flat_report_y(report, o, digits, err);
     bool by_row = data->noise_count > 1;
-    flat_block_values(settings, "noise_var", by_row ? "row" : NULL, o->noise,
+    flat_block_values(settings, "noise_var", by_row ? "row" : nullptr, o->noise,
                       by_row ? o->sites.rows : 1);
     if (data->trend > 0)
         flat_block_count(settings, "trend", data->trend - 1);
@@ -306,10 +305,11 @@ flat_status flat_regress(flat_report **res, const flat_problem *problem, const f
     if (status != FLAT_OK)
         return status;
     flat_observations o;
-    flat_tabulated truth = {0};
+    flat_tabulated truth = {};
     status = flat_observations_init(&o, problem, data, err);
     if (status == FLAT_OK && data->truth)
-        status = flat_tabulated_init(&truth, data->truth, targets, "prediction point", NULL, err);
+        status =
+            flat_tabulated_init(&truth, data->truth, targets, "prediction point", nullptr, err);
     if (status == FLAT_OK)
         status = flat_regress_check_gradient(problem, &o, options, err);
     if (status == FLAT_OK)

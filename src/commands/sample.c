@@ -10,16 +10,15 @@ typedef struct
     const flat_sample_options *options;
 } sample_job;
 
-static flat_status fill_paths(void *context, flat_block *block, slong prec, flat_rounding *rounding,
+static flat_status fill_paths(void *context, flat_block *block, slong prec, flat_rounding *,
                               slong *missing, flat_error *err)
 {
-    flat_paths drawn = {0};
-    (void) rounding;
+    flat_paths drawn = {};
     flat_status status = flat_sampler_try(&drawn, context, prec, missing, err);
     if (drawn.mean.rows > 0)
     {
-        flat_block_array(block, "mean", FLAT_SIGNIFICANT, "point", NULL, &drawn.mean);
-        flat_block_array(block, "variance", FLAT_SIGNIFICANT, "point", NULL, &drawn.variance);
+        flat_block_array(block, "mean", FLAT_SIGNIFICANT, "point", nullptr, &drawn.mean);
+        flat_block_array(block, "variance", FLAT_SIGNIFICANT, "point", nullptr, &drawn.variance);
     }
     flat_block_array(block, "paths", FLAT_SIGNIFICANT, "point", "column", &drawn.paths);
     flat_block_assumptions(block, drawn.assumptions);
@@ -49,7 +48,7 @@ flat_status flat_sample(flat_report **res, const flat_problem *problem, const fl
     options = &usual;
     flat_functionals wanted = flat_sample_targets(problem, data, options);
     const flat_points *at = wanted.points;
-    flat_observations o = {0};
+    flat_observations o = {};
     flat_status status = data ? flat_problem_check_observed(problem, true, err)
                               : flat_problem_check(problem, false, err);
     if (status == FLAT_OK)

@@ -58,15 +58,14 @@ flat_status flat_block_compare_double(flat_block *block, const flat_problem *pro
     return status;
 }
 
-static flat_status fill_witness(void *context, flat_block *block, slong bits,
-                                flat_rounding *rounding, slong *missing, flat_error *err)
+static flat_status fill_witness(void *context, flat_block *block, slong bits, flat_rounding *,
+                                slong *missing, flat_error *err)
 {
     flat_witness *w = context;
-    (void) rounding;
     *missing = 0;
     flat_status status = flat_witness_enclose(w, bits, err);
     flat_block_values(block, "witness", "row", w->vector.x, w->vector.count);
-    flat_block_array(block, "witness_value", FLAT_SIGNIFICANT, NULL, NULL, &w->value);
+    flat_block_array(block, "witness_value", FLAT_SIGNIFICANT, nullptr, nullptr, &w->value);
     flat_block_note(block, "The kernel is no covariance: for the exact vector v in witness, "
                            "v'Kv is witness_value, which is negative.");
     return status;
@@ -94,12 +93,12 @@ static flat_status fill_curves(void *context, flat_block *block, slong prec,
     flat_field *distances = flat_block_vector(block, "distances", FLAT_EXACT, "lag", c->lags.count);
     for (slong i = 0; i < c->lags.count; i++)
         flat_field_set_exact(distances, i, flat_points_at(&c->lags, i));
-    flat_block_array(block, "profile", FLAT_SIGNIFICANT, "lag", NULL, &c->profile);
+    flat_block_array(block, "profile", FLAT_SIGNIFICANT, "lag", nullptr, &c->profile);
     if (c->density.rows)
     {
         flat_block_values(block, "frequencies", "frequency", c->frequencies.x,
                           c->frequencies.count);
-        flat_block_array(block, "density", FLAT_SIGNIFICANT, "frequency", NULL, &c->density);
+        flat_block_array(block, "density", FLAT_SIGNIFICANT, "frequency", nullptr, &c->density);
     }
     else
         flat_block_note(block, "No closed form is known for this kernel's spectral density.");
@@ -125,8 +124,8 @@ static void add_summary(flat_block *block, flat_summary *s)
                                         [FLAT_SINGULAR] = "singular",
                                         [FLAT_INDEFINITE] = "indefinite",
                                         [FLAT_UNKNOWN_SIGN] = "undecided"};
-    flat_block_array(block, "logdet", FLAT_SIGNIFICANT, NULL, NULL, &s->logdet);
-    flat_block_array(block, "condition", FLAT_SIGNIFICANT, NULL, NULL, &s->condition);
+    flat_block_array(block, "logdet", FLAT_SIGNIFICANT, nullptr, nullptr, &s->logdet);
+    flat_block_array(block, "condition", FLAT_SIGNIFICANT, nullptr, nullptr, &s->condition);
     flat_block_words(block, "definiteness", "%s", words[s->definiteness]);
     if (s->rank == FLAT_UNKNOWN_RANK)
         flat_field_set_absent(flat_block_scalar(block, "rank", FLAT_COUNT), 0);
@@ -216,9 +215,9 @@ flat_status flat_spectrum(flat_report **res, const flat_problem *problem,
 {
     FLAT_ENTER_MAKING(err, res, problem, options);
     flat_status status = flat_spectrum_check(problem, options, false, err);
-    *res = NULL;
+    *res = nullptr;
     if (status != FLAT_OK)
         return status;
     return flat_sweep_report(res, "spectrum", problem, flat_spectrum_cells(problem, options),
-                             spectrum_result, &(spectrum_job){problem, options, NULL}, err);
+                             spectrum_result, &(spectrum_job){problem, options, nullptr}, err);
 }

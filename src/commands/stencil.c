@@ -9,7 +9,7 @@
 #include "spectrum/summary.h"
 
 /* Enough to count the right digits of a double. */
-#define DIGITS_TO_COMPARE 24
+constexpr int DIGITS_TO_COMPARE = 24;
 
 typedef struct
 {
@@ -54,23 +54,23 @@ static void add_stencils(flat_block *block, flat_stencils *s, const char *cause)
     if (s->weights.orders || s->power.orders)
         flat_block_note_orders(block);
     flat_block_moment(block, FLAT_MOMENT_NAMES("weights"), "node", &s->weights);
-    flat_block_moment(block, FLAT_MOMENT_NAMES("lebesgue"), NULL, &s->lebesgue);
-    flat_block_moment(block, FLAT_MOMENT_NAMES("power"), NULL, &s->power);
-    flat_block_array(block, "lebesgue_constant", FLAT_SIGNIFICANT, NULL, NULL,
+    flat_block_moment(block, FLAT_MOMENT_NAMES("lebesgue"), nullptr, &s->lebesgue);
+    flat_block_moment(block, FLAT_MOMENT_NAMES("power"), nullptr, &s->power);
+    flat_block_array(block, "lebesgue_constant", FLAT_SIGNIFICANT, nullptr, nullptr,
                      &s->lebesgue_constant);
     flat_block_assumptions(block, s->assumptions);
 }
 
-static flat_status fill_stencils(void *context, flat_block *block, slong prec,
-                                 flat_rounding *rounding, slong *missing, flat_error *err)
+static flat_status fill_stencils(void *context, flat_block *block, slong prec, flat_rounding *,
+                                 slong *missing, flat_error *err)
 {
     const stencil_job *job = context;
-    flat_stencils stencils = {0};
-    (void) rounding;
+    flat_stencils stencils = {};
     flat_status status = flat_stencils_try(&stencils, job->system, prec, missing, err);
     if (status == FLAT_OK)
         add_stencils(block, &stencils,
-                     job->system->lacks_variance ? flat_kind_of(job->goal->of)->no_variance : NULL);
+                     job->system->lacks_variance ? flat_kind_of(job->goal->of)->no_variance
+                                                 : nullptr);
     flat_stencils_clear(&stencils);
     if (status != FLAT_OK || !job->options->compare_double)
         return status;
@@ -84,7 +84,7 @@ static flat_status fill_stencils(void *context, flat_block *block, slong prec,
 /* A regression's remedy for a singular system is noise, which stencils do not have. */
 static flat_status with_own_remedy(flat_status status, flat_error *err)
 {
-    const char *remedy = status != FLAT_OK && err ? strstr(err->message, "; give ") : NULL;
+    const char *remedy = status != FLAT_OK && err ? strstr(err->message, "; give ") : nullptr;
     if (remedy && strstr(remedy, "noise"))
         flat_error_set(err, "%.*s; use fewer nodes, or a positive definite kernel",
                        (int) (remedy - err->message), err->message);

@@ -14,7 +14,7 @@
 #include "points/sites.h"
 
 /* Larger problems keep the cores busy on one eps, and several at once would multiply memory. */
-#define MOST_POINTS_SIDE_BY_SIDE 500
+constexpr int MOST_POINTS_SIDE_BY_SIDE = 500;
 
 flat_status flat_check_cells(const flat_problem *problem, double cells, flat_error *err)
 {
@@ -71,7 +71,7 @@ flat_report *flat_report_start(const char *command, const fmpq *p, const flat_pr
     flat_field *observed = problem->observed
                                ? flat_block_vector(&report->settings, "observed", FLAT_WORDS, "row",
                                                    problem->points->count)
-                               : NULL;
+                               : nullptr;
     for (slong i = 0; observed && i < observed->rows; i++)
         flat_field_set_words(observed, i,
                              flat_operator_is_identity(problem->observed[i])

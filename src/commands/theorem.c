@@ -11,18 +11,18 @@
 #include "commands/regress.h"
 
 /* A sweep grows by this many eps at a time, whatever the number of threads. */
-#define BATCH 4
-#define LONGEST_SWEEP 48
-#define LONGEST_LOGARITHMIC_SWEEP 12
-#define MOST_DECADES_UPWARD 3
+constexpr int BATCH = 4;
+constexpr int LONGEST_SWEEP = 48;
+constexpr int LONGEST_LOGARITHMIC_SWEEP = 12;
+constexpr int MOST_DECADES_UPWARD = 3;
 /* Digits lost to the amplitude from which on a sweep takes few, long steps. */
-#define DEAR_DIGITS 300
+constexpr int DEAR_DIGITS = 300;
 /* A chosen sweep goes on until the error is this small, or a hundredth of the tolerance. */
-#define FINAL_DECADES 10
-#define USUAL_DECADES 24
+constexpr int FINAL_DECADES = 10;
+constexpr int USUAL_DECADES = 24;
 
 /* Halton points in the box around the data, unless the caller gives others. */
-#define USUAL_TARGETS 15
+constexpr int USUAL_TARGETS = 15;
 
 enum
 {
@@ -67,12 +67,12 @@ typedef struct
 static flat_status take_snapshot(flat_snapshot *res, flat_posterior **p, flat_targets **targets,
                                  const study *s, const fmpq_t eps, flat_error *err)
 {
-    *targets = NULL;
+    *targets = nullptr;
     flat_status status = flat_posterior_open(p, &s->problem, s->o, eps, err);
     if (status != FLAT_OK)
         return status;
     flat_posterior_expect(*p, (flat_demand){.targets = s->at->count, .inverse = true});
-    status = flat_posterior_plan(*p, NULL, err);
+    status = flat_posterior_plan(*p, nullptr, err);
     if (status == FLAT_OK)
         status = flat_targets_new(targets, *p, flat_values_at(s->at), err);
     return status == FLAT_OK ? flat_snapshot_enclose(res, *p, *targets, s->bits, err) : status;
@@ -127,8 +127,8 @@ static flat_status measure(void *context, slong offset, flat_error *err)
     study *s = context;
     const fmpq *eps = s->eps.values + s->measured + offset;
     step *res = s->steps + s->measured + offset;
-    flat_snapshot here = {0};
-    flat_array means = {0};
+    flat_snapshot here = {};
+    flat_array means = {};
     flat_posterior *p;
     flat_targets *targets;
     flat_field_set_exponent(flat_block_scalar(&res->block, "p", FLAT_EXACT), 0, s->problem.p);
@@ -157,7 +157,7 @@ static flat_status measure_new(study *s, flat_error *err)
     for (slong i = s->measured; i < s->eps.count; i++)
     {
         s->steps = flat_grow(s->steps, i, sizeof(step));
-        s->steps[i] = (step){0};
+        s->steps[i] = (step){};
     }
     flat_status status = flat_sweep(measure, s, s->eps.count - s->measured, &s->problem, err);
     s->measured = s->eps.count;
@@ -254,7 +254,7 @@ static void forget_sweep(study *s)
         flat_block_truncate(&s->steps[i].block, 0);
     flint_free(s->steps);
     flat_list_clear(&s->eps);
-    s->steps = NULL;
+    s->steps = nullptr;
     s->measured = 0;
 }
 
@@ -332,7 +332,7 @@ static void move_results(flat_report *report, study *s)
     for (slong i = 0; i < s->measured; i++)
     {
         report->results[first + i] = s->steps[i].block;
-        s->steps[i].block = (flat_block){0};
+        s->steps[i].block = (flat_block){};
     }
 }
 
@@ -376,7 +376,7 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
                                  void (*alter)(flat_snapshot *limit), flat_error *err)
 {
     const fmpq usual = {1, 1000000};
-    *res = NULL;
+    *res = nullptr;
     tolerance = tolerance ? tolerance : &usual;
     flat_status status = flat_problem_check(problem, false, err);
     if (status == FLAT_OK && (p->count == 0 || fmpq_sgn(tolerance) <= 0))
@@ -384,7 +384,7 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
     if (status != FLAT_OK)
         return status;
 
-    flat_points between = {0};
+    flat_points between = {};
     flat_observations o;
     char *design = flat_format("halton(%d, dim=%ld)", USUAL_TARGETS, problem->points->dim);
     flat_points_fill_box(&between, design, problem->points);
@@ -395,7 +395,7 @@ flat_status flat_theorem_against(flat_report **res, const flat_problem *problem,
                .near = tolerance,
                .tolerance = flat_approx_decades(tolerance)};
     s.problem.digits = FLINT_MAX(problem->digits, (slong) fmax(4 - s.tolerance, FINAL_DECADES + 2));
-    flat_report *report = flat_report_start("theorem", NULL, problem, &(flat_list){0});
+    flat_report *report = flat_report_start("theorem", nullptr, problem, &(flat_list){});
     status = flat_observations_init(&o, problem, data, err);
     if (status == FLAT_OK)
         status = flat_check_targets(problem, flat_values_at(s.at), err);
@@ -426,5 +426,5 @@ flat_status flat_theorem(flat_report **res, const flat_problem *problem, const f
     FLAT_ENTER_MAKING(err, res, problem, data, p);
     if (data->of)
         return FLAT_FAIL(err, FLAT_INPUT, "theorem compares values only");
-    return flat_theorem_against(res, problem, data, p, tolerance, NULL, err);
+    return flat_theorem_against(res, problem, data, p, tolerance, nullptr, err);
 }

@@ -10,9 +10,9 @@
 
 #include <flatlimit/runtime.h>
 
-#define LOOKS_BEFORE_NAP 200
-#define NAP_NANOSECONDS 50000
-#define CACHE_LINE 64
+constexpr int LOOKS_BEFORE_NAP = 200;
+constexpr int NAP_NANOSECONDS = 50000;
+constexpr int CACHE_LINE = 64;
 
 /* What only some builds have. */
 typedef union
@@ -32,17 +32,17 @@ static symbol get_own_count, set_own_count, shared_count;
  * it has one seat. */
 static struct
 {
-    _Alignas(CACHE_LINE) _Atomic bool taken;
+    alignas(CACHE_LINE) _Atomic bool taken;
 } seats[FLAT_MAX_THREADS];
 static int seat_count;
-static _Thread_local int seat;
+static thread_local int seat;
 
 /* A pthread build has one thread count, which the last of our threads to leave restores. An OpenMP
  * build has one for each thread. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int confined_threads, hosts_shared_count;
-static _Thread_local int hosts_own_count;
-_Thread_local bool flat_blas_is_confined;
+static thread_local int hosts_own_count;
+thread_local bool flat_blas_is_confined;
 
 static symbol find(const char *name)
 {
@@ -79,7 +79,7 @@ static int take_seat(int first, int count)
         if (looks < LOOKS_BEFORE_NAP)
             sched_yield();
         else
-            nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, NULL);
+            nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, nullptr);
     }
 }
 
@@ -112,7 +112,7 @@ static int count_seats(void)
     if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL)
         return 1;
     const char *key = "MAX_THREADS=", *found = strstr(openblas_get_config(), key);
-    long threads = found ? strtol(found + strlen(key), NULL, 10) : 0;
+    long threads = found ? strtol(found + strlen(key), nullptr, 10) : 0;
     return (int) FLINT_MIN(FLINT_MAX(threads, FLAT_BLAS_BUFFERS / 2), FLAT_MAX_THREADS);
 }
 

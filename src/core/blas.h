@@ -4,20 +4,18 @@
 #ifndef FLAT_BLAS_H
 #define FLAT_BLAS_H
 
-#include <stdbool.h>
-
 #include <cblas.h>
 #include <lapacke.h>
 
 /* Every build of OpenBLAS has buffers for this many calls at once. */
-#define FLAT_BLAS_BUFFERS 48
+constexpr int FLAT_BLAS_BUFFERS = 48;
 
 /* Maps that many buffers now. OpenBLAS would do it on demand, and try for ever if that failed. */
 void flat_blas_reserve(int count);
 
 /* Keeps OpenBLAS from threading this thread's calls, until flat_blas_release gives the host its
  * setting back. The end of a public call does that. */
-extern _Thread_local bool flat_blas_is_confined;
+extern thread_local bool flat_blas_is_confined;
 void flat_blas_confine(void);
 void flat_blas_release(void);
 

@@ -14,18 +14,17 @@ static locale_t c_locale;
 static pthread_key_t has_caches;
 static bool key_was_made;
 
-static _Thread_local bool in_call;
-static _Thread_local locale_t hosts_locale;
-static _Thread_local flat_error *hosts_error;
+static thread_local bool in_call;
+static thread_local locale_t hosts_locale;
+static thread_local flat_error *hosts_error;
 
 void flat_thread_cleanup(void)
 {
     flint_cleanup();
 }
 
-static void end_thread(void *mark)
+static void end_thread(void *)
 {
-    (void) mark;
     flat_thread_cleanup();
 }
 

@@ -3,14 +3,13 @@
 #ifndef FLAT_CALL_H
 #define FLAT_CALL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include <flatlimit/status.h>
 
 /* Until the enclosing block ends, this thread is in the C locale. The host then gets back its
  * locale and its BLAS threads, and FLINT's caches are released when the thread ends. */
-#define FLAT_BEGIN_CALL FLAT_BEGIN_CALL_WITH(NULL)
+#define FLAT_BEGIN_CALL FLAT_BEGIN_CALL_WITH(nullptr)
 #define FLAT_BEGIN_CALL_WITH(err)                                                                  \
     __attribute__((cleanup(flat_call_end), unused)) bool outermost = flat_call_begin(err)
 
@@ -35,7 +34,7 @@
     FLAT_REQUIRE(err, __VA_ARGS__)
 #define FLAT_ENTER_MAKING(err, res, ...)                                                           \
     FLAT_ENTER(err, res);                                                                          \
-    *(res) = NULL;                                                                                 \
+    *(res) = nullptr;                                                                              \
     FLAT_REQUIRE(err, __VA_ARGS__)
 
 /* If the call is cancelled, its end says so in err, over whatever the failed routes wrote. */

@@ -10,7 +10,7 @@ struct flat_watch
     _Atomic bool seen;
 };
 
-static _Thread_local flat_watch own, *leaders;
+static thread_local flat_watch own, *leaders;
 
 void flat_cancel_watch(const flat_cancel_flag *flag)
 {
@@ -44,6 +44,6 @@ bool flat_cancelled(void)
 
 bool flat_watch_end(void)
 {
-    leaders = NULL;
+    leaders = nullptr;
     return own.seen && atomic_exchange(&own.seen, false);
 }

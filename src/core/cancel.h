@@ -7,8 +7,6 @@
 #ifndef FLAT_CANCEL_H
 #define FLAT_CANCEL_H
 
-#include <stdbool.h>
-
 /* Whether the call that this thread works for is to stop. It costs a few loads. */
 bool flat_cancelled(void);
 

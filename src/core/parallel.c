@@ -12,10 +12,10 @@
 
 /* Shorter loops lose more by moving their data between cores, or by waking the pool, than they
  * gain. */
-#define LEAST_TEAM_NANOSECONDS 80e3
-#define LEAST_POOL_NANOSECONDS 150e3
+constexpr double LEAST_TEAM_NANOSECONDS = 80e3;
+constexpr double LEAST_POOL_NANOSECONDS = 150e3;
 /* An idle member looks for the next loop this often, which is under a millisecond, then sleeps. */
-#define LOOKS_BEFORE_SLEEP 1500
+constexpr int LOOKS_BEFORE_SLEEP = 1500;
 
 typedef struct
 {
@@ -38,8 +38,8 @@ typedef struct
 } team;
 
 /* Set on the thread that leads a team. While it is in a loop, further loops stay on it. */
-static _Thread_local team *led;
-static _Thread_local bool in_loop;
+static thread_local team *led;
+static thread_local bool in_loop;
 
 /* The leader starts at the front and the others at the back, so that a row tends to stay in one
  * core's cache and heap from loop to loop. */
@@ -96,12 +96,12 @@ void flat_parallel_team(void (*lead)(void *context), void *context)
     team t = {.lock = PTHREAD_MUTEX_INITIALIZER,
               .posted = PTHREAD_COND_INITIALIZER,
               .watch = flat_watch_current()};
-    flat_worker *members = led ? NULL : flat_pool_start(serve, &t);
+    flat_worker *members = led ? nullptr : flat_pool_start(serve, &t);
     if (members)
         led = &t;
     lead(context);
     if (members)
-        led = NULL;
+        led = nullptr;
     t.ended = true;
     post(&t);
     flat_pool_finish(members);
@@ -121,7 +121,7 @@ static void share(void *context)
     t->current = context;
     post(t);
     work(context, true);
-    t->current = NULL;
+    t->current = nullptr;
     while (t->inside > 0)
         sched_yield();
     in_loop = false;

@@ -16,7 +16,7 @@ slong flat_zero_digits(slong digits, slong lost_bits, const fmpq_t eps, const fm
 
 slong flat_zero_digits_of_bits(slong bits, slong digits, slong lost_bits)
 {
-    return flat_zero_digits(FLINT_MAX(digits, bits * 3 / 10), lost_bits, NULL, NULL);
+    return flat_zero_digits(FLINT_MAX(digits, bits * 3 / 10), lost_bits, nullptr, nullptr);
 }
 
 bool flat_accepts_zero(slong prec, slong zero_digits)

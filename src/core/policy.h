@@ -7,8 +7,6 @@
 #ifndef FLAT_POLICY_H
 #define FLAT_POLICY_H
 
-#include <stdbool.h>
-
 #include <flatlimit/arb.h>
 #include <flatlimit/status.h>
 

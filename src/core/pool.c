@@ -20,7 +20,7 @@ static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static flat_worker workers[FLAT_MAX_THREADS], *idle;
 static slong made;
-static _Thread_local slong workers_wanted;
+static thread_local slong workers_wanted;
 
 static void *run_jobs(void *argument)
 {
@@ -36,18 +36,18 @@ static void *run_jobs(void *argument)
         pthread_mutex_unlock(&w->lock);
         w->job(w->context);
         pthread_mutex_lock(&w->lock);
-        w->job = NULL;
+        w->job = nullptr;
         pthread_cond_signal(&w->changed);
     }
     pthread_mutex_unlock(&w->lock);
-    return NULL;
+    return nullptr;
 }
 
 static bool add_worker(void)
 {
     flat_worker *w = workers + made;
     *w = (flat_worker){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    if (pthread_create(&w->thread, NULL, run_jobs, w) != 0)
+    if (pthread_create(&w->thread, nullptr, run_jobs, w) != 0)
         return false;
     made++;
     w->next = idle;
@@ -62,9 +62,9 @@ slong flat_thread_count(void)
 
 flat_worker *flat_pool_start(void (*job)(void *context), void *context)
 {
-    flat_worker *crew = NULL;
+    flat_worker *crew = nullptr;
     if (workers_wanted == 0)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&lock);
     for (slong k = 0; k < workers_wanted && (idle || (made < workers_wanted && add_worker())); k++)
     {
@@ -112,7 +112,7 @@ static void unlock_pool(void)
 static void forget_workers(void)
 {
     made = 0;
-    idle = NULL;
+    idle = nullptr;
     unlock_pool();
 }
 
@@ -136,7 +136,7 @@ void flat_cleanup(void)
         w->dismissed = true;
         pthread_cond_signal(&w->changed);
         pthread_mutex_unlock(&w->lock);
-        pthread_join(w->thread, NULL);
+        pthread_join(w->thread, nullptr);
     }
     forget_workers();
     workers_wanted = 0;

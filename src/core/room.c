@@ -11,11 +11,11 @@
 #include "core/pool.h"
 #include "core/support.h"
 
-#define BYTES_AROUND_A_NUMBER 64
+constexpr int BYTES_AROUND_A_NUMBER = 64;
 /* Addresses that are mapped but hardly touched: the libraries, and each thread's stack, heap and
  * OpenBLAS buffer. */
-#define PROGRAM_ADDRESSES 1e8
-#define THREAD_ADDRESSES 2e8
+constexpr double PROGRAM_ADDRESSES = 1e8;
+constexpr double THREAD_ADDRESSES = 2e8;
 
 static double address_cap(void)
 {
@@ -37,8 +37,8 @@ static double least_cap(const char *root, char *group, const char *name)
         *end = '\0';
         char text[32], *path = flat_format("/sys/fs/cgroup%s%s/%s", root, group, name);
         FILE *file = fopen(path, "r");
-        if (file && fgets(text, sizeof text, file) && strtod(text, NULL) > 0)
-            least = fmin(least, strtod(text, NULL));
+        if (file && fgets(text, sizeof text, file) && strtod(text, nullptr) > 0)
+            least = fmin(least, strtod(text, nullptr));
         if (file)
             fclose(file);
         flint_free(path);

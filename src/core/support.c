@@ -41,7 +41,7 @@ char *flat_vformat(const char *format, va_list arguments)
     FLAT_BEGIN_CALL;
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(nullptr, 0, format, again);
     va_end(again);
     char *text = flat_alloc(length + 1, 1);
     vsnprintf(text, (size_t) length + 1, format, arguments);

@@ -76,7 +76,7 @@ static void find_chances(arb_ptr res, const flat_mixture *m)
             next_chance(chance, m, i, 0);
             continue;
         }
-        arb_dot(chance, NULL, 0, earlier, 1, arb_mat_entry(m->later, i + 1, size - 1), -1, size,
+        arb_dot(chance, nullptr, 0, earlier, 1, arb_mat_entry(m->later, i + 1, size - 1), -1, size,
                 m->prec);
         arb_mul(chance, chance, value, m->prec);
         arb_div(chance, chance, arb_mat_entry(m->later, 0, size), m->prec);
@@ -170,7 +170,7 @@ static bool draw_points(bool *drawn, const flat_mixture *m, const slong *picked,
     {
         for (slong k = 0; k < count; k++)
             arb_set(rows + j * count + k, arb_mat_entry(m->e->vectors, picked[k], j));
-        arb_dot(masses + j, NULL, 0, rows + j * count, 1, rows + j * count, 1, count, prec);
+        arb_dot(masses + j, nullptr, 0, rows + j * count, 1, rows + j * count, 1, count, prec);
     }
     for (slong k = 0; k < count && (pivot = pick_point(masses, n, count - k, state, prec)) >= 0;
          k++)
@@ -180,7 +180,7 @@ static bool draw_points(bool *drawn, const flat_mixture *m, const slong *picked,
         for (slong j = 0; j < n && k + 1 < count; j++)
         {
             arb_ptr entry = factor + j * count + k;
-            arb_dot(entry, NULL, 0, rows + j * count, 1, rows + pivot * count, 1, count, prec);
+            arb_dot(entry, nullptr, 0, rows + j * count, 1, rows + pivot * count, 1, count, prec);
             arb_dot(entry, entry, 1, factor + j * count, 1, factor + pivot * count, 1, k, prec);
             arb_mul(entry, entry, scale, prec);
             arb_submul(masses + j, entry, entry, prec);

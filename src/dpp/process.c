@@ -11,7 +11,7 @@
 
 /* An eigenvalue that may be zero is multiplied by others, so a probability is bounded less tightly.
  */
-#define DIGITS_FOR_PRODUCTS 200
+constexpr int DIGITS_FOR_PRODUCTS = 200;
 
 typedef struct
 {
@@ -32,7 +32,7 @@ void flat_point_process_clear(flat_point_process *process)
     for (slong k = 0; k < process->sample_count; k++)
         flint_free((slong *) process->samples[k].rows);
     flint_free(process->samples);
-    *process = (flat_point_process){0};
+    *process = (flat_point_process){};
 }
 
 /* Positive if term i outgrows term j, or 1 where j is negative. */
@@ -187,7 +187,8 @@ flat_accuracy flat_dpp_accuracy(const flat_problem *problem)
 {
     double n = (double) problem->points->count;
     return (flat_accuracy){flat_rounding_bits(problem->digits, n * n * n),
-                           flat_zero_digits(problem->digits, 0, NULL, NULL) - DIGITS_FOR_PRODUCTS};
+                           flat_zero_digits(problem->digits, 0, nullptr, nullptr) -
+                               DIGITS_FOR_PRODUCTS};
 }
 
 static flat_status try_process(void *context, slong bits, slong *missing, flat_error *err)
@@ -208,7 +209,7 @@ flat_status flat_dpp_enclose(flat_point_process *res, const flat_problem *proble
     if (status != FLAT_OK)
         return status;
     const flat_array *const arrays[] = {&res->inclusion, &res->expected_size, &res->probabilities,
-                                        NULL};
+                                        nullptr};
     flat_accuracy accuracy = flat_dpp_accuracy(problem);
     return flat_arrays_climb(arrays, accuracy, try_process,
                              &(process_job){res, problem, eps, options}, accuracy.bits + 32, 0,

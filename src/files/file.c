@@ -11,7 +11,7 @@
 
 #include "core/support.h"
 
-#define MOST_DRAFTS 64
+constexpr int MOST_DRAFTS = 64;
 
 /* For a signal handler to find. A draft that gets no place is only left behind. */
 static _Atomic(char *) drafts[MOST_DRAFTS];
@@ -21,7 +21,7 @@ void flat_remove_drafts(void)
 {
     for (int i = 0; i < MOST_DRAFTS; i++)
     {
-        const char *draft = atomic_exchange(drafts + i, NULL);
+        const char *draft = atomic_exchange(drafts + i, nullptr);
         if (draft)
             unlink(draft);
     }
@@ -43,7 +43,7 @@ static char *start_draft(const char *path)
     if (lstat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
         return flat_format("%s", path);
     char *draft = flat_format("%s.%ld-%ld.part", path, (long) getpid(), drafts_made++);
-    replace_draft(NULL, draft);
+    replace_draft(nullptr, draft);
     return draft;
 }
 
@@ -61,7 +61,7 @@ static flat_status settle_draft(char *draft, const char *path, flat_status statu
             status = cannot_write(path, err);
         if (status != FLAT_OK)
             unlink(draft);
-        replace_draft(draft, NULL);
+        replace_draft(draft, nullptr);
     }
     flint_free(draft);
     return status;
@@ -74,7 +74,7 @@ flat_status flat_file_write(const char *path, void (*write)(FILE *, const void *
     struct stat facts;
     bool replaces =
         stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && strncmp(path, "/dev/", 5) != 0;
-    char *target = replaces ? realpath(path, NULL) : NULL;
+    char *target = replaces ? realpath(path, nullptr) : nullptr;
     char *draft = start_draft(target ? target : path);
     FILE *stream = fopen(draft, "w");
     bool written = stream;

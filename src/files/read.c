@@ -52,7 +52,7 @@ static flat_status decode(char **text, size_t *length, const char *path, const c
     char *decoded = flat_alloc((slong) room + 1, 1), *in = *text, *out = decoded;
     bool whole = iconv(converter, &in, &left, &out, &room) != (size_t) -1;
     /* An encoding with combining marks holds back its last letter. */
-    whole = whole && iconv(converter, NULL, NULL, &out, &room) != (size_t) -1;
+    whole = whole && iconv(converter, nullptr, nullptr, &out, &room) != (size_t) -1;
     iconv_close(converter);
     flint_free(*text);
     *text = decoded;
@@ -79,7 +79,7 @@ static bool is_ascii(const char *text, size_t length)
 flat_status flat_file_read(char **res, const char *path, const char *encoding, flat_error *err)
 {
     size_t length = 0;
-    *res = NULL;
+    *res = nullptr;
     flat_status status = read_bytes(res, &length, path, err);
     if (status == FLAT_OK && (encoding || !is_ascii(*res, length)))
         status = decode(res, &length, path, encoding ? encoding : "UTF-8", err);

@@ -8,11 +8,11 @@
 #include "gp/posterior.h"
 
 /* Eigenvalues cost about as much as this share of the usual trials, by the dense method. */
-#define LEAST_SAVING 4
-#define MOST_TRIALS 100
-#define FIRST_REACH 8
+constexpr int LEAST_SAVING = 4;
+constexpr int MOST_TRIALS = 100;
+constexpr int FIRST_REACH = 8;
 /* Beyond the root's own bits. */
-#define GUARD_BITS 32
+constexpr int GUARD_BITS = 32;
 
 typedef struct
 {
@@ -44,7 +44,7 @@ static void add_odds(arb_t res, const search *s, const arb_t dof, slong sign, sl
 static flat_status try_excess(void *context, slong prec, slong *missing, flat_error *err)
 {
     search *s = context;
-    flat_array dof = {0};
+    flat_array dof = {};
     flat_status status = flat_posterior_factor(s->p, prec, missing, err);
     if (status != FLAT_OK)
         return status;
@@ -167,7 +167,7 @@ flat_status flat_posterior_scale_to_dof(flat_posterior *p, const fmpq_t dof, fla
         arb_init(balls[k]);
     arb_neg_inf(s.ends[0]);
     arb_pos_inf(s.ends[1]);
-    flat_posterior_expect(p, (flat_demand){0});
+    flat_posterior_expect(p, (flat_demand){});
     flat_status status = check_search(&s, err);
     if (status == FLAT_OK)
         status = find_root(&s, bits, err);

@@ -68,4 +68,4 @@ static void release(void *own)
     flint_free(s);
 }
 
-const flat_method flat_weights_method = {"weights", NULL, factor, moments, .release = release};
+const flat_method flat_weights_method = {"weights", nullptr, factor, moments, .release = release};

@@ -8,7 +8,7 @@ void flat_description_clear(flat_description *d)
     flat_rationals_free(d->spline_order, 1);
     flat_array_clear(&d->ridge_penalty);
     flat_array_clear(&d->lambda);
-    *d = (flat_description){0};
+    *d = (flat_description){};
 }
 
 /* A penalty is a single number only against a single noise variance. */
@@ -88,7 +88,7 @@ static flat_status describe_spline(flat_description *res, const flat_posterior *
     res->spline_order = flat_rationals_new(1);
     fmpq_add_si(res->spline_order, r->order, dim);
     fmpq_div_2exp(res->spline_order, res->spline_order, 1);
-    char *text = fmpq_get_str(NULL, 10, res->spline_order);
+    char *text = fmpq_get_str(nullptr, 10, res->spline_order);
     if (free >= r->regularity)
         res->words = flat_format(
             "polynomial of degree %ld plus the %s spline of order %s, which alone is penalised",

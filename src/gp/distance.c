@@ -37,7 +37,7 @@ flat_status flat_snapshot_enclose(flat_snapshot *res, flat_posterior *p, flat_ta
     const flat_prediction *at = &res->prediction;
     const flat_array *const arrays[] = {&at->mean.values,      &at->mean.coefficients,
                                         &at->variance.values,  &at->variance.coefficients,
-                                        &res->smoother.values, NULL};
+                                        &res->smoother.values, nullptr};
     double n = (double) p->o->n;
     return flat_arrays_climb(arrays, (flat_accuracy){bits, p->zero_digits, .of_largest = true},
                              try_snapshot, &(snapshot_job){res, p, targets},
@@ -50,7 +50,7 @@ static arb_srcptr find_target(arb_t factor, const flat_moment *limit, slong cell
                               slong prec)
 {
     const flat_order *order =
-        limit->orders && limit->orders[cell].known ? limit->orders + cell : NULL;
+        limit->orders && limit->orders[cell].known ? limit->orders + cell : nullptr;
     const flat_array *source = order ? &limit->coefficients : &limit->values;
     arb_one(factor);
     if (order)
@@ -65,7 +65,7 @@ static arb_srcptr find_target(arb_t factor, const flat_moment *limit, slong cell
             arb_div(factor, factor, logarithm, prec);
         arb_clear(logarithm);
     }
-    return !source->absent[cell] && arb_is_finite(factor) ? source->balls + cell : NULL;
+    return !source->absent[cell] && arb_is_finite(factor) ? source->balls + cell : nullptr;
 }
 
 /* res = max(res, |x|), where most x are plainly smaller. Overwrites x. */

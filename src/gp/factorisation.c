@@ -19,8 +19,8 @@ static void release(flat_factorisation *f)
     if (f->state)
         f->method->release(f->state);
     flat_responses_clear(&f->responses);
-    f->state = NULL;
-    f->sums = NULL;
+    f->state = nullptr;
+    f->sums = nullptr;
     f->prec = 0;
 }
 
@@ -34,13 +34,13 @@ flat_status flat_factorisation_choose(flat_factorisation *f, flat_error *err)
         return FLAT_OK;
     }
     bool fits = false;
-    f->method = NULL;
+    f->method = nullptr;
     for (size_t k = 0; k < METHODS; k++)
     {
         if (f->declined >> k & 1)
             continue;
         flat_estimate e = methods[k]->estimate(f->model, demand);
-        bool room = isfinite(e.nanoseconds) && check_room(demand, e, NULL) == FLAT_OK;
+        bool room = isfinite(e.nanoseconds) && check_room(demand, e, nullptr) == FLAT_OK;
         if (f->method && !(room == fits ? e.nanoseconds < f->estimate.nanoseconds : room))
             continue;
         f->method = methods[k];
@@ -83,7 +83,7 @@ void flat_factorisation_forget(flat_factorisation *f)
 {
     if (f->fallback->model)
         clear_own(f->fallback);
-    f->fallback->model = NULL;
+    f->fallback->model = nullptr;
     f->declined = 0;
     release(f);
 }
@@ -171,7 +171,7 @@ static void find_block(arb_mat_t res, const flat_factorisation *f, block_of_inve
                        block_of_inverse dense)
 {
     flat_status status = own ? own(res, f) : FLAT_DECLINED;
-    if (status == FLAT_DECLINED && (status = fall_back(f, NULL)) == FLAT_OK)
+    if (status == FLAT_DECLINED && (status = fall_back(f, nullptr)) == FLAT_OK)
         status = dense(res, f->fallback);
     if (status != FLAT_OK)
         flat_leave_open(res);
@@ -225,7 +225,7 @@ flat_status flat_moments_from_explained(flat_target_moments *res, flat_model *pa
             continue;
         arb_mat_t prior;
         arb_mat_init(prior, arb_mat_nrows(left), arb_mat_ncols(left));
-        status = flat_model_covariance(prior, part, targets, pairs ? targets : NULL, prec, err);
+        status = flat_model_covariance(prior, part, targets, pairs ? targets : nullptr, prec, err);
         for (slong i = 0; i < arb_mat_nrows(left); i++)
             for (slong j = 0; j < arb_mat_ncols(left); j++)
                 flat_variance_left(arb_mat_entry(left, i, j), arb_mat_entry(prior, i, j),

@@ -216,7 +216,7 @@ static flat_status try_amplitude(void *context, slong bits, slong *missing, flat
     slong needed = (slong) fmin(fmax(fmpq_get_d(job->dof) + 1, 0), (double) m->o->n) - m->free;
     flat_status status = whitened_spectrum(
         &job->e, m, &(flat_eigen_goal){bits, job->digits, false, needed},
-        flat_zero_digits(job->digits, flat_model_approx_condition_bits(m), NULL, NULL), err);
+        flat_zero_digits(job->digits, flat_model_approx_condition_bits(m), nullptr, nullptr), err);
     if (status != FLAT_OK)
         return status;
     if (arb_is_negative(job->e.values + job->e.n - 1))

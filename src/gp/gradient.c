@@ -8,7 +8,7 @@
 #include "linalg/balls.h"
 
 /* So many responses share one evaluation of the kernel's derivatives, each with a matrix. */
-#define BATCH 8
+constexpr int BATCH = 8;
 
 typedef struct
 {
@@ -153,7 +153,7 @@ static void weigh_errors(arb_mat_t w, arb_t local, arb_srcptr a, const gradient_
     }
     for (slong g = 0; g < n; g++)
     {
-        arb_dot(u + g, NULL, 0, arb_mat_entry(job->inverse, g, 0), 1, v, 1, n, prec);
+        arb_dot(u + g, nullptr, 0, arb_mat_entry(job->inverse, g, 0), 1, v, 1, n, prec);
         for (slong h = 0; h < n; h++)
             arb_mul(arb_mat_entry(scaled, g, h), arb_mat_entry(job->inverse, g, h), d + h, prec);
     }
@@ -235,7 +235,7 @@ static flat_status find_batch(flat_array *res, const gradient_job *job, slong fi
 /* Makes the gradient absent for each response whose objective is. Returns whether any is left. */
 static bool prepare(flat_array *res, gradient_job *job)
 {
-    flat_likelihood l = {0};
+    flat_likelihood l = {};
     flat_factorisation_inverse(job->inverse, &job->p->factorisation);
     if (job->objective == FLAT_LOO_MSE)
         flat_posterior_try_leave_one_out(&job->left_out, job->p);

@@ -11,9 +11,9 @@
 #include "gp/responses.h"
 #include "series/elimination.h"
 
-#define MOST_TRIES 4
+constexpr int MOST_TRIES = 4;
 /* A variance is looked for this far beyond the last pivot. */
-#define VARIANCE_REACH 4
+constexpr int VARIANCE_REACH = 4;
 
 typedef struct
 {

@@ -82,7 +82,7 @@ void flat_moment_set_limits(flat_moment *res, const flat_leading *terms, bool ac
 void flat_moment_clear(flat_moment *m)
 {
     flat_orders_free(m->orders, flat_array_cells(&m->values));
-    m->orders = NULL;
+    m->orders = nullptr;
     flat_array_clear(&m->values);
     flat_array_clear(&m->coefficients);
 }

@@ -7,7 +7,7 @@ void flat_likelihood_clear(flat_likelihood *likelihood)
     for (slong c = 0; likelihood->growth && c < likelihood->value.columns; c++)
         flint_free(likelihood->growth[c]);
     flint_free(likelihood->growth);
-    likelihood->growth = NULL;
+    likelihood->growth = nullptr;
     flat_array_clear(&likelihood->value);
     flat_array_clear(&likelihood->finite_part);
 }
@@ -72,7 +72,7 @@ static slong determinant_slope(fmpq_t slope, const flat_posterior *p)
 
 static char *determinant_growth(const fmpq_t slope, slong logarithms)
 {
-    char *text = fmpq_get_str(NULL, 10, slope), *growth = flat_format("%s log(1/eps)", text);
+    char *text = fmpq_get_str(nullptr, 10, slope), *growth = flat_format("%s log(1/eps)", text);
     if (logarithms)
         flat_append(&growth, " - %ld/2 log log(1/eps)", logarithms);
     flint_free(text);
@@ -88,12 +88,12 @@ static char *misfit_growth(flat_array *value, const flat_posterior *p, slong col
     const flat_cut *cut = p->model.cut;
     fmpq *means = cut->functions->holder
                       ? flat_responses_exact_means(&p->factorisation.responses, column)
-                      : NULL;
+                      : nullptr;
     bool exact = means;
     slong group = exact ? cut->functions->holder(cut, means, 1) : cut->group;
     flat_rationals_free(means, p->o->n);
     if (group < 0 || flat_regime_growth(p->regime, group) != FLAT_VANISHES)
-        return NULL;
+        return nullptr;
     if (exact)
         arb_neg_inf(value->balls + column);
     else
@@ -104,8 +104,8 @@ static char *misfit_growth(flat_array *value, const flat_posterior *p, slong col
     fmpq_t order;
     fmpq_init(order);
     fmpq_sub(order, p->problem.p, cut->e->groups[group].exponent);
-    char *text = fmpq_get_str(NULL, 10, order),
-         *growth = value->absent[column] ? NULL : flat_format("-eps^(%s)", text);
+    char *text = fmpq_get_str(nullptr, 10, order),
+         *growth = value->absent[column] ? nullptr : flat_format("-eps^(%s)", text);
     if (growth && cut->e->groups[group].logs)
         flat_append(&growth, " / log(1/eps)");
     if (growth && cut->e->groups[group].logs > 1)
@@ -125,7 +125,7 @@ static void limit_likelihood(flat_likelihood *res, const flat_posterior *p,
     bool diverges = logarithms || !fmpq_is_zero(slope);
     if (diverges && !misfit)
         flat_array_set(&res->finite_part, &res->value);
-    res->growth = diverges || misfit ? flat_alloc(p->o->columns, sizeof(char *)) : NULL;
+    res->growth = diverges || misfit ? flat_alloc(p->o->columns, sizeof(char *)) : nullptr;
     for (slong c = 0; res->growth && c < p->o->columns; c++)
     {
         if (misfit && !res->value.absent[c])

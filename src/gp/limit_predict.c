@@ -109,13 +109,13 @@ static flat_status find_cusps(limit_job *job, flat_error *err)
     if (!away->kind->differentiates)
         return FLAT_OK;
     flat_status status =
-        away->kind->kernel(job->priors, kernel, away, NULL, &small, NULL, prec, err);
+        away->kind->kernel(job->priors, kernel, away, nullptr, &small, nullptr, prec, err);
     if (status != FLAT_OK || arb_mat_is_finite(job->priors))
         return status;
     const flat_functionals *other = job->res->covariance.rows ? away : &job->p->o->observed;
     arb_mat_t unused;
     arb_mat_init(unused, away->points->count, other->points->count);
-    status = away->kind->kernel(unused, kernel, away, other, &small, NULL, prec, err);
+    status = away->kind->kernel(unused, kernel, away, other, &small, nullptr, prec, err);
     arb_mat_clear(unused);
     return status;
 }
@@ -174,13 +174,13 @@ static flat_status take_next_group(limit_job *job, flat_error *err)
     bool noisy = noise_remains(regime);
     flat_model model;
     flat_factorisation f;
-    flat_prediction other = {0};
+    flat_prediction other = {};
     slong missing;
     if (noisy)
         flat_regime_noisy_model(&model, regime);
     else
         flat_regime_group_model(&model, regime, regime->last + 1);
-    flat_factorisation_init(&f, &model, NULL);
+    flat_factorisation_init(&f, &model, nullptr);
     f.demand = job->p->factorisation.demand;
     flat_status status = flat_factorise(&f, flat_posterior_prec(job->p), &missing, err);
     if (status == FLAT_OK)

@@ -11,9 +11,9 @@
 #include "gp/gradient.h"
 #include "kernel/slopes.h"
 
-#define MOST_TRIES 3
-#define MOST_SECONDS 10 /* for the elimination; each parameter takes about twice that */
-#define BITS_PER_STEP 32
+constexpr int MOST_TRIES = 3;
+constexpr int MOST_SECONDS = 10; /* for the elimination; each parameter takes about twice that */
+constexpr int BITS_PER_STEP = 32;
 
 typedef struct
 {
@@ -153,7 +153,7 @@ static bool eliminate(slopes_job *job)
             if (i == j && !is_left(job, i))
                 k->context.failed |= fmpq_cmp(entry->terms->degree, job->exponent) >= 0;
             else
-                take_limit(NULL, entry,
+                take_limit(nullptr, entry,
                            is_left(job, i) && is_left(job, j) ? job->exponent : &(fmpq){0, 1},
                            false, &k->context);
         }
@@ -186,7 +186,7 @@ static void read_slopes(arb_ptr sums, arb_t drift, slopes_job *job, const arb_ma
         {
             slong first = job->k.step_of[i] < job->k.step_of[j] ? i : j;
             const flat_term *d =
-                is_left(job, first) ? NULL : flat_elimination_at(&job->k, first, first)->terms;
+                is_left(job, first) ? nullptr : flat_elimination_at(&job->k, first, first)->terms;
             take_limit(limit, flat_elimination_at(&job->x, i, j), d ? d->degree : job->exponent,
                        is_left(job, i) != is_left(job, j), context);
             for (slong c = 0; !d && c < weights; c++)
@@ -243,7 +243,8 @@ flat_status flat_limit_weigh_slopes(arb_mat_t sums, arb_ptr drifts, flat_posteri
     const flat_observations *o = p->o;
     if (arb_mat_nrows(sums) == 0 || o->trend.count == o->n)
         return FLAT_OK;
-    const flat_group *last = p->model.noisy ? NULL : p->regime->expansion.groups + p->regime->last;
+    const flat_group *last =
+        p->model.noisy ? nullptr : p->regime->expansion.groups + p->regime->last;
     slopes_job job = {p, last ? last->exponent : p->problem.p, o->n,
                       p->model.free - o->trend.count};
     slong order = (slong) fmax(fmpq_get_d(job.exponent), 0) + 1;

@@ -41,7 +41,7 @@ void flat_model_clear(flat_model *m)
     if (!m->cut)
         flint_free(m->basis);
     flat_cut_free(m->cut);
-    *m = (flat_model){0};
+    *m = (flat_model){};
 }
 
 slong flat_model_approx_condition_bits(const flat_model *m)
@@ -95,8 +95,8 @@ flat_status flat_model_covariance(arb_mat_t res, flat_model *m, const flat_funct
             arb_mat_scalar_mul_arb(res, res, factor, prec);
     }
     else
-        status = a->kind->kernel(res, m->kernel, a, b, m->eps, arb_is_one(factor) ? NULL : factor,
-                                 prec, err);
+        status = a->kind->kernel(res, m->kernel, a, b, m->eps,
+                                 arb_is_one(factor) ? nullptr : factor, prec, err);
     arb_clear(factor);
     return status;
 }

@@ -6,8 +6,8 @@
 #include "gp/gradient.h"
 
 /* Nobody asks for the norm by name, so its series must not hold up the predictions. */
-#define MOST_WORK 1e8
-#define MOST_SECONDS 1
+constexpr double MOST_WORK = 1e8;
+constexpr int MOST_SECONDS = 1;
 
 static void model_square(arb_t res, const flat_posterior *p, slong column)
 {
@@ -32,8 +32,8 @@ static void model_square(arb_t res, const flat_posterior *p, slong column)
 static bool is_in_trend(const flat_observations *o, const fmpq *data)
 {
     return o->trend.count == o->n ||
-           (data && flat_functionals_rank(&o->observed, &o->trend, NULL, o->trend.count, data, 1) ==
-                        o->trend.count);
+           (data && flat_functionals_rank(&o->observed, &o->trend, nullptr, o->trend.count, data,
+                                          1) == o->trend.count);
 }
 
 /* The last group vanishes. If it does not show in the data, the group that holds them decides. If
@@ -70,7 +70,7 @@ static void fill_by_series(flat_array *res, flat_posterior *p)
     series->with_squares = true;
     bool found =
         flat_laurent_work(series) <= MOST_WORK &&
-        flat_laurent_predict(series, &(flat_wanted){0}, flat_posterior_prec(p), NULL) == FLAT_OK;
+        flat_laurent_predict(series, &(flat_wanted){}, flat_posterior_prec(p), nullptr) == FLAT_OK;
     for (slong c = 0; found && c < res->columns; c++)
         if (res->absent[c])
         {
@@ -94,7 +94,7 @@ void flat_posterior_try_native_norm(flat_array *res, flat_posterior *p)
         model_square(norm, p, c);
         fmpq *data = is_norm && !vanishes && arb_contains_zero(norm)
                          ? flat_responses_exact_means(&p->factorisation.responses, c)
-                         : NULL;
+                         : nullptr;
         if (!is_norm)
             flat_array_set_absent(res, c);
         else if (vanishes || (arb_contains_zero(norm) && is_in_trend(p->o, data)))

@@ -145,7 +145,7 @@ flat_status flat_observations_init(flat_observations *o, const flat_problem *pro
         pool(o, exact);
     flint_free(exact);
     if (status == FLAT_OK && o->observed.by_point &&
-        flat_observed_span(NULL, &o->observed, o->pooled) < o->exact_sites)
+        flat_observed_span(nullptr, &o->observed, o->pooled) < o->exact_sites)
         return FLAT_FAIL(err, FLAT_NO_ANSWER,
                          "the system is singular: the operators of the noise-free rows at some "
                          "point are linearly dependent; give --noise-var, or remove a row");

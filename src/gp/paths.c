@@ -126,7 +126,7 @@ flat_status flat_sampler_try(flat_paths *res, flat_sampler *s, slong prec, slong
                              flat_error *err)
 {
     flat_posterior *p = s->posterior;
-    flat_prediction moments = {0};
+    flat_prediction moments = {};
     flat_status status = p ? flat_posterior_factor(p, 2 * (prec + p->lost_bits), missing, err)
                            : enclose_prior(&moments.covariance, s, 2 * prec, err);
     arb_ptr paths = flat_array_reset(&res->paths, s->at->count, s->options->samples);
@@ -164,10 +164,10 @@ static flat_status check_semidefinite(flat_sampler *s, flat_error *err)
                                "that are known to be semidefinite");
     flat_points all;
     flat_limit spectrum;
-    flat_points_join(&all, s->at, s->posterior ? joint.points : &(flat_points){0});
+    flat_points_join(&all, s->at, s->posterior ? joint.points : &(flat_points){});
     flat_limit_init(&spectrum);
     joint.points = &all;
-    joint.observed = NULL;
+    joint.observed = nullptr;
     flat_status status = flat_semidefinite_spectrum(
         &spectrum, &s->assumptions, &joint, s->eps, &(flat_eigen_goal){16, joint.digits},
         "it has no sample paths; spectrum gives a witness", err);
@@ -246,7 +246,7 @@ flat_status flat_sample_enclose(flat_paths *res, const flat_problem *problem, co
                                 flat_error *err)
 {
     FLAT_ENTER(err, res, problem, eps, options);
-    const flat_array *const arrays[] = {&res->mean, &res->variance, &res->paths, NULL};
+    const flat_array *const arrays[] = {&res->mean, &res->variance, &res->paths, nullptr};
     paths_job job = {res};
     const flat_sampler *s = &job.sampler;
     const flat_sample_options usual = flat_sample_defaults(options);

@@ -8,15 +8,15 @@
 #include "linalg/balls.h"
 
 /* Nobody asks for the polynomial by name, so its series must not hold up the predictions. */
-#define MOST_MONOMIALS 200
-#define MOST_WORK 1e8
-#define MOST_SECONDS 1
+constexpr int MOST_MONOMIALS = 200;
+constexpr double MOST_WORK = 1e8;
+constexpr int MOST_SECONDS = 1;
 
 void flat_polynomial_clear(flat_polynomial *polynomial)
 {
     flint_free(polynomial->indices);
     flat_array_clear(&polynomial->coefficients);
-    *polynomial = (flat_polynomial){0};
+    *polynomial = (flat_polynomial){};
 }
 
 /* The process's coefficients are its covariance times its monomials times the weights. */
@@ -88,7 +88,7 @@ static bool find_lattice_values(flat_posterior *p)
     for (slong i = 0; i < p->lattice.count; i++)
         wanted[i] = FLAT_WANT_MEAN;
     bool finite = series && flat_laurent_work(series) <= MOST_WORK &&
-                  flat_laurent_predict(series, wanted, flat_posterior_prec(p), NULL) == FLAT_OK;
+                  flat_laurent_predict(series, wanted, flat_posterior_prec(p), nullptr) == FLAT_OK;
     for (slong cell = 0; finite && cell < p->lattice.count * p->o->columns; cell++)
         finite = flat_leading_growth(series->means + cell) != FLAT_GROWS;
     flint_free(wanted);
@@ -96,7 +96,7 @@ static bool find_lattice_values(flat_posterior *p)
     if (!finite)
     {
         flat_laurent_free(series);
-        p->lattice_series = NULL;
+        p->lattice_series = nullptr;
     }
     return finite;
 }

@@ -33,14 +33,14 @@ flat_status flat_posterior_open_by(flat_posterior **res, const flat_route *route
     p->factorisation.demand.digits = problem->digits;
     if (status != FLAT_OK)
         flat_posterior_free(p);
-    *res = status == FLAT_OK ? p : NULL;
+    *res = status == FLAT_OK ? p : nullptr;
     return status;
 }
 
 flat_status flat_posterior_open(flat_posterior **res, const flat_problem *problem,
                                 const flat_observations *o, const fmpq_t eps, flat_error *err)
 {
-    return flat_posterior_open_by(res, NULL, NULL, problem, o, eps, err);
+    return flat_posterior_open_by(res, nullptr, nullptr, problem, o, eps, err);
 }
 
 void flat_posterior_free(flat_posterior *p)
@@ -87,7 +87,7 @@ static flat_status check_rank(const flat_posterior *p, flat_error *err)
     if (!o->observed.by_point && o->exact_sites == o->n && rank >= o->n && may_be_singular(p) &&
         !traits_of(p).nonsingular &&
         pow((double) o->n, 3) < 2 * p->factorisation.estimate.nanoseconds)
-        rank = flat_kernel_rank(NULL, p->problem.kernel, &o->sites.points, p->eps);
+        rank = flat_kernel_rank(nullptr, p->problem.kernel, &o->sites.points, p->eps);
     if (rank + o->trend.count >= o->exact_sites)
         return FLAT_OK;
     return FLAT_FAIL(err, FLAT_NO_ANSWER,

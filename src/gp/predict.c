@@ -11,7 +11,7 @@ flat_status flat_targets_new(flat_targets **res, const flat_posterior *p, flat_f
                              flat_error *err)
 {
     flat_status status = flat_check_targets(&p->problem, at, err);
-    *res = NULL;
+    *res = nullptr;
     if (status != FLAT_OK)
         return status;
     slong count = at.points->count, away = 0, *rows = flat_alloc(count, sizeof(slong));

@@ -38,7 +38,7 @@ static int eliminate(arb_t product, arb_mat_t inverse, arb_mat_t rows, slong pre
 void flat_posterior_try_profile(flat_array *res, arb_mat_t inverse, const flat_posterior *p)
 {
     const flat_factorisation *f = &p->factorisation;
-    flat_likelihood l = {0};
+    flat_likelihood l = {};
     arb_mat_t rows;
     arb_t change;
     arb_init(change);
@@ -67,16 +67,16 @@ flat_status flat_limit_try_profile(flat_likelihood *res, flat_posterior *p, flat
     flat_observations o = *p->o;
     data.trend = 0;
     o.data = &data;
-    o.trend = (flat_monomials){0};
-    flat_posterior *whole = NULL;
+    o.trend = (flat_monomials){};
+    flat_posterior *whole = nullptr;
     flat_status status = FLAT_NO_ANSWER;
     if (flat_kernel_is_semidefinite_on(p->problem.kernel, &o.sites.points))
-        status = flat_posterior_open_by(&whole, p->regime->expansion.route, NULL, &p->problem, &o,
-                                        p->eps, err);
+        status = flat_posterior_open_by(&whole, p->regime->expansion.route, nullptr, &p->problem,
+                                        &o, p->eps, err);
     if (status == FLAT_OK)
     {
         fmpq_set(whole->amplitude, p->amplitude);
-        status = flat_posterior_plan(whole, NULL, err);
+        status = flat_posterior_plan(whole, nullptr, err);
     }
     if (status == FLAT_OK)
         status = flat_posterior_factor(

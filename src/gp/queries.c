@@ -16,7 +16,7 @@ flat_status flat_posterior_new(flat_posterior **res, const flat_problem *problem
     if (status != FLAT_OK)
         return status;
     flat_observations *o = flat_alloc(1, sizeof *o);
-    flat_posterior *p = NULL;
+    flat_posterior *p = nullptr;
     status = flat_observations_init(o, problem, data, err);
     if (status == FLAT_OK)
         status = flat_posterior_open(&p, problem, o, eps, err);
@@ -29,7 +29,7 @@ flat_status flat_posterior_new(flat_posterior **res, const flat_problem *problem
     p->own = o;
     p->data = *data;
     o->data = &p->data;
-    status = flat_posterior_plan(p, NULL, err);
+    status = flat_posterior_plan(p, nullptr, err);
     if (status == FLAT_OK)
         *res = p;
     else
@@ -47,7 +47,7 @@ static flat_status ask(flat_posterior *p, flat_question q, const flat_points *at
 flat_status flat_posterior_predict(flat_prediction *res, flat_posterior *posterior,
                                    const flat_points *at, bool covariance, flat_error *err)
 {
-    return flat_posterior_predict_of(res, posterior, NULL, at, covariance, err);
+    return flat_posterior_predict_of(res, posterior, nullptr, at, covariance, err);
 }
 
 flat_status flat_posterior_predict_of(flat_prediction *res, flat_posterior *posterior,
@@ -57,16 +57,15 @@ flat_status flat_posterior_predict_of(flat_prediction *res, flat_posterior *post
     FLAT_ENTER(err, res, posterior, flat_functionals_of(of, at).points);
     const flat_array *const arrays[] = {&res->mean.values,     &res->mean.coefficients,
                                         &res->variance.values, &res->variance.coefficients,
-                                        &res->covariance,      NULL};
+                                        &res->covariance,      nullptr};
     return ask(
         posterior,
         (flat_question){.prediction = res, .of = of, .covariance = covariance, .arrays = arrays},
         at, err);
 }
 
-static flat_status leave_out(void *res, flat_posterior *p, flat_error *err)
+static flat_status leave_out(void *res, flat_posterior *p, flat_error *)
 {
-    (void) err;
     flat_posterior_try_leave_one_out(res, p);
     return FLAT_OK;
 }
@@ -75,35 +74,35 @@ flat_status flat_posterior_leave_one_out(flat_left_out *res, flat_posterior *pos
                                          flat_error *err)
 {
     FLAT_ENTER(err, res, posterior);
-    const flat_array *const arrays[] = {&res->mean, &res->variance, &res->mse, &res->q2, NULL};
-    return ask(posterior, (flat_question){.ask = leave_out, .context = res, .arrays = arrays}, NULL,
-               err);
+    const flat_array *const arrays[] = {&res->mean, &res->variance, &res->mse, &res->q2, nullptr};
+    return ask(posterior, (flat_question){.ask = leave_out, .context = res, .arrays = arrays},
+               nullptr, err);
 }
 
 flat_status flat_posterior_likelihood(flat_likelihood *res, flat_posterior *posterior,
                                       flat_error *err)
 {
     FLAT_ENTER(err, res, posterior);
-    const flat_array *const arrays[] = {&res->value, &res->finite_part, NULL};
-    return ask(posterior, (flat_question){.likelihood = res, .arrays = arrays}, NULL, err);
+    const flat_array *const arrays[] = {&res->value, &res->finite_part, nullptr};
+    return ask(posterior, (flat_question){.likelihood = res, .arrays = arrays}, nullptr, err);
 }
 
 static flat_status ask_array(const flat_array *res, flat_posterior *p, flat_question q,
                              flat_error *err)
 {
-    const flat_array *const arrays[] = {res, NULL};
+    const flat_array *const arrays[] = {res, nullptr};
     q.arrays = arrays;
-    return ask(p, q, NULL, err);
+    return ask(p, q, nullptr, err);
 }
 
 static flat_status find_profile(void *res, flat_posterior *p, flat_error *err)
 {
     if (!p->regime)
     {
-        flat_posterior_try_profile(res, NULL, p);
+        flat_posterior_try_profile(res, nullptr, p);
         return FLAT_OK;
     }
-    flat_likelihood l = {0};
+    flat_likelihood l = {};
     flat_status status = flat_limit_try_profile(&l, p, err);
     flat_array_set(res, &l.value);
     flat_likelihood_clear(&l);
@@ -118,9 +117,8 @@ flat_status flat_posterior_profile_likelihood(flat_array *res, flat_posterior *p
     return ask_array(res, posterior, (flat_question){.ask = find_profile, .context = res}, err);
 }
 
-static flat_status find_norm(void *res, flat_posterior *p, flat_error *err)
+static flat_status find_norm(void *res, flat_posterior *p, flat_error *)
 {
-    (void) err;
     flat_posterior_try_native_norm(res, p);
     return FLAT_OK;
 }

@@ -44,21 +44,21 @@ flat_status flat_posterior_answer(flat_posterior *p, flat_question *q, const fla
 
 flat_status flat_question_answer(flat_question *q, slong bits, flat_error *err)
 {
-    flat_posterior *p = NULL;
-    q->of = q->prediction ? q->data->of : NULL;
+    flat_posterior *p = nullptr;
+    q->of = q->prediction ? q->data->of : nullptr;
     flat_observations o;
     flat_status status = flat_observations_init(&o, q->problem, q->data, err);
     if (status == FLAT_OK)
         status = flat_posterior_open(&p, q->problem, &o, q->problem->eps.values, err);
     if (status == FLAT_OK)
     {
-        const flat_points *at = q->prediction ? q->data->at : NULL;
+        const flat_points *at = q->prediction ? q->data->at : nullptr;
         flat_posterior_expect(
             p, (flat_demand){.targets = at ? at->count : 0, .pairs = q->covariance, .at = at});
         status = flat_posterior_plan(p, q->dof, err);
     }
     if (status == FLAT_OK)
-        status = flat_posterior_answer(p, q, q->prediction ? q->data->at : NULL, bits, err);
+        status = flat_posterior_answer(p, q, q->prediction ? q->data->at : nullptr, bits, err);
     flat_posterior_free(p);
     flat_observations_clear(&o);
     return status;

@@ -6,7 +6,7 @@
 #include "gp/factorisation.h"
 
 /* Off grids and curves, the size of a problem does not tell how long its rationals grow. */
-#define SECONDS_ON_SCATTERED_SITES 20
+constexpr int SECONDS_ON_SCATTERED_SITES = 20;
 
 flat_growth flat_regime_growth(const flat_regime *regime, slong group)
 {
@@ -64,7 +64,7 @@ static bool rough_part_seems_singular(flat_model *m)
     flat_factorisation f;
     flat_factorisation_init(&f, m, &flat_dense_method);
     bool singular =
-        flat_factorise(&f, 2 * cut->condition_bits + 256, &(slong){0}, NULL) == FLAT_UNDECIDED;
+        flat_factorise(&f, 2 * cut->condition_bits + 256, &(slong){0}, nullptr) == FLAT_UNDECIDED;
     flat_factorisation_clear(&f);
     return singular;
 }
@@ -104,9 +104,9 @@ flat_status flat_regime_new(flat_regime **res, flat_model *model, const flat_pro
 {
     flat_regime *regime = *res = flat_alloc(1, sizeof *regime);
     *regime = (flat_regime){problem, o, amplitude};
-    *model = (flat_model){0};
+    *model = (flat_model){};
     choice c = {regime, model};
-    flat_scope scope = {true, o->data->trend, o->exact_sites == o->n ? NULL : problem->p, route,
+    flat_scope scope = {true, o->data->trend, o->exact_sites == o->n ? nullptr : problem->p, route,
                         o->observed.by_point};
     flat_status status = flat_expansion_find(&regime->expansion, problem->kernel, &o->sites.points,
                                              scope, choose_model, &c, err);
@@ -160,7 +160,9 @@ double flat_regime_rate(const flat_regime *regime)
     if (regime->interpolates)
     {
         fmpq_add_si(next, e->groups[regime->last].exponent, 2);
-        reached = e->groups[regime->last].rough ? NULL : exact || fmpq_cmp(next, p) < 0 ? next : p;
+        reached = e->groups[regime->last].rough    ? nullptr
+                  : exact || fmpq_cmp(next, p) < 0 ? next
+                                                   : p;
     }
     double rate = e->route->rate ? e->route->rate(e, reached) : e->rate;
     fmpq_clear(next);

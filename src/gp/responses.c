@@ -66,7 +66,7 @@ void flat_responses_clear(flat_responses *r)
         flat_values_free(r->mean, r->o->n * r->o->columns);
         flat_values_free(r->deviation, r->o->sites.rows * r->o->columns);
     }
-    *r = (flat_responses){0};
+    *r = (flat_responses){};
 }
 
 fmpq *flat_responses_exact_means(const flat_responses *r, slong column)
@@ -74,7 +74,7 @@ fmpq *flat_responses_exact_means(const flat_responses *r, slong column)
     const flat_observations *o = r->o;
     for (slong site = 0; site < o->n; site++)
         if (!r->mean[site * o->columns + column].exact)
-            return NULL;
+            return nullptr;
     fmpq *means = flat_rationals_new(o->n);
     for (slong site = 0; site < o->n; site++)
         fmpq_set(means + site, r->mean[site * o->columns + column].rational);

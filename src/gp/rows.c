@@ -78,7 +78,7 @@ static void smoother_between(flat_array *res, const flat_posterior *p, const slo
 
 void flat_posterior_smoother(flat_array *res, const flat_posterior *p)
 {
-    smoother_between(res, p, NULL, p->o->sites.rows);
+    smoother_between(res, p, nullptr, p->o->sites.rows);
 }
 
 void flat_posterior_heaviest_smoother(flat_array *res, const flat_posterior *p)
@@ -196,7 +196,7 @@ void flat_posterior_weights(flat_array *res, const flat_posterior *p)
 void flat_left_out_clear(flat_left_out *left_out)
 {
     flat_orders_free(left_out->orders, left_out->variance.rows + 1);
-    left_out->orders = NULL;
+    left_out->orders = nullptr;
     flat_array_clear(&left_out->mean);
     flat_array_clear(&left_out->variance);
     flat_array_clear(&left_out->mse);
@@ -291,7 +291,7 @@ void flat_posterior_try_leave_one_out(flat_left_out *res, const flat_posterior *
             flat_array_grow(&res->variance, row, growth, accept_zero);
     }
     flat_scores(&res->mse, &res->q2, &res->mean, f->responses.y, o, p);
-    res->orders = p->model.noisy ? NULL : left_out_orders(p);
+    res->orders = p->model.noisy ? nullptr : left_out_orders(p);
     local_terms_clear(&t);
     arb_clear(precision);
     arb_clear(y);

@@ -11,9 +11,9 @@
 #include "kernel/problem.h"
 
 /* For more targets an inverse pays. */
-#define MOST_TARGETS_BY_SUBSTITUTION 3
+constexpr int MOST_TARGETS_BY_SUBSTITUTION = 3;
 /* Substitution takes about this share of the dense method's time. */
-#define SUBSTITUTION_SHARE 0.25
+constexpr double SUBSTITUTION_SHARE = 0.25;
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal)
 {
@@ -64,13 +64,13 @@ flat_status flat_stencil_system_init(flat_stencil_system *s, const flat_problem 
     bool few = !fmpq_is_zero(eps) && targets.points->count <= MOST_TARGETS_BY_SUBSTITUTION;
     status = flat_observations_init(&s->o, problem, &s->data, err);
     if (status == FLAT_OK)
-        status = flat_posterior_open_by(&s->p, NULL, few ? &flat_weights_method : NULL, problem,
-                                        &s->o, eps, err);
+        status = flat_posterior_open_by(&s->p, nullptr, few ? &flat_weights_method : nullptr,
+                                        problem, &s->o, eps, err);
     if (status != FLAT_OK)
         return status;
     flat_posterior_expect(
         s->p, (flat_demand){.targets = targets.points->count, .pairs = true, .of = goal->of});
-    status = flat_posterior_plan(s->p, NULL, err);
+    status = flat_posterior_plan(s->p, nullptr, err);
     if (status == FLAT_OK && few && structure_beats_substitution(&s->p->factorisation))
     {
         s->p->factorisation.forced = false;
@@ -267,14 +267,14 @@ static void take_roots(flat_moment *m, slong prec)
 flat_status flat_stencils_try(flat_stencils *res, flat_stencil_system *s, slong prec,
                               slong *missing, flat_error *err)
 {
-    flat_prediction r = {0};
-    flat_array away = {0};
+    flat_prediction r = {};
+    flat_array away = {};
     flat_stencils_clear(res);
-    s->targets->weights = s->p->regime ? NULL : &away;
+    s->targets->weights = s->p->regime ? nullptr : &away;
     flat_status status = flat_posterior_factor(s->p, prec, missing, err);
     if (status == FLAT_OK)
         status = flat_posterior_try_predict(&r, s->p, s->targets, false, err);
-    s->targets->weights = NULL;
+    s->targets->weights = nullptr;
     if (status == FLAT_OK)
     {
         if (!s->p->regime)
@@ -283,7 +283,7 @@ flat_status flat_stencils_try(flat_stencils *res, flat_stencil_system *s, slong 
         sum_weights(res, prec);
         s->lacks_variance = r.variance.values.rows > 0 && r.variance.values.absent[0];
         res->power = r.variance;
-        r.variance = (flat_moment){0};
+        r.variance = (flat_moment){};
         take_roots(&res->power, prec);
         res->assumptions = s->p->assumptions;
     }
@@ -373,7 +373,7 @@ flat_status flat_stencils_find(flat_stencils *res, const flat_problem *problem,
     const flat_array *const arrays[] = {&res->weights.values,    &res->weights.coefficients,
                                         &res->lebesgue.values,   &res->lebesgue.coefficients,
                                         &res->power.values,      &res->power.coefficients,
-                                        &res->lebesgue_constant, NULL};
+                                        &res->lebesgue_constant, nullptr};
     status = flat_stencil_system_init(s, problem, goal, eps, err);
     if (status == FLAT_OK)
         status = flat_arrays_climb(

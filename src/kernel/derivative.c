@@ -108,8 +108,8 @@ static flat_status kernel_block(arb_mat_t res, const flat_kernel *kernel, const 
             arb_mat_t block;
             arb_mat_init(block, x->points.count, b ? y->points.count : 1);
             status = flat_operator_matrix(block, kernel, x->op, y->op, &x->points,
-                                          b ? &y->points : NULL, eps, factor, prec, err);
-            scatter(res, block, x, b ? y : NULL, b == a && x != y);
+                                          b ? &y->points : nullptr, eps, factor, prec, err);
+            scatter(res, block, x, b ? y : nullptr, b == a && x != y);
         }
     if (columns != rows)
         free_batches(columns);
@@ -123,7 +123,7 @@ find_program(const flat_pair_expander *e, const flat_operator *of_x, const flat_
     for (slong k = 0; k < e->applied_count; k++)
         if (e->applied[k].of_x == of_x && e->applied[k].of_y == of_y)
             return e->applied + k;
-    return NULL;
+    return nullptr;
 }
 
 void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a,
@@ -141,7 +141,7 @@ void flat_pair_expander_prepare(flat_pair_expander *e, const flat_functionals *a
             flat_applied_program *added = e->applied + e->applied_count++;
             *added = (flat_applied_program){x->op, y->op};
             flat_program_init_by_distances(&added->program, e->kernel, e->dim);
-            added->failed = flat_program_apply(&added->program, x->op, y->op, NULL) != FLAT_OK;
+            added->failed = flat_program_apply(&added->program, x->op, y->op, nullptr) != FLAT_OK;
             if (!added->failed)
                 flat_program_expand_constants(&added->program, &e->context);
         }
@@ -158,7 +158,7 @@ static void series_entry(flat_series *res, const flat_pair_expander *e, const fl
     if (!flat_operator_at(a, i) && !flat_operator_at(b, j))
         flat_pair_expand(res, e, x, y, context);
     else if (applied && !applied->failed)
-        flat_program_expand(res, &applied->program, e->program.count ? NULL : e->formulas, x, y,
+        flat_program_expand(res, &applied->program, e->program.count ? nullptr : e->formulas, x, y,
                             context);
     else
         context->failed = true;
@@ -203,8 +203,8 @@ static flat_status formula_entries(flat_value *res, const flat_node *formula,
         flat_program program;
         flat_evaluator e;
         flat_program_init_formula(&program, formula, b->points.dim);
-        status = flat_program_apply(&program, b->op, NULL, err);
-        flat_evaluator_init(&e, &program, &b->points, &b->points, &(fmpq){1, 1}, NULL, prec);
+        status = flat_program_apply(&program, b->op, nullptr, err);
+        flat_evaluator_init(&e, &program, &b->points, &b->points, &(fmpq){1, 1}, nullptr, prec);
         for (slong i = 0; status == FLAT_OK && i < b->points.count; i++)
         {
             flat_row row;

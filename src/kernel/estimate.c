@@ -13,19 +13,19 @@
 #include "points/points.h"
 
 /* Higher Taylor coefficients are extrapolated. */
-#define SAMPLED_DEGREE 16
+constexpr int SAMPLED_DEGREE = 16;
 /* Only this many of the most crowded points are tried. */
-#define SAMPLED_POINTS 12
-#define SMOOTH_ORDER_FOR_AN_AXIS 12
+constexpr int SAMPLED_POINTS = 12;
+constexpr int SMOOTH_ORDER_FOR_AN_AXIS = 12;
 /* Neighbours are sought this many places away at most, in the order of the first coordinate. */
-#define FARTHEST_PLACE 8192
+constexpr int FARTHEST_PLACE = 8192;
 
 /* Empirical corrections, in bits: what each further degree loses beyond the squared distance, and
  * the margin on the result. Too low a guess costs a second attempt. */
-#define LOSS_ON_A_LINE 0.2
-#define LOSS_IN_SPACE 1.5
-#define MARGIN_FACTOR 1.01
-#define MARGIN_BITS 12
+constexpr double LOSS_ON_A_LINE = 0.2;
+constexpr double LOSS_IN_SPACE = 1.5;
+constexpr double MARGIN_FACTOR = 1.01;
+constexpr int MARGIN_BITS = 12;
 
 /* Sizes are binary logarithms throughout. */
 typedef struct
@@ -101,7 +101,7 @@ static void count_neighbours(double *needed, const double *x, slong n, slong dim
         slong values = 1;
         for (slong i = 0; i < n; i++)
             axis[i] = x[i * dim + k];
-        slong *order = dim > 1 ? flat_order_of_doubles(axis, n) : NULL;
+        slong *order = dim > 1 ? flat_order_of_doubles(axis, n) : nullptr;
         for (slong i = 1; i < n; i++)
             values += !order || axis[order[i]] != axis[order[i - 1]];
         flint_free(order);
@@ -224,7 +224,7 @@ slong flat_approx_condition_bits(const flat_kernel *kernel, const flat_points *s
     double least = INFINITY;
     fmpq_t unit;
     fmpq_init(unit);
-    flat_points_to_integers(s.integers, unit, sites, NULL);
+    flat_points_to_integers(s.integers, unit, sites, nullptr);
     fmpq_mul(unit, unit, eps);
     s.x = approx_coordinates(s.integers, n * s.dim);
     for (slong i = 0; i < n; i++)

@@ -5,8 +5,8 @@
 
 /* Divisions and cancellation use orders up, so 4, 16, .. more than those wanted are tried. A leap
  * past 4 times the wanted order is taken only if the last try was cheap, in context->work. */
-#define MOST_EXTRA_ORDER 256
-#define MOST_WORK_BEFORE_A_LEAP 100000
+constexpr int MOST_EXTRA_ORDER = 256;
+constexpr int MOST_WORK_BEFORE_A_LEAP = 100000;
 
 void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
                          const flat_series *right, const fmpq *number, flat_series_context *context)
@@ -54,7 +54,7 @@ void flat_tree_expand(flat_series *res, const flat_node *node, flat_leaf_expande
         if (!context->failed && !context->too_short)
             flat_series_operate(
                 res, node->type, node->function, &right,
-                node->right && node->right->type == FLAT_NUMBER ? node->right->number : NULL,
+                node->right && node->right->type == FLAT_NUMBER ? node->right->number : nullptr,
                 context);
         flat_series_clear(&right);
     }
@@ -142,7 +142,7 @@ static bool expand_at(flat_series *res, const flat_node *node, const flat_value 
 bool flat_node_expand(flat_series *res, const flat_node *node, bool exact,
                       flat_series_context *context)
 {
-    return expand_at(res, node, NULL, exact, context);
+    return expand_at(res, node, nullptr, exact, context);
 }
 
 bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong order,
@@ -158,7 +158,7 @@ bool flat_kernel_derivative_bound(mag_t res, const flat_kernel *kernel, slong or
     arb_ptr interval = flat_value_blur(&centre, context.prec);
     mag_mul_2exp_si(arb_radref(interval), reach, -1);
     arf_set_mag(arb_midref(interval), arb_radref(interval));
-    bool analytic = expand_at(&series, kernel->root, at_zero ? NULL : &centre, false, &context);
+    bool analytic = expand_at(&series, kernel->root, at_zero ? nullptr : &centre, false, &context);
     mag_zero(res);
     for (slong i = 0; analytic && i < series.count; i++)
     {

@@ -24,9 +24,8 @@ static void series_value(flat_series *res, const flat_pair_expander *e, const fl
 }
 
 static void monomial_value(flat_value *res, const int *exponents, const flat_functionals *a,
-                           slong i, slong prec)
+                           slong i, slong)
 {
-    (void) prec;
     res->exact = true;
     flat_monomial_value(res->rational, exponents, flat_points_at(a->points, i), a->points->dim);
 }
@@ -46,9 +45,8 @@ static void formula_at_point(void *context, slong i)
 }
 
 static flat_status formula_values(flat_value *res, const flat_node *formula,
-                                  const flat_functionals *a, slong prec, flat_error *err)
+                                  const flat_functionals *a, slong prec, flat_error *)
 {
-    (void) err;
     return flat_parallel_try(formula_at_point, &(formula_job){res, formula, a->points, prec},
                              a->points->count, 20 * flat_product_cost(prec))
                ? FLAT_OK
@@ -105,7 +103,7 @@ slong flat_functionals_rank(const flat_functionals *a, const flat_monomials *m,
     flat_value value;
     bool exact = true;
     flat_value_init(&value);
-    fmpq_mat_init(v, a->points->count, count + (values != NULL));
+    fmpq_mat_init(v, a->points->count, count + (values != nullptr));
     for (slong i = 0; i < a->points->count; i++)
     {
         for (slong k = 0; k < count; k++)

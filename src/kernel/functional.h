@@ -72,8 +72,8 @@ flat_functionals flat_functionals_of(const flat_operator *op, const flat_points 
 static inline flat_functionals
 flat_functionals_window(flat_points *points, const flat_functionals *a, slong first, slong count)
 {
-    *points = (flat_points){count, a->points->dim, flat_points_at(a->points, first)};
-    return (flat_functionals){a->kind, points, a->of, a->by_point ? a->by_point + first : NULL};
+    *points = (flat_points) {count, a->points->dim, flat_points_at(a->points, first)};
+    return (flat_functionals) {a->kind, points, a->of, a->by_point ? a->by_point + first : nullptr};
 }
 
 /* FLAT_INPUT if an operator's coefficient is undefined at its point, and FLAT_UNDECIDED if it is

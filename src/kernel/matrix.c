@@ -10,7 +10,7 @@
 #include "kernel/twins.h"
 #include "points/points.h"
 
-#define GUARD_BITS 6
+constexpr int GUARD_BITS = 6;
 
 typedef struct
 {
@@ -93,11 +93,12 @@ static void copy_row(void *context, slong i)
 static flat_status retry_entry(const assembly *s, slong i, slong j, slong prec, flat_error *err)
 {
     const flat_points x = {1, s->a->dim, flat_points_at(s->a, i)},
-                      y = {1, s->a->dim, s->b ? flat_points_at(s->b, j) : NULL};
+                      y = {1, s->a->dim, s->b ? flat_points_at(s->b, j) : nullptr};
     arb_mat_t entry;
     arb_mat_init(entry, 1, 1);
-    flat_status status = flat_operator_matrix(entry, s->kernel, s->of_x, s->of_y, &x,
-                                              s->b ? &y : NULL, s->evaluator.eps, NULL, prec, err);
+    flat_status status =
+        flat_operator_matrix(entry, s->kernel, s->of_x, s->of_y, &x, s->b ? &y : nullptr,
+                             s->evaluator.eps, nullptr, prec, err);
     arb_mat_clear(entry);
     return status == FLAT_OK
                ? FLAT_FAIL(err, FLAT_UNDECIDED, "an entry is not finite at this precision")
@@ -173,7 +174,7 @@ flat_status flat_operator_matrix(arb_mat_t res, const flat_kernel *kernel,
     }
     flat_evaluator_init(&s.evaluator, &program, a, b ? b : a, eps, kernel->values,
                         prec + GUARD_BITS);
-    s.twin = a == b && plain ? flat_twins_new(kernel, &s.evaluator) : NULL;
+    s.twin = a == b && plain ? flat_twins_new(kernel, &s.evaluator) : nullptr;
     /* An entry costs about 20 products, and a copy 30 ns. */
     if (!flat_parallel_try(evaluate_row, &s, a->count,
                            (double) columns * 20 * flat_product_cost(prec)))
@@ -196,14 +197,14 @@ flat_status flat_kernel_matrix(arb_mat_t res, const flat_kernel *kernel, const f
                                slong prec, flat_error *err)
 {
     FLAT_ENTER(err, res, kernel, a, b, eps);
-    return flat_operator_matrix(res, kernel, NULL, NULL, a, b, eps, factor, prec, err);
+    return flat_operator_matrix(res, kernel, nullptr, nullptr, a, b, eps, factor, prec, err);
 }
 
 flat_status flat_kernel_diagonal(arb_mat_t res, const flat_kernel *kernel, const flat_points *a,
                                  const fmpq_t eps, arb_srcptr factor, slong prec, flat_error *err)
 {
     FLAT_ENTER(err, res, kernel, a, eps);
-    return flat_operator_matrix(res, kernel, NULL, NULL, a, NULL, eps, factor, prec, err);
+    return flat_operator_matrix(res, kernel, nullptr, nullptr, a, nullptr, eps, factor, prec, err);
 }
 
 void flat_amplitude(arb_t res, const fmpq_t eps, const fmpq_t p, slong prec)

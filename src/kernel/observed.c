@@ -14,13 +14,13 @@
 #include "points/points.h"
 
 /* Irrational coefficients must show their independence at this precision. */
-#define DECIDING_BITS 2048
+constexpr int DECIDING_BITS = 2048;
 
 flat_functionals flat_observed_at(const flat_points *points, const flat_operator *const *operators)
 {
     for (slong i = 0; operators && i < points->count; i++)
         if (!flat_operator_is_identity(operators[i]))
-            return (flat_functionals){&flat_derivatives, points, NULL, operators};
+            return (flat_functionals){&flat_derivatives, points, nullptr, operators};
     return flat_values_at(points);
 }
 
@@ -34,7 +34,7 @@ static flat_status check_variance(const flat_problem *problem, slong row, const 
     arb_mat_t variance;
     arb_mat_init(variance, 1, 1);
     for (slong prec = 128; status == FLAT_UNDECIDED && prec <= 4 * DECIDING_BITS; prec *= 8)
-        status = a.kind->kernel(variance, problem->kernel, &a, &a, eps, NULL, prec, err);
+        status = a.kind->kernel(variance, problem->kernel, &a, &a, eps, nullptr, prec, err);
     arb_mat_clear(variance);
     return status == FLAT_UNDECIDED ? FLAT_OK : status;
 }
@@ -63,7 +63,7 @@ flat_status flat_observed_check(const flat_problem *problem, const slong *row_nu
     arb_mat_t variances;
     arb_mat_init(variances, n, 1);
     flat_error cause;
-    bool found = rows.kind->kernel(variances, problem->kernel, &rows, NULL, eps, NULL, 128,
+    bool found = rows.kind->kernel(variances, problem->kernel, &rows, nullptr, eps, nullptr, 128,
                                    &cause) == FLAT_OK;
     flat_status status = FLAT_OK;
     for (slong i = 0; i < n && status == FLAT_OK; i++)
@@ -169,7 +169,7 @@ slong flat_sites_observing(const flat_sites *sites, const flat_functionals *a, s
     const slong *site;
     for (slong count = a->kind->local ? flat_sites_at(&site, sites, x) : 0; count > 0;
          count--, site++)
-        if (are_same(sites->operators ? sites->operators[*site] : NULL, op, x, a->points->dim))
+        if (are_same(sites->operators ? sites->operators[*site] : nullptr, op, x, a->points->dim))
             return *site;
     return -1;
 }
@@ -245,7 +245,7 @@ flat_traits flat_observed_traits(const flat_kernel *kernel, const flat_functiona
     if (!sites->by_point)
         return traits;
     bool independent;
-    slong span = flat_observed_span(&independent, sites, NULL);
+    slong span = flat_observed_span(&independent, sites, nullptr);
     if (span < sites->points->count)
         traits.max_rank = FLINT_MIN(traits.max_rank, span);
     traits.nonsingular = traits.definite &= independent && !traits.thin && !traits.composed;
@@ -254,13 +254,13 @@ flat_traits flat_observed_traits(const flat_kernel *kernel, const flat_functiona
 
 bool flat_observed_determine(const flat_functionals *sites, const flat_monomials *m)
 {
-    slong rank = flat_functionals_rank(sites, m, NULL, m->count, NULL, 0);
+    slong rank = flat_functionals_rank(sites, m, nullptr, m->count, nullptr, 0);
     if (rank >= 0)
         return rank == m->count;
     arb_mat_t columns, rows;
     arb_mat_init(columns, sites->points->count, m->count);
     arb_mat_init(rows, m->count, sites->points->count);
-    flat_functionals_monomials(columns, 0, m, NULL, m->count, sites, DECIDING_BITS);
+    flat_functionals_monomials(columns, 0, m, nullptr, m->count, sites, DECIDING_BITS);
     arb_mat_transpose(rows, columns);
     bool independent = flat_balls_orthonormalise(rows, DECIDING_BITS);
     arb_mat_clear(columns);
@@ -281,7 +281,7 @@ slong flat_approx_observed_bits(const flat_kernel *kernel, const flat_functional
     slong order = 0;
     fmpq_init(step);
     fmpq_init(shift);
-    flat_points_join(&moved, sites->points, &(flat_points){0});
+    flat_points_join(&moved, sites->points, &(flat_points){});
     flat_points_extent(step, &moved);
     if (fmpq_is_zero(step))
         fmpq_one(step);

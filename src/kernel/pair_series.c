@@ -207,7 +207,7 @@ bool flat_pair_expand(flat_series *res, const flat_pair_expander *e, const fmpq 
                       flat_series_context *context)
 {
     if (e->program.count)
-        return flat_program_expand(res, &e->program, NULL, x, y, context);
+        return flat_program_expand(res, &e->program, nullptr, x, y, context);
     flat_tree_expand(res, e->kernel->root, expand_leaf, &(pair){e, x, y}, context);
     return vanishes(e->kernel->root, &(pair){e, x, y}, context->prec);
 }

@@ -38,7 +38,7 @@ static flat_status check_matrix(const flat_problem *problem, slong n, flat_error
 /* A quick refusal, before anything of size n^2 is done. Repeated points take no room. */
 static flat_status check_memory(const flat_problem *problem, flat_error *err)
 {
-    if (check_matrix(problem, problem->points->count, NULL) == FLAT_OK)
+    if (check_matrix(problem, problem->points->count, nullptr) == FLAT_OK)
         return FLAT_OK;
     flat_sites sites;
     flat_sites_of_problem(&sites, problem);
@@ -70,7 +70,7 @@ flat_status flat_problem_check_form(const flat_problem *problem, bool allow_zero
     flat_status status = flat_shard_check(&problem->shard, err);
     if (status == FLAT_OK)
         status = flat_kernel_check(problem->kernel, points, err);
-    return status == FLAT_OK ? flat_observed_check(problem, NULL, err) : status;
+    return status == FLAT_OK ? flat_observed_check(problem, nullptr, err) : status;
 }
 
 flat_status flat_problem_check_observed(const flat_problem *problem, bool allow_zero_eps,

@@ -60,7 +60,7 @@ static slong classes_at(slong *class_of, const flat_program *p, const flat_point
                         const fmpq_t eps)
 {
     flat_evaluator e;
-    flat_evaluator_init(&e, p, points, points, eps, NULL, 64);
+    flat_evaluator_init(&e, p, points, points, eps, nullptr, 64);
     slong n = points->count, slots = p->slots[FLAT_OF_Y], dim = points->dim;
     bool *taken = flat_alloc(slots, sizeof(bool));
     ulong axes = 0;
@@ -146,7 +146,7 @@ slong flat_kernel_rank(bool *exact, const flat_kernel *kernel, const flat_points
     flat_program program;
     flat_evaluator e;
     flat_program_init(&program, kernel, points->dim);
-    flat_evaluator_init(&e, &program, points, points, eps, NULL, 64);
+    flat_evaluator_init(&e, &program, points, points, eps, nullptr, 64);
     slong rank = rank_of_rationals(&e, points->count);
     flat_evaluator_clear(&e);
     flat_program_clear(&program);

@@ -78,9 +78,9 @@ static void sum_row(void *context, slong index)
             !find_slopes(slopes + j, length, &row, j, motions, job))
             job->failed[i] = j + 1;
     for (slong cell = 0; cell < count * job->weights; cell++)
-        arb_dot(arb_mat_entry(job->sums, i, cell), NULL, 0, slopes + cell / job->weights * length,
-                1, arb_mat_entry(job->w + cell % job->weights, i, 0), 1, length,
-                job->evaluator.prec);
+        arb_dot(arb_mat_entry(job->sums, i, cell), nullptr, 0,
+                slopes + cell / job->weights * length, 1,
+                arb_mat_entry(job->w + cell % job->weights, i, 0), 1, length, job->evaluator.prec);
     flat_row_clear(&row);
     flint_free(motions);
     flat_balls_free(slopes, count * length);
@@ -117,7 +117,7 @@ static flat_status add_pairs(arb_mat_t res, slopes_job job, const fmpq_t eps, sl
     job.failed = flat_alloc(n, sizeof(slong));
     arb_mat_init(job.sums, n, count * weights);
     flat_evaluator_init(&job.evaluator, &job.program, points, points, eps, kernel->values, prec);
-    job.twin = job.a->by_point ? NULL : flat_twins_new(kernel, &job.evaluator);
+    job.twin = job.a->by_point ? nullptr : flat_twins_new(kernel, &job.evaluator);
     for (slong c = 0; job.twin && c < weights; c++)
         pool_twins(&job, job.w + c);
     double cost = (double) (n * job.program.slots[FLAT_OF_BOTH]) * flat_product_cost(prec);
@@ -185,7 +185,7 @@ static void expand_row(void *context, slong i)
     const flat_functionals *a = job->a;
     for (slong j = 0; j <= i && flat_operator_at(a, i) == job->applied.of_x; j++)
         if (flat_operator_at(a, j) == job->applied.of_y)
-            flat_program_expand(flat_elimination_at(job->res, i, j), &job->applied.program, NULL,
+            flat_program_expand(flat_elimination_at(job->res, i, j), &job->applied.program, nullptr,
                                 flat_points_at(a->points, i), flat_points_at(a->points, j),
                                 job->res->contexts + i);
 }
@@ -202,7 +202,7 @@ bool flat_kernel_expand_slopes(flat_elimination *res, const flat_kernel *kernel,
         flat_program *p = &job.applied.program;
         res->context.failed |=
             flat_program_init_movable(p, kernel, a->points->dim, job.applied.of_x, job.applied.of_y,
-                                      NULL) != FLAT_OK ||
+                                      nullptr) != FLAT_OK ||
             !flat_program_derive_strictly(p, parameter);
         found = flat_elimination_for(res, expand_row, &job, a->points->count);
         flat_program_clear(p);

@@ -6,8 +6,8 @@
 #include "core/cancel.h"
 #include "core/support.h"
 
-#define FIRST_BITS 64
-#define LAST_BITS 8192
+constexpr int FIRST_BITS = 64;
+constexpr int LAST_BITS = 8192;
 
 static flat_status evaluate(flat_value *res, const flat_tabulated *t, slong prec, flat_error *err)
 {
@@ -20,7 +20,7 @@ static flat_status evaluate(flat_value *res, const flat_tabulated *t, slong prec
 
 void flat_tabulated_values(flat_value *res, const flat_tabulated *t, slong prec)
 {
-    evaluate(res, t, prec + t->spare, NULL);
+    evaluate(res, t, prec + t->spare, nullptr);
 }
 
 static bool is_moderate(const flat_value *v)

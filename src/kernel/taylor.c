@@ -10,7 +10,7 @@
 #include "kernel/families/family.h"
 
 /* Unless each degree is so many bits lighter than the last, the series is of no use. */
-#define LEAST_DECAY 3
+constexpr int LEAST_DECAY = 3;
 
 /* The leaf, if the node is a positive constant times a Gaussian in all coordinates. Multiplies
  * `constant` by that constant unless it is NULL. */
@@ -18,12 +18,12 @@ static const flat_node *gaussian_of(arb_ptr constant, const flat_kernel *kernel,
                                     const flat_node *node, slong prec)
 {
     if (node->type == FLAT_RADIAL)
-        return node->family->gaussian && !node->axes && !node->part_count ? node : NULL;
+        return node->family->gaussian && !node->axes && !node->part_count ? node : nullptr;
     if (node->type != FLAT_MUL)
-        return NULL;
+        return nullptr;
     const flat_node *fixed = node->left->varies ? node->right : node->left;
     if (fixed->varies || flat_node_sign(fixed) <= 0)
-        return NULL;
+        return nullptr;
     if (constant)
     {
         arb_t value;
@@ -91,7 +91,7 @@ bool flat_taylor_init(flat_taylor *t, const flat_kernel *kernel, const flat_poin
     *t = (flat_taylor){kernel,
                        sites,
                        eps,
-                       plain ? NULL : gaussian_of(NULL, kernel, kernel->root, 0),
+                       plain ? nullptr : gaussian_of(nullptr, kernel, kernel->root, 0),
                        flat_rationals_new(dim),
                        flat_rationals_new(dim),
                        flat_alloc(dim, sizeof(double)),
@@ -108,7 +108,7 @@ bool flat_taylor_init(flat_taylor *t, const flat_kernel *kernel, const flat_poin
         moderate &= fabs(t->rates[k]) < 1e8;
     }
     flat_balls_free(rates, dim);
-    list_feature(t, (flat_taylor_term){0});
+    list_feature(t, (flat_taylor_term){});
     return moderate;
 }
 

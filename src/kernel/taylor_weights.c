@@ -136,7 +136,7 @@ void flat_weights_clear(flat_weights *w)
     if (w->radial)
         flat_balls_free(w->radial, w->degree + 1);
     arb_mat_clear(w->core);
-    *w = (flat_weights){0};
+    *w = (flat_weights){};
 }
 
 /* Each monomial that is left out is a multiple of a listed child, and W_(a+b) <= W_a W_b. */

@@ -27,7 +27,7 @@ static bool same_distance(const flat_evaluator *e, slong one, slong other)
 slong *flat_twins_new(const flat_kernel *kernel, const flat_evaluator *e)
 {
     if (!flat_kernel_traits(kernel, e->program->dim).isotropic)
-        return NULL;
+        return nullptr;
     slong n = e->columns, dim = e->program->dim, cells = flat_triangle_cell(n, 0);
     int bits = (int) FLINT_BIT_COUNT((ulong) cells) + 1;
     struct

@@ -61,12 +61,11 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
 
 /* The features' coefficients are independent, with the pivots for variances. The process has all
  * the features of its degree, even if the sites leave room for fewer. */
-static flat_status prepare(flat_cut *cut, slong prec, flat_error *err)
+static flat_status prepare(flat_cut *cut, slong prec, flat_error *)
 {
     const flat_features *f = &cut->e->features;
     slong size = cut->has_process ? flat_features_degree_end(f, cut->free) - cut->free : 0;
     arb_t pivot;
-    (void) err;
     arb_init(pivot);
     arb_one(cut->logdet);
     for (slong k = 0; k < cut->free; k++)
@@ -94,29 +93,27 @@ static void basis(arb_mat_t res, slong first, const flat_cut *cut, const flat_fu
 }
 
 static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_functionals *a,
-                              const flat_functionals *b, slong prec, flat_error *err)
+                              const flat_functionals *b, slong prec, flat_error *)
 {
     arb_mat_t sides[2];
-    (void) err;
     for (int k = 0; k < 2; k++)
         flat_features_evaluate(sides[k], &cut->e->features, cut->free,
                                cut->free + arb_mat_nrows(cut->pivot), k && b ? b : a, prec);
-    flat_pivot_covariance(res, sides[0], cut->pivot, b ? sides[1] : NULL, prec);
+    flat_pivot_covariance(res, sides[0], cut->pivot, b ? sides[1] : nullptr, prec);
     arb_mat_clear(sides[0]);
     arb_mat_clear(sides[1]);
     return FLAT_OK;
 }
 
 /* The free features are independent on the sites, so a fit with noise holds everywhere. */
-static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targets)
+static void hidden(slong *res, const flat_cut *, const flat_functionals *targets)
 {
-    (void) cut;
     for (slong i = 0; i < targets->points->count; i++)
         res[i] = FLAT_NONE_HIDDEN;
 }
 
-static const flat_cut_functions feature_functions = {NULL,       prepare, basis,
-                                                     covariance, hidden,  NULL};
+static const flat_cut_functions feature_functions = {nullptr,    prepare, basis,
+                                                     covariance, hidden,  nullptr};
 
 const flat_route flat_by_features = {"features",
                                      plan,

@@ -12,7 +12,7 @@
 #include "points/points.h"
 #include "spectrum/eigenvalues.h"
 
-#define GUARD_BITS 96
+constexpr int GUARD_BITS = 96;
 
 typedef struct
 {
@@ -57,7 +57,7 @@ static void pivot_block(arb_mat_t res, const groups_job *job, slong first, slong
         }
         for (slong j = 0; j <= i; j++)
         {
-            arb_dot(arb_mat_entry(res, i, j), NULL, 0, arb_mat_entry(signed_columns, i, 0), 1,
+            arb_dot(arb_mat_entry(res, i, j), nullptr, 0, arb_mat_entry(signed_columns, i, 0), 1,
                     arb_mat_entry(columns, j, 0), 1, j + 1, prec);
             mag_mul(error, lengths + i, lengths + j);
             mag_mul(error, error, job->relative);
@@ -86,7 +86,7 @@ static void solve_degree(void *context, slong index)
     flat_eigen_init(&e);
     pivot_block(block, job, first, job->coupling.prec);
     job->statuses[degree] =
-        flat_eigen_solve_balls(&e, block, size, job->goal, job->missing + degree, NULL);
+        flat_eigen_solve_balls(&e, block, size, job->goal, job->missing + degree, nullptr);
     for (slong i = 0; i < size && job->statuses[degree] == FLAT_OK; i++)
     {
         arb_set(res->terms.values + first + i, e.values + i);
@@ -224,7 +224,7 @@ static flat_status plan(flat_expansion *e, flat_error *err)
         return FLAT_FAIL(err, FLAT_DECLINED, "the kernel has no Wronskian");
     bool independent = true;
     if (e->observed.by_point)
-        flat_observed_span(&independent, &e->observed, NULL);
+        flat_observed_span(&independent, &e->observed, nullptr);
     if (!independent)
         return FLAT_FAIL(err, FLAT_DECLINED, "the operators at one point may be dependent");
     /* One degree beyond the noise may be needed for a variance. */
@@ -275,7 +275,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
                      : r->rough ? r->regularity
                                 : FLAT_SMOOTH,
                      e->sites, g);
-    res->rate = flat_roughness_rate(r, rough ? NULL : &(fmpq){2 * (g->degrees - 1), 1});
+    res->rate = flat_roughness_rate(r, rough ? nullptr : &(fmpq){2 * (g->degrees - 1), 1});
     res->assumed = e->assumptions.coefficient;
     res->checked = e->assumptions.smooth_below;
     return FLAT_OK;
@@ -283,11 +283,10 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
 
 /* Degrees that add nothing on the sites are listed only where more is known to follow them, or
  * where the sites are spanned and a variance away from them may need the next. */
-static flat_status list(flat_expansion *e, flat_error *err)
+static flat_status list(flat_expansion *e, flat_error *)
 {
     const flat_grading *g = &e->grading;
     const flat_roughness *r = &e->roughness;
-    (void) err;
     e->spans = g->rough_group || flat_grading_rank(g) == g->n;
 
     for (slong degree = g->trend; degree < (e->spans || g->cut_short ? g->listed : g->degrees);

@@ -24,11 +24,11 @@ typedef struct
 static const flat_node *find_leaf(const flat_node *node)
 {
     if (node->type != FLAT_MUL || node->left->varies == node->right->varies)
-        return node->family == &flat_polyharmonic_family ? node : NULL;
+        return node->family == &flat_polyharmonic_family ? node : nullptr;
     bool left = node->left->varies;
     return flat_node_sign(left ? node->right : node->left)
                ? find_leaf(left ? node->left : node->right)
-               : NULL;
+               : nullptr;
 }
 
 /* A + halvings log(2) P, with the weights. */
@@ -135,7 +135,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
         if (leaf->weight_count == 1)
             unscaled.weights = e->roughness.whole.weights;
         flat_kernel *polynomial = flat_kernel_like_leaf(&unscaled, formula);
-        job.rank = flat_kernel_rank(NULL, polynomial, e->sites, &(fmpq){1, 1});
+        job.rank = flat_kernel_rank(nullptr, polynomial, e->sites, &(fmpq){1, 1});
         flat_kernel_free(polynomial);
         flint_free(formula);
     }

@@ -9,11 +9,11 @@
 #include "limit/routes.h"
 #include "series/elimination.h"
 
-#define FIRST_ORDER 3
+constexpr int FIRST_ORDER = 3;
 
 /* Each a few seconds, for short numbers and for long ones. */
-#define MOST_SECONDS 4
-#define MOST_WORK 2e8
+constexpr int MOST_SECONDS = 4;
+constexpr double MOST_WORK = 2e8;
 
 typedef struct
 {
@@ -130,10 +130,8 @@ static bool affordable(double n, double order)
     return n * n * order * order * (n + 2 * order) <= MOST_WORK;
 }
 
-static flat_status plan(flat_expansion *e, flat_error *err)
+static flat_status plan(flat_expansion *, flat_error *)
 {
-    (void) e;
-    (void) err;
     return FLAT_OK;
 }
 
@@ -164,7 +162,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
             job.most_rank =
                 FLINT_MIN(traits.max_rank, e->observed.by_point
                                                ? sites->count
-                                               : flat_kernel_class_rank(e->kernel, sites, NULL));
+                                               : flat_kernel_class_rank(e->kernel, sites, nullptr));
         status = flat_climb(try_pivots, &job, goal->bits + lost, n * n * (double) job.order, err);
         too_short = status == FLAT_DECLINED && job.e.context.too_short && !job.e.context.failed;
     }

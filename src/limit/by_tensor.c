@@ -75,7 +75,7 @@ static bool split_factors(side *sides, bool *axes, const flat_kernel *kernel, sl
         started |= factors[i]->varies;
         mark_axes(axes, factors[i], dim);
         add_factor(sides, factors[i]);
-        factors[i] = NULL;
+        factors[i] = nullptr;
         i = -1; /* the new coordinates may bring in a factor that was passed over */
     }
     for (slong i = 0; i < count; i++)
@@ -157,7 +157,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
     {
         sides[s] = (side){.kernel = *e->kernel,
                           .products = flat_alloc(e->kernel->count, sizeof(flat_node))};
-        sides[s].kernel.root = NULL;
+        sides[s].kernel.root = nullptr;
         sides[s].kernel.term_count = 0;
         flat_limit_init(&sides[s].limit);
     }
@@ -175,7 +175,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
     if (goal && status == FLAT_OK)
     {
         multiply_limits(res, sides, goal);
-        flat_limit_label(res, res->regularity, sites, NULL);
+        flat_limit_label(res, res->regularity, sites, nullptr);
     }
     for (int s = 0; s < 2; s++)
     {
@@ -190,7 +190,7 @@ static flat_status eigenvalues(flat_limit *res, const flat_expansion *e, const f
 
 static flat_status plan(flat_expansion *e, flat_error *err)
 {
-    return eigenvalues(NULL, e, NULL, NULL, err);
+    return eigenvalues(nullptr, e, nullptr, nullptr, err);
 }
 
 const flat_route flat_by_tensor = {"tensor",
@@ -217,7 +217,7 @@ static flat_status list_rough(flat_expansion *e, flat_error *err)
     flat_status status = flat_list_by_eigenvalues(e, err);
     for (slong k = 0; k < e->count; k++)
         e->groups[k].rough = true;
-    e->rate = fmin(e->rate, flat_roughness_rate(&e->roughness, NULL));
+    e->rate = fmin(e->rate, flat_roughness_rate(&e->roughness, nullptr));
     return status;
 }
 

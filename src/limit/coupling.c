@@ -35,7 +35,7 @@ static void project_degree(void *context, slong degree)
         for (slong k = 0; k < members_of(g, degree); k++)
         {
             arb_ptr entry = arb_mat_entry(f->r + degree, i, k);
-            arb_dot(entry, NULL, 0, arb_mat_entry(f->q, g->first_chosen[degree] + i, 0), 1,
+            arb_dot(entry, nullptr, 0, arb_mat_entry(f->q, g->first_chosen[degree] + i, 0), 1,
                     arb_mat_entry(job->m, g->first_member[degree] + k, 0), 1, g->n, f->prec);
             arb_mul(entry, entry, unit, f->prec);
         }
@@ -81,7 +81,7 @@ flat_status flat_coupling_init_for_pivot(flat_coupling *f, const flat_grading *g
                                          slong degree, slong prec, flat_error *err)
 {
     if (g->first_member[degrees] > g->first_chosen[degrees])
-        return flat_coupling_init(f, g, NULL, degrees, degree, prec, err);
+        return flat_coupling_init(f, g, nullptr, degrees, degree, prec, err);
     flat_status status = start(f, g, degrees, degree, 0, prec, err);
     for (slong j = 0; j < degrees; j++)
         arb_mat_one(f->r + j);
@@ -119,8 +119,8 @@ static void wronskian_block(arb_mat_t res, const flat_coupling *f, slong high, s
                                  flat_member_exponents(g, g->first_member[low] + b));
         for (slong k = 0; k < arb_mat_ncols(res); k++)
             if (projected)
-                arb_dot(arb_mat_entry(res, a, k), NULL, 0, row, 1, arb_mat_entry(f->r + low, k, 0),
-                        1, length, f->prec);
+                arb_dot(arb_mat_entry(res, a, k), nullptr, 0, row, 1,
+                        arb_mat_entry(f->r + low, k, 0), 1, length, f->prec);
             else
                 arb_swap(arb_mat_entry(res, a, k), row + k);
     }

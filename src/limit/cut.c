@@ -3,7 +3,7 @@
 #include "linalg/balls.h"
 
 /* Orthonormal vectors, and the few functions of a low degree, lose little. */
-#define USUAL_CONDITION_BITS 32
+constexpr int USUAL_CONDITION_BITS = 32;
 
 flat_cut *flat_cut_new(const flat_expansion *e, slong trend, slong group, bool has_process,
                        bool interpolates)
@@ -58,7 +58,7 @@ void flat_pivot_covariance(arb_mat_t res, const arb_mat_t left, const arb_mat_t 
     if (right)
         flat_balls_mul(res, weighted, right, prec);
     for (slong i = 0; !right && count > 0 && i < rows; i++)
-        arb_dot(arb_mat_entry(res, i, 0), NULL, 0, arb_mat_entry(weighted, i, 0), 1,
+        arb_dot(arb_mat_entry(res, i, 0), nullptr, 0, arb_mat_entry(weighted, i, 0), 1,
                 arb_mat_entry(left, i, 0), 1, count, prec);
     arb_mat_clear(weighted);
 }

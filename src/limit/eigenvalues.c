@@ -12,7 +12,7 @@
 
 void flat_limit_init(flat_limit *limit)
 {
-    *limit = (flat_limit){0};
+    *limit = (flat_limit){};
     flat_eigen_init(&limit->terms);
 }
 
@@ -69,8 +69,8 @@ static void sort_terms(flat_limit *limit, slong prec)
     slong n = limit->terms.n, length = vectors ? arb_mat_ncols(limit->terms.vectors) : 0;
     place *places = flat_alloc(n, sizeof(place));
     flat_limit sorted = *limit;
-    sorted.exponents = NULL;
-    sorted.logs = NULL;
+    sorted.exponents = nullptr;
+    sorted.logs = nullptr;
     flat_eigen_init(&sorted.terms);
     flat_limit_reset_part(&sorted, n, length);
     for (slong i = 0; i < n; i++)
@@ -186,7 +186,7 @@ static flat_status find_limit(limit_job job, const flat_route *route, const flat
     flat_expansion e;
     flat_status status = flat_expansion_find(
         &e, kernel, sites,
-        (flat_scope){.route = route, .operators = job.rows ? job.rows->operators : NULL},
+        (flat_scope){.route = route, .operators = job.rows ? job.rows->operators : nullptr},
         read_eigenvalues, &job, err);
     flat_expansion_clear(&e);
     return status;
@@ -196,14 +196,14 @@ flat_status flat_limit_of_sites(flat_limit *res, const flat_kernel *kernel,
                                 const flat_points *sites, const fmpq *weights,
                                 const flat_eigen_goal *goal, flat_error *err)
 {
-    return find_limit((limit_job){res, NULL, weights, goal}, NULL, kernel, sites, err);
+    return find_limit((limit_job){res, nullptr, weights, goal}, nullptr, kernel, sites, err);
 }
 
 static flat_status limit_of_rows(flat_limit *res, const flat_route *route,
                                  const flat_problem *problem, const flat_sites *sites,
                                  const flat_eigen_goal *goal, flat_error *err)
 {
-    flat_status status = find_limit((limit_job){res, NULL, sites->copies, goal, sites}, route,
+    flat_status status = find_limit((limit_job){res, nullptr, sites->copies, goal, sites}, route,
                                     problem->kernel, &sites->points, err);
     for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
         fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
@@ -244,7 +244,7 @@ flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
     {
         flat_expansion e;
         status = flat_expansion_find(&e, problem->kernel, problem->points, scope, read_eigenvalues,
-                                     &(limit_job){res, NULL, NULL, goal}, err);
+                                     &(limit_job){res, nullptr, nullptr, goal}, err);
         found = res->terms.n;
         if (status == FLAT_NO_ANSWER || (status == FLAT_OK && found < count &&
                                          (!e.grading.cut_short || scope.degrees > 2 * count)))
@@ -260,7 +260,7 @@ flat_status flat_limit_enclose(flat_limit *res, const flat_problem *problem,
                                const flat_eigen_goal *goal, flat_error *err)
 {
     FLAT_ENTER(err, res, problem, goal);
-    return flat_limit_by(res, NULL, problem, goal, err);
+    return flat_limit_by(res, nullptr, problem, goal, err);
 }
 
 flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assumptions,
@@ -280,7 +280,7 @@ flat_status flat_semidefinite_spectrum(flat_limit *res, flat_assumptions *assump
         flat_check_room(goal->bits, goal->vectors * (double) once.rows * (double) sites.rows, err);
     if (status == FLAT_OK)
         status = fmpq_is_zero(eps)
-                     ? limit_of_rows(res, NULL, problem, &once, goal, err)
+                     ? limit_of_rows(res, nullptr, problem, &once, goal, err)
                      : flat_spectrum_of_rows(&res->terms, problem, &once, eps, goal, err);
     if (status == FLAT_OK)
         flat_sites_spread(&res->terms, &sites, goal->bits + 64);

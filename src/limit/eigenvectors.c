@@ -22,7 +22,7 @@ static behaviour behaviour_of(const flat_node *node, const flat_expansion *e)
         flat_roughness r;
         leaf.root = node;
         bool known =
-            flat_roughness_init(&r, &leaf, e->sites->dim, e->sites->count, NULL) == FLAT_OK;
+            flat_roughness_init(&r, &leaf, e->sites->dim, e->sites->count, nullptr) == FLAT_OK;
         behaviour res = !known ? IRREGULAR : r.rough ? KINKED : ANALYTIC;
         flat_roughness_clear(&r);
         return res;
@@ -50,7 +50,7 @@ static behaviour behaviour_of(const flat_node *node, const flat_expansion *e)
 /* Eigenvalues do not say what a group is made of, so that is read from the kernel. */
 static void name_groups(flat_expansion *e)
 {
-    const flat_roughness *r = e->has_roughness ? &e->roughness : NULL;
+    const flat_roughness *r = e->has_roughness ? &e->roughness : nullptr;
     behaviour whole = !r ? behaviour_of(e->kernel->root, e) : r->rough ? KINKED : ANALYTIC;
     bool rough = false;
     for (flat_group *group = e->groups; whole != ANALYTIC && group < e->groups + e->count; group++)
@@ -125,10 +125,9 @@ static void basis(arb_mat_t res, slong first, const flat_cut *cut, const flat_fu
 /* The vectors of tied eigenvalues are any basis of their eigenspace, which costs the spread of
  * those. */
 static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_functionals *a,
-                              const flat_functionals *b, slong prec, flat_error *err)
+                              const flat_functionals *b, slong prec, flat_error *)
 {
     const flat_eigen *e = &cut->spectrum.terms;
-    (void) err;
     arb_mat_zero(res);
     if (!b || !are_sites(cut, a))
         return FLAT_OK;
@@ -162,12 +161,11 @@ static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_fun
     return FLAT_OK;
 }
 
-static void hidden(slong *res, const flat_cut *cut, const flat_functionals *targets)
+static void hidden(slong *res, const flat_cut *, const flat_functionals *targets)
 {
-    (void) cut;
     for (slong i = 0; i < targets->points->count; i++)
         res[i] = FLAT_ANY_HIDDEN;
 }
 
-const flat_cut_functions flat_eigenvector_functions = {NULL,       prepare, basis,
-                                                       covariance, hidden,  NULL};
+const flat_cut_functions flat_eigenvector_functions = {nullptr,    prepare, basis,
+                                                       covariance, hidden,  nullptr};

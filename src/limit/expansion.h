@@ -207,7 +207,7 @@ int flat_limit_compare(const flat_limit *limit, slong i, slong j);
 
 static inline flat_assumptions flat_limit_assumptions(const flat_limit *limit)
 {
-    return (flat_assumptions){limit->assumed, limit->checked};
+    return (flat_assumptions) {limit->assumed, limit->checked};
 }
 
 #endif

@@ -63,7 +63,7 @@ static bool add_degree(flat_features *f, const flat_roughness *roughness, slong 
         !flat_monomials_init(&f->monomials, dim, degree))
         return false;
     flat_wronskian w;
-    bool found = flat_wronskian_init(&w, roughness, dim, degree, FLAT_RATIONAL, NULL) == FLAT_OK;
+    bool found = flat_wronskian_init(&w, roughness, dim, degree, FLAT_RATIONAL, nullptr) == FLAT_OK;
     for (slong index = flat_monomials_start(&f->monomials, degree);
          found && index < f->monomials.count; index++)
         found = eliminate_monomial(f, &w, index);
@@ -74,7 +74,7 @@ static bool add_degree(flat_features *f, const flat_roughness *roughness, slong 
 bool flat_features_init(flat_features *f, const flat_roughness *roughness, slong dim, slong n)
 {
     flat_traits traits = flat_kernel_traits(roughness->kernel, dim);
-    *f = (flat_features){0};
+    *f = (flat_features){};
     if (!traits.spherical || !traits.semidefinite || roughness->rough)
         return false;
 
@@ -99,7 +99,7 @@ void flat_features_clear(flat_features *f)
     }
     flint_free(f->list);
     flat_monomials_clear(&f->monomials);
-    *f = (flat_features){0};
+    *f = (flat_features){};
 }
 
 slong flat_features_degree_end(const flat_features *f, slong first)

@@ -46,7 +46,7 @@ static void choose_nodes(flat_grading *g)
 static flat_status list_members(flat_grading *g, flat_traits traits, flat_error *err)
 {
     const flat_monomials *all = &g->monomials;
-    flat_wronskian w = {0};
+    flat_wronskian w = {};
     arb_t entry;
     arb_init(entry);
     slong count = 0, used = FLINT_MIN(all->degree, g->roughness->regularity - 1);
@@ -85,8 +85,8 @@ static void clear_members(flat_grading *g)
     flint_free(g->members);
     flint_free(g->first_member);
     flint_free(g->first_chosen);
-    g->nodes = NULL;
-    g->members = g->first_member = g->first_chosen = NULL;
+    g->nodes = nullptr;
+    g->members = g->first_member = g->first_chosen = nullptr;
 }
 
 static flat_status grade_up_to(flat_grading *g, slong degree, flat_traits traits, flat_error *err)
@@ -156,7 +156,7 @@ flat_status flat_grading_init(flat_grading *g, const flat_roughness *roughness,
                         .chosen = flat_alloc(n, sizeof(slong))};
     g->integers = flat_alloc(g->n * g->dim, sizeof(fmpz));
     fmpq_init(g->unit);
-    flat_points_to_integers(g->integers, g->unit, sites, NULL);
+    flat_points_to_integers(g->integers, g->unit, sites, nullptr);
     if (observed->by_point)
         fmpq_one(g->unit);
     if (!flat_functionals_are_rational(observed))
@@ -195,7 +195,7 @@ void flat_grading_clear(flat_grading *g)
     _fmpz_vec_clear(g->integers, g->n * g->dim);
     flint_free(g->chosen);
     fmpq_clear(g->unit);
-    *g = (flat_grading){0};
+    *g = (flat_grading){};
 }
 
 typedef struct

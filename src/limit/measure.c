@@ -93,10 +93,10 @@ static void measure_angle(arb_t res, const flat_eigen *limit, const flat_eigen *
     for (slong k = first; k < end; k++)
     {
         arb_srcptr direction = arb_mat_entry(limit->vectors, k, 0);
-        arb_dot(res, NULL, 1, arb_mat_entry(e->vectors, i, 0), 1, direction, 1, n, prec);
+        arb_dot(res, nullptr, 1, arb_mat_entry(e->vectors, i, 0), 1, direction, 1, n, prec);
         _arb_vec_scalar_addmul(rest, direction, n, res, prec);
     }
-    arb_dot(res, NULL, 0, rest, 1, rest, 1, n, prec);
+    arb_dot(res, nullptr, 0, rest, 1, rest, 1, n, prec);
     arb_sqrtpos(res, res, prec);
     flat_balls_free(rest, n);
 }

@@ -79,7 +79,7 @@ static flat_status prepare(flat_cut *cut, slong prec, flat_error *err)
     }
     flat_coupling_clear(&coupling);
     if (status == FLAT_UNDECIDED &&
-        flat_gives_up(prec, flat_zero_digits(0, cut->condition_bits, NULL, NULL)))
+        flat_gives_up(prec, flat_zero_digits(0, cut->condition_bits, nullptr, nullptr)))
         return FLAT_FAIL(
             err, FLAT_EXHAUSTED,
             "no formula for the limit applies: the kernel's Taylor coefficients below degree %ld "
@@ -113,7 +113,7 @@ static flat_status covariance(arb_mat_t res, const flat_cut *cut, const flat_fun
     flat_cut_process_monomials(left, cut, a, prec);
     if (b)
         flat_cut_process_monomials(right, cut, b, prec);
-    flat_pivot_covariance(res, left, cut->pivot, b ? right : NULL, prec);
+    flat_pivot_covariance(res, left, cut->pivot, b ? right : nullptr, prec);
     arb_mat_clear(left);
     if (b)
         arb_mat_clear(right);
@@ -165,8 +165,8 @@ static bool seems_singular(flat_cut *cut)
     arb_init(measure);
     for (slong prec = cut->condition_bits + 128; singular && !last; prec *= 2)
     {
-        last = flat_gives_up(prec, flat_zero_digits(0, cut->condition_bits, NULL, NULL));
-        if (flat_cut_prepare(cut, prec, NULL) != FLAT_OK)
+        last = flat_gives_up(prec, flat_zero_digits(0, cut->condition_bits, nullptr, nullptr));
+        if (flat_cut_prepare(cut, prec, nullptr) != FLAT_OK)
             continue;
         (cut->interpolates ? arb_mat_det : arb_mat_trace)(measure, cut->pivot, prec);
         singular = arb_mat_nrows(cut->pivot) > 0 && arb_contains_zero(measure);
@@ -187,7 +187,7 @@ bool flat_cut_is_degenerate(flat_cut *cut)
     flat_limit_init(&limit);
     bool serves =
         cut->interpolates && cut->prec > 0 &&
-        flat_expansion_eigenvalues(&limit, cut->e, &(flat_eigen_goal){16, 1}, NULL) == FLAT_OK;
+        flat_expansion_eigenvalues(&limit, cut->e, &(flat_eigen_goal){16, 1}, nullptr) == FLAT_OK;
     flat_limit_clear(&limit);
     return !serves;
 }

@@ -73,7 +73,7 @@ static void observed_members(fmpz_mat_t res, const flat_grading *g, slong count,
                           64);
         fmpq_swap(fmpq_mat_entry(exact, cell / count, cell % count), value.rational);
     }
-    fmpq_mat_get_fmpz_mat_rowwise(res, NULL, exact);
+    fmpq_mat_get_fmpz_mat_rowwise(res, nullptr, exact);
     flat_value_clear(&value);
     fmpq_mat_clear(exact);
 }
@@ -251,7 +251,7 @@ static void join_points(flat_grading *res, const flat_grading *g, const flat_poi
     *res = *g;
     res->integers = _fmpz_vec_init(length + points->count * g->dim + nodes);
     res->nodes = res->integers + length + points->count * g->dim;
-    flat_points_to_integers(res->integers + length, unit, points, NULL);
+    flat_points_to_integers(res->integers + length, unit, points, nullptr);
     _fmpz_vec_scalar_mul_fmpz(res->integers + length, res->integers + length,
                               points->count * g->dim, fmpq_denref(g->unit));
     _fmpz_vec_scalar_mul_fmpz(res->integers, g->integers, length, fmpq_denref(unit));
@@ -345,7 +345,7 @@ void flat_grading_vanishing_degrees(slong *res, const flat_grading *g,
     for (slong i = 0; i < all.count; i++)
         operators[i] =
             i < g->n ? flat_operator_at(&g->observed, i) : flat_operator_at(targets, i - g->n);
-    joint.observed = (flat_functionals){&flat_derivatives, &all, NULL, operators};
+    joint.observed = (flat_functionals){&flat_derivatives, &all, nullptr, operators};
     lower_uncovered(res, &joint, count, degrees);
     flat_points_clear(&all);
     flint_free(operators);

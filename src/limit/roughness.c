@@ -6,9 +6,9 @@
 #include "kernel/pair_series.h"
 
 /* A coefficient is taken to be zero only if it cannot be told from zero at this precision. */
-#define ZERO_PRECISION 2048
-#define LEAST_CHECKED_ORDER 100
-#define MOST_SHIFT 1000000
+constexpr int ZERO_PRECISION = 2048;
+constexpr int LEAST_CHECKED_ORDER = 100;
+constexpr int MOST_SHIFT = 1000000;
 
 /* The first term from `start` on that is no even power and cannot be taken as zero, or NULL. */
 static const flat_term *next_rough(const flat_series *series, const flat_term *start, bool *assumed)
@@ -21,7 +21,7 @@ static const flat_term *next_rough(const flat_series *series, const flat_term *s
             return term;
         *assumed = true;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A rough term of a leaf, whose order the linear factors around it raise by `shift`. */
@@ -57,7 +57,7 @@ static flat_status read_leaf(flat_roughness *p, const flat_node *leaf, slong shi
 {
     flat_series_context context = {.order = 8, .prec = ZERO_PRECISION, .may_assume = true};
     flat_series series;
-    const flat_term *term = NULL;
+    const flat_term *term = nullptr;
     bool expanded, unused;
     if (flat_leaf_rough_reach(leaf))
         context.order = reach = flat_leaf_rough_reach(leaf);
@@ -133,7 +133,7 @@ static flat_status read_root(flat_roughness *p, const flat_node *root, slong rea
 {
     p->root = root;
     p->rough = p->opaque = p->logarithmic = false;
-    p->assumptions = (flat_assumptions){0};
+    p->assumptions = (flat_assumptions){};
     flat_status status = read_node(p, root, 0, reach, err);
     set_regularity(p);
     return status;
@@ -175,7 +175,7 @@ flat_status flat_roughness_init(flat_roughness *p, const flat_kernel *kernel, sl
     if (status != FLAT_OK || !p->rough || p->opaque || kernel->root->type == FLAT_RADIAL ||
         has_rough_part(p, dim))
         return status;
-    if (traits.isotropic && read_root(p, &p->whole, reach, NULL) == FLAT_OK)
+    if (traits.isotropic && read_root(p, &p->whole, reach, nullptr) == FLAT_OK)
         return FLAT_OK;
     status = read_root(p, kernel->root, reach, err);
     p->opaque = true;
@@ -358,7 +358,7 @@ static flat_status add_rough_matrix(void *context, const flat_node *leaf, const 
 flat_status flat_roughness_matrix(arb_mat_t res, const flat_roughness *p, const flat_functionals *a,
                                   const flat_functionals *b, slong prec, flat_error *err)
 {
-    char *order = fmpq_get_str(NULL, 10, p->order);
+    char *order = fmpq_get_str(nullptr, 10, p->order);
     char *formula = flat_format("r^(%s)%s", order, p->logarithmic ? "*log(r)" : "");
     arb_mat_zero(res);
     flat_status status = flat_roughness_visit(

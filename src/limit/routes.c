@@ -7,10 +7,10 @@
  * give the limit away from the sites, unless it reaches a rough tensor product's singular group. */
 static const flat_route *const for_spectra[] = {&flat_by_scaling,  &flat_by_tensor,
                                                 &flat_by_features, &flat_by_polynomials,
-                                                &flat_by_series,   NULL};
+                                                &flat_by_series,   nullptr};
 static const flat_route *const for_regression[] = {&flat_by_rough_tensor, &flat_by_polynomials,
                                                    &flat_by_tensor,       &flat_by_features,
-                                                   &flat_by_series,       NULL};
+                                                   &flat_by_series,       nullptr};
 
 flat_growth flat_group_growth(const flat_group *group, const fmpq_t p)
 {
@@ -39,7 +39,7 @@ flat_status flat_expansion_find(flat_expansion *e, const flat_kernel *kernel,
                                 const flat_points *sites, flat_scope scope,
                                 flat_expansion_reader *read, void *context, flat_error *err)
 {
-    const flat_route *const only[] = {scope.route, NULL};
+    const flat_route *const only[] = {scope.route, nullptr};
     const flat_route *const *route = scope.route        ? only
                                      : scope.regression ? for_regression
                                                         : for_spectra;
@@ -54,7 +54,7 @@ flat_status flat_expansion_find(flat_expansion *e, const flat_kernel *kernel,
     {
         forget_route(e);
         e->route = *route;
-        e->assumptions = e->has_roughness ? e->roughness.assumptions : (flat_assumptions){0};
+        e->assumptions = e->has_roughness ? e->roughness.assumptions : (flat_assumptions){};
         status = e->route->takes_operators || !e->observed.by_point
                      ? e->route->plan(e, err)
                      : FLAT_FAIL(err, FLAT_DECLINED, "this route takes values only");

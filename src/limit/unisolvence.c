@@ -44,9 +44,9 @@ static bool grade_afresh(bool *unisolvent, const flat_functionals *observed, slo
     flat_kernel *kernel;
     flat_roughness roughness;
     flat_grading g;
-    flat_kernel_parse(&kernel, "gaussian", false, NULL);
-    flat_roughness_init(&roughness, kernel, sites->dim, top, NULL);
-    bool graded = flat_grading_init(&g, &roughness, observed, 0, top, NULL) == FLAT_OK;
+    flat_kernel_parse(&kernel, "gaussian", false, nullptr);
+    flat_roughness_init(&roughness, kernel, sites->dim, top, nullptr);
+    bool graded = flat_grading_init(&g, &roughness, observed, 0, top, nullptr) == FLAT_OK;
     *unisolvent = graded && has_full_ranks(&g, sites, top);
     flat_grading_clear(&g);
     flat_roughness_clear(&roughness);

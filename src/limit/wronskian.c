@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "kernel/expand.h"
 
-#define PRECISION_BESIDE_RATIONALS 256
+constexpr int PRECISION_BESIDE_RATIONALS = 256;
 
 bool flat_wronskian_is_logarithmic(const flat_roughness *roughness, slong degree)
 {
@@ -201,7 +201,7 @@ void flat_wronskian_clear(flat_wronskian *w)
 {
     flat_values_free(w->coefficients, w->monomials.count);
     flat_monomials_clear(&w->monomials);
-    w->coefficients = NULL;
+    w->coefficients = nullptr;
 }
 
 /* The next k <= min(a, b), as an odometer turns. */

@@ -105,7 +105,7 @@ static bool factor_projector(projector *p)
     for (p->pivot = 0; p->pivot < n && p->done < size; p->pivot++)
     {
         for (slong k = 0, length = arb_mat_nrows(p->middle); k < length; k++)
-            arb_dot(p->image + k, NULL, 0, arb_mat_entry(p->middle, k, 0), 1,
+            arb_dot(p->image + k, nullptr, 0, arb_mat_entry(p->middle, k, 0), 1,
                     arb_mat_entry(p->spanning, p->pivot, 0), 1, length, p->s->prec);
         remainder_entry(p->scale, p, p->pivot);
         comparison found = compare_square(p->s, p->scale);

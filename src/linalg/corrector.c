@@ -6,8 +6,8 @@
 #include "core/support.h"
 #include "linalg/least_norm.h"
 
-#define WORD_BITS 60
-#define ROUGH_BITS 34
+constexpr int WORD_BITS = 60;
+constexpr int ROUGH_BITS = 34;
 /* What is smaller beside 1 is dropped, so that no product underflows. */
 #define NEGLIGIBLE 0x1p-200
 
@@ -35,7 +35,7 @@ static double *approx_inverse(flat_fixed m, slong exponent)
     flint_free(pivots);
     if (!found)
         flint_free(res);
-    return found ? res : NULL;
+    return found ? res : nullptr;
 }
 
 /* Initialises res, with at most that many bits in its largest entry and at most `fraction` below 1,
@@ -318,7 +318,7 @@ static void approx_apply(arb_ptr x, flat_fixed m, slong unit, slong prec)
     slong x_unit = flat_mag_exponent(size) - prec;
     for (slong k = 0; k < m.columns; k++)
         arf_get_fmpz_fixed_si(cut.entries + k, arb_midref(x + k), x_unit);
-    flat_fixed_mul(product, m, cut, (flat_product){0});
+    flat_fixed_mul(product, m, cut, (flat_product){});
     for (slong i = 0; i < m.rows; i++)
     {
         arb_set_fmpz(x + i, product.entries + i);

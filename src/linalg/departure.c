@@ -149,7 +149,7 @@ void flat_bound_phi(mag_t phi, const flat_factor *f, const flat_rotation *r)
     mag_addmul(error, size, f->rounding);
     flat_fixed_norm(size, f->l, -f->prec);
     mag_addmul(error, size, y_error);
-    bound_departure(phi, r->q, error, (near_diagonal){r->gram, NULL, r->y_step, r->prec},
+    bound_departure(phi, r->q, error, (near_diagonal){r->gram, nullptr, r->y_step, r->prec},
                     r->deferred);
 
     /* A deferred step stretches q's error, and applying it takes a product with a rounded step. */

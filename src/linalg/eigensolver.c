@@ -7,11 +7,11 @@
 #include "linalg/certificate.h"
 
 /* Matrices of the working precision that are alive at once, at most. */
-#define FACTOR_MATRICES 3
-#define ROTATION_MATRICES 12
+constexpr int FACTOR_MATRICES = 3;
+constexpr int ROTATION_MATRICES = 12;
 
 /* An expected eigenvalue is followed this many times further than one that may be zero. */
-#define PATIENCE 4
+constexpr int PATIENCE = 4;
 
 /* In the order they are tried. A shift makes L well conditioned, at the price of the grading. */
 typedef enum
@@ -38,7 +38,7 @@ typedef struct
 
 void flat_eigen_init(flat_eigen *e)
 {
-    *e = (flat_eigen){0};
+    *e = (flat_eigen){};
     arb_mat_init(e->vectors, 0, 0);
 }
 
@@ -359,10 +359,9 @@ typedef struct
     slong accuracy, wanted;
 } given_balls;
 
-static flat_status copy_balls(arb_mat_t res, void *context, slong prec, flat_error *err)
+static flat_status copy_balls(arb_mat_t res, void *context, slong prec, flat_error *)
 {
     given_balls *given = context;
-    (void) err;
     /* The first request past the accuracy is served, since guesses are generous. */
     bool exhausted = given->wanted > given->accuracy;
     given->wanted = prec;

@@ -21,7 +21,7 @@ void flat_factor_clear(flat_factor *f)
     mag_clear(f->rounding);
     mag_clear(f->relative);
     mag_clear(f->absolute);
-    *f = (flat_factor){0};
+    *f = (flat_factor){};
 }
 
 void flat_factor_init_cholesky(flat_factor *f, const flat_cholesky *c, slong prec)

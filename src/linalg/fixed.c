@@ -5,7 +5,7 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-#define SHORT_LIMBS 24
+constexpr int SHORT_LIMBS = 24;
 
 flat_fixed flat_fixed_new(slong rows, slong columns)
 {
@@ -16,7 +16,7 @@ void flat_fixed_free(flat_fixed *m)
 {
     if (m->entries)
         _fmpz_vec_clear(m->entries, m->rows * m->columns);
-    *m = (flat_fixed){0};
+    *m = (flat_fixed){};
 }
 
 void flat_shift(fmpz_t res, const fmpz_t x, slong shift)

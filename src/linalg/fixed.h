@@ -26,7 +26,7 @@ static inline fmpz *flat_fixed_at(flat_fixed m, slong i, slong j)
 static inline flat_fixed flat_fixed_window(flat_fixed m, slong i, slong j, slong rows,
                                            slong columns)
 {
-    return (flat_fixed){flat_fixed_at(m, i, j), rows, columns, m.row_step, m.column_step};
+    return (flat_fixed) {flat_fixed_at(m, i, j), rows, columns, m.row_step, m.column_step};
 }
 
 static inline flat_fixed flat_fixed_row(flat_fixed m, slong i)
@@ -36,7 +36,7 @@ static inline flat_fixed flat_fixed_row(flat_fixed m, slong i)
 
 static inline flat_fixed flat_fixed_transpose(flat_fixed m)
 {
-    return (flat_fixed){m.entries, m.columns, m.rows, m.column_step, m.row_step};
+    return (flat_fixed) {m.entries, m.columns, m.rows, m.column_step, m.row_step};
 }
 
 /* fmpz_bits without its two calls, which showed in profiles. */
@@ -82,7 +82,7 @@ typedef struct
 void flat_product_store(fmpz_t target, fmpz_t value, slong shift, int accumulate);
 
 /* The ulps by which an entry of a product can be off. */
-#define FLAT_PRODUCT_ULPS 2
+constexpr int FLAT_PRODUCT_ULPS = 2;
 
 /* Forms a diag(signs) b^T / 2^shift on all threads. c must not overlap a or b. Zero blocks and
  * leading or trailing zero bits of the factors cost next to nothing. */

@@ -38,7 +38,7 @@ void flat_images_free(flat_images *images)
     }
     flint_free(images->info);
     flat_fixed_free(&images->u);
-    images->info = NULL;
+    images->info = nullptr;
 }
 
 /* Writes T a in fixed point with its own exponent, so that a tiny vector keeps its digits. */

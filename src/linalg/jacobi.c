@@ -9,12 +9,12 @@
 #include "core/support.h"
 #include "linalg/rotation.h"
 
-#define MOST_SWEEPS 60
-#define BLOCK 16
-#define START_BITS 60
+constexpr int MOST_SWEEPS = 60;
+constexpr int BLOCK = 16;
+constexpr int START_BITS = 60;
 /* A sweep whose cosines were all below this leaves them near the rounding error. */
-#define LAST_SWEEP_COSINE 1e-9
-#define LEAST_COSINE 1e-15
+constexpr double LAST_SWEEP_COSINE = 1e-9;
+constexpr double LEAST_COSINE = 1e-15;
 
 /* Stands for the vector x stretch 2^exponent. */
 typedef struct

@@ -6,9 +6,9 @@
 
 #include <flatlimit/arb.h>
 
-#define FLAT_MOST_PRIMES 1023
-#define FLAT_MOST_PRIME_BITS 24
-#define FLAT_PRIME_SIZES 8 /* from those bits down */
+constexpr int FLAT_MOST_PRIMES = 1023;
+constexpr int FLAT_MOST_PRIME_BITS = 24;
+constexpr int FLAT_PRIME_SIZES = 8; /* from those bits down */
 
 /* The product of two matrices with entries below 2^bits, divided by 2^shift. */
 typedef struct

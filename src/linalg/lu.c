@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-#define PANEL 8
+constexpr int PANEL = 8;
 
 /* Both factors share a, and L's unit diagonal is not stored. */
 typedef struct
@@ -20,7 +20,7 @@ static void reduce_entry(const elimination *e, slong i, slong j, slong count)
     fmpz_t dot;
     fmpz_init(dot);
     flat_fixed_dot(dot, flat_fixed_window(e->a, i, e->first, 1, count),
-                   flat_fixed_window(flat_fixed_transpose(e->a), j, e->first, 1, count), NULL);
+                   flat_fixed_window(flat_fixed_transpose(e->a), j, e->first, 1, count), nullptr);
     flat_product_store(flat_fixed_at(e->a, i, j), dot, -e->prec, -1);
     fmpz_clear(dot);
 }

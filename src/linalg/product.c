@@ -11,9 +11,9 @@
 #include "core/support.h"
 #include "linalg/residues.h"
 
-#define MOST_RESIDUE_BYTES 4e8
+constexpr double MOST_RESIDUE_BYTES = 4e8;
 /* With fewer, whole strips would share the work unevenly. */
-#define STRIPS_FOR_A_THREAD 4
+constexpr int STRIPS_FOR_A_THREAD = 4;
 
 /* Some rows of a factor. Only their columns first..end-1 can be nonzero. */
 typedef struct
@@ -93,7 +93,7 @@ static void convert_strip(void *context, slong index)
     s->pieces = flat_moduli_pieces(&job->moduli, s->bits - o->dropped);
     s->residues = flint_malloc((size_t) (job->moduli.count * s->pieces * m.rows * m.columns) *
                                sizeof(double));
-    flat_residues_set(s->residues, &job->moduli, m, o->signs ? o->signs + s->first : NULL,
+    flat_residues_set(s->residues, &job->moduli, m, o->signs ? o->signs + s->first : nullptr,
                       o->dropped, s->bits - o->dropped);
 }
 
@@ -158,7 +158,7 @@ static void multiply_block(void *context, slong index)
             if (length > 0)
                 flat_fixed_dot(dot, flat_fixed_window(a, row, first, 1, length),
                                flat_fixed_window(b, column, first, 1, length),
-                               how.signs ? how.signs + first : NULL);
+                               how.signs ? how.signs + first : nullptr);
             flat_product_store(flat_fixed_at(c, row, column), dot, -how.shift, how.accumulate);
         }
     fmpz_clear(dot);
@@ -178,7 +178,7 @@ static void multiply_strip(void *context, slong i)
     for (slong j = 0; j < job->right.count; j++)
         multiply_block(context, i * job->right.count + j);
     flint_free(job->left.strips[i].residues);
-    job->left.strips[i].residues = NULL;
+    job->left.strips[i].residues = nullptr;
 }
 
 static void multiply(product_job *job, double cost)
@@ -294,8 +294,8 @@ void flat_fixed_mul(flat_fixed c, flat_fixed a, flat_fixed b, flat_product how)
     product_job job = {.c = c, .how = how, .side = choose_side(c, how)};
     job.square = !negative && a.entries == b.entries && a.rows == b.rows &&
                  a.row_step == b.row_step && a.column_step == b.column_step;
-    job.left = operand_new(a, NULL, job.side);
-    job.right = operand_new(job.square ? (flat_fixed){0} : b, how.signs, job.side);
+    job.left = operand_new(a, nullptr, job.side);
+    job.right = operand_new(job.square ? (flat_fixed){} : b, how.signs, job.side);
     flat_parallel_for(survey_strip, &job, job.left.count + job.right.count,
                       6 * (double) (job.side * a.columns));
     double cost = plan(&job);

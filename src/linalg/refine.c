@@ -7,9 +7,9 @@
 #include "core/support.h"
 #include "linalg/rotation.h"
 
-#define START_ACCURACY 44
+constexpr int START_ACCURACY = 44;
 /* Newton's step divides by the relative gap, so closer eigenvalues are separated as a cluster. */
-#define CLUSTER_GAP_BITS 16
+constexpr int CLUSTER_GAP_BITS = 16;
 
 typedef struct
 {
@@ -206,7 +206,7 @@ static void separate_cluster(const newton *s, const slong *members, slong size)
     {
         flat_fixed turn = flat_fixed_new(size, size);
         unit_rows(turn, &rotation);
-        turn_columns(s->r->w, turn, members, NULL, prec);
+        turn_columns(s->r->w, turn, members, nullptr, prec);
         turn_columns(s->r->y, turn, members, s->r->scale, prec);
         flat_fixed_free(&turn);
     }

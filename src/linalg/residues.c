@@ -15,9 +15,9 @@
 #endif
 
 /* Digits converted at a time, so that they stay in the cache. */
-#define BATCH_DIGITS 32768
+constexpr int BATCH_DIGITS = 32768;
 /* Bits kept below the last one wanted, against the truncation of the cofactors. */
-#define GUARD_BITS 42
+constexpr int GUARD_BITS = 42;
 
 static slong batch_size(slong places)
 {
@@ -41,7 +41,7 @@ static inline double reduce(double x, double prime, double reciprocal)
 static void cut(double *out, const fmpz *x, int sign, slong dropped, slong places, slong width)
 {
     ulong small = (ulong) FLINT_ABS(*x), mask = (UWORD(1) << width) - 1;
-    mpz_srcptr big = COEFF_IS_MPZ(*x) ? COEFF_TO_PTR(*x) : NULL;
+    mpz_srcptr big = COEFF_IS_MPZ(*x) ? COEFF_TO_PTR(*x) : nullptr;
     const ulong *limbs = big ? big->_mp_d : &small;
     for (; dropped <= -width && places > 0; dropped += width, places--)
         *out++ = 0;
@@ -73,7 +73,7 @@ static void cut(double *out, const fmpz *x, int sign, slong dropped, slong place
 /* Finding them afresh would take a tenth of a small product. */
 static ulong prime_below(slong bits, slong index)
 {
-    static _Thread_local uint16_t distances[FLAT_PRIME_SIZES][FLAT_MOST_PRIMES];
+    static thread_local uint16_t distances[FLAT_PRIME_SIZES][FLAT_MOST_PRIMES];
     uint16_t *known = distances[FLAT_MOST_PRIME_BITS - bits];
     ulong top = UWORD(1) << bits;
     for (ulong distance = index ? known[index - 1] + 2U : 3; !known[index]; distance += 2)

@@ -5,7 +5,7 @@
 
 void flat_solver_init(flat_solver *s)
 {
-    *s = (flat_solver){0};
+    *s = (flat_solver){};
     mag_init(s->unmix);
     mag_init(s->error);
     mag_init(s->inverse_norm);

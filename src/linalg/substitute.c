@@ -4,7 +4,7 @@
 #include "linalg/factor.h"
 
 /* A pivoted factor is well conditioned, and products of such numbers fit in a word. */
-#define ROUGH_BITS 26
+constexpr int ROUGH_BITS = 26;
 
 void flat_substitution_init(flat_substitution *s, slong n, slong prec)
 {
@@ -50,7 +50,7 @@ static void approx_eliminate(flat_fixed x, flat_fixed a, slong k, slong first, s
 {
     fmpz *entry = flat_fixed_at(x, 0, k);
     flat_fixed_dot(known, flat_fixed_window(a, k, first, 1, count),
-                   flat_fixed_window(x, 0, first, 1, count), NULL);
+                   flat_fixed_window(x, 0, first, 1, count), nullptr);
     fmpz_sub(known, entry, known);
     fmpz_tdiv_q(entry, known, flat_fixed_at(a, k, k));
 }
@@ -130,7 +130,7 @@ void flat_substitution_solve(arb_ptr res, arb_t form, const flat_substitution *s
         mag_addmul(square, error, error);
     }
     _arb_vec_add(r, r, v, n, prec);
-    arb_dot(form, NULL, 0, res, 1, r, 1, n, prec);
+    arb_dot(form, nullptr, 0, res, 1, r, 1, n, prec);
     mag_mul(error, square, s->inverse_norm);
     arb_add_error_mag(form, error);
     mag_sqrt(error, square);

@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "linalg/fixed.h"
 
-#define SUBSTITUTION_ROWS 8
+constexpr int SUBSTITUTION_ROWS = 8;
 
 typedef struct
 {
@@ -21,7 +21,7 @@ static void substitute_column(void *context, slong j)
     fmpz_init(rest);
     for (slong i = 0; i < job->l.rows; i++)
     {
-        flat_fixed_dot(known, flat_fixed_window(job->l, i, 0, 1, i), x, NULL);
+        flat_fixed_dot(known, flat_fixed_window(job->l, i, 0, 1, i), x, nullptr);
         flat_shift(rest, flat_fixed_at(x, 0, i), job->prec);
         fmpz_sub(rest, rest, known);
         fmpz_tdiv_q(flat_fixed_at(x, 0, i), rest, flat_fixed_at(job->l, i, i));

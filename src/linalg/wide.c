@@ -117,8 +117,8 @@ static void apply_row(void *context, slong i)
     for (slong s = 0; s < j->x.rows; s++)
         if (j->length[s] > 0)
             flat_fixed_dot(sums.entries + s, flat_fixed_window(j->x, s, 0, 1, j->length[s]),
-                           flat_fixed_row(j->v->right, i), NULL);
-    flat_fixed_dot(total, flat_fixed_row(j->v->left, i), sums, NULL);
+                           flat_fixed_row(j->v->right, i), nullptr);
+    flat_fixed_dot(total, flat_fixed_row(j->v->left, i), sums, nullptr);
     store(j, i, total, j->unit - 2 * j->v->prec);
     flat_fixed_free(&sums);
 }
@@ -168,7 +168,7 @@ void flat_wide_apply_transposed(arb_ptr res, const flat_wide *v, slong count, ar
         stems = FLINT_MAX(stems, v->stem[b] + 1);
         places = FLINT_MAX(places, v->place[b] + 1);
     }
-    job j = {res, v, unit - guard_bits(v), flat_fixed_new(1, n), NULL, flat_fixed_new(stems, n)};
+    job j = {res, v, unit - guard_bits(v), flat_fixed_new(1, n), nullptr, flat_fixed_new(stems, n)};
     flat_fixed right = flat_fixed_window(v->right, 0, 0, n, places);
     flat_fixed product = flat_fixed_new(stems, places);
     for (slong i = 0; i < n; i++)

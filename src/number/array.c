@@ -6,7 +6,7 @@ void flat_array_clear(flat_array *a)
 {
     flat_balls_free(a->balls, flat_array_cells(a));
     flint_free(a->absent);
-    *a = (flat_array){0};
+    *a = (flat_array){};
 }
 
 arb_ptr flat_array_reset(flat_array *a, slong rows, slong columns)

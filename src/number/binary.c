@@ -41,7 +41,7 @@ void flat_number_shorten(fmpq_t res, double x, slong digits)
     arb_init(ball);
     arb_set_d(ball, x);
     char *text = flat_decimal_significant(ball, digits);
-    if (!text || flat_number_parse(res, text, NULL) != FLAT_OK)
+    if (!text || flat_number_parse(res, text, nullptr) != FLAT_OK)
         fmpq_zero(res);
     flint_free(text);
     arb_clear(ball);
@@ -52,11 +52,11 @@ char *flat_double_text(double x)
     if (!isfinite(x))
         return flat_format(isnan(x) ? "nan" : x > 0 ? "inf" : "-inf");
     fmpq *v = flat_rationals_new(3), *back = v + 1, *exact = v + 2;
-    flat_number_from_double(exact, x, NULL);
+    flat_number_from_double(exact, x, nullptr);
     for (slong digits = 15; digits <= 17; digits++)
     {
         flat_number_shorten(v, x, digits);
-        if (flat_number_round_to_double(back, v, NULL) == FLAT_OK && fmpq_equal(back, exact))
+        if (flat_number_round_to_double(back, v, nullptr) == FLAT_OK && fmpq_equal(back, exact))
             break;
     }
     char *text = flat_number_text(v);

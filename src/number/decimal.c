@@ -106,9 +106,9 @@ char *flat_decimal_significant(const arb_t x, slong digits)
     if (arf_is_inf(arb_midref(x)) && mag_is_zero(arb_radref(x)))
         return flat_format(arf_sgn(arb_midref(x)) > 0 ? "inf" : "-inf");
     if (!arb_is_finite(x) || arb_rel_accuracy_bits(x) < 3)
-        return NULL;
+        return nullptr;
 
-    char *text = NULL;
+    char *text = nullptr;
     fmpz_t exponent, power, top, mantissa;
     arb_t z, excess;
     fmpz_init(exponent);
@@ -150,7 +150,7 @@ char *flat_decimal_significant(const arb_t x, slong digits)
 
 static char *layout_places(const fmpz_t scaled, slong places)
 {
-    char *signed_digits = fmpz_get_str(NULL, 10, scaled);
+    char *signed_digits = fmpz_get_str(nullptr, 10, scaled);
     slong sign = fmpz_sgn(scaled) < 0, length = (slong) strlen(signed_digits) - sign;
     slong size = sign + FLINT_MAX(length, places + 1) + 1, point = size - places - 1;
     char *text = flat_alloc(size + 1, 1);
@@ -168,14 +168,14 @@ char *flat_decimal_places(const arb_t x, slong digits)
 {
     FLAT_BEGIN_CALL;
     if (!arb_is_finite(x))
-        return NULL;
+        return nullptr;
     fmpz_t scaled;
     arb_t z;
     fmpz_init(scaled);
     arb_init(z);
     fmpz_ui_pow_ui(scaled, 10, (ulong) digits);
     arb_mul_fmpz(z, x, scaled, ARF_PREC_EXACT);
-    char *text = round_ball(scaled, z, digits) ? layout_places(scaled, digits) : NULL;
+    char *text = round_ball(scaled, z, digits) ? layout_places(scaled, digits) : nullptr;
     fmpz_clear(scaled);
     arb_clear(z);
     return text;

@@ -1,5 +1,6 @@
 /* Exact numbers as text, in both directions. */
 #include <ctype.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@
 #include "core/support.h"
 #include "number/exact.h"
 
-#define POSITIONAL_BELOW 16
+constexpr int POSITIONAL_BELOW = 16;
 #define FIVES_IN_A_WORD (FLINT_BITS * 3 / 7)
 
 static bool is_digit(char c, int base)
@@ -21,12 +22,12 @@ static bool is_digit(char c, int base)
 /* Reads digits with an optional point as an integer, and counts those after the point. */
 static const char *scan_mantissa(fmpz_t res, slong *places, const char *text, int base)
 {
-    const char *end = text, *point = NULL;
+    const char *end = text, *point = nullptr;
     for (; is_digit(*end, base) || (*end == '.' && !point); end++)
         if (*end == '.')
             point = end;
     if (end - text == (point ? 1 : 0))
-        return NULL;
+        return nullptr;
     char *digits = flat_alloc(end - text + 1, 1), *next = digits;
     for (const char *c = text; c < end; c++)
         if (c != point)
@@ -40,18 +41,18 @@ static const char *scan_mantissa(fmpz_t res, slong *places, const char *text, in
 /* The same in one word, or NULL unless it is a short decimal. */
 static const char *scan_short_mantissa(ulong *res, slong *places, const char *text)
 {
-    const char *end = text, *point = NULL;
+    const char *end = text, *point = nullptr;
     ulong value = 0;
     for (; (*end >= '0' && *end <= '9') || (*end == '.' && !point); end++)
         if (*end == '.')
             point = end;
         else if (value >= UWORD_MAX / 10)
-            return NULL;
+            return nullptr;
         else
             value = 10 * value + (ulong) (*end - '0');
     *res = value;
     *places = point ? end - point - 1 : 0;
-    return end - text == (point ? 1 : 0) ? NULL : end;
+    return end - text == (point ? 1 : 0) ? nullptr : end;
 }
 
 /* res = mantissa / 10^places, in lowest terms without a common divisor being sought. */
@@ -75,7 +76,7 @@ flat_status flat_number_scan(fmpq_t res, const char **cursor)
     bool hex = (*cursor)[0] == '0' && ((*cursor)[1] == 'x' || (*cursor)[1] == 'X');
     slong places, exponent = 0;
     ulong word = 0;
-    const char *end = hex ? NULL : scan_short_mantissa(&word, &places, *cursor);
+    const char *end = hex ? nullptr : scan_short_mantissa(&word, &places, *cursor);
     bool is_short = end;
     fmpq_set_ui(res, word, 1);
     if (!is_short)
@@ -198,7 +199,7 @@ char *flat_number_layout(const fmpz_t mantissa, const fmpz_t exponent, slong pos
     if (!COEFF_IS_MPZ(*mantissa))
         return lay_out_word(*mantissa < 0, (ulong) FLINT_ABS(*mantissa), exponent,
                             positional_below);
-    char *signed_digits = fmpz_get_str(NULL, 10, mantissa);
+    char *signed_digits = fmpz_get_str(nullptr, 10, mantissa);
     bool negative = fmpz_sgn(mantissa) < 0;
     char *text = lay_out(negative, signed_digits + negative,
                          (slong) strlen(signed_digits) - negative, exponent, positional_below);
@@ -210,7 +211,7 @@ char *flat_number_layout(const fmpz_t mantissa, const fmpz_t exponent, slong pos
 static char *short_decimal_text(const fmpq_t x)
 {
     if (fmpq_is_zero(x) || !fmpz_fits_si(fmpq_numref(x)) || !fmpz_abs_fits_ui(fmpq_denref(x)))
-        return NULL;
+        return nullptr;
     slong numerator = fmpz_get_si(fmpq_numref(x)), twos = (slong) fmpz_val2(fmpq_denref(x)),
           fives = 0;
     ulong mantissa = numerator < 0 ? -(ulong) numerator : (ulong) numerator;
@@ -219,10 +220,10 @@ static char *short_decimal_text(const fmpq_t x)
         fives++;
     slong places = FLINT_MAX(twos, fives);
     for (slong k = FLINT_MIN(twos, fives); k < places && rest == 1; k++)
-        if (__builtin_mul_overflow(mantissa, (ulong) (twos < fives ? 2 : 5), &mantissa))
-            return NULL;
+        if (ckd_mul(&mantissa, mantissa, twos < fives ? 2 : 5))
+            return nullptr;
     if (rest != 1)
-        return NULL;
+        return nullptr;
     for (; mantissa % 10 == 0; mantissa /= 10)
         places--;
     char buffer[FLINT_BITS / 3], *digits = write_word(buffer + sizeof buffer, mantissa);
@@ -245,7 +246,7 @@ char *flat_number_text(const fmpq_t x)
     fmpz_tdiv_q_2exp(rest, fmpq_denref(x), (ulong) twos);
     slong fives = fmpz_remove(rest, rest, factor), places = FLINT_MAX(twos, fives);
     if (fmpq_is_zero(x) || !fmpz_is_one(rest))
-        text = fmpq_get_str(NULL, 10, x);
+        text = fmpq_get_str(nullptr, 10, x);
     else
     {
         fmpz_set_ui(factor, 10);

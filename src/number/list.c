@@ -7,11 +7,11 @@
 #include "core/call.h"
 #include "core/support.h"
 
-#define SWEEP_DIGITS 6
+constexpr int SWEEP_DIGITS = 6;
 
 void flat_list_init(flat_list *list)
 {
-    *list = (flat_list){NULL, 0};
+    *list = (flat_list){nullptr, 0};
 }
 
 void flat_list_clear(flat_list *list)

@@ -7,17 +7,17 @@
 #include "core/support.h"
 #include "points/sites.h"
 
-#define LEAST_TIMES 5
-#define LEAST_PHASES 3
-#define MOST_USUAL_HARMONICS 10
+constexpr int LEAST_TIMES = 5;
+constexpr int LEAST_PHASES = 3;
+constexpr int MOST_USUAL_HARMONICS = 10;
 /* Cycles over the whole span by which a harmonic may miss half the sampling rate, and still be it.
  */
-#define NYQUIST_SLIP 1e-3
+constexpr double NYQUIST_SLIP = 1e-3;
 /* In the log likelihood. A screen prints four digits, and has many series. */
-#define TOLERANCE 1e-3
+constexpr double TOLERANCE = 1e-3;
 
 /* A start is searched from unless the other's log likelihood is higher by this. */
-#define RIVALRY 3.0
+constexpr double RIVALRY = 3.0;
 
 static const fmpq eps = {1, 1}, p = {0, 1};
 
@@ -176,7 +176,7 @@ static flat_status init_model(flat_split_model *m, slong harmonics, const flat_k
         return status;
     m->at = options->period ? (flat_split_layout){{0, 2}, {1, 3}, {-1, -1}}
                             : (flat_split_layout){{0, 3}, {1, 4}, {2, 5}};
-    m->noise = options->noise ? flat_rationals_new(times->count) : NULL;
+    m->noise = options->noise ? flat_rationals_new(times->count) : nullptr;
     for (slong i = 0; m->noise && i < times->count; i++)
         fmpq_set(m->noise + i, options->noise);
     m->criterion = (flat_criterion){m->kernel, times, &eps, &p, m->noise, .trend = 1};
@@ -244,14 +244,14 @@ const flat_split_model *flat_split_approx_search(flat_optimum *res, const flat_s
                                                  const flat_split_start *start)
 {
     double spread = flat_approx_spread(&m->criterion, start->y, true);
-    const flat_split_model *best = NULL;
+    const flat_split_model *best = nullptr;
     res->score.value = INFINITY;
     /* A tie goes to the aperiodic start. */
     for (int k = FLAT_APERIODIC; k >= FLAT_PERIODIC; k--)
     {
         if (!(start->score[k] < start->score[1 - k] + RIVALRY))
             continue;
-        flat_optimum found = {0};
+        flat_optimum found = {};
         flat_range ranges[FLAT_SPLIT_PARAMETERS];
         memcpy(found.theta, start->theta[k], sizeof start->theta[k]);
         choose_ranges(ranges, start->model[k], found.theta, spread);

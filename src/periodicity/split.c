@@ -18,7 +18,7 @@ static const char *find_obstacle(const flat_split_model *m, const fmpq *y)
     double spread = flat_approx_spread(&m->criterion, y, true);
     return same == m->criterion.n                 ? "the series is constant"
            : !(spread > 1e-100 && spread < 1e100) ? "the values vary beyond 10^(+-50); rescale them"
-                                                  : NULL;
+                                                  : nullptr;
 }
 
 /* All but the ratio. */
@@ -94,7 +94,7 @@ flat_status flat_split_enclose(flat_split *split, const flat_problem *problem, c
                                   &split->prediction.variance.values,
                                   &split->means,
                                   &split->variances,
-                                  NULL};
+                                  nullptr};
     flat_kernel *kernel;
     flat_status status = flat_kernel_parse(&kernel, split->kernel, false, err);
     flat_problem settled = {kernel, times, {&(fmpq){1, 1}, 1}, {{0, 1}}, problem->digits};
@@ -102,7 +102,7 @@ flat_status flat_split_enclose(flat_split *split, const flat_problem *problem, c
                       .at = at ? at : times};
     flat_question q = {&settled,
                        &data,
-                       NULL,
+                       nullptr,
                        &split->prediction,
                        &split->likelihood,
                        ask_parts,
@@ -118,7 +118,7 @@ flat_status flat_split_enclose(flat_split *split, const flat_problem *problem, c
 const flat_problem *flat_periodicity_defaults(flat_usual_problem *usual)
 {
     if (!usual->problem.kernel &&
-        flat_kernel_parse(&usual->kernel, FLAT_USUAL_PERIODICITY_KERNEL, false, NULL) == FLAT_OK)
+        flat_kernel_parse(&usual->kernel, FLAT_USUAL_PERIODICITY_KERNEL, false, nullptr) == FLAT_OK)
         usual->problem.kernel = usual->kernel;
     return &usual->problem;
 }
@@ -150,7 +150,7 @@ void flat_split_clear(flat_split *split)
     flat_prediction_clear(&split->prediction);
     flat_array_clear(&split->means);
     flat_array_clear(&split->variances);
-    *split = (flat_split){0};
+    *split = (flat_split){};
 }
 
 typedef struct
@@ -168,7 +168,7 @@ static void screen_series(void *context, slong i)
     const screen_job *job = context;
     flat_optimum optimum;
     const flat_split_model *best =
-        job->faults[i] ? NULL : flat_split_approx_search(&optimum, job->m, job->starts + i);
+        job->faults[i] ? nullptr : flat_split_approx_search(&optimum, job->m, job->starts + i);
     for (slong k = 0; !best && k < FLAT_SPLIT_PARAMETERS; k++)
         optimum.theta[k] = optimum.score.value = NAN;
     flat_split_estimate e = estimate(best ? best : job->m, &optimum);

@@ -9,13 +9,13 @@
 #include "periodicity/model.h"
 
 /* Frequencies are LEAST_CYCLES, and on in steps of 1 / OVERSAMPLING, over the span of the times. */
-#define LEAST_CYCLES 1.5
-#define OVERSAMPLING 4
-#define PEAKS 3
+constexpr double LEAST_CYCLES = 1.5;
+constexpr int OVERSAMPLING = 4;
+constexpr int PEAKS = 3;
 
 /* The periodic part hardly varies over times that fall near one phase. Its size is at least this
  * share of its prior variance, so that its amplitude stays in bounds. */
-#define LEAST_SIZE 1e-3
+constexpr double LEAST_SIZE = 1e-3;
 
 /* The periodic part's share of the signal's variance, and the noise against the signal. */
 static const double shares[] = {0.003, 0.1, 0.5, 0.9, 0.997};
@@ -48,7 +48,7 @@ static void find_peaks(void *context, slong series)
     const grid_job *job = context;
     slong n = job->m->criterion.n;
     const double *t = job->m->criterion.plans->centred, *y = job->data + series * n;
-    double middle = 0, mean = 0, moment = 0, spread = 0, highest[PEAKS] = {0};
+    double middle = 0, mean = 0, moment = 0, spread = 0, highest[PEAKS] = {};
     for (slong i = 0; i < n; i++)
     {
         middle += t[i] / (double) n;

@@ -21,7 +21,7 @@ const char *flat_figure_terminal(const char *path)
     for (size_t i = 0; extension && i < sizeof types / sizeof *types; i++)
         if (strcasecmp(extension, types[i][0]) == 0)
             return types[i][1];
-    return NULL;
+    return nullptr;
 }
 
 /* gnuplot expands backquotes and macros before it parses strings, so they go in as octal codes. */
@@ -59,7 +59,7 @@ static void write_data(FILE *stream, const void *context)
             fprintf(stream, "# index %ld", index++);
             write_quoted(stream, " ", curve->title, "\n");
             bool third = curve->style >= FLAT_BAND && curve->style != FLAT_LABEL;
-            for (double(*p)[3] = curve->points; p < curve->points + curve->count; p++)
+            for (double (*p)[3] = curve->points; p < curve->points + curve->count; p++)
                 if (isnan((*p)[1]))
                     fputs("NaN NaN NaN\n", stream);
                 else if (third)

@@ -11,7 +11,7 @@
 #include "files/file.h"
 #include "plot/figure.h"
 
-#define COMMAND_NOT_FOUND 127
+constexpr int COMMAND_NOT_FOUND = 127;
 
 /* Where the build put gnuplot, if the system has none. */
 #ifndef FLAT_TOOLS
@@ -35,11 +35,11 @@ static bool start_gnuplot(pid_t *child, const char *path, int output)
     char shell[] = "sh", flag[] = "-c", tools[] = FLAT_TOOLS;
     char line[] = "cd \"$1\" && PATH=$PATH:$3 LC_ALL=C.UTF-8 "
                   "exec gnuplot -d -e 'picture = \"/dev/stdout\"' \"$2\" </dev/null";
-    char *arguments[] = {shell, flag, line, shell, folder, script, tools, NULL};
+    char *arguments[] = {shell, flag, line, shell, folder, script, tools, nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     bool started = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) == 0 &&
-                   posix_spawn(child, "/bin/sh", &actions, NULL, arguments, environ) == 0;
+                   posix_spawn(child, "/bin/sh", &actions, nullptr, arguments, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
     flint_free(folder);
     flint_free(script);
@@ -75,7 +75,7 @@ flat_status flat_gnuplot_run(const char *path, flat_error *err)
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     pid_t child;
-    picture drawn = {0};
+    picture drawn = {};
     bool started = start_gnuplot(&child, path, ends[1]);
     close(ends[1]);
     bool received = started && receive(&drawn, ends[0]);

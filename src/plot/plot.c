@@ -71,7 +71,7 @@ static const view_row *find_view(const char *command, const char *name)
     for (size_t i = 0; i < VIEW_COUNT; i++)
         if (strcmp(views[i].command, command) == 0 && (!name || strcmp(views[i].name, name) == 0))
             return views + i;
-    return NULL;
+    return nullptr;
 }
 
 flat_status flat_plot_check(const char *path, const char *command, const char *view,
@@ -105,7 +105,7 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
         status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     const flat_field *of = flat_block_find(&report->settings, "of");
     const view_row *row = find_view(report->command, options->view);
-    flat_view *view = row ? row->draw : NULL;
+    flat_view *view = row ? row->draw : nullptr;
     if (status == FLAT_OK && row->needs && !flat_block_find(report->results, row->needs))
         status =
             FLAT_FAIL(err, FLAT_INPUT, "this view needs the %s, so drop --mean-only", row->needs);

@@ -4,9 +4,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-#define MOST_PATHS 12
-#define MOST_MAPS 6
-#define BINS 24
+constexpr int MOST_PATHS = 12;
+constexpr int MOST_MAPS = 6;
+constexpr int BINS = 24;
 
 static void add_line(flat_curve *curve, const flat_field *x, const flat_field *y, slong column)
 {
@@ -24,12 +24,11 @@ static flat_panel *data_panel(flat_figure *figure, const flat_plot_options *opti
 }
 
 flat_status flat_view_profile(flat_figure *figure, const flat_report *report,
-                              const flat_plot_options *options, flat_error *err)
+                              const flat_plot_options *, flat_error *err)
 {
     static const char *const names[][4] = {
         {"distances", "profile", "distance", "kernel"},
         {"frequencies", "density", "frequency", "spectral density"}};
-    (void) options;
     if (!flat_block_find(report->results, "profile"))
         return FLAT_FAIL(err, FLAT_INPUT, "this view needs the profile; add --profile");
     slong count = FLINT_MIN(report->count, 6);
@@ -40,7 +39,7 @@ flat_status flat_view_profile(flat_figure *figure, const flat_report *report,
         {
             const flat_block *result = report->results + flat_spread(i, count, report->count);
             add_line(flat_panel_curve(panel, FLAT_THICK_LINE, flat_colour(i, count),
-                                      count > 1 ? flat_result_title(result) : NULL),
+                                      count > 1 ? flat_result_title(result) : nullptr),
                      flat_block_find(result, names[k][0]), flat_block_find(result, names[k][1]), 0);
         }
     }
@@ -61,13 +60,13 @@ flat_status flat_view_paths(flat_figure *figure, const flat_report *report,
                          *mean = flat_block_find(result, "mean");
         slong count =
             FLINT_MIN(paths->columns, at->columns == 1 ? MOST_PATHS : MOST_MAPS / results);
-        flat_panel *panel = at->columns == 1 ? data_panel(figure, options) : NULL;
+        flat_panel *panel = at->columns == 1 ? data_panel(figure, options) : nullptr;
         if (panel && mean)
             flat_draw_band(panel, at, mean, flat_block_find(result, "variance"), 0, 0);
         for (slong path = 0; path < count; path++)
         {
             if (at->columns == 1)
-                add_line(flat_panel_curve(panel, FLAT_LINE, flat_colour(path, count), NULL), at,
+                add_line(flat_panel_curve(panel, FLAT_LINE, flat_colour(path, count), nullptr), at,
                          paths, path);
             else
                 panel = flat_draw_map(figure, report, options, at, paths, path);
@@ -96,9 +95,9 @@ static flat_panel *draw_part(flat_figure *figure, const flat_report *report,
     else
     {
         flint_free(band->title);
-        band->title = NULL;
+        band->title = nullptr;
     }
-    add_line(flat_panel_curve(panel, FLAT_LINE, FLAT_BLUE, NULL), at, mean, column);
+    add_line(flat_panel_curve(panel, FLAT_LINE, FLAT_BLUE, nullptr), at, mean, column);
     return panel;
 }
 
@@ -157,7 +156,7 @@ flat_status flat_view_fitted(flat_figure *figure, const flat_report *report,
 static void add_histogram(flat_curve *curve, const double *values, slong count, double low,
                           double high, double weight)
 {
-    double heights[BINS] = {0}, width = (high - low) / BINS;
+    double heights[BINS] = {}, width = (high - low) / BINS;
     for (slong i = 0; i < count; i++)
         if (isfinite(values[i]))
             heights[(int) fmin(fmax((values[i] - low) / width, 0), BINS - 1)] += weight;
@@ -169,7 +168,7 @@ static void add_histogram(flat_curve *curve, const double *values, slong count, 
 }
 
 flat_status flat_view_residuals(flat_figure *figure, const flat_report *report,
-                                const flat_plot_options *options, flat_error *err)
+                                const flat_plot_options *options, flat_error *)
 {
     bool test = flat_block_find(report->results, "test_mean");
     const flat_field *z =
@@ -177,24 +176,23 @@ flat_status flat_view_residuals(flat_figure *figure, const flat_report *report,
     const flat_field *white =
         flat_block_find(report->results, test ? "test_decorrelated" : "decorrelated");
     const flat_field *points = flat_block_find(&report->settings, test ? "test_points" : "points");
-    (void) err;
     flat_panel *panel = flat_figure_panel(figure, options->x_label ? options->x_label : "x",
                                           "standardised residual");
     panel->title = flat_format(test ? "on the test rows" : "by leave-one-out");
-    add_line(flat_panel_curve(panel, FLAT_DOTS, FLAT_BLUE, NULL), points, z, 0);
+    add_line(flat_panel_curve(panel, FLAT_DOTS, FLAT_BLUE, nullptr), points, z, 0);
     double range[2], *values = flat_alloc(white->rows, sizeof(double));
     flat_panel_range(range, panel, 0);
     for (int side = -1; side <= 1; side += 2)
     {
-        flat_curve *edge = flat_panel_curve(panel, FLAT_DASHES, FLAT_GREY, NULL);
+        flat_curve *edge = flat_panel_curve(panel, FLAT_DASHES, FLAT_GREY, nullptr);
         for (int end = 0; end < 2; end++)
             flat_curve_add(edge, range[end], 1.96 * side, 0);
     }
     for (slong i = 0; i < white->rows; i++)
         values[i] = flat_field_approx_value(white, i);
     panel = flat_figure_panel(figure, "decorrelated residual", "density");
-    add_histogram(flat_panel_curve(panel, FLAT_LINE, FLAT_BLUE, NULL), values, white->rows, -4, 4,
-                  BINS / 8.0 / (double) white->rows);
+    add_histogram(flat_panel_curve(panel, FLAT_LINE, FLAT_BLUE, nullptr), values, white->rows, -4,
+                  4, BINS / 8.0 / (double) white->rows);
     flat_curve *normal = flat_panel_curve(panel, FLAT_DASHES, FLAT_INK, flat_format("normal"));
     for (int step = -40; step <= 40; step++)
         flat_curve_add(normal, step / 10.0, exp(-step * step / 200.0) / sqrt(2 * M_PI), 0);
@@ -203,18 +201,17 @@ flat_status flat_view_residuals(flat_figure *figure, const flat_report *report,
 }
 
 flat_status flat_view_periodicity(flat_figure *figure, const flat_report *report,
-                                  const flat_plot_options *options, flat_error *err)
+                                  const flat_plot_options *options, flat_error *)
 {
     const flat_block *result = report->results;
-    (void) err;
     if (flat_block_find(result, "series"))
     {
         double *ratios = flat_alloc(report->count, sizeof(double));
         for (slong i = 0; i < report->count; i++)
             ratios[i] = flat_field_approx_value(flat_block_find(result + i, "ratio"), 0);
         flat_panel *panel = flat_figure_panel(figure, "periodicity ratio", "series");
-        add_histogram(flat_panel_curve(panel, FLAT_LINE, FLAT_BLUE, NULL), ratios, report->count, 0,
-                      1.2, 1);
+        add_histogram(flat_panel_curve(panel, FLAT_LINE, FLAT_BLUE, nullptr), ratios, report->count,
+                      0, 1.2, 1);
         flint_free(ratios);
         return FLAT_OK;
     }

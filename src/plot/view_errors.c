@@ -7,20 +7,18 @@
 #include "plot/views.h"
 
 /* Errors are drawn up to this power of ten; doubles go far beyond it. */
-#define TOP_DECADE 2
+constexpr int TOP_DECADE = 2;
 
 static const char *text_of(const flat_block *block, const char *name, slong cell)
 {
     return flat_block_find(block, name)->text[cell];
 }
 
-flat_status flat_view_dof(flat_figure *figure, const flat_report *report,
-                          const flat_plot_options *options, flat_error *err)
+flat_status flat_view_dof(flat_figure *figure, const flat_report *report, const flat_plot_options *,
+                          flat_error *)
 {
-    (void) options;
-    (void) err;
     flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "degrees of freedom");
-    flat_curve *curve = flat_panel_curve(panel, FLAT_MARKED_LINE, FLAT_BLUE, NULL);
+    flat_curve *curve = flat_panel_curve(panel, FLAT_MARKED_LINE, FLAT_BLUE, nullptr);
     double level = NAN;
     panel->x_log = true;
     for (const flat_block *result = report->results; result < report->results + report->count;
@@ -43,7 +41,7 @@ static flat_curve *add_errors(flat_panel *panel, const flat_block *results, slon
                               const char *name, flat_style style, int colour, const char *title)
 {
     flat_curve *curve =
-        flat_panel_curve(panel, style, colour, title ? flat_format("%s", title) : NULL);
+        flat_panel_curve(panel, style, colour, title ? flat_format("%s", title) : nullptr);
     for (slong i = 0; i < count; i++)
         flat_curve_add(curve, flat_result_log_eps(results + i),
                        flat_field_approx_log10(flat_block_find(results + i, name), 0), 0);
@@ -56,7 +54,7 @@ static void add_prediction(flat_panel *panel, const flat_block *results, slong c
 {
     double offset = NAN;
     flat_curve *curve = flat_panel_curve(panel, FLAT_DASHES, FLAT_INK,
-                                         titled ? flat_format("predicted order") : NULL);
+                                         titled ? flat_format("predicted order") : nullptr);
     for (slong i = count - 1; i >= 0; i--)
     {
         double x = flat_result_log_eps(results + i), shape = power > 0 ? power * x : -log10(-x);
@@ -73,12 +71,12 @@ static void draw_errors(flat_panel *panel, const flat_block *results, slong coun
     static const char *const names[][2] = {
         {"mean_error", "mean"}, {"variance_error", "variance"}, {"smoother_error", "smoother"}};
     panel->x_log = panel->y_log = true;
-    panel->key = NULL;
+    panel->key = nullptr;
     panel->y_range[1] = TOP_DECADE;
     for (int k = 0; k < 3; k++)
     {
         flat_curve *curve = add_errors(panel, results, count, names[k][0], FLAT_MARKED_LINE,
-                                       flat_colour(k, 3), titled ? names[k][1] : NULL);
+                                       flat_colour(k, 3), titled ? names[k][1] : nullptr);
         for (slong i = 0; i < count; i++)
         {
             panel->y_range[0] = fmin(panel->y_range[0], curve->points[i][1]);
@@ -87,20 +85,18 @@ static void draw_errors(flat_panel *panel, const flat_block *results, slong coun
     }
     add_prediction(panel, results, count, power, titled);
     add_errors(panel, results, count, "double_distance", FLAT_CROSSED_LINE, FLAT_RED,
-               titled ? "mean in doubles" : NULL);
+               titled ? "mean in doubles" : nullptr);
     flat_curve *stopped = flat_panel_curve(panel, FLAT_CROSSES, FLAT_GREY,
-                                           titled ? flat_format("no result in doubles") : NULL);
+                                           titled ? flat_format("no result in doubles") : nullptr);
     for (slong i = 0; i < count; i++)
         if (flat_block_find(results + i, "double_distance")->states[0] == FLAT_ABSENT)
             flat_curve_add(stopped, flat_result_log_eps(results + i), panel->y_range[1], 0);
 }
 
 flat_status flat_view_errors(flat_figure *figure, const flat_report *report,
-                             const flat_plot_options *options, flat_error *err)
+                             const flat_plot_options *, flat_error *)
 {
     const flat_block *summary = &report->summary, *first = report->results;
-    (void) options;
-    (void) err;
     slong count = FLINT_MIN(flat_block_find(summary, "p_values")->rows, FLAT_MOST_PANELS);
     for (slong k = 0; k < count; k++)
     {
@@ -138,7 +134,7 @@ static const flat_block *draw_digits(flat_panel *panel, const flat_block *first,
                                          flat_format("%s", text_of(first, "quantity", 0)));
     flat_curve *stable =
         flat_panel_curve(panel, FLAT_DASHES, colour,
-                         titled && panel->count == 1 ? flat_format("a stable code") : NULL);
+                         titled && panel->count == 1 ? flat_format("a stable code") : nullptr);
     const flat_block *row = first;
     for (; row < end && same_text(row, first, "file") && same_text(row, first, "quantity"); row++)
         for (int k = 0; k < 2 && isfinite(flat_result_log_eps(row)); k++)
@@ -151,18 +147,16 @@ static const flat_block *draw_digits(flat_panel *panel, const flat_block *first,
 }
 
 flat_status flat_view_digits(flat_figure *figure, const flat_report *report,
-                             const flat_plot_options *options, flat_error *err)
+                             const flat_plot_options *, flat_error *)
 {
     const flat_block *end = report->results + report->count;
     slong files = 1, file = 0;
-    (void) options;
-    (void) err;
     for (const flat_block *row = report->results + 1; row < end; row++)
         files += !same_text(row, row - 1, "file");
     for (const flat_block *row = report->results; row < end; file++)
     {
         const flat_block *first = row;
-        flat_panel *panel = NULL;
+        flat_panel *panel = nullptr;
         if (figure->count < FLAT_MOST_PANELS &&
             file == flat_spread(figure->count, FLAT_MOST_PANELS, files))
         {

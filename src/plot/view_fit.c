@@ -5,9 +5,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-#define MOST_CURVES 6
-#define MOST_MAPS 3
-#define BAND_DEVIATIONS 1.959964
+constexpr int MOST_CURVES = 6;
+constexpr int MOST_MAPS = 3;
+constexpr double BAND_DEVIATIONS = 1.959964;
 
 double flat_cell_value(const flat_field *field, slong row, slong column)
 {
@@ -26,7 +26,7 @@ static flat_curve *result_curve(flat_panel *panel, const flat_report *report, sl
     bool stands_out = is_limit(result) && count > 1;
     return flat_panel_curve(panel, stands_out && style == FLAT_LINE ? FLAT_THICK_DASHES : style,
                             stands_out ? FLAT_INK : flat_colour(count - 1 - k, count),
-                            titled ? flat_result_title(result) : NULL);
+                            titled ? flat_result_title(result) : nullptr);
 }
 
 /* A band far wider than the data would hide them, so the range follows data and means. */
@@ -108,7 +108,7 @@ static void draw_response(flat_panel *panel, const flat_report *report, slong co
     }
     if (!cloud)
         flat_draw_data(panel, report, column, FLAT_RED);
-    panel->key = NULL;
+    panel->key = nullptr;
     bound_range(panel);
 }
 
@@ -150,12 +150,13 @@ flat_panel *flat_draw_map(flat_figure *figure, const flat_report *report,
         panel->z_range[1] = isfinite(value) ? fmax(panel->z_range[1], value) : panel->z_range[1];
     }
     flat_curve *map = flat_panel_curve(
-        panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0, NULL);
+        panel, at != points && finite && is_regular_grid(at) ? FLAT_IMAGE : FLAT_SHADED, 0,
+        nullptr);
     for (slong i = 0; i < at->rows; i++)
         flat_curve_add(map, flat_cell_value(at, i, 0), flat_cell_value(at, i, 1),
                        flat_cell_value(field, i, column));
-    flat_curve *sites = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, NULL);
-    flat_curve *others = flat_panel_curve(panel, FLAT_CROSSES, FLAT_RED, NULL);
+    flat_curve *sites = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, nullptr);
+    flat_curve *others = flat_panel_curve(panel, FLAT_CROSSES, FLAT_RED, nullptr);
     for (slong i = 0; flat_block_find(&report->settings, "y") && i < points->rows; i++)
         flat_curve_add(observes_value(report, i) ? sites : others, flat_cell_value(points, i, 0),
                        flat_cell_value(points, i, 1), 0);
@@ -247,9 +248,8 @@ flat_status flat_view_variance(flat_figure *figure, const flat_report *report,
 }
 
 flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
-                             const flat_plot_options *options, flat_error *err)
+                             const flat_plot_options *, flat_error *err)
 {
-    (void) options;
     if (!flat_block_find(report->results, "filter"))
         return FLAT_FAIL(err, FLAT_INPUT, "this view needs the filter factors; add --filter");
     slong most = 0;
@@ -261,15 +261,14 @@ flat_status flat_view_filter(flat_figure *figure, const flat_report *report,
             most++;
     }
     flat_draw_curves(flat_figure_panel(figure, "index of the eigenvalue", "filter factor"), report,
-                     NULL, "filter", most + 3);
+                     nullptr, "filter", most + 3);
     return FLAT_OK;
 }
 
 flat_status flat_view_inclusion(flat_figure *figure, const flat_report *report,
-                                const flat_plot_options *options, flat_error *err)
+                                const flat_plot_options *options, flat_error *)
 {
     const flat_field *points = flat_block_find(&report->settings, "points");
-    (void) err;
     if (points->columns == 2)
     {
         flat_draw_maps(figure, report, options, "points", "inclusion");
@@ -278,6 +277,7 @@ flat_status flat_view_inclusion(flat_figure *figure, const flat_report *report,
     const char *x_label = points->columns > 1 ? "row" : options->x_label ? options->x_label : "x";
     flat_panel *panel = flat_figure_panel(figure, x_label, "inclusion probability");
     panel->key = "top center";
-    flat_draw_curves(panel, report, points->columns > 1 ? NULL : points, "inclusion", points->rows);
+    flat_draw_curves(panel, report, points->columns > 1 ? nullptr : points, "inclusion",
+                     points->rows);
     return FLAT_OK;
 }

@@ -6,9 +6,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-#define MOST_LABELS 14
-#define MOST_VECTORS 6
-#define MOST_VECTOR_CURVES 4
+constexpr int MOST_LABELS = 14;
+constexpr int MOST_VECTORS = 6;
+constexpr int MOST_VECTOR_CURVES = 4;
 
 static double log_of(const flat_block *block, const char *name, slong cell)
 {
@@ -21,17 +21,15 @@ static double value_of(const flat_block *block, const char *name, slong cell)
 }
 
 flat_status flat_view_matrix(flat_figure *figure, const flat_report *report,
-                             const flat_plot_options *options, flat_error *err)
+                             const flat_plot_options *, flat_error *)
 {
-    (void) options;
-    (void) err;
     for (slong k = 0; k < FLINT_MIN(report->count, 3); k++)
     {
         const flat_block *result = report->results + flat_spread(k, 3, report->count);
         const flat_field *matrix = flat_block_find(result, "matrix");
         flat_panel *panel = flat_figure_panel(figure, "column", "row");
         flat_curve *image =
-            flat_panel_curve(panel, matrix->rows > 1 ? FLAT_IMAGE : FLAT_SHADED, 0, NULL);
+            flat_panel_curve(panel, matrix->rows > 1 ? FLAT_IMAGE : FLAT_SHADED, 0, nullptr);
         panel->title = flat_result_title(result);
         panel->y_reversed = true;
         for (slong i = 0; i < matrix->rows; i++)
@@ -87,7 +85,7 @@ static void add_curves(flat_panel *panel, const chart *c, const char *name, flat
                      : c->sweep            ? flat_colour(c->order[k], c->orders)
                                            : FLAT_BLUE;
         flat_curve *curve = flat_panel_curve(panel, style, colour,
-                                             k == 0 && title ? flat_format("%s", title) : NULL);
+                                             k == 0 && title ? flat_format("%s", title) : nullptr);
         for (slong point = 0; point < c->length; point++)
         {
             const flat_block *result = chart_result(c, point);
@@ -114,7 +112,7 @@ static void add_predictions(flat_panel *panel, const chart *c)
     {
         flat_curve *curve = flat_panel_curve(
             panel, FLAT_DASHES, c->sweep ? flat_colour(c->order[k], c->orders) : FLAT_INK,
-            k == 0 ? flat_format("predicted") : NULL);
+            k == 0 ? flat_format("predicted") : nullptr);
         for (slong point = 0; point < c->length; point++)
             flat_curve_add(
                 curve, chart_x(c, point),
@@ -141,7 +139,7 @@ static void add_double_floor(flat_panel *panel, const chart *c)
     for (slong r = 0; r < c->report->count; r++)
         for (slong i = 0; i < c->n; i++)
             least = fmin(least, log_of(c->report->results + r, "eigenvalues", i));
-    flat_curve *band = flat_panel_curve(panel, FLAT_BAND, FLAT_GREY, NULL);
+    flat_curve *band = flat_panel_curve(panel, FLAT_BAND, FLAT_GREY, nullptr);
     for (slong point = 0; point < c->length; point++)
     {
         const flat_block *result = chart_result(c, point);
@@ -168,13 +166,11 @@ static void mark_negatives(flat_panel *panel, const chart *c)
 }
 
 flat_status flat_view_values(flat_figure *figure, const flat_report *report,
-                             const flat_plot_options *options, flat_error *err)
+                             const flat_plot_options *, flat_error *)
 {
-    (void) options;
-    (void) err;
     slong n = flat_block_find(report->results, "eigenvalues")->rows;
     bool sweep = report->count > 1, has_limit = flat_block_find(&report->limit, "coefficients");
-    chart c = {report, sweep, n, sweep ? n : 1, sweep ? report->count : n, NULL, 0};
+    chart c = {report, sweep, n, sweep ? n : 1, sweep ? report->count : n, nullptr, 0};
     bool negative = arb_is_negative(flat_block_find(report->results, "eigenvalues")->balls + n - 1);
     group_by_exponent(&c);
     flat_panel *panel = flat_figure_panel(figure, sweep ? FLAT_EPS_SIGN : "index",
@@ -200,7 +196,7 @@ flat_status flat_view_values(flat_figure *figure, const flat_report *report,
         digits->title = flat_format("what LAPACK gets right of each");
         digits->x_log = sweep;
         digits->y_range[1] = 16;
-        add_curves(digits, &c, "double_digits", FLAT_MARKED_LINE, NULL);
+        add_curves(digits, &c, "double_digits", FLAT_MARKED_LINE, nullptr);
     }
     flint_free(c.order);
     return FLAT_OK;
@@ -236,20 +232,20 @@ flat_status flat_view_vectors(flat_figure *figure, const flat_report *report,
     slong count = flat_block_find(report->results, "eigenvectors")->rows;
     for (slong i = 0; i < FLINT_MIN(count, MOST_VECTORS); i++)
     {
-        flat_panel *panel = flat_figure_panel(figure, x_label, NULL);
+        flat_panel *panel = flat_figure_panel(figure, x_label, nullptr);
         panel->title = flat_format("eigenvector %ld", i + 1);
         panel->key = "bottom center";
         if (i == 0)
             panel->y_range[1] = 1.8 / sqrt((double) points->rows);
         if (has_limit)
-            add_vector(
-                flat_panel_curve(panel, FLAT_THICK_LINE, FLAT_INK, i ? NULL : flat_format("limit")),
-                report, reference, reference, i);
+            add_vector(flat_panel_curve(panel, FLAT_THICK_LINE, FLAT_INK,
+                                        i ? nullptr : flat_format("limit")),
+                       report, reference, reference, i);
         for (slong k = 0; k < curves; k++)
         {
             const flat_block *result = report->results + flat_spread(k, curves, report->count);
             add_vector(flat_panel_curve(panel, FLAT_LINE, flat_colour(curves - k, curves + 1),
-                                        i ? NULL : flat_result_title(result)),
+                                        i ? nullptr : flat_result_title(result)),
                        report, result, reference, i);
         }
     }

@@ -4,9 +4,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-#define MOST_CARDINAL_PANELS 3
-#define MOST_WEIGHTS 40
-#define MOST_NAMED_WEIGHTS 6
+constexpr int MOST_CARDINAL_PANELS = 3;
+constexpr int MOST_WEIGHTS = 40;
+constexpr int MOST_NAMED_WEIGHTS = 6;
 
 static const char *x_label(const flat_plot_options *options)
 {
@@ -28,7 +28,7 @@ static flat_status find_targets(const flat_field **res, const flat_report *repor
 static void draw_nodes(flat_panel *panel, const flat_report *report, double height)
 {
     const flat_field *nodes = flat_block_find(&report->settings, "points");
-    flat_curve *dots = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, NULL);
+    flat_curve *dots = flat_panel_curve(panel, FLAT_DOTS, FLAT_RED, nullptr);
     for (slong i = 0; i < nodes->rows; i++)
         flat_curve_add(dots, flat_cell_value(nodes, i, 0),
                        nodes->columns == 2 ? flat_cell_value(nodes, i, 1) : height, 0);
@@ -54,7 +54,7 @@ static flat_status draw_function(flat_figure *figure, const flat_report *report,
     {
         flat_panel *panel = flat_figure_panel(figure, x_label(options), label);
         flat_draw_curves(panel, report, at, name, at->rows);
-        panel->key = NULL;
+        panel->key = nullptr;
     }
     return status;
 }
@@ -76,7 +76,7 @@ static void draw_cardinals(flat_panel *panel, const flat_field *at, const flat_f
     slong count = FLINT_MIN(weights->columns, MOST_WEIGHTS);
     for (slong k = 0; k < count; k++)
     {
-        flat_curve *curve = flat_panel_curve(panel, FLAT_LINE, flat_colour(k, count), NULL);
+        flat_curve *curve = flat_panel_curve(panel, FLAT_LINE, flat_colour(k, count), nullptr);
         for (slong i = 0; i < at->rows; i++)
             flat_curve_add(curve, flat_cell_value(at, i, 0),
                            flat_cell_value(weights, i, flat_spread(k, count, weights->columns)), 0);
@@ -145,7 +145,7 @@ static bool weights_coincide(const flat_report *report, slong a, slong b)
 static void draw_weights(flat_panel *panel, const flat_report *report, slong nodes)
 {
     slong count = FLINT_MIN(nodes, MOST_WEIGHTS), firsts[MOST_WEIGHTS], curves = 0;
-    char *titles[MOST_WEIGHTS] = {0};
+    char *titles[MOST_WEIGHTS] = {};
     for (slong k = 0; k < count; k++)
     {
         slong node = flat_spread(k, count, nodes), c = 0;
@@ -162,7 +162,7 @@ static void draw_weights(flat_panel *panel, const flat_report *report, slong nod
     for (slong c = 0; c < curves; c++)
     {
         bool named = curves <= MOST_NAMED_WEIGHTS && nodes <= 2 * MOST_NAMED_WEIGHTS;
-        char *title = named ? flat_format("%s", titles[c]) : c ? NULL : flat_format("proved");
+        char *title = named ? flat_format("%s", titles[c]) : c ? nullptr : flat_format("proved");
         trace_weight(flat_panel_curve(panel,
                                       report->count < 12 ? FLAT_MARKED_LINE : FLAT_THICK_LINE,
                                       named ? flat_colour(c, curves) : FLAT_BLUE, title),
@@ -186,7 +186,7 @@ static void draw_limits(flat_panel *panel, const flat_field *weights)
     for (slong k = 0, count = FLINT_MIN(weights->columns, MOST_WEIGHTS); k < count; k++)
     {
         flat_curve *line =
-            flat_panel_curve(panel, FLAT_DASHES, FLAT_INK, k ? NULL : flat_format("limit"));
+            flat_panel_curve(panel, FLAT_DASHES, FLAT_INK, k ? nullptr : flat_format("limit"));
         for (int end = 0; end < 2; end++)
             flat_curve_add(line, range[end],
                            flat_cell_value(weights, 0, flat_spread(k, count, weights->columns)), 0);
@@ -194,19 +194,18 @@ static void draw_limits(flat_panel *panel, const flat_field *weights)
 }
 
 flat_status flat_view_weights(flat_figure *figure, const flat_report *report,
-                              const flat_plot_options *options, flat_error *err)
+                              const flat_plot_options *, flat_error *err)
 {
-    (void) options;
     const flat_block *positive = report->results, *end = positive + report->count;
     while (positive < end && !isfinite(flat_result_log_eps(positive)))
         positive++;
-    const flat_field *weights = positive < end ? flat_block_find(positive, "weights") : NULL;
+    const flat_field *weights = positive < end ? flat_block_find(positive, "weights") : nullptr;
     if (!weights)
         return FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "weight");
     draw_weights(panel, report, weights->columns);
     panel->x_log = true;
-    panel->key = NULL;
+    panel->key = nullptr;
     for (const flat_block *r = report->results; r < report->results + report->count; r++)
         if (!isfinite(flat_result_log_eps(r)))
             draw_limits(panel, flat_block_find(r, "weights"));

@@ -5,7 +5,7 @@
 #include "plot/views.h"
 
 /* Doubles are followed this many decades above all that is proved. */
-#define HEADROOM 2
+constexpr int HEADROOM = 2;
 
 /* Of a field's power, over the positive eps in their order. */
 static flat_curve *add_curve(flat_panel *panel, const flat_report *report, const char *name,
@@ -23,7 +23,7 @@ static flat_curve *add_curve(flat_panel *panel, const flat_report *report, const
 
 static void mark_least(flat_panel *panel, const flat_curve *errors)
 {
-    const double *least = NULL;
+    const double *least = nullptr;
     for (slong i = 0; i < errors->count; i++)
         if (errors->points[i][1] < (least ? least[1] : INFINITY))
             least = errors->points[i];
@@ -43,7 +43,7 @@ static void add_limit(flat_panel *panel, const flat_report *report, slong column
             level = flat_field_approx_log10(flat_block_find(r, "max_error"), column);
     flat_curve *limit = isfinite(level)
                             ? flat_panel_curve(panel, FLAT_DASHES, FLAT_INK, flat_format("limit"))
-                            : NULL;
+                            : nullptr;
     for (slong i = 0; limit && i < errors->count; i++)
         flat_curve_add(limit, errors->points[i][0], level, 0);
 }
@@ -57,7 +57,7 @@ static void add_doubles(flat_panel *panel, const flat_report *report, slong colu
     flat_panel_range(all, panel, 1);
     panel->y_range[0] = all[0];
     panel->y_range[1] = fmin(all[1] + 0.5, range[1] + HEADROOM);
-    flat_curve *stopped = NULL;
+    flat_curve *stopped = nullptr;
     for (const flat_block *r = report->results; r < report->results + report->count; r++)
         if (isfinite(flat_result_log_eps(r)) &&
             flat_block_find(r, "double_max_error")->states[column] == FLAT_ABSENT)
@@ -70,17 +70,16 @@ static void add_doubles(flat_panel *panel, const flat_report *report, slong colu
 }
 
 flat_status flat_view_truth(flat_figure *figure, const flat_report *report,
-                            const flat_plot_options *options, flat_error *err)
+                            const flat_plot_options *, flat_error *err)
 {
     const flat_field *first = flat_block_find(report->results, "max_error");
-    (void) options;
     if (!first)
         return FLAT_FAIL(err, FLAT_INPUT, "this picture needs --truth");
     for (slong c = 0; c < FLINT_MIN(first->rows, FLAT_MOST_PANELS); c++)
     {
         flat_panel *panel = flat_figure_panel(figure, FLAT_EPS_SIGN, "error");
         panel->x_log = panel->y_log = true;
-        panel->key = NULL;
+        panel->key = nullptr;
         flat_curve *errors =
             add_curve(panel, report, "max_error", c, 1, FLAT_THICK_LINE, FLAT_BLUE, "largest");
         double range[2];

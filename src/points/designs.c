@@ -14,7 +14,7 @@
 
 /* Points are exact, so irrational and random ones are rounded to decimals that can be written down.
  */
-#define CHEBYSHEV_DECIMALS 20
+constexpr int CHEBYSHEV_DECIMALS = 20;
 #define RANDOM_DENOMINATOR UINT64_C(1000000000000000)
 
 typedef struct
@@ -43,7 +43,7 @@ static void fill_chebyshev(flat_points *points, const arguments *given)
         arb_cos_pi_fmpq(cosine, x, 512);
         arb_get_mid_arb(cosine, cosine);
         char *text = flat_decimal_places(cosine, CHEBYSHEV_DECIMALS);
-        flat_number_parse(x, text, NULL);
+        flat_number_parse(x, text, nullptr);
         flint_free(text);
         fmpq_add_si(x, x, 1);
         fmpq_div_2exp(x, x, 1);
@@ -112,7 +112,7 @@ static bool take_argument(arguments *given, const design *chosen, const char *na
         return take_count(&given->seed, x, 0);
     fmpq *end = strcmp(name, "from") == 0 ? given->from
                 : strcmp(name, "to") == 0 ? given->to
-                                          : NULL;
+                                          : nullptr;
     if (end)
         fmpq_set(end, x);
     return end;
@@ -136,7 +136,7 @@ static flat_status parse_arguments(arguments *given, const design *chosen, const
         if (!more && !closed)
             status = FLAT_FAIL(err, FLAT_INPUT, "a design ends with its closing bracket; write %s",
                                chosen->usage);
-        else if (flat_number_parse(x, value, NULL) != FLAT_OK ||
+        else if (flat_number_parse(x, value, nullptr) != FLAT_OK ||
                  !take_argument(given, chosen, name, x))
             status = FLAT_FAIL(err, FLAT_INPUT, "bad argument \"%.*s\"; write %s",
                                (int) FLINT_MIN(length, 60), text, chosen->usage);
@@ -182,7 +182,7 @@ flat_status flat_points_design(flat_points *points, const char *text, flat_error
     FLAT_ENTER(err, points, text);
     size_t length = strcspn(text, "(");
     char *name = flat_trimmed(text, length);
-    const design *chosen = NULL;
+    const design *chosen = nullptr;
     for (size_t i = 0; i < sizeof designs / sizeof *designs; i++)
         if (text[length] && strcmp(name, designs[i].name) == 0)
             chosen = designs + i;

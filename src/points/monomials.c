@@ -5,7 +5,7 @@
 #include "core/support.h"
 
 /* In one table: its monomials times the dimension. */
-#define MOST_EXPONENTS 4e6
+constexpr double MOST_EXPONENTS = 4e6;
 
 double flat_monomial_count(slong dim, slong degree)
 {
@@ -38,7 +38,7 @@ slong flat_monomial_index(const flat_monomials *m, const int *exponents)
 bool flat_monomials_init(flat_monomials *m, slong dim, slong degree)
 {
     double count = flat_monomial_count(dim, degree);
-    *m = (flat_monomials){0};
+    *m = (flat_monomials){};
     if (count * (double) dim > MOST_EXPONENTS)
         return false;
     *m = (flat_monomials){dim, degree, (slong) count, flat_alloc((slong) count * dim, sizeof(int)),
@@ -66,7 +66,7 @@ void flat_monomials_clear(flat_monomials *m)
 {
     flint_free(m->exponents);
     flint_free(m->below);
-    *m = (flat_monomials){0};
+    *m = (flat_monomials){};
 }
 
 void flat_monomial_value(fmpq_t res, const int *exponents, const fmpq *x, slong dim)

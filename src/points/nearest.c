@@ -8,8 +8,8 @@
 #include "core/support.h"
 #include "points/points.h"
 
-#define LEAF_POINTS 6
-#define MOST_SCALE_BITS 512
+constexpr int LEAF_POINTS = 6;
+constexpr int MOST_SCALE_BITS = 512;
 
 typedef struct
 {

@@ -44,7 +44,7 @@ static void sort(item *items, item *spare, slong count)
     if (!differing)
         return;
     int shift = FLINT_MAX(56 - __builtin_clzll(differing), 0);
-    slong next[257] = {0};
+    slong next[257] = {};
     for (slong i = 0; i < count; i++)
         next[(items[i].bits >> shift & 255) + 1]++;
     for (int k = 1; k < 256; k++)

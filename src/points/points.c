@@ -14,7 +14,7 @@ void flat_points_init(flat_points *points, slong count, slong dim)
 void flat_points_clear(flat_points *points)
 {
     flat_rationals_free(points->x, points->count * points->dim);
-    *points = (flat_points){0};
+    *points = (flat_points){};
 }
 
 flat_status flat_points_from_doubles(flat_points *points, const double *x, slong count, slong dim,
@@ -96,7 +96,7 @@ void flat_points_fill_box(flat_points *res, const char *design, const flat_point
 {
     fmpq_t side;
     fmpq_init(side);
-    flat_points_design(res, design, NULL);
+    flat_points_design(res, design, nullptr);
     for (slong k = 0; k < points->dim; k++)
     {
         const fmpq *least, *most;

@@ -35,7 +35,7 @@ static int compare_entries(const void *left, const void *right)
 
 void flat_sites_init(flat_sites *sites, const flat_points *rows)
 {
-    flat_sites_init_labelled(sites, rows, NULL);
+    flat_sites_init_labelled(sites, rows, nullptr);
 }
 
 /* Within a factor 1 +- 2^-50 of x, after x is clamped to +-1e300; or within 1e-300 of it. */

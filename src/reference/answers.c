@@ -25,7 +25,7 @@ static const flat_quantity *find_quantity(const char *name)
         if (!*rest || (*rest == '_' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")]))
             return q;
     }
-    return NULL;
+    return nullptr;
 }
 
 static size_t expected(const reader *r, size_t result, const flat_quantity *q)
@@ -42,7 +42,7 @@ static flat_status find_result(size_t *res, const reader *r, const json_t *eps)
 {
     fmpq *given = flat_rationals_new(3), *gap = given + 1, *least = given + 2;
     bool read = json_is_string(eps) &&
-                flat_parse_cell(given, json_string_value(eps), true, NULL) == FLAT_OK;
+                flat_parse_cell(given, json_string_value(eps), true, nullptr) == FLAT_OK;
     bool found = false;
     fmpq_div_2exp(least, given, 17);
     for (slong i = 0; read && i < r->f->problem.eps.count; i++)
@@ -124,7 +124,7 @@ static flat_status store(const reader *r, size_t result, const flat_quantity *q,
 /* One quantity's numbers for all results in turn, perhaps without those of the limit. */
 static flat_status store_in_turn(const reader *r, const flat_quantity *q, json_t *cells)
 {
-    size_t totals[2] = {0}, next = 0, results = json_array_size(r->f->results);
+    size_t totals[2] = {}, next = 0, results = json_array_size(r->f->results);
     for (size_t i = 0; i < results; i++)
         totals[fmpq_is_zero(r->f->problem.eps.values + i)] += expected(r, i, q);
     bool with_limit =
@@ -143,7 +143,7 @@ static flat_status store_in_turn(const reader *r, const flat_quantity *q, json_t
         size_t wanted = count == totals[0] && fmpq_is_zero(r->f->problem.eps.values + i)
                             ? 0
                             : expected(r, i, q);
-        json_t *own = wanted ? json_array() : NULL;
+        json_t *own = wanted ? json_array() : nullptr;
         for (size_t k = 0; k < wanted; k++)
             json_array_append(own, json_array_get(cells, next++));
         status = own ? store(r, i, q, own, false) : FLAT_OK;
@@ -217,7 +217,7 @@ static json_t *gather_rows(const flat_table *table, const flat_quantity *only, c
         {
             const flat_quantity *q = find_quantity(table->names[k]);
             const char *text = flat_line_text(line, k + table->skipped);
-            q = k == eps_column ? NULL : q ? q : only;
+            q = k == eps_column ? nullptr : q ? q : only;
             if (!q && k != eps_column && row == 0 && table->header_count)
                 flat_report_note(
                     r->notes,
@@ -236,14 +236,14 @@ static flat_status store_table(const reader *r, const flat_table *table, const f
 {
     bool named = false;
     for (slong k = 0; k < table->columns; k++)
-        named |= find_quantity(table->names[k]) != NULL;
+        named |= find_quantity(table->names[k]) != nullptr;
     if (!named && !only)
         return FLAT_FAIL(
             r->err, FLAT_INPUT,
             "%s does not say what its numbers are; head the columns with names such as eps,mean, "
             "or give --quantity",
             r->path);
-    json_t *groups = gather_rows(table, named ? NULL : only, r),
+    json_t *groups = gather_rows(table, named ? nullptr : only, r),
            *plain = json_object_get(groups, "");
     flat_status status = FLAT_OK;
     bool in_turn = plain && !json_object_get(plain, "eps") && json_array_size(r->f->results) > 1;
@@ -260,10 +260,10 @@ static flat_status store_table(const reader *r, const flat_table *table, const f
 /* The first of a reference with one group of quantities: its eigenvalues, say, or its mean. */
 static const flat_quantity *sole_quantity(const reader *r)
 {
-    const flat_quantity *first = NULL;
+    const flat_quantity *first = nullptr;
     for (const flat_quantity *q = flat_quantities; q->name; q++)
         if (expected(r, 0, q) > 0 && first && first->group != q->group)
-            return NULL;
+            return nullptr;
         else if (expected(r, 0, q) > 0 && !first)
             first = q;
     return first;
@@ -283,8 +283,8 @@ flat_status flat_answers_parse(json_t **res, char *text, const char *path,
                          "coefficients, mean, variance or log_likelihood",
                          quantity);
     char first = text[strspn(text, " \t\r\n")];
-    json_t *root = NULL;
-    flat_table *table = NULL;
+    json_t *root = nullptr;
+    flat_table *table = nullptr;
     bool json = first == '{' || first == '[';
     flat_status status =
         json ? flat_json_parse(&root, text, path, err) : flat_table_parse(&table, text, path, err);

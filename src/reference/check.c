@@ -30,9 +30,9 @@ static bool is_folder(const char *path)
 static flat_status check_file(const check_job *job, const char *reference, const char *answers,
                               flat_error *err)
 {
-    char *texts[2] = {NULL, NULL};
+    char *texts[2] = {nullptr, nullptr};
     flat_reference_file f;
-    flat_status status = flat_file_read(texts, reference, NULL, err);
+    flat_status status = flat_file_read(texts, reference, nullptr, err);
     if (status == FLAT_OK)
     {
         status = flat_reference_parse(&f, texts[0], flat_file_name(reference), err);

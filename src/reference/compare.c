@@ -13,7 +13,7 @@
 #define ROUNDOFF (DBL_EPSILON / 2)
 
 /* How many times the condition number's estimate a code may err by, and still count as stable. */
-#define STABLE_MARGIN 1e3
+constexpr double STABLE_MARGIN = 1e3;
 
 /* Sets size to what the error of answer i is measured against. */
 static void error_scale(arb_t size, arb_srcptr truths, slong i, const arb_t largest)
@@ -93,9 +93,9 @@ static bool read_answer(arb_t res, const json_t *value, slong prec)
     const char *word = text + (*text == '-' || *text == '+');
     fmpq_t exact;
     fmpq_init(exact);
-    bool number = flat_parse_cell(exact, text, true, NULL) == FLAT_OK;
+    bool number = flat_parse_cell(exact, text, true, nullptr) == FLAT_OK;
     if (number && is_printed_double(text) && flat_rational_approx_log2(exact) > -1075)
-        flat_number_round_to_double(exact, exact, NULL);
+        flat_number_round_to_double(exact, exact, nullptr);
     arb_set_fmpq(res, exact, prec);
     fmpq_clear(exact);
     if (!number)
@@ -134,7 +134,7 @@ static flat_status compare(flat_comparison *c, const flat_reference_file *f, con
     }
     if (strcmp(c->quantity->name, "eigenvalues") == 0)
         qsort(c->answers, (size_t) c->count, sizeof(arb_struct), descending);
-    c->error = flat_approx_errors(NULL, c->answers, truths, c->count);
+    c->error = flat_approx_errors(nullptr, c->answers, truths, c->count);
     c->ulps = isinf(c->error) ? NAN : largest_ulps(c->answers, truths, c->count);
     c->condition = NAN;
     if (condition && arb_set_str(truths, condition, 64) == 0)
@@ -188,7 +188,7 @@ static void add_quantity(flat_report *report, json_t *summary, const flat_refere
                          const flat_check_options *options)
 {
     const fmpq *eps = f->problem.eps.values;
-    const flat_comparison *breaks = NULL;
+    const flat_comparison *breaks = nullptr;
     double best = INFINITY, worst = 0;
     for (const flat_comparison *c = first; c < end; c++)
     {
@@ -211,7 +211,7 @@ static void add_quantity(flat_report *report, json_t *summary, const flat_refere
                                              (json_int_t) digits_of(best, f->problem.digits - 1),
                                              (json_int_t) digits_of(worst, f->problem.digits - 1),
                                              text, cause));
-    report->failed |= breaks != NULL;
+    report->failed |= breaks != nullptr;
     flint_free(text);
 }
 
@@ -220,7 +220,7 @@ flat_status flat_check_text(flat_report *report, json_t *summary, const flat_ref
                             flat_error *err)
 {
     json_t *answers;
-    flat_comparison *all = NULL;
+    flat_comparison *all = nullptr;
     slong count = 0;
     flat_status status =
         flat_answers_parse(&answers, text, path, f, options->quantity, report, err);
@@ -247,7 +247,7 @@ flat_status flat_check_text(flat_report *report, json_t *summary, const flat_ref
                            "%s answers nothing that %s has; name results as it does, such as "
                            "{\"results\": [{\"eps\": 1, \"mean\": [..]}]}",
                            path, f->name);
-    char *finding = status == FLAT_OK ? flat_diagnose(f, all, count) : NULL;
+    char *finding = status == FLAT_OK ? flat_diagnose(f, all, count) : nullptr;
     if (finding)
         flat_report_note(report, "%s: %s", f->name, finding);
     flint_free(finding);

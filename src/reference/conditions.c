@@ -8,9 +8,9 @@
 #include "kernel/matrix.h"
 #include "reference/reference.h"
 
-#define DIGITS 3
+constexpr int DIGITS = 3;
 /* The derivative of a kernel value is a difference, over a change of 2^-NUDGE_BITS in eps. */
-#define NUDGE_BITS 40
+constexpr int NUDGE_BITS = 40;
 
 typedef struct
 {
@@ -66,7 +66,7 @@ static flat_status of_diagonal(condition_job *job, arb_t largest, flat_error *er
     arb_mat_t variances;
     arb_mat_init(variances, p->o->n, 1);
     flat_status status =
-        flat_model_covariance(variances, &p->model, &p->o->observed, NULL, job->prec, err);
+        flat_model_covariance(variances, &p->model, &p->o->observed, nullptr, job->prec, err);
     for (slong site = 0; site < p->o->n; site++)
         arb_max(largest, largest, arb_mat_entry(variances, site, 0), job->prec);
     arb_mat_clear(variances);
@@ -108,8 +108,8 @@ static flat_status of_kernel(condition_job *job, arb_t largest, flat_error *err)
         arb_max(largest, largest, amplitude, job->prec);
     }
     _arb_vec_scalar_mul_2exp_si(changes, changes, entries * n * n, NUDGE_BITS);
-    add_condition(job, FLAT_OF_VALUES, smooth ? changes : NULL, 1);
-    add_condition(job, FLAT_OF_MATRIX, smooth ? changes : NULL, 1);
+    add_condition(job, FLAT_OF_VALUES, smooth ? changes : nullptr, 1);
+    add_condition(job, FLAT_OF_MATRIX, smooth ? changes : nullptr, 1);
     flat_balls_free(changes, entries * n * n + 1);
     arb_mat_clear(k);
     fmpq_clear(eps);
@@ -162,7 +162,7 @@ static flat_status of_posterior(condition_job *job, arb_t largest, slong *missin
     for (slong i = 0; i < m; i++)
     {
         arb_srcptr w = arb_mat_entry(moments.weights, i, 0);
-        arb_dot(variances + i, NULL, 0, w, 1, w, 1, o->n, prec);
+        arb_dot(variances + i, nullptr, 0, w, 1, w, 1, o->n, prec);
         arb_mul(means + i, variances + i, squares, prec);
         arb_sqrtpos(means + i, means + i, prec);
         arb_add_ui(variances + i, variances + i, 1, prec);
@@ -178,12 +178,11 @@ static flat_status of_posterior(condition_job *job, arb_t largest, slong *missin
     return status;
 }
 
-static flat_status fill_conditions(void *context, flat_block *block, slong prec,
-                                   flat_rounding *rounding, slong *missing, flat_error *err)
+static flat_status fill_conditions(void *context, flat_block *block, slong prec, flat_rounding *,
+                                   slong *missing, flat_error *err)
 {
     condition_job *job = context;
     arb_t largest;
-    (void) rounding;
     arb_init(largest);
     job->block = block;
     job->prec = prec;
@@ -200,7 +199,7 @@ flat_status flat_fill_conditions(flat_field *const *conditions, const flat_field
                                  const fmpq_t eps, flat_error *err)
 {
     condition_job job = {values, problem, eps, flat_functionals_of(data->of, data->at)};
-    flat_block block = {0};
+    flat_block block = {};
     double n = (double) problem->points->count;
     flat_status status = values[FLAT_OF_MEAN]
                              ? flat_posterior_new(&job.posterior, problem, data, eps, err)

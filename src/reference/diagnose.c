@@ -8,13 +8,13 @@
 #include "kernel/families/family.h"
 #include "reference/reference.h"
 
-#define MOST_PROBES 3
-#define LEAST_NUMBERS 3
-#define SECANT_STEPS 8
+constexpr int MOST_PROBES = 3;
+constexpr int LEAST_NUMBERS = 3;
+constexpr int SECANT_STEPS = 8;
 
 /* A variant explains the answers if it divides their error by this, and leaves less than its
  * inverse. */
-#define GAIN 1e3
+constexpr double GAIN = 1e3;
 
 typedef enum
 {
@@ -95,7 +95,7 @@ static bool solve_variant(flat_truth *truth, const flat_reference_file *f, const
     flat_kernel *kernel;
     fmpq *rescaling = flat_rationals_new(3 + data.noise_count), *eps = rescaling + 2,
          *noise = eps + 1;
-    flat_number_from_double(rescaling, v->factor, NULL);
+    flat_number_from_double(rescaling, v->factor, nullptr);
     fmpq_set_si(rescaling + 1, v->habit == SQUARED_SCALE ? 2 : 1,
                 v->habit == UNSQUARED_SCALE ? 2 : 1);
     fmpq_set(eps, f->problem.eps.values + result);
@@ -103,17 +103,17 @@ static bool solve_variant(flat_truth *truth, const flat_reference_file *f, const
         fmpq_inv(eps, eps);
     for (slong i = 0; i < data.noise_count; i++)
     {
-        flat_number_from_double(noise + i, v->jitter, NULL);
+        flat_number_from_double(noise + i, v->jitter, nullptr);
         fmpq_add(noise + i, noise + i, data.noise + i);
     }
     data.noise = noise;
     data.trend = FLINT_MAX(data.trend, v->habit == CONSTANT_TREND);
     bool solved = flat_kernel_parse_rescaled(&kernel, flat_kernel_text(f->kernel), rescaling,
-                                             NULL) == FLAT_OK;
+                                             nullptr) == FLAT_OK;
     problem.kernel = kernel;
     problem.digits = 20;
     solved = solved && flat_truth_enclose(truth, &problem, &data, eps, group,
-                                          flat_digits_to_bits(problem.digits), NULL) == FLAT_OK;
+                                          flat_digits_to_bits(problem.digits), nullptr) == FLAT_OK;
     if (solved)
         alter(truth->of, v, f);
     flat_kernel_free(kernel);
@@ -124,7 +124,7 @@ static bool solve_variant(flat_truth *truth, const flat_reference_file *f, const
 /* Sets v->error, and the signed errors if they are wanted. */
 static variant score(double *errors, const inquiry *q, variant v)
 {
-    flat_truth truth = {0};
+    flat_truth truth = {};
     v.error = v.factor > 1e-6 && v.factor < 1e6 && v.jitter >= 0 && v.jitter < 1e100 ? 0 : INFINITY;
     for (slong k = 0; k < q->count && isfinite(v.error); k++)
     {
@@ -182,7 +182,7 @@ static variant find_jitter(const inquiry *q, variant base)
     for (int decade = -14; decade < 0; decade += 2)
     {
         v.jitter = pow(10, decade);
-        keep_better(&best, score(NULL, q, v));
+        keep_better(&best, score(nullptr, q, v));
     }
     best.jitter = fmax(best.jitter, 1e-14);
     best = refine(q, best, true);
@@ -222,11 +222,11 @@ static variant find_convention(const inquiry *q, variant base)
     for (slong k = 2 * list_factors(squares, names, q->f->kernel) - 1; k >= 0; k--)
     {
         v.factor = pow(squares[k / 2], k % 2 ? -0.5 : 0.5);
-        keep_better(&scaled, score(NULL, q, v));
+        keep_better(&scaled, score(nullptr, q, v));
     }
     for (v = base, v.habit = NO_HABIT + 1; v.habit < HABITS; v.habit++)
         if (v.habit >= INVERSE_EPS || q->f->y.count)
-            keep_better(&best, score(NULL, q, v));
+            keep_better(&best, score(nullptr, q, v));
     keep_better(&best, scaled);
     if (!explains(best, base))
         keep_better(&best, refine(q, scaled, false));
@@ -270,7 +270,7 @@ static void choose_probes(inquiry *q, const flat_comparison *all, slong count)
 {
     for (int round = 0; round < MOST_PROBES && q->numbers < LEAST_NUMBERS; round++)
     {
-        const flat_comparison *best = NULL;
+        const flat_comparison *best = nullptr;
         for (const flat_comparison *c = all; c < all + count; c++)
         {
             bool taken = false;
@@ -293,10 +293,10 @@ char *flat_diagnose(const flat_reference_file *f, const flat_comparison *compari
     inquiry q = {.f = f};
     choose_probes(&q, comparisons, count);
     if (q.numbers < LEAST_NUMBERS)
-        return NULL;
-    variant base = score(NULL, &q, (variant){.factor = 1}), found = find_jitter(&q, base);
+        return nullptr;
+    variant base = score(nullptr, &q, (variant){.factor = 1}), found = find_jitter(&q, base);
     if (found.jitter == 0 && explains(found = find_convention(&q, base), base) &&
         found.error > 100 * DBL_EPSILON)
         found = find_jitter(&q, found);
-    return explains(found, base) ? describe(&q, found, base) : NULL;
+    return explains(found, base) ? describe(&q, found, base) : nullptr;
 }

@@ -25,7 +25,7 @@ json_t *flat_json_flatten(json_t *value)
 static bool read_exact(fmpq_t res, const json_t *value)
 {
     return json_is_string(value) &&
-           flat_number_parse(res, json_string_value(value), NULL) == FLAT_OK;
+           flat_number_parse(res, json_string_value(value), nullptr) == FLAT_OK;
 }
 
 static bool read_points(flat_points *res, json_t *value)
@@ -72,7 +72,7 @@ static bool read_problem(flat_reference_file *f)
                 degree <= f->points.count;
     const char *of = json_string_value(json_object_get(root, "of"));
     if (good && of)
-        good = flat_operator_parse(&f->of, of, f->points.dim, NULL) == FLAT_OK;
+        good = flat_operator_parse(&f->of, of, f->points.dim, nullptr) == FLAT_OK;
     if (good && !flat_kind_of(f->of)->local)
         flat_points_select(&f->at, &f->of->corner, &(slong){0}, 1);
     if (good && json_object_get(root, "y"))
@@ -89,8 +89,8 @@ static bool read_problem(flat_reference_file *f)
 flat_status flat_reference_parse(flat_reference_file *f, const char *text, const char *path,
                                  flat_error *err)
 {
-    *f = (flat_reference_file){0};
-    flat_problem_init(&f->problem, NULL, &f->points);
+    *f = (flat_reference_file){};
+    flat_problem_init(&f->problem, nullptr, &f->points);
     flat_status status = flat_json_parse_sealed(&f->root, text, path, "reference file", err);
     if (status != FLAT_OK)
         return status;

@@ -12,7 +12,7 @@
 #include "spectrum/summary.h"
 
 /* So many more are enough to round any ball to a double, a tie included. */
-#define TIE_BITS 200
+constexpr int TIE_BITS = 200;
 
 #define KEYS(name) name, name "_double", name "_underflow", name "_condition"
 
@@ -20,7 +20,7 @@ const flat_quantity flat_quantities[] = {
     {KEYS("values"), FLAT_VALUES, 1, "row", "the kernel between the first point and each point"},
     {KEYS("matrix"), FLAT_MATRIX, 2, "i", "the kernel matrix K"},
     {KEYS("eigenvalues"), FLAT_SPECTRUM, 1, "eigenvalue", "of K, descending"},
-    {KEYS("logdet"), FLAT_SPECTRUM, 0, NULL,
+    {KEYS("logdet"), FLAT_SPECTRUM, 0, nullptr,
      "the natural logarithm of det K; null unless K is positive definite"},
     {KEYS("coefficients"), FLAT_SPECTRUM, 1, "eigenvalue",
      "at eps = 0: eigenvalue i behaves like coefficients[i] eps^exponents[i]"},
@@ -28,11 +28,11 @@ const flat_quantity flat_quantities[] = {
      "the posterior mean at the points `at`; at eps = 0 its limit"},
     {KEYS("variance"), FLAT_POSTERIOR, 1, "point",
      "the posterior variance of f there, without the noise"},
-    {KEYS("log_likelihood"), FLAT_POSTERIOR, 0, NULL,
+    {KEYS("log_likelihood"), FLAT_POSTERIOR, 0, nullptr,
      "the log density of y under N(0, K + noise). With a trend it is that under N(V b, K + noise), "
      "integrated over the coefficients b of the monomials V; noise-free repeats of a row count "
      "once"},
-    {NULL}};
+    {nullptr}};
 
 flat_status flat_quantities_parse(unsigned *res, const char *text, flat_error *err)
 {
@@ -69,7 +69,7 @@ void flat_truth_clear(flat_truth *truth)
     if (truth->limit)
         flat_limit_clear(truth->limit);
     flint_free(truth->limit);
-    *truth = (flat_truth){0};
+    *truth = (flat_truth){};
 }
 
 typedef struct
@@ -135,11 +135,10 @@ static flat_status enclose_limit(flat_truth *res, const flat_problem *problem, s
     return status;
 }
 
-static flat_status ask_regime(void *context, flat_posterior *p, flat_error *err)
+static flat_status ask_regime(void *context, flat_posterior *p, flat_error *)
 {
     flat_truth *truth = context;
-    flat_description description = {0};
-    (void) err;
+    flat_description description = {};
     flat_status status = flat_posterior_describe(&description, p);
     truth->regime = description.regime;
     flat_description_clear(&description);
@@ -150,16 +149,16 @@ static flat_status enclose_posterior(const truth_job *job, slong bits, flat_erro
 {
     flat_truth *res = job->truth;
     bool limit = fmpq_is_zero(job->problem.eps.values);
-    flat_prediction prediction = {0};
-    flat_likelihood likelihood = {0};
+    flat_prediction prediction = {};
+    flat_likelihood likelihood = {};
     const flat_array *arrays[] = {&prediction.mean.values, &prediction.variance.values,
-                                  &likelihood.value, NULL};
+                                  &likelihood.value, nullptr};
     flat_question q = {&job->problem,
                        job->data,
-                       NULL,
+                       nullptr,
                        &prediction,
-                       limit ? NULL : &likelihood,
-                       limit ? ask_regime : NULL,
+                       limit ? nullptr : &likelihood,
+                       limit ? ask_regime : nullptr,
                        res,
                        arrays};
     flat_status status = flat_question_answer(&q, bits, err);
@@ -185,7 +184,7 @@ static flat_status enclose_group(truth_job *job, slong bits, flat_error *err)
     if (fmpq_is_zero(problem->eps.values))
         return job->group == FLAT_SPECTRUM ? enclose_limit(res, problem, start, err) : FLAT_OK;
     const flat_array *arrays[] = {res->of + FLAT_OF_VALUES, res->of + FLAT_OF_MATRIX,
-                                  res->of + FLAT_OF_LOGDET, NULL};
+                                  res->of + FLAT_OF_LOGDET, nullptr};
     res->zero_digits = flat_zero_digits(problem->digits, 0, problem->eps.values, problem->p);
     return flat_arrays_climb(arrays, (flat_accuracy){bits, res->zero_digits},
                              job->group == FLAT_SPECTRUM ? try_spectrum : try_kernel, job, start,

@@ -14,7 +14,7 @@
 #include "core/support.h"
 #include "kernel/syntax/tree.h"
 
-#define LEAST_DIGITS 20
+constexpr int LEAST_DIGITS = 20;
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 typedef struct
@@ -55,10 +55,10 @@ static void add_quantity(flat_block *block, result_job *job, int index)
         any_lost |= lost[cell] =
             fabs(nearest[cell]) < DBL_MIN && flat_array_state(a, cell) == FLAT_ENCLOSED;
     }
-    const flat_field *field = job->values[index] =
-        flat_block_array(block, q->name, FLAT_SIGNIFICANT, q->axis, q->depth == 2 ? "j" : NULL, a);
+    const flat_field *field = job->values[index] = flat_block_array(
+        block, q->name, FLAT_SIGNIFICANT, q->axis, q->depth == 2 ? "j" : nullptr, a);
     flat_field *doubles = add_like(block, q->doubles, FLAT_SIGNIFICANT, field);
-    flat_field *marks = any_lost ? add_like(block, q->underflow, FLAT_COUNT, field) : NULL;
+    flat_field *marks = any_lost ? add_like(block, q->underflow, FLAT_COUNT, field) : nullptr;
     for (slong cell = 0; cell < cells; cell++)
     {
         char *text = flat_double_text(nearest[cell]);
@@ -152,7 +152,7 @@ char *flat_reference_command(const flat_problem *problem, const flat_data *data,
     static const char *const names[] = {"values", "matrix", "spectrum", "posterior"};
     const flat_points *points = problem->points;
     bool observed = groups & FLAT_POSTERIOR, by_row = observed && data->noise_count > 1;
-    char *p = fmpq_get_str(NULL, 10, problem->p);
+    char *p = fmpq_get_str(nullptr, 10, problem->p);
     char *text = flat_format(
         "flatlimit reference --name %s --kernel '%s' --p %s --digits %ld --quantities", name,
         flat_kernel_text(problem->kernel), p, FLINT_MAX(problem->digits, LEAST_DIGITS));
@@ -165,8 +165,8 @@ char *flat_reference_command(const flat_problem *problem, const flat_data *data,
     for (slong i = 0; i < points->count; i++)
     {
         append_numbers(&text, flat_points_at(points, i), points->dim, observed ? "," : ";");
-        append_numbers(&text, observed ? data->y->x + i : NULL, observed, by_row ? "," : ";");
-        append_numbers(&text, by_row ? data->noise + i : NULL, by_row, ";");
+        append_numbers(&text, observed ? data->y->x + i : nullptr, observed, by_row ? "," : ";");
+        append_numbers(&text, by_row ? data->noise + i : nullptr, by_row, ";");
     }
     flat_append(&text, "'");
     if (observed)
@@ -181,7 +181,7 @@ static bool are_doubles(const fmpq *values, slong count)
     fmpq_t rounded;
     fmpq_init(rounded);
     for (slong i = 0; i < count && exact; i++)
-        exact = flat_number_round_to_double(rounded, values + i, NULL) == FLAT_OK &&
+        exact = flat_number_round_to_double(rounded, values + i, nullptr) == FLAT_OK &&
                 fmpq_equal(rounded, values + i);
     fmpq_clear(rounded);
     return exact;
@@ -245,14 +245,14 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
 {
     FLAT_ENTER_MAKING(err, res, given, name);
     flat_problem problem = *given;
-    flat_data data = observed ? *observed : (flat_data){0};
-    flat_kernel *kernel = NULL;
+    flat_data data = observed ? *observed : (flat_data){};
+    flat_kernel *kernel = nullptr;
     flat_observations o;
     reference_job job = {&problem, &data, quantities};
-    *res = NULL;
+    *res = nullptr;
     data.at = data.at ? data.at : problem.points;
     problem.digits = FLINT_MAX(problem.digits, LEAST_DIGITS);
-    problem.shard = (flat_shard){0};
+    problem.shard = (flat_shard){};
     /* A posterior alone may need no matrix, and leaves its memory to the factorisation. */
     flat_status status =
         quantities == FLAT_POSTERIOR && !problem.observed
@@ -274,7 +274,7 @@ flat_status flat_reference(flat_report **res, const flat_problem *given, const f
                                    &job, err);
     if (status == FLAT_OK && quantities & FLAT_POSTERIOR)
     {
-        if (flat_observations_init(&o, &problem, &data, NULL) == FLAT_OK)
+        if (flat_observations_init(&o, &problem, &data, nullptr) == FLAT_OK)
             status = flat_report_finish(res, *res,
                                         flat_report_data(*res, &o, data.at, problem.digits, err));
         flat_observations_clear(&o);
@@ -293,7 +293,7 @@ flat_status flat_reference_save(const char *folder, const flat_report *report, f
                          strerror(errno));
     char *path = report ? flat_format("%s/%s.json", folder,
                                       flat_block_find(&report->settings, "name")->text[0])
-                        : NULL;
+                        : nullptr;
     flat_status status = flat_schema_save(folder, err);
     if (status == FLAT_OK && path)
         status = flat_report_save(path, report, FLAT_JSON, err);

@@ -53,10 +53,9 @@ static json_t *result_schema(void)
                      "additionalProperties", false);
 }
 
-static void write_schema(FILE *stream, const void *unused)
+static void write_schema(FILE *stream, const void *)
 {
     json_t *p = json_object();
-    (void) unused;
     add(p, "format", json_pack("{s:i}", "const", FLAT_JSON_FORMAT),
         "raised when a reader would have to change");
     add(p, "command", json_pack("{s:s}", "const", "reference"), "the kind of file");
@@ -99,7 +98,7 @@ static void write_schema(FILE *stream, const void *unused)
 flat_status flat_schema_save(const char *folder, flat_error *err)
 {
     char *path = flat_format("%s/%s", folder, FLAT_SCHEMA_NAME);
-    flat_status status = flat_file_write(path, write_schema, NULL, err);
+    flat_status status = flat_file_write(path, write_schema, nullptr, err);
     flint_free(path);
     return status;
 }

@@ -12,7 +12,7 @@ flat_status flat_simple_eigenvalues(double *res, const char *kernel, const doubl
 {
     FLAT_ENTER(err, res, kernel, x);
     flat_kernel *parsed;
-    flat_points points = {0}, scale = {0};
+    flat_points points = {}, scale = {};
     flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
     if (status == FLAT_OK)
         status = flat_points_from_doubles(&points, x, n, dim, err);
@@ -30,8 +30,8 @@ flat_status flat_simple_matrix_eigenvalues(double *res, const double *matrix, in
                                            flat_error *err)
 {
     FLAT_ENTER(err, res, matrix);
-    flat_kernel *kernel = NULL;
-    flat_points points = {0};
+    flat_kernel *kernel = nullptr;
+    flat_points points = {};
     flat_status status = flat_points_from_doubles(&points, matrix, n, n, err);
     if (status == FLAT_OK)
         status = flat_kernel_from_matrix(&kernel, &points, &points, err);
@@ -52,10 +52,10 @@ flat_status flat_simple_posterior(double *mean, double *variance, const char *ke
         const double *values;
         int count, dim;
     } arrays[] = {{x, n, dim}, {y, n, 1}, {at, m, dim}, {&eps, 1, 1}, {&noise_var, 1, 1}};
-    flat_points exact[5] = {0};
+    flat_points exact[5] = {};
     flat_kernel *parsed;
     flat_problem problem;
-    flat_truth truth = {0};
+    flat_truth truth = {};
     flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
     for (int k = 0; k < 5 && status == FLAT_OK; k++)
         status = flat_points_from_doubles(exact + k, arrays[k].values, arrays[k].count,
@@ -89,9 +89,9 @@ flat_status flat_simple_spectrum(char **res, const char *kernel, const char *poi
 {
     FLAT_ENTER_MAKING(err, res, kernel, points, eps);
     flat_kernel *parsed;
-    flat_points sites = {0};
+    flat_points sites = {};
     flat_problem problem;
-    flat_report *report = NULL;
+    flat_report *report = nullptr;
     size_t size;
     flat_status status = flat_kernel_parse(&parsed, kernel, false, err);
     flat_problem_init(&problem, parsed, &sites);
@@ -101,8 +101,8 @@ flat_status flat_simple_spectrum(char **res, const char *kernel, const char *poi
     if (status == FLAT_OK)
         status = flat_list_parse(&problem.eps, eps, err);
     if (status == FLAT_OK)
-        status = flat_spectrum(&report, &problem, &(flat_spectrum_options){0}, err);
-    FILE *stream = status == FLAT_OK ? open_memstream(res, &size) : NULL;
+        status = flat_spectrum(&report, &problem, &(flat_spectrum_options){}, err);
+    FILE *stream = status == FLAT_OK ? open_memstream(res, &size) : nullptr;
     if (status == FLAT_OK)
         status = stream ? flat_report_write(stream, report, FLAT_JSON, err)
                         : FLAT_FAIL(err, FLAT_SYSTEM, "there is no memory for the text");

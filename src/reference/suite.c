@@ -9,8 +9,8 @@
 #include "core/support.h"
 #include "reference/reference.h"
 
-#define GRID_BITS 10
-#define VALUE_BITS 20
+constexpr int GRID_BITS = 10;
+constexpr int VALUE_BITS = 20;
 
 #define DISTANCES "0,0x1p-30,0x1p-10,0.125,0.375,1,1.5,2.75,5,12,26.625,38.5,100,720,1000"
 #define FEW_EPS "1,0x1p-10,0x1p-30"
@@ -90,7 +90,7 @@ static void observe(flat_points *y, flat_points *points)
 static bool is_whole(const char *path, const char *command)
 {
     json_t *root;
-    flat_json_load_sealed(&root, path, "", NULL);
+    flat_json_load_sealed(&root, path, "", nullptr);
     const char *made_by = json_string_value(json_object_get(root, "make"));
     bool whole = made_by && strcmp(made_by, command) == 0;
     json_decref(root);
@@ -101,23 +101,23 @@ static flat_status save_problem(flat_block *line, slong index, const char *folde
                                 flat_error *err)
 {
     const char *name = problems[index].name;
-    flat_points points = {0}, y, at = {0}, noise = {0};
+    flat_points points = {}, y, at = {}, noise = {};
     flat_kernel *kernel;
     flat_problem problem;
-    flat_report *report = NULL;
-    flat_kernel_parse(&kernel, problems[index].kernel, true, NULL);
+    flat_report *report = nullptr;
+    flat_kernel_parse(&kernel, problems[index].kernel, true, nullptr);
     flat_problem_init(&problem, kernel, &points);
-    flat_points_parse(&points, problems[index].points, NULL);
+    flat_points_parse(&points, problems[index].points, nullptr);
     for (slong i = 0; points.dim > 1 && i < points.count * points.dim; i++)
         truncate_to_bits(points.x + i, GRID_BITS);
     observe(&y, &points);
     flat_points_parse(&at,
                       points.dim == 1 ? "0.0078125,0.296875,0.546875,0.8203125"
                                       : "0.203125,0.6875;0.46875,0.40625;0.84375,0.15625",
-                      NULL);
-    flat_points_parse(&noise, problems[index].noise ? problems[index].noise : "0", NULL);
-    flat_list_parse(&problem.eps, problems[index].eps, NULL);
-    flat_number_parse(problem.p, problems[index].p ? problems[index].p : "0", NULL);
+                      nullptr);
+    flat_points_parse(&noise, problems[index].noise ? problems[index].noise : "0", nullptr);
+    flat_list_parse(&problem.eps, problems[index].eps, nullptr);
+    flat_number_parse(problem.p, problems[index].p ? problems[index].p : "0", nullptr);
     problem.digits = digits;
     flat_data data = {&y, noise.x, 1, 0, &at};
     char *path = flat_format("%s/%s.json", folder, name);
@@ -150,7 +150,7 @@ flat_status flat_reference_suite(flat_report **res, const char *folder, slong di
     flat_report *report = flat_report_new("suite", 0);
     flat_status status = flat_shard_check(shard, err);
     if (status == FLAT_OK)
-        status = flat_reference_save(folder, NULL, err);
+        status = flat_reference_save(folder, nullptr, err);
     for (slong i = 0; i < PROBLEM_COUNT && status == FLAT_OK; i++)
         if (i >= flat_shard_start(shard, PROBLEM_COUNT, false) &&
             i < flat_shard_start(shard, PROBLEM_COUNT, true))

@@ -86,7 +86,7 @@ flat_status flat_json_parse_sealed(json_t **res, const char *text, const char *n
     if (status == FLAT_OK && (status = check_seal(*res, name, kind, err)) != FLAT_OK)
     {
         json_decref(*res);
-        *res = NULL;
+        *res = nullptr;
     }
     return status;
 }
@@ -94,8 +94,8 @@ flat_status flat_json_parse_sealed(json_t **res, const char *text, const char *n
 flat_status flat_json_load_sealed(json_t **res, const char *path, const char *kind, flat_error *err)
 {
     char *text;
-    *res = NULL;
-    flat_status status = flat_file_read(&text, path, NULL, err);
+    *res = nullptr;
+    flat_status status = flat_file_read(&text, path, nullptr, err);
     if (status == FLAT_OK)
         status = flat_json_parse_sealed(res, text, flat_file_name(path), kind, err);
     flint_free(text);

@@ -9,7 +9,7 @@
 #include "report/json.h"
 
 /* Enough for a picture, which is all that the balls serve here. */
-#define BALL_BITS 128
+constexpr int BALL_BITS = 128;
 
 static bool read_cell(flat_field *field, slong cell, const json_t *value)
 {
@@ -24,7 +24,7 @@ static bool read_cell(flat_field *field, slong cell, const json_t *value)
         return text || json_is_integer(value);
     fmpq_t exact;
     fmpq_init(exact);
-    if (strchr(text, '/') && flat_number_parse(exact, text, NULL) == FLAT_OK)
+    if (strchr(text, '/') && flat_number_parse(exact, text, nullptr) == FLAT_OK)
         arb_set_fmpq(field->balls + cell, exact, BALL_BITS);
     else if (*text)
         arb_set_str(field->balls + cell, text, BALL_BITS);
@@ -52,8 +52,8 @@ static bool read_field(flat_block *block, const json_t *object, json_t *layout)
         good = (json_int_t) json_array_size(json_array_get(value, (size_t) row)) == columns;
     flat_field *field =
         good ? flat_block_matrix(block, name, (flat_kind) kind, json_string_value(rows_axis), rows,
-                                 nested ? json_string_value(columns_axis) : NULL, columns)
-             : NULL;
+                                 nested ? json_string_value(columns_axis) : nullptr, columns)
+             : nullptr;
     for (slong cell = 0; good && cell < rows * columns; cell++)
     {
         const json_t *row = listed ? json_array_get(value, (size_t) (cell / columns)) : value;
@@ -96,7 +96,7 @@ static void join_summaries(json_t *last, const json_t *earlier)
 static bool read_results(flat_report *report, const json_t *shard)
 {
     const json_t *results = json_object_get(shard, "results"),
-                 *notes = json_object_get(shard, "notes"), *layout = NULL;
+                 *notes = json_object_get(shard, "notes"), *layout = nullptr;
     slong first = report->count;
     bool good = true;
     flat_report_resize(report, first + (slong) json_array_size(results));
@@ -125,7 +125,7 @@ static bool stack_results(flat_report *report, const json_t *shards)
     bool good = true;
     for (slong i = 0; i < count; i++)
     {
-        flat_block whole = {0};
+        flat_block whole = {};
         good &= flat_block_stack(&whole, report->results + i, parts, count);
         report->results[i] = whole;
     }
@@ -173,7 +173,7 @@ static flat_status load_shards(json_t *shards, const char *const *paths, slong c
 {
     flat_status status =
         count > 0 ? FLAT_OK : FLAT_FAIL(err, FLAT_INPUT, "name the shards' JSON files");
-    const json_t *first = NULL;
+    const json_t *first = nullptr;
     for (slong i = 0; i < count && status == FLAT_OK; i++)
     {
         FLAT_REQUIRE(err, paths[i]);

@@ -7,7 +7,7 @@
 #include "core/support.h"
 #include "report/fill.h"
 
-#define DEVIATION_DIGITS 3
+constexpr int DEVIATION_DIGITS = 3;
 
 typedef struct
 {
@@ -42,7 +42,7 @@ static char *cell_text(flat_state *state, const arb_t x, const field_job *job)
         return flat_format("0e-%ld", job->floor_digits);
     }
     if (deviation && below_floor(x, job, true))
-        return NULL;
+        return nullptr;
     return flat_decimal_significant(x, deviation ? DEVIATION_DIGITS : job->rounding->digits);
 }
 

@@ -27,7 +27,7 @@ void flat_report_resize(flat_report *report, slong count)
 {
     report->results = flint_realloc(report->results, (size_t) (count + 1) * sizeof(flat_block));
     for (; report->count < count; report->count++)
-        report->results[report->count] = (flat_block){0};
+        report->results[report->count] = (flat_block){};
 }
 
 void flat_report_free(flat_report *report)
@@ -84,7 +84,7 @@ void flat_block_truncate(flat_block *block, slong keep)
     flat_block_forget_notes(block, 0);
     flint_free(block->fields);
     flint_free(block->notes);
-    *block = (flat_block){0};
+    *block = (flat_block){};
 }
 
 void flat_block_note(flat_block *block, const char *format, ...)
@@ -107,7 +107,7 @@ const flat_field *flat_block_find(const flat_block *block, const char *name)
     for (slong i = 0; i < block->count; i++)
         if (strcmp(block->fields[i]->name, name) == 0)
             return block->fields[i];
-    return NULL;
+    return nullptr;
 }
 
 flat_field *flat_block_matrix(flat_block *block, const char *name, flat_kind kind,
@@ -131,12 +131,12 @@ flat_field *flat_block_matrix(flat_block *block, const char *name, flat_kind kin
 flat_field *flat_block_vector(flat_block *block, const char *name, flat_kind kind, const char *axis,
                               slong rows)
 {
-    return flat_block_matrix(block, name, kind, axis, rows, NULL, 1);
+    return flat_block_matrix(block, name, kind, axis, rows, nullptr, 1);
 }
 
 flat_field *flat_block_scalar(flat_block *block, const char *name, flat_kind kind)
 {
-    return flat_block_vector(block, name, kind, NULL, 1);
+    return flat_block_vector(block, name, kind, nullptr, 1);
 }
 
 void flat_field_take(flat_field *field, arb_mat_t m)
@@ -178,7 +178,8 @@ flat_field *flat_block_array(flat_block *block, const char *name, flat_kind kind
 void flat_field_copy_cell(flat_field *field, slong cell, const flat_field *from, slong from_cell)
 {
     arb_set(field->balls + cell, from->balls + from_cell);
-    take_text(field, cell, from->text[from_cell] ? flat_format("%s", from->text[from_cell]) : NULL);
+    take_text(field, cell,
+              from->text[from_cell] ? flat_format("%s", from->text[from_cell]) : nullptr);
     field->states[cell] = from->states[from_cell];
 }
 
@@ -270,7 +271,7 @@ void flat_field_set_exponent(flat_field *field, slong cell, const fmpq *x)
         arb_set_fmpq(field->balls + cell, x, 128);
     else
         arb_pos_inf(field->balls + cell);
-    take_text(field, cell, x ? fmpq_get_str(NULL, 10, x) : flat_format("inf"));
+    take_text(field, cell, x ? fmpq_get_str(nullptr, 10, x) : flat_format("inf"));
 }
 
 void flat_field_set_unproved(flat_field *field, slong cell, double x, int digits)
@@ -308,7 +309,7 @@ flat_status flat_report_finish(flat_report **res, flat_report *report, flat_stat
         for (slong k = 0; k < block->note_count; k++)
             flat_report_note(report, "%s", block->notes[k]);
     }
-    *res = status == FLAT_OK ? report : NULL;
+    *res = status == FLAT_OK ? report : nullptr;
     if (status != FLAT_OK)
         flat_report_free(report);
     return status;

@@ -8,7 +8,7 @@
 /* The printed number, or the bound that 0e-N states. */
 static void read_size(arb_t res, const char *text, slong prec)
 {
-    char *size = strncmp(text, "0e", 2) == 0 ? flat_format("1%s", text + 1) : NULL;
+    char *size = strncmp(text, "0e", 2) == 0 ? flat_format("1%s", text + 1) : nullptr;
     arb_set_str(res, size ? size : text, prec);
     flint_free(size);
 }
@@ -59,7 +59,7 @@ static bool move_rows(flat_field *res, slong first, flat_field *part, slong rows
         arb_swap(res->balls + to, part->balls + cell);
         res->states[to] = part->states[cell];
         res->text[to] = part->text[cell];
-        part->text[cell] = NULL;
+        part->text[cell] = nullptr;
     }
     return true;
 }

@@ -17,7 +17,7 @@ const flat_writer flat_writers[] = {
     [FLAT_CSV] = {"csv", flat_write_csv, false},
     [FLAT_JSON] = {"json", flat_write_json, true},
     [FLAT_MTX] = {"mtx", flat_write_mtx, false, "stencil", flat_check_mtx},
-    {NULL}};
+    {nullptr}};
 
 bool flat_field_is_on(const flat_field *field, const char *axis)
 {

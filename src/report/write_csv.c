@@ -77,8 +77,8 @@ static void find_layout(layout *l)
     for (int scalars = 0; scalars < 2; scalars++)
         for (const flat_block *block = report->results; block < end; block++)
             for (slong f = 0; f < block->count; f++)
-                if (flat_field_is_on(block->fields[f], NULL) == scalars)
-                    add_column(l, NULL, block->fields[f]);
+                if (flat_field_is_on(block->fields[f], nullptr) == scalars)
+                    add_column(l, nullptr, block->fields[f]);
     add_shared_columns(l, &report->limit, true);
     add_shared_columns(l, &report->summary, true);
 }
@@ -155,7 +155,7 @@ void flat_write_csv(FILE *stream, const flat_report *report)
                 write_line(stream, &l, result, l.axes[a], row);
         }
         if (lines == 0)
-            write_line(stream, &l, result, NULL, 0);
+            write_line(stream, &l, result, nullptr, 0);
     }
     flint_free(l.columns);
     flint_free(l.axes);

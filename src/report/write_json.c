@@ -13,7 +13,7 @@ static json_t *cell_json(const flat_field *field, slong cell)
     if (!*text)
         return json_null();
     if (field->kind == FLAT_COUNT)
-        return json_integer(strtoll(text, NULL, 10));
+        return json_integer(strtoll(text, nullptr, 10));
     json_t *string = json_string(text);
     return string ? string : json_null();
 }
@@ -115,7 +115,7 @@ static void put_tree(FILE *stream, json_t *tree, const waiting *later, int depth
 {
     bool object = json_is_object(tree);
     if (json_is_real(tree))
-        put_field(stream, later->fields[(slong) json_real_value(tree)], NULL, depth);
+        put_field(stream, later->fields[(slong) json_real_value(tree)], nullptr, depth);
     else if (!object && !json_is_array(tree))
         put_atom(stream, json_incref(tree));
     else
@@ -157,7 +157,7 @@ static json_t *layout_json(const flat_block *block)
 /* Results with the layout of the one before have null. */
 static json_t *shard_json(const flat_report *report)
 {
-    json_t *results = json_array(), *before = NULL;
+    json_t *results = json_array(), *before = nullptr;
     for (slong i = 0; i < report->count; i++)
     {
         json_t *layout = layout_json(report->results + i);
@@ -170,7 +170,7 @@ static json_t *shard_json(const flat_report *report)
                      "job", json_sprintf("%016lx", report->shard.job), "failed", report->failed,
                      "settings", layout_json(&report->settings), "limit",
                      layout_json(&report->limit), "summary", layout_json(&report->summary),
-                     "results", results, "rows", report->shares_rows ? json_true() : NULL);
+                     "results", results, "rows", report->shares_rows ? json_true() : nullptr);
 }
 
 json_t *flat_json_checksum(const json_t *root)
@@ -190,9 +190,9 @@ void flat_write_json(FILE *stream, const flat_report *report)
 {
     bool reference = strcmp(report->command, "reference") == 0,
          sealed = reference || report->shard.count;
-    waiting fields = {0}, *later = sealed ? NULL : &fields;
+    waiting fields = {}, *later = sealed ? nullptr : &fields;
     json_t *root = json_pack("{s:i, s:s, s:s*}", "format", FLAT_JSON_FORMAT, "command",
-                             report->command, "version", reference ? NULL : FLAT_VERSION);
+                             report->command, "version", reference ? nullptr : FLAT_VERSION);
     json_t *results = json_array(), *notes = json_array();
     add_block(root, &report->settings, later);
     if (report->limit.count)

@@ -11,8 +11,8 @@ flat_status flat_check_mtx(const flat_report *report, flat_error *err)
                                   strcmp(report->command, "stencil") == 0 &&
                                   flat_block_find(&report->settings, "n")
                               ? flat_block_find(report->results, "weights")
-                              : NULL;
-    const flat_field *nodes = w ? flat_block_find(report->results, "nodes") : NULL;
+                              : nullptr;
+    const flat_field *nodes = w ? flat_block_find(report->results, "nodes") : nullptr;
     if (!w || (nodes && (nodes->rows != w->rows || nodes->columns != w->columns)))
         return FLAT_FAIL(err, FLAT_INPUT, FLAT_MTX_SCOPE);
     for (slong cell = 0; cell < w->rows * w->columns; cell++)

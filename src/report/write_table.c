@@ -34,7 +34,7 @@ static column *add_column(grid *g, char *heading)
 static void print_grid(FILE *stream, grid *g, const char *axis)
 {
     column *end = g->columns + g->count;
-    int index_width = FLINT_MAX(snprintf(NULL, 0, "%ld", g->rows), 1);
+    int index_width = FLINT_MAX(snprintf(nullptr, 0, "%ld", g->rows), 1);
     for (column *c = g->columns; c < end; c++)
     {
         c->width = (int) strlen(c->heading);
@@ -171,7 +171,7 @@ static void print_sweep(FILE *stream, const flat_report *report)
         g.rows = -1;
     else
         fputc('\n', stream);
-    print_grid(stream, &g, NULL);
+    print_grid(stream, &g, nullptr);
 }
 
 void flat_write_table(FILE *stream, const flat_report *report)

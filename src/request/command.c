@@ -5,7 +5,7 @@
 const flat_command *flat_command_at(slong index)
 {
     static const flat_command *const commands[] = {FLAT_COMMANDS(LIST)};
-    return (size_t) index < sizeof commands / sizeof(void *) ? commands[index] : NULL;
+    return (size_t) index < sizeof commands / sizeof(void *) ? commands[index] : nullptr;
 }
 
 bool flat_command_takes(const flat_command_entry *command, flat_option_key option)
@@ -20,5 +20,5 @@ const flat_option *flat_option_at(const flat_command *command, slong index)
         if ((!command || flat_command_takes((const flat_command_entry *) command, i)) &&
             index-- == 0)
             return flat_options + i;
-    return NULL;
+    return nullptr;
 }

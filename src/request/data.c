@@ -43,8 +43,8 @@ flat_status flat_input_like_data(flat_points *res, flat_input *input, flat_optio
     slong found = count;
     status = choose_columns(columns, &found, table, input, option, err);
     if (status == FLAT_OK)
-        status = flat_table_extract(res, NULL, table, columns, found,
-                                    option == OPTION_TEST ? value[OPTION_MISSING] : NULL, err);
+        status = flat_table_extract(res, nullptr, table, columns, found,
+                                    option == OPTION_TEST ? value[OPTION_MISSING] : nullptr, err);
     if (status == FLAT_OK && res->count < flat_table_rows(table))
         flat_remark(input->arguments, "skipped %ld of %ld test rows for a missing value",
                     flat_table_rows(table) - res->count, flat_table_rows(table));

@@ -41,7 +41,7 @@ flat_status flat_input_find(slong *columns, slong *count, flat_input *input, fla
         return status;
     /* A text with no arithmetic was most likely meant as a name, so that message stays. */
     bool arithmetic = strpbrk(text, "+-*/^(");
-    flat_status as_formula = parse(input, option, 0, arithmetic ? err : NULL);
+    flat_status as_formula = parse(input, option, 0, arithmetic ? err : nullptr);
     *count = 0;
     return as_formula == FLAT_OK || arithmetic ? as_formula : status;
 }
@@ -126,7 +126,7 @@ flat_status flat_input_read_truth(flat_input *input, flat_error *err)
     flat_data *data = &input->data;
     if (input->formulas->formula && !input->y.dim)
     {
-        data->y = NULL;
+        data->y = nullptr;
         data->y_formula = input->formulas->formula;
         data->y_arguments = &input->y_arguments;
     }
@@ -142,6 +142,6 @@ flat_status flat_input_read_truth(flat_input *input, flat_error *err)
                           flat_observed_at(&input->points, input->observed), input->rows, err);
     }
     else
-        data->y = NULL;
+        data->y = nullptr;
     return flat_blame(OPTION_TRUTH, status, err);
 }

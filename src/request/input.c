@@ -34,7 +34,7 @@ static bool truth_fits(const flat_input *input, slong dim)
 {
     flat_formula *truth;
     bool fits =
-        flat_formula_parse(&truth, input->arguments->value[OPTION_TRUTH], dim, NULL) == FLAT_OK;
+        flat_formula_parse(&truth, input->arguments->value[OPTION_TRUTH], dim, nullptr) == FLAT_OK;
     flat_formula_free(truth);
     return fits;
 }
@@ -129,7 +129,7 @@ flat_status flat_input_number(const fmpq **res, flat_input *input, flat_option_k
                               flat_error *err)
 {
     const char *text = input->arguments->value[option];
-    *res = text ? input->numbers + option : NULL;
+    *res = text ? input->numbers + option : nullptr;
     return text ? flat_blame(option, flat_number_parse(input->numbers + option, text, err), err)
                 : FLAT_OK;
 }
@@ -174,15 +174,16 @@ static flat_status copy_data(flat_input *input, bool has_y, flat_error *err)
                                  k == 1 ? "y" : "the noise", given[k]->count);
     }
     input->width = input->points.dim + input->y.dim + input->noise.dim;
-    return status == FLAT_OK && formula ? flat_input_evaluate(&input->y, &input->y_arguments, input,
-                                                              OPTION_Y, &input->points, NULL, err)
-                                        : status;
+    return status == FLAT_OK && formula
+               ? flat_input_evaluate(&input->y, &input->y_arguments, input, OPTION_Y,
+                                     &input->points, nullptr, err)
+               : status;
 }
 
 static flat_status read_data(flat_input *input, bool has_y, flat_error *err)
 {
     const char *const *value = input->arguments->value;
-    const char *data = input->arguments->file_count ? input->arguments->files[0] : NULL;
+    const char *data = input->arguments->file_count ? input->arguments->files[0] : nullptr;
     if (data_in_memory(input->arguments))
         return copy_data(input, has_y, err);
     if (!data == !value[OPTION_POINTS])
@@ -200,7 +201,7 @@ static flat_status read_data(flat_input *input, bool has_y, flat_error *err)
     if (status != FLAT_OK)
         return status;
 
-    flat_points all = {0};
+    flat_points all = {};
     slong rows = flat_table_rows(input->table);
     input->rows = flint_calloc((size_t) rows, sizeof(slong));
     status = flat_table_extract(&all, input->rows, input->table, input->columns, input->width,
@@ -217,7 +218,7 @@ static flat_status read_data(flat_input *input, bool has_y, flat_error *err)
         status = flat_input_evaluate(&input->y, &input->y_arguments, input, OPTION_Y, &all,
                                      input->rows, err);
     if (status == FLAT_OK && input->formulas[1].formula)
-        status = flat_input_evaluate(&input->noise, NULL, input, OPTION_NOISE_COLUMN, &all,
+        status = flat_input_evaluate(&input->noise, nullptr, input, OPTION_NOISE_COLUMN, &all,
                                      input->rows, err);
     if (status == FLAT_OK && value[OPTION_MISSING])
         flat_remark(input->arguments, "skipped %ld of %ld rows for a missing value",
@@ -304,7 +305,7 @@ flat_status flat_input_read(flat_input *input, const flat_command_entry *command
                     (value[OPTION_QUANTITIES] && strstr(value[OPTION_QUANTITIES], "posterior"));
     bool has_y = command->optional_y ? observes : command->options & OPTION_BIT(OPTION_Y);
     *input = (flat_input){.arguments = arguments, .numbers = flat_rationals_new(OPTION_COUNT)};
-    flat_problem_init(&input->problem, NULL, &input->points);
+    flat_problem_init(&input->problem, nullptr, &input->points);
     input->problem.progress = arguments->progress;
     input->problem.progress_context = arguments->context;
     flat_status status = read_settings(input, command, err);

@@ -52,7 +52,7 @@ flat_status flat_input_read_observed(flat_input *input, flat_error *err)
         status = read_operator(input, i, err);
     /* The commands check this too, but do not know which rows were skipped. */
     if (status == FLAT_OK &&
-        flat_kernel_check(input->problem.kernel, &input->points, NULL) == FLAT_OK)
+        flat_kernel_check(input->problem.kernel, &input->points, nullptr) == FLAT_OK)
         status = flat_observed_check(&input->problem, input->rows, err);
     return flat_blame(OPTION_OBSERVED, status, err);
 }

@@ -26,15 +26,15 @@ const flat_option flat_options[OPTION_COUNT] = {
     [OPTION_NEIGHBOURS] = {"neighbours", "K", "use the K nearest nodes for each target"},
     [OPTION_TREND] = {"trend", "DEGREE", "add a polynomial of this degree with a flat prior"},
     [OPTION_DOF] = {"dof", "Q", "scale the kernel to Q degrees of freedom at each eps"},
-    [OPTION_LOO] = {"loo", NULL, "add leave-one-out means, variances, MSE and Q^2"},
-    [OPTION_WEIGHTS] = {"weights", NULL, "add the weights (K + noise)^-1 y"},
-    [OPTION_MEAN_ONLY] = {"mean-only", NULL,
+    [OPTION_LOO] = {"loo", nullptr, "add leave-one-out means, variances, MSE and Q^2"},
+    [OPTION_WEIGHTS] = {"weights", nullptr, "add the weights (K + noise)^-1 y"},
+    [OPTION_MEAN_ONLY] = {"mean-only", nullptr,
                           "leave out variances, degrees of freedom and likelihood"},
-    [OPTION_COVARIANCE] = {"covariance", NULL, "add the posterior covariance matrix"},
-    [OPTION_SMOOTHER] = {"smoother", NULL, "add the matrix that maps y to the fitted values"},
-    [OPTION_FILTER] = {"filter", NULL, "add the filter factors lambda / (lambda + noise)"},
-    [OPTION_TERMS] = {"terms", NULL, "add the mean and variance of each term of a sum"},
-    [OPTION_GRADIENT] = {"gradient", NULL,
+    [OPTION_COVARIANCE] = {"covariance", nullptr, "add the posterior covariance matrix"},
+    [OPTION_SMOOTHER] = {"smoother", nullptr, "add the matrix that maps y to the fitted values"},
+    [OPTION_FILTER] = {"filter", nullptr, "add the filter factors lambda / (lambda + noise)"},
+    [OPTION_TERMS] = {"terms", nullptr, "add the mean and variance of each term of a sum"},
+    [OPTION_GRADIENT] = {"gradient", nullptr,
                          "add the likelihood's gradient in what is marked with ~"},
     [OPTION_CRITERION] = {"criterion", "C", "likelihood (the default; also reml), ml or loo"},
     [OPTION_RESTARTS] = {"restarts", "N", "further seeded starts (default 4; 0 above 200 rows)"},
@@ -42,32 +42,33 @@ const flat_option flat_options[OPTION_COUNT] = {
     [OPTION_PERIOD] = {"period", "T", "in the units of the times (default: fitted)"},
     [OPTION_HARMONICS] = {"harmonics", "N", "(default: as many as the times resolve, up to 10)"},
     [OPTION_DOMAIN] = {"domain", "A,B", "where the split holds (default: around all points)"},
-    [OPTION_ROWS] = {"rows", NULL, "each row is a named series; the header holds the times"},
+    [OPTION_ROWS] = {"rows", nullptr, "each row is a named series; the header holds the times"},
     [OPTION_SERIES] = {"series", "NAME", "with --rows: study this row alone, in full"},
-    [OPTION_PROFILE] = {"profile", NULL, "add the kernel's profile and spectral density"},
+    [OPTION_PROFILE] = {"profile", nullptr, "add the kernel's profile and spectral density"},
     [OPTION_TOLERANCE] = {"tolerance", "T", "the relative error that counts as near"},
     [OPTION_SIZE] = {"size", "M", "condition on subsets of M points"},
     [OPTION_SUBSET] = {"subset", "ROWS", "add the probabilities of these subsets: '1,3;2,4'"},
     [OPTION_SAMPLES] = {"samples", "N", "how many to draw"},
     [OPTION_SEED] = {"seed", "S", "of the random numbers (default 1)"},
     [OPTION_LEADING] = {"count", "K", "only the K largest eigenvalues"},
-    [OPTION_VECTORS] = {"vectors", NULL, "add the eigenvectors"},
-    [OPTION_COMPARE_DOUBLE] = {"compare-double", NULL, "add LAPACK's answer and its right digits"},
-    [OPTION_MATRIX] = {"matrix", NULL,
+    [OPTION_VECTORS] = {"vectors", nullptr, "add the eigenvectors"},
+    [OPTION_COMPARE_DOUBLE] = {"compare-double", nullptr,
+                               "add LAPACK's answer and its right digits"},
+    [OPTION_MATRIX] = {"matrix", nullptr,
                        "DATA is a symmetric matrix, in place of points and a kernel"},
     [OPTION_QUANTITIES] = {"quantities", "LIST", "any of values, matrix, spectrum, posterior"},
     [OPTION_QUANTITY] = {"quantity", "NAME", "what a table without names holds, such as mean"},
     [OPTION_NAME] = {"name", "NAME", "of the problem and its file (default problem)"},
     [OPTION_SHARD] = {"shard", "I/N", "do only the I-th of N parts of the work; see merge"},
     [OPTION_DIGITS] = {"digits", "D", "how many to prove (default 20)", true},
-    [OPTION_AS_DOUBLE] = {"as-double", NULL, "first round the input to doubles", true},
+    [OPTION_AS_DOUBLE] = {"as-double", nullptr, "first round the input to doubles", true},
     [OPTION_FORMAT] = {"format", "F", "table (the default), csv, json, or mtx for stencil", true},
     [OPTION_OUTPUT] = {"output", "FILE", "write there and not to standard output", true},
     [OPTION_PLOT] = {"plot", "FILE", "also draw into an .svg, .png or .pdf file", true},
     [OPTION_VIEW] = {"view", "NAME", "which picture to draw, where there are several", true},
     [OPTION_TITLE] = {"title", "TEXT", "of the picture", true},
     [OPTION_THREADS] = {"threads", "N", "(default: all cores)", true},
-    [OPTION_HELP] = {"help", NULL, "show this text", true},
+    [OPTION_HELP] = {"help", nullptr, "show this text", true},
 };
 
 void flat_remark(const flat_arguments *arguments, const char *format, ...)
@@ -95,7 +96,7 @@ flat_status flat_option_integer(slong *res, const flat_arguments *arguments, fla
         return FLAT_OK;
     fmpq_t x;
     fmpq_init(x);
-    bool fits = flat_number_parse(x, arguments->value[option], NULL) == FLAT_OK &&
+    bool fits = flat_number_parse(x, arguments->value[option], nullptr) == FLAT_OK &&
                 fmpz_is_one(fmpq_denref(x)) && fmpq_cmp_si(x, least) >= 0 &&
                 fmpq_cmp_si(x, most) <= 0;
     if (fits)
@@ -124,7 +125,7 @@ bool flat_option_plots(const flat_arguments *arguments, const char *view, bool i
 const char *flat_option_output(const flat_arguments *arguments)
 {
     const char *output = arguments->value[OPTION_OUTPUT];
-    return output && strcmp(output, "-") != 0 ? output : NULL;
+    return output && strcmp(output, "-") != 0 ? output : nullptr;
 }
 
 flat_status flat_spectrum_options_of(flat_spectrum_options *res, const flat_arguments *arguments,

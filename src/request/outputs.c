@@ -58,7 +58,7 @@ flat_status flat_check_outputs(const flat_command_entry *command, const flat_arg
 {
     static const char *const endings[] = {"", ".dat", ".gp"};
     const char *output = flat_option_output(arguments), *plot = arguments->value[OPTION_PLOT];
-    flat_status status = output ? check_output(output, NULL, command, arguments, err) : FLAT_OK;
+    flat_status status = output ? check_output(output, nullptr, command, arguments, err) : FLAT_OK;
     flat_blame(OPTION_OUTPUT, status, err);
     for (size_t i = 0; plot && i < sizeof endings / sizeof *endings && status == FLAT_OK; i++)
     {

@@ -37,7 +37,7 @@ flat_status flat_request_new(flat_request **res, const char *command, flat_error
     *res = flat_alloc(1, sizeof **res);
     (*res)->command = (const flat_command_entry *) found;
     (*res)->arguments.files = flat_alloc(0, sizeof(char *));
-    (*res)->arguments.value[OPTION_AS_DOUBLE] = (*res)->command->writes_doubles ? "" : NULL;
+    (*res)->arguments.value[OPTION_AS_DOUBLE] = (*res)->command->writes_doubles ? "" : nullptr;
     return FLAT_OK;
 }
 
@@ -71,7 +71,8 @@ flat_status flat_request_set(flat_request *request, const char *option, const ch
     flat_option_key key;
     if (find_option(&key, request, option, err) != FLAT_OK)
         return FLAT_INPUT;
-    const char *earlier = a->points[key] ? NULL : a->value[key], *form = flat_options[key].argument;
+    const char *earlier = a->points[key] ? nullptr : a->value[key],
+               *form = flat_options[key].argument;
     if (form ? !text : text && *text)
         return FLAT_FAIL(err, FLAT_INPUT, "--%s %s value", option, form ? "needs a" : "takes no");
     /* A later setting wins, as usual. But two selections of data read as if both were meant. */
@@ -90,8 +91,8 @@ flat_status flat_request_set(flat_request *request, const char *option, const ch
                                               : flat_format("%s", text));
     if (ranked)
         a->kernels[a->kernel_count++] = a->value[key];
-    a->points[key] = NULL;
-    a->kernel = key == OPTION_KERNEL ? NULL : a->kernel;
+    a->points[key] = nullptr;
+    a->kernel = key == OPTION_KERNEL ? nullptr : a->kernel;
     return FLAT_OK;
 }
 
@@ -136,7 +137,7 @@ flat_status flat_request_set_series(flat_request *request, const flat_time_serie
     if (is_empty(&series->times) || is_empty(&series->values) ||
         series->values.dim != series->times.count)
         return FLAT_FAIL(err, FLAT_INPUT, "give at least one series, with a value for each time");
-    flat_status status = flat_request_set(request, "rows", NULL, err);
+    flat_status status = flat_request_set(request, "rows", nullptr, err);
     if (status == FLAT_OK)
         request->arguments.series = series;
     return status;
@@ -170,10 +171,10 @@ static const char *column_label(flat_request *request, const flat_input *input, 
     if (!input->columns || input->arguments->value[OPTION_MATRIX] ||
         (position == input->points.dim && input->truth &&
          position + input->noise.dim >= input->width))
-        return NULL;
+        return nullptr;
     const char *name = flat_table_column_name(input->table, input->columns[position]);
     return strncmp(name, "column ", strlen("column ")) == 0
-               ? NULL
+               ? nullptr
                : keep(request, flat_format("%s", name));
 }
 
@@ -196,7 +197,7 @@ flat_status flat_request_run(flat_report **res, flat_request *request, flat_erro
         request->labels[0] = column_label(request, &input, 0);
         request->labels[1] = input.points.dim > 1 || input.y.dim == 1 || input.data.y_formula
                                  ? column_label(request, &input, 1)
-                                 : NULL;
+                                 : nullptr;
         if (a->progress)
             a->progress(a->context, 0, 0);
         status = request->command->run(res, &input, err);

@@ -186,7 +186,7 @@ static void expand_acos(flat_series *s, flat_series_context *context)
 
 const flat_function_row flat_functions[] = {
     [FLAT_EXP] = {"exp", arb_exp, exp, "f", cyclic_taylor, 0, 1, FLAT_NO_PARITY, FLAT_EXP, 1},
-    [FLAT_LOG] = {"log", arb_log, log, "1/a", NULL, 1, 0, .expand = flat_series_log},
+    [FLAT_LOG] = {"log", arb_log, log, "1/a", nullptr, 1, 0, .expand = flat_series_log},
     [FLAT_SIN] = {"sin", arb_sin, sin, "cos(a)", cyclic_taylor, 0, 0, FLAT_ODD, FLAT_COS, 1},
     [FLAT_COS] = {"cos", arb_cos, cos, "-sin(a)", cyclic_taylor, 0, 1, FLAT_EVEN, FLAT_SIN, -1},
     [FLAT_SINH] = {"sinh", arb_sinh, sinh, "cosh(a)", cyclic_taylor, 0, 0, FLAT_ODD, FLAT_COSH, 1},

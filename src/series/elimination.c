@@ -3,11 +3,11 @@
 #include "core/support.h"
 
 /* A coefficient is taken as zero only below 2^(-prec/2). Each pivot may cancel some bits. */
-#define LEAST_PRECISION 1024
-#define BITS_PER_PIVOT 32
+constexpr int LEAST_PRECISION = 1024;
+constexpr int BITS_PER_PIVOT = 32;
 
 /* A sum or product of rationals, with its gcds, costs about this many products of that length. */
-#define GCD_PRODUCTS 20
+constexpr int GCD_PRODUCTS = 20;
 
 void flat_elimination_init(flat_elimination *e, slong size, slong leading, slong rows, slong order,
                            slong prec, double seconds)

@@ -8,13 +8,13 @@
 #include "core/support.h"
 
 /* Composition with a term of tiny degree would need more powers than this. */
-#define MOST_POWERS 20000
+constexpr int MOST_POWERS = 20000;
 /* Shorter series are not worth converting to fmpq_poly for a product. */
-#define LEAST_POLYNOMIAL_TERMS 6
+constexpr int LEAST_POLYNOMIAL_TERMS = 6;
 
 static void term_init(flat_term *term)
 {
-    *term = (flat_term){0};
+    *term = (flat_term){};
     fmpq_init(term->degree);
     flat_value_init(&term->coefficient);
 }
@@ -163,7 +163,7 @@ void flat_series_scale(flat_series *res, const flat_series *a, const flat_value 
 
 void flat_series_set(flat_series *res, const flat_series *a, flat_series_context *context)
 {
-    flat_series_scale(res, a, NULL, context);
+    flat_series_scale(res, a, nullptr, context);
 }
 
 void flat_series_add(flat_series *res, const flat_series *a, const flat_series *b,
@@ -173,8 +173,8 @@ void flat_series_add(flat_series *res, const flat_series *a, const flat_series *
     flat_series_init(&sum, context);
     lower_order(&sum, a->order);
     lower_order(&sum, b->order);
-    add_scaled(&sum, NULL, a, context->prec);
-    add_scaled(&sum, NULL, b, context->prec);
+    add_scaled(&sum, nullptr, a, context->prec);
+    add_scaled(&sum, nullptr, b, context->prec);
     sum.parity = a->parity == b->parity ? a->parity : FLAT_NO_PARITY;
     replace(res, &sum);
 }
@@ -296,7 +296,7 @@ static void add_product(flat_series *res, const flat_series *a, const flat_serie
 
 static slong words_in_a_term(const flat_series *s)
 {
-    const flat_value *last = s->count ? &s->terms[s->count - 1].coefficient : NULL;
+    const flat_value *last = s->count ? &s->terms[s->count - 1].coefficient : nullptr;
     return last && last->exact ? 1 + (slong) fmpq_height_bits(last->rational) / FLINT_BITS : 1;
 }
 

@@ -7,7 +7,7 @@
 
 #include "number/array.h"
 
-#define FLAT_CURVE_STEPS 200
+constexpr int FLAT_CURVE_STEPS = 200;
 
 typedef struct
 {

@@ -6,7 +6,7 @@
 #include "kernel/expand.h"
 #include "spectrum/newton.h"
 
-#define GUARD_BITS 32
+constexpr int GUARD_BITS = 32;
 
 typedef struct
 {

@@ -49,7 +49,7 @@ static flat_status source_matrix(arb_mat_t res, void *context, slong prec, flat_
     flat_amplitude(amplitude, k->eps, k->p, prec);
     flat_functionals sites = flat_observed_at(k->sites, k->operators);
     flat_status status = sites.kind->kernel(res, k->kernel, &sites, &sites, k->eps,
-                                            fmpq_is_zero(k->p) ? NULL : amplitude, prec, err);
+                                            fmpq_is_zero(k->p) ? nullptr : amplitude, prec, err);
     flat_apply_weights(res, k->weights, prec + 8);
     arb_clear(amplitude);
     return status;
@@ -89,7 +89,7 @@ flat_status flat_weighted_spectrum(flat_eigen *e, const flat_weighted_kernel *k,
     const flat_given *given = k->kernel->root->given;
     if (given && !sites.by_point && given->matrix.count == k->sites->count)
     {
-        traits.max_rank = flat_kernel_rank(NULL, k->kernel, k->sites, k->eps);
+        traits.max_rank = flat_kernel_rank(nullptr, k->kernel, k->sites, k->eps);
         traits.nonsingular = true;
     }
     source s = {*k, flat_approx_observed_bits(k->kernel, &sites, k->eps)};
@@ -97,8 +97,8 @@ flat_status flat_weighted_spectrum(flat_eigen *e, const flat_weighted_kernel *k,
         .n = k->sites->count,
         .context = &s,
         .matrix = source_matrix,
-        .factor = sites.by_point ? NULL : source_factor,
-        .find_rank = traits.nonsingular || sites.by_point ? NULL : source_rank,
+        .factor = sites.by_point ? nullptr : source_factor,
+        .find_rank = traits.nonsingular || sites.by_point ? nullptr : source_rank,
         .max_rank = traits.max_rank,
         .condition_bits = s.condition_bits,
         .zero_digits = traits.nonsingular

@@ -8,7 +8,7 @@
 #include "core/support.h"
 #include "linalg/balls.h"
 
-#define BASIS_GUARD_BITS 16
+constexpr int BASIS_GUARD_BITS = 16;
 
 slong flat_graded_approx_loss(const flat_taylor *t)
 {
@@ -115,7 +115,7 @@ static bool sum_middle(flat_graded *g, const fmpq *noise)
     {
         bounded &= FLINT_ABS(g->scale[a]) < FLAT_HUGE_EXPONENT / 4;
         for (slong b = 0; b <= a; b++)
-            flat_tail_widen(arb_mat_entry(g->middle, a, b), &tail, one, g->mass + a, NULL,
+            flat_tail_widen(arb_mat_entry(g->middle, a, b), &tail, one, g->mass + a, nullptr,
                             g->mass + b);
     }
     flat_tail_clear(&tail);
@@ -207,13 +207,12 @@ static void build_factor(const route *r, const flat_graded *g, const flat_choles
     mag_clear(ulps);
 }
 
-static flat_status try_form(void *context, slong prec, slong *missing, flat_error *err)
+static flat_status try_form(void *context, slong prec, slong *missing, flat_error *)
 {
     route *r = context;
     slong n = r->taylor.sites->count, loss = flat_graded_approx_loss(&r->taylor);
     double side = (double) n, step = pow((double) r->direct_prec / 128 + 0.2, 1.3);
     double direct = side * side * (250 + 8 * flat_product_cost(r->direct_prec) + side * step / 6);
-    (void) err;
     if (!flat_graded_extend(&r->taylor, prec) || flat_graded_approx_cost(&r->taylor, prec) > direct)
         return FLAT_DECLINED;
     flat_graded g;
@@ -222,7 +221,7 @@ static flat_status try_form(void *context, slong prec, slong *missing, flat_erro
     mag_init(relative);
     flat_cholesky_init(&c, n);
     slong rough = FLINT_MIN(prec - r->prec + 8, 2 * loss + 24);
-    flat_status status = flat_graded_init(&g, &r->taylor, r->row_scale, NULL, prec, rough);
+    flat_status status = flat_graded_init(&g, &r->taylor, r->row_scale, nullptr, prec, rough);
     if (status == FLAT_OK && flat_cholesky_set(&c, g.middle, prec))
         flat_cholesky_run(&c, n, false);
     if (status == FLAT_OK && c.rank < n)
@@ -256,7 +255,7 @@ bool flat_graded_factor(flat_factor *res, const flat_kernel *kernel, const flat_
     bool found = flat_taylor_init(&r.taylor, kernel, sites, eps, sites->count, false) &&
                  flat_graded_extend(&r.taylor, 0) &&
                  flat_climb(try_form, &r, prec + 2 * flat_graded_approx_loss(&r.taylor) + 40,
-                            12 * n * n, NULL) == FLAT_OK;
+                            12 * n * n, nullptr) == FLAT_OK;
     flat_taylor_clear(&r.taylor);
     return found;
 }

@@ -9,8 +9,8 @@
 #include "points/points.h"
 
 /* The Taylor coefficients up to twice this degree guide the choice of the band. */
-#define SAMPLED_DEGREE 12
-#define BASIS_GUARD_BITS 16
+constexpr int SAMPLED_DEGREE = 12;
+constexpr int BASIS_GUARD_BITS = 16;
 
 typedef struct
 {
@@ -155,11 +155,10 @@ static void build_basis(route *r)
 }
 
 /* FLAT_DECLINED: the direct route is the cheaper at this precision, or the tail has no bound. */
-static flat_status try_series(void *context, slong prec, slong *missing, flat_error *err)
+static flat_status try_series(void *context, slong prec, slong *missing, flat_error *)
 {
     route *r = context;
     slong n = r->plan.n;
-    (void) err;
     r->plan.prec = prec + (prec & 1);
     r->plan.band = choose_band(r, prec);
     if (r->plan.band == 0)
@@ -220,7 +219,7 @@ bool flat_newton_factor(flat_factor *res, const flat_kernel *kernel, const flat_
     r.plan.node = r.node = flat_alloc(n, sizeof(fmpz));
     r.plan.unit = unit;
     r.basis_scale = flat_alloc(n, sizeof(slong));
-    flat_points_to_integers(r.node, unit, sites, NULL);
+    flat_points_to_integers(r.node, unit, sites, nullptr);
     fmpq_mul(unit, unit, eps);
     centre_nodes(&r, unit);
 
@@ -230,7 +229,7 @@ bool flat_newton_factor(flat_factor *res, const flat_kernel *kernel, const flat_
     slong start = prec + (slong) (loss * (double) n) + 10;
     /* Beside the matrices there are the residues of a product, which works in pieces. */
     double cells = (double) n * (double) n, numbers = 6 * cells + fmin(12 * cells, 2e6);
-    bool found = flat_climb(try_series, &r, start, numbers, NULL) == FLAT_OK;
+    bool found = flat_climb(try_series, &r, start, numbers, nullptr) == FLAT_OK;
     _fmpz_vec_clear(r.node, n);
     flint_free(r.basis_scale);
     flat_fixed_free(&r.basis);

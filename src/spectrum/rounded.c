@@ -5,7 +5,7 @@
 #include "core/driver.h"
 #include "core/support.h"
 
-#define GUARD_BITS 24
+constexpr int GUARD_BITS = 24;
 
 flat_status flat_eigenvalues_arb(arb_ptr res, const flat_kernel *kernel, const flat_points *points,
                                  const fmpq_t eps, slong bits, flat_error *err)
@@ -62,7 +62,7 @@ flat_status flat_eigenvalues_mpfr(mpfr_t *res, const flat_kernel *kernel, const 
     slong bits = 2;
     for (slong i = 0; points && i < points->count; i++)
         bits = FLINT_MAX(bits, mpfr_get_prec(res[i]));
-    return flat_climb(try_rounding, &(rounding_job){res, NULL, kernel, points, eps},
+    return flat_climb(try_rounding, &(rounding_job){res, nullptr, kernel, points, eps},
                       bits + GUARD_BITS, 0, err);
 }
 
@@ -70,6 +70,6 @@ flat_status flat_eigenvalues_double(double *res, const flat_kernel *kernel,
                                     const flat_points *points, const fmpq_t eps, flat_error *err)
 {
     FLAT_ENTER(err, res, kernel, points, eps);
-    return flat_climb(try_rounding, &(rounding_job){NULL, res, kernel, points, eps},
+    return flat_climb(try_rounding, &(rounding_job){nullptr, res, kernel, points, eps},
                       53 + GUARD_BITS, 0, err);
 }

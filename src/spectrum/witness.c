@@ -9,10 +9,10 @@
 #include "kernel/matrix.h"
 
 /* The block doubles from this size. Its eigenvalues are needed only for their signs and sizes. */
-#define FIRST_ROWS 8
-#define ROUGH_BITS 40
+constexpr int FIRST_ROWS = 8;
+constexpr int ROUGH_BITS = 40;
 /* The decimals are a multiple of this, so that they seldom depend on how an estimate rounds. */
-#define PLACES_STEP 6
+constexpr int PLACES_STEP = 6;
 
 static flat_points leading_points(const flat_witness *w)
 {
@@ -71,8 +71,8 @@ static flat_status enclose_form(arb_t res, const flat_witness *w, slong prec, fl
     for (slong i = 0; i < m; i++)
         arb_set_fmpq(entries + i, w->vector.x + i, prec);
     for (slong i = 0; i < m; i++)
-        arb_dot(image + i, NULL, 0, arb_mat_entry(k, i, 0), 1, entries, 1, m, prec);
-    arb_dot(res, NULL, 0, image, 1, entries, 1, m, prec);
+        arb_dot(image + i, nullptr, 0, arb_mat_entry(k, i, 0), 1, entries, 1, m, prec);
+    arb_dot(res, nullptr, 0, image, 1, entries, 1, m, prec);
     arb_mat_clear(k);
     flat_balls_free(entries, 2 * m);
     return status;

@@ -97,7 +97,7 @@ flat_status flat_table_find(slong *columns, slong *count, const flat_table *tabl
     FLAT_ENTER(err, columns, count, table, names);
     /* A name may itself hold a comma. */
     *count = 1;
-    if (find_column(columns, table, names, NULL) == FLAT_OK)
+    if (find_column(columns, table, names, nullptr) == FLAT_OK)
         return FLAT_OK;
     for (*count = 0;; names++)
     {
@@ -132,7 +132,7 @@ static const char *shared_name(const flat_table *table, const flat_table *other)
     for (slong k = 0; k < table->columns; k++)
         if (flat_table_column_is_numeric(table, k) && find_name(&found, other, table->names[k]))
             return table->names[k];
-    return NULL;
+    return nullptr;
 }
 
 flat_status flat_table_match(slong *columns, bool *named, const flat_table *table,
@@ -141,9 +141,9 @@ flat_status flat_table_match(slong *columns, bool *named, const flat_table *tabl
 {
     FLAT_ENTER(err, columns, named, table, model);
     FLAT_REQUIRE_ITEMS(err, wanted, count);
-    const char *shared = table->header_count && count ? shared_name(table, model) : NULL;
+    const char *shared = table->header_count && count ? shared_name(table, model) : nullptr;
     bool same = same_header(table, model);
-    *named = shared != NULL;
+    *named = shared != nullptr;
     for (slong k = 0; shared && k < count; k++)
     {
         const char *name = model->names[columns[k] = wanted[k]];

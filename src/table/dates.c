@@ -4,10 +4,10 @@
 
 #include "table/table.h"
 
-#define FIRST_YEAR 1600
-#define LAST_YEAR 2200
-#define MOST_WEEKS 53
-#define FEWEST_DAYS 28
+constexpr int FIRST_YEAR = 1600;
+constexpr int LAST_YEAR = 2200;
+constexpr int MOST_WEEKS = 53;
+constexpr int FEWEST_DAYS = 28;
 
 typedef struct
 {
@@ -22,7 +22,7 @@ static bool read_slashed(slashed *res, const char *text)
     if (length < 1 || length > 4 || text[length] != '/' || !flat_is_digits(right) ||
         strlen(right) > 4)
         return false;
-    *res = (slashed){strtol(text, NULL, 10), strtol(right, NULL, 10),
+    *res = (slashed){strtol(text, nullptr, 10), strtol(right, nullptr, 10),
                      (length == 2 && *text == '0') || (strlen(right) == 2 && *right == '0')};
     return true;
 }
@@ -57,11 +57,11 @@ static bool turns_calendar(slashed a, slashed b)
 slong flat_find_date(const char *const *texts, slong count, flat_error *cause)
 {
     slong sure = -1, first = -1, years = 0, numbers = 0;
-    slashed before = {0};
+    slashed before = {};
     for (slong i = 0; i < count && sure < 0; i++)
     {
-        slashed s = {0};
-        numbers += strpbrk(texts[i], FLAT_DIGITS) != NULL;
+        slashed s = {};
+        numbers += strpbrk(texts[i], FLAT_DIGITS) != nullptr;
         if (read_slashed(&s, texts[i]) && (s.padded || turns_calendar(before, s)))
             sure = i;
         if (has_year(s) && years++ == 0)

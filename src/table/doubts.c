@@ -7,7 +7,7 @@
 #include "table/table.h"
 
 /* How many times a column's range a heading must lie outside it to stand out. */
-#define FAR 3
+constexpr int FAR = 3;
 
 static bool may_be_one_number(const flat_cell *left, const flat_cell *right, char separator)
 {
@@ -62,7 +62,7 @@ static bool stands_out(const flat_table *table, slong column, const fmpq_t first
     fmpq_t x;
     fmpq_init(x);
     for (slong row = 1; row < table->row_count; row++)
-        if (flat_parse_cell(x, flat_table_text(table, row, column), true, NULL) == FLAT_OK)
+        if (flat_parse_cell(x, flat_table_text(table, row, column), true, nullptr) == FLAT_OK)
         {
             least = fmin(least, fmpq_get_d(x));
             most = fmax(most, fmpq_get_d(x));
@@ -79,7 +79,7 @@ static bool may_be_headings(const flat_table *table)
     slong count = 0, rises = 0;
     bool whole = true, apart = true;
     for (slong k = 0; k < table->columns; k++)
-        if (flat_parse_cell(values + count, flat_table_text(table, 0, k), true, NULL) == FLAT_OK)
+        if (flat_parse_cell(values + count, flat_table_text(table, 0, k), true, nullptr) == FLAT_OK)
         {
             whole &= flat_is_digits(flat_table_text(table, 0, k));
             apart = apart && stands_out(table, k, values + count);
@@ -95,7 +95,7 @@ static bool may_be_headings(const flat_table *table)
 
 flat_status flat_table_check_first_row(const flat_table *table, flat_error *err)
 {
-    const char *word = NULL;
+    const char *word = nullptr;
     for (slong k = 0; table->header_count == 0 && table->row_count > 1 && k < table->columns; k++)
         if (*flat_table_text(table, 0, k) && *flat_table_text(table, 1, k) &&
             !flat_table_column_is_numeric(table, k))

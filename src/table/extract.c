@@ -76,7 +76,7 @@ static flat_status judge_commas(extraction *x, flat_error *err)
             const char *text = flat_table_text(x->table, row, x->columns[k]);
             if (!flat_looks_numeric(text, strlen(text)) || is_missing_text(x, text))
                 continue;
-            points |= strchr(text, '.') != NULL;
+            points |= strchr(text, '.') != nullptr;
             clearly_decimal |= strchr(text, ',') && !could_group_thousands(text, ',');
             if (strchr(text, ',') && (comma_row < 0 || strchr(text, '.')))
             {
@@ -151,7 +151,7 @@ flat_status flat_parse_cell(fmpq_t res, const char *text, bool decimal_comma, fl
         return flat_number_parse(res, text, err);
     char *copy = flat_trimmed(text, strlen(text));
     *strchr(copy, ',') = '.';
-    flat_status status = flat_number_parse(res, copy, NULL);
+    flat_status status = flat_number_parse(res, copy, nullptr);
     flint_free(copy);
     return status == FLAT_OK ? status : flat_number_parse(res, text, err);
 }
@@ -198,9 +198,9 @@ static flat_status start_extraction(extraction *x, const char *missing, flat_err
         char *text = flat_trimmed(missing, length);
         x->missing_texts = flat_grow(x->missing_texts, x->missing_count, sizeof(char *));
         x->missing_texts[x->missing_count++] = text;
-        if (flat_parse_cell(value, text, true, NULL) == FLAT_OK)
+        if (flat_parse_cell(value, text, true, nullptr) == FLAT_OK)
             flat_list_append(&x->missing_numbers, value);
-        missing = missing[length] ? missing + length + 1 : NULL;
+        missing = missing[length] ? missing + length + 1 : nullptr;
     }
     fmpq_clear(value);
     flat_status status = any_cell_has(x, ',') ? judge_commas(x, err) : FLAT_OK;

@@ -8,7 +8,7 @@
 #include "core/support.h"
 #include "table/table.h"
 
-#define MOST_SHORT_HEADER_ROWS 3
+constexpr int MOST_SHORT_HEADER_ROWS = 3;
 /* What a row of units has in place of none. */
 #define NO_UNIT "-[]() "
 
@@ -61,7 +61,7 @@ static bool is_numbered_header(const survey *s, const flat_line *line)
     {
         quoted &= line->cells[cell].quoted;
         counts &= cell == 0 || (flat_is_digits(line->cells[cell].text) &&
-                                strtol(line->cells[cell].text, NULL, 10) == cell - 1);
+                                strtol(line->cells[cell].text, nullptr, 10) == cell - 1);
     }
     if (line == s->model)
         return false;

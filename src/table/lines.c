@@ -27,7 +27,7 @@ bool flat_escapes_quote(const char *c)
 
 static bool ends_cell(char c)
 {
-    return strchr(DELIMITERS LINE_ENDS, c) != NULL;
+    return strchr(DELIMITERS LINE_ENDS, c) != nullptr;
 }
 
 /* Where the quoted text at `opening` ends. That is `opening` itself if the quote is a mere
@@ -42,7 +42,7 @@ static char *skip_quoted(char *opening, bool starts_cell)
         return opening;
     if (*closing && (closing[1] == ' ' || ends_cell(closing[1])))
         return closing;
-    return starts_cell ? NULL : opening;
+    return starts_cell ? nullptr : opening;
 }
 
 /* In "plot # 2,0.5,1" the # is part of a label. */
@@ -62,7 +62,7 @@ static char *find_end(char *line)
     for (; !strchr(LINE_ENDS, *c) && !starts_remark(line, c); c++)
     {
         if (*c == '"' && (starts_cell || c[-1] == ' ') && !(c = skip_quoted(c, starts_cell)))
-            return NULL;
+            return nullptr;
         starts_cell = ends_cell(*c) || (starts_cell && *c == ' ');
     }
     return c;

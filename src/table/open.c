@@ -27,7 +27,7 @@ static flat_status finish(flat_table **res, flat_table *table, flat_status statu
         name_columns(table);
     else
         flat_table_free(table);
-    *res = status == FLAT_OK ? table : NULL;
+    *res = status == FLAT_OK ? table : nullptr;
     return status;
 }
 
@@ -50,7 +50,7 @@ static flat_status read_file(flat_table **res, const char *path, const char *enc
 {
     char *text;
     flat_status status = flat_file_read(&text, path, encoding, err);
-    *res = NULL;
+    *res = nullptr;
     if (status == FLAT_OK)
         return read_text(res, text, flat_file_name(path), err);
     flint_free(text);
@@ -68,7 +68,7 @@ static void take_all_lines_as_rows(flat_table *table)
 
 static flat_status read_design(flat_table *table, const char *text, flat_error *err)
 {
-    flat_points points = {0};
+    flat_points points = {};
     table->source = flat_format("%s", text);
     table->design = true;
     flat_status status = flat_points_design(&points, text, err);
@@ -145,13 +145,13 @@ static flat_status read_points(flat_points *res, const char *source, bool may_be
                                flat_error *err)
 {
     flat_table *table;
-    flat_status status = open_source(&table, source, may_be_file, NULL, err);
+    flat_status status = open_source(&table, source, may_be_file, nullptr, err);
     if (status != FLAT_OK)
         return status;
     slong *columns = flat_alloc(table->columns, sizeof(slong));
     for (slong k = 0; k < table->columns; k++)
         columns[k] = k;
-    status = flat_table_extract(res, NULL, table, columns, table->columns, NULL, err);
+    status = flat_table_extract(res, nullptr, table, columns, table->columns, nullptr, err);
     flint_free(columns);
     flat_table_free(table);
     return status;

@@ -75,7 +75,7 @@ flat_status flat_table_series(flat_time_series *res, const flat_table *table, co
                               flat_error *err)
 {
     FLAT_ENTER(err, res);
-    *res = (flat_time_series){0};
+    *res = (flat_time_series){};
     FLAT_REQUIRE(err, table);
     /* A header of bare numbers looks like one more row. */
     series_layout l = {.table = table,
@@ -85,7 +85,7 @@ flat_status flat_table_series(flat_time_series *res, const flat_table *table, co
                        .shift = table->header_count ? table->skipped - table->header_skipped : 0,
                        .columns = flat_alloc(table->columns, sizeof(slong))};
     slong count = table->row_count - l.first_row;
-    flat_list times = {0};
+    flat_list times = {};
     flat_status status = read_times(&times, &l, err);
     if (status == FLAT_OK && (count == 0 || l.count == 0))
         status = FLAT_FAIL(err, FLAT_INPUT, "%s needs a header of times and a row for each series",
@@ -106,8 +106,8 @@ flat_status flat_table_series(flat_time_series *res, const flat_table *table, co
             const flat_line *line = table->lines + table->rows[l.first_row + i];
             res->names[i] = table->skipped + l.columns[0] > 0 ? flat_format("%s", line->cells->text)
                                                               : flat_format("%ld", i + 1);
-            char *time = gaps[i] ? flat_number_text(res->times.x + gaps[i] - 1) : NULL;
-            res->faults[i] = time ? flat_format("the value at time %s is missing", time) : NULL;
+            char *time = gaps[i] ? flat_number_text(res->times.x + gaps[i] - 1) : nullptr;
+            res->faults[i] = time ? flat_format("the value at time %s is missing", time) : nullptr;
             flint_free(time);
         }
         flint_free(gaps);

@@ -7,7 +7,7 @@
 
 #define BLANKS " \t"
 /* So many lines settle the separator. */
-#define ENOUGH_VOTES 4096
+constexpr int ENOUGH_VOTES = 4096;
 
 bool flat_is_missing_mark(const char *text, size_t length)
 {
@@ -119,7 +119,7 @@ static void split_line(flat_table *table, flat_line *line, char *text)
     {
         while (*text == ' ' || (*text == '\t' && separator != '\t'))
             text++;
-        char *start = text, *closing = *text == '"' ? text + flat_quoted_length(text) : NULL;
+        char *start = text, *closing = *text == '"' ? text + flat_quoted_length(text) : nullptr;
         text = closing ? closing + (*closing == '"') : text;
         size_t rest = strcspn(text, ends);
         /* Text after the closing quote is kept, so that the damage shows. */
@@ -142,7 +142,7 @@ static char suggested_separator(const char *text)
     for (const char *gap = text += strspn(text, " "); *text;)
     {
         size_t width = strspn(text, BLANKS ",;"), length;
-        semicolon |= memchr(gap, ';', width) != NULL;
+        semicolon |= memchr(gap, ';', width) != nullptr;
         bool has_comma = memchr(gap, ',', width), has_tab = memchr(gap, '\t', width);
         text += width;
         bool numeric = false;
@@ -172,7 +172,7 @@ static char suggested_separator(const char *text)
 static char choose_separator(const flat_table *table, char *const *texts)
 {
     static const char separators[] = " ,\t;";
-    slong votes[sizeof separators] = {0}, cast = 0, best = 0;
+    slong votes[sizeof separators] = {}, cast = 0, best = 0;
     for (int marked = 0; marked < 2 && cast == 0; marked++)
         for (slong i = 0, voters = 0; i < table->count && voters < ENOUGH_VOTES; i++)
             if (marked ? *table->lines[i].mark : !table->lines[i].comment)
@@ -191,7 +191,7 @@ static char choose_separator(const flat_table *table, char *const *texts)
 
 flat_status flat_table_split(flat_table *table, char *text, flat_error *err)
 {
-    char **texts = NULL;
+    char **texts = nullptr;
     flat_status status = flat_table_cut_lines(&texts, table, text, err);
     slong count = status == FLAT_OK ? table->count : 0;
     if (count > 0)

@@ -15,7 +15,7 @@ bool flat_heading_read(flat_heading *res, fmpq_t time, const char *text)
         end--;
     *res = (flat_heading){text, flat_format("%.*s", (int) start, text),
                           flat_trimmed(text + start, end - start), text + end};
-    return flat_parse_cell(time, res->number, true, NULL) == FLAT_OK;
+    return flat_parse_cell(time, res->number, true, nullptr) == FLAT_OK;
 }
 
 void flat_heading_clear(flat_heading *heading)
@@ -71,7 +71,7 @@ static const flat_heading *find_joined(const flat_heading *h, slong count)
             return h + k;
         dashes += *h[k].number == '-';
     }
-    return dashes == count && h->before[strlen(h->before) - 1] != ' ' ? h : NULL;
+    return dashes == count && h->before[strlen(h->before) - 1] != ' ' ? h : nullptr;
 }
 
 static bool has_copy(const flat_heading *h, slong count, const char *number, size_t stem, int copy)
@@ -89,9 +89,9 @@ static bool has_copy(const flat_heading *h, slong count, const char *number, siz
  * that these are times after all. */
 static const flat_heading *find_replicate(const flat_heading *h, const fmpq *times, slong count)
 {
-    const flat_heading *first = NULL;
+    const flat_heading *first = nullptr;
     if (flat_evenly_spaced(times, count))
-        return NULL;
+        return nullptr;
     for (slong k = 0; k < count; k++)
     {
         const char *number = h[k].number;
@@ -103,7 +103,7 @@ static const flat_heading *find_replicate(const flat_heading *h, const fmpq *tim
         if (copy < 1 || copy == 9 ||
             !(has_copy(h, count, number, stem, copy - 1) ||
               (copy == 1 && has_copy(h, count, number, stem, 2))))
-            return NULL;
+            return nullptr;
         first = first ? first : h + k;
     }
     return first;

@@ -10,7 +10,7 @@
 #include "core/support.h"
 
 /* The error in a log likelihood up to which doubles are used. */
-#define DOUBLES_TOLERANCE 1e-5
+constexpr double DOUBLES_TOLERANCE = 1e-5;
 
 flat_status flat_criterion_check_room(slong n, flat_error *err)
 {
@@ -23,7 +23,7 @@ void flat_criterion_init(flat_criterion *c)
     c->count = c->kernel->parameter_count + !c->noise;
     c->by_features = flat_features_may_score(c->kernel, c->points);
     c->by_chain = flat_chain_may_score(c->kernel, c->points);
-    c->dense = !c->by_features || flat_criterion_check_room(n, NULL) == FLAT_OK;
+    c->dense = !c->by_features || flat_criterion_check_room(n, nullptr) == FLAT_OK;
     c->amplitude = exp2(-fmpq_get_d(c->p) * flat_rational_approx_log2(c->eps));
     for (int derived = FLAT_PLAIN; derived <= FLAT_DERIVED; derived++)
     {
@@ -33,7 +33,7 @@ void flat_criterion_init(flat_criterion *c)
         flat_approx_plan_init(c->plans + derived, c->programs + derived, c->points,
                               fmpq_get_d(c->eps));
     }
-    c->monomials = (flat_monomials){0};
+    c->monomials = (flat_monomials){};
     if (c->trend > 0)
         flat_monomials_init(&c->monomials, dim, c->trend - 1);
     /* A shift changes no score, and spares doubles the cancellation in times such as years. */

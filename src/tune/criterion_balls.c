@@ -9,12 +9,12 @@
 
 /* Scores and slopes are wanted to 2^-WANTED_BITS. Those above LARGE are far from any optimum, and
  * their error may grow with them. */
-#define WANTED_BITS 30
-#define LARGE 1e3
-#define LEAST_BITS 112
+constexpr int WANTED_BITS = 30;
+constexpr double LARGE = 1e3;
+constexpr int LEAST_BITS = 112;
 /* Scores in balls are smooth to their last bit, so a short step to one side gives a slope. */
 #define STEP 0x1p-22
-#define LEAST_CHAIN_ROWS 1000
+constexpr int LEAST_CHAIN_ROWS = 1000;
 
 typedef struct
 {
@@ -47,9 +47,9 @@ static flat_status find_gradient(balls_job *job, slong *missing)
     flat_objective objective = c->loo       ? FLAT_LOO_MSE
                                : c->profile ? FLAT_PROFILE_LOG_LIKELIHOOD
                                             : FLAT_LOG_LIKELIHOOD;
-    flat_array slopes = {0};
+    flat_array slopes = {};
     flat_status status =
-        flat_posterior_try_gradient(&slopes, job->posterior, objective, !c->noise, NULL);
+        flat_posterior_try_gradient(&slopes, job->posterior, objective, !c->noise, nullptr);
     for (slong k = 0; k < c->count && status == FLAT_OK; k++)
     {
         arb_ptr slope = slopes.balls + k;
@@ -95,18 +95,19 @@ static flat_status try_score(void *context, slong prec, slong *missing, flat_err
 {
     balls_job *job = context;
     flat_posterior *p = job->posterior;
-    flat_likelihood likelihood = {0};
+    flat_likelihood likelihood = {};
     /* The plan says when to give up. Most scores end below the least N of any plan, and need none.
      */
-    bool doubtful = job->prec && flat_accepts_zero(prec, flat_zero_digits(0, 0, NULL, NULL));
-    flat_status status = doubtful && !p->zero_digits ? flat_posterior_plan(p, NULL, err) : FLAT_OK;
+    bool doubtful = job->prec && flat_accepts_zero(prec, flat_zero_digits(0, 0, nullptr, nullptr));
+    flat_status status =
+        doubtful && !p->zero_digits ? flat_posterior_plan(p, nullptr, err) : FLAT_OK;
     if (status == FLAT_OK && doubtful && flat_gives_up(prec, p->zero_digits))
         return FLAT_EXHAUSTED;
     if (status != FLAT_OK ||
         (status = flat_posterior_factor(p, job->prec = prec, missing, err)) != FLAT_OK)
         return status;
     if (job->c->profile)
-        flat_posterior_try_profile(&likelihood.value, NULL, p);
+        flat_posterior_try_profile(&likelihood.value, nullptr, p);
     else
         flat_posterior_try_likelihood(&likelihood, p);
     bool definite = flat_array_state(&likelihood.value, 0) != FLAT_ABSENT;
@@ -129,14 +130,14 @@ static bool run_job(balls_job job)
     fmpq_init(noise);
     kernel.values = theta;
     if (!c->noise)
-        flat_number_from_double(noise, theta[c->count - 1], NULL);
+        flat_number_from_double(noise, theta[c->count - 1], nullptr);
     flat_data data = {&(flat_points){c->n, 1, (fmpq *) job.y}, c->noise ? c->noise : noise,
                       c->noise ? c->n : 1, c->trend};
-    flat_status status = flat_observations_init(&o, &problem, &data, NULL);
+    flat_status status = flat_observations_init(&o, &problem, &data, nullptr);
     if (status == FLAT_OK)
-        status =
-            flat_posterior_open_by(&job.posterior, NULL, c->by_chain ? &flat_markov_method : NULL,
-                                   &problem, &o, c->eps, NULL);
+        status = flat_posterior_open_by(&job.posterior, nullptr,
+                                        c->by_chain ? &flat_markov_method : nullptr, &problem, &o,
+                                        c->eps, nullptr);
     if (status == FLAT_OK)
     {
         static const slong no_site = -1;
@@ -144,7 +145,7 @@ static bool run_job(balls_job job)
                               job.value_only ? (flat_demand){.means_only = true, .sites = &no_site}
                                              : (flat_demand){.inverse = job.gradient});
         status = flat_climb(try_score, &job, FLINT_MAX(job.score->bits, LEAST_BITS),
-                            job.gradient ? 5 * (double) c->n * (double) c->n : 0, NULL);
+                            job.gradient ? 5 * (double) c->n * (double) c->n : 0, nullptr);
     }
     job.score->bits = job.prec;
     flat_array_clear(&job.weights);
@@ -159,7 +160,7 @@ static double value_at(const void *context, const double *theta)
 {
     const balls_job *centre = context;
     flat_score score = *centre->score;
-    return run_job((balls_job){&score, NULL, centre->c, centre->y, theta, !centre->c->loo})
+    return run_job((balls_job){&score, nullptr, centre->c, centre->y, theta, !centre->c->loo})
                ? score.value
                : NAN;
 }
@@ -167,7 +168,7 @@ static double value_at(const void *context, const double *theta)
 bool flat_score_in_balls(flat_score *score, double *gradient, const flat_criterion *c,
                          const fmpq *y, const double *theta)
 {
-    balls_job job = {score, c->by_chain ? NULL : gradient, c, y, theta};
+    balls_job job = {score, c->by_chain ? nullptr : gradient, c, y, theta};
     if (!run_job(job))
         return false;
     return job.gradient == gradient ||
@@ -184,7 +185,7 @@ bool flat_chain_may_score(const flat_kernel *kernel, const flat_points *points)
     double n = (double) points->count, passes = 2 * (double) kernel->parameter_count + 7;
     bool pays = p && p->rough &&
                 (passes * (2000 + 200 * pow((double) p->size, 3)) < n * (n / 20 + 30) ||
-                 flat_criterion_check_room(points->count, NULL) != FLAT_OK);
+                 flat_criterion_check_room(points->count, nullptr) != FLAT_OK);
     flat_process_free(p);
     return pays;
 }

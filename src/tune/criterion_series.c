@@ -10,13 +10,13 @@
 #include "kernel/taylor.h"
 #include "tune/criterion.h"
 
-#define PREC 96
+constexpr int PREC = 96;
 /* Monomials are left out if they are this many bits below the noise. */
-#define DEPTH 44
-#define MOST_MONOMIALS 400
-#define MOST_ERROR 1e-5
+constexpr int DEPTH = 44;
+constexpr int MOST_MONOMIALS = 400;
+constexpr double MOST_ERROR = 1e-5;
 /* The relative step of the central differences that give the gradient. */
-#define STEP 1e-4
+constexpr double STEP = 1e-4;
 
 typedef struct
 {

@@ -11,15 +11,15 @@
 #include "points/points.h"
 #include "tune/search.h"
 
-#define USUAL_RESTARTS 4
-#define MOST_ROWS_WITH_RESTARTS 200
+constexpr int USUAL_RESTARTS = 4;
+constexpr int MOST_ROWS_WITH_RESTARTS = 200;
 
 /* How far the proved score may be from the search's before the search goes on in balls. */
-#define AGREEMENT 1e-2
+constexpr double AGREEMENT = 1e-2;
 
 /* A parameter is at a bound if it is within this share of itself, or of a range that holds 0. */
-#define NEAR_POSITIVE_BOUND 1e-6
-#define NEAR_OTHER_BOUND 1e-9
+constexpr double NEAR_POSITIVE_BOUND = 1e-6;
+constexpr double NEAR_OTHER_BOUND = 1e-9;
 
 static const fmpq one = {1, 1};
 
@@ -51,7 +51,7 @@ flat_settled flat_fit_settled(const flat_fit *fit, const flat_problem *problem,
 flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_problem *problem,
                            const flat_data *data, const flat_fit_options *options, flat_error *err)
 {
-    *res = NULL;
+    *res = nullptr;
     FLAT_REQUIRE_ITEMS(err, data->noise, data->noise_count);
     if (data->of)
         return FLAT_FAIL(err, FLAT_INPUT,
@@ -125,7 +125,7 @@ static flat_status settle(fit_job *job, const flat_criterion *c, const double *t
     else
         flat_parameter_settle(fit->noise, theta[c->count - 1]);
     if (!c->noise && as_double)
-        flat_number_round_to_double(fit->noise, fit->noise, NULL);
+        flat_number_round_to_double(fit->noise, fit->noise, nullptr);
     job->settled.problem.kernel = fit->kernel;
     slong bits = flat_digits_to_bits(job->settled.problem.digits);
     return status == FLAT_OK ? flat_fit_validate(fit, &job->settled, bits, job->err) : status;
@@ -168,7 +168,7 @@ static flat_status search_and_settle(fit_job *job, const flat_criterion *c, cons
 {
     const flat_fit_options *options = job->settled.options;
     flat_range ranges[FLAT_MAX_PARAMETERS + 1];
-    flat_optimum optimum = {0};
+    flat_optimum optimum = {};
     double spread = flat_approx_spread(c, y, c->trend > 0),
            scatter = flat_approx_spread(c, y, true);
     if (c->count > 0 && !(spread > 1e-200 && spread < 1e200))
@@ -234,7 +234,7 @@ static void run_fit(void *context)
                             &d.points,
                             s->problem.eps.values,
                             s->problem.p,
-                            s->options->free_noise ? NULL : d.noise.x,
+                            s->options->free_noise ? nullptr : d.noise.x,
                             s->data.trend,
                             s->options->loo,
                             s->options->profile && !s->options->loo && s->data.trend > 0};
@@ -294,5 +294,5 @@ void flat_fit_clear(flat_fit *fit)
     if (fit->profile_likelihood)
         flat_array_clear(fit->profile_likelihood);
     flint_free(fit->profile_likelihood);
-    *fit = (flat_fit){0};
+    *fit = (flat_fit){};
 }

@@ -11,13 +11,13 @@
 #include "tune/fit.h"
 
 /* A kernel that changes on a scale of this many times the extent of the points counts as flat. */
-#define LONG_SCALE 2.0
+constexpr double LONG_SCALE = 2.0;
 /* A limit stands for the fit only if its priced error is within this factor of the fit's. */
-#define MOST_LOSS 2.0
+constexpr double MOST_LOSS = 2.0;
 /* Degrees of freedom this near to a whole number count as that number. */
-#define WHOLE_DOF 0.05
+constexpr double WHOLE_DOF = 0.05;
 /* Above this degree, only the polynomial that is as large as the fit is tried. */
-#define MOST_DEGREE 24
+constexpr int MOST_DEGREE = 24;
 
 void flat_preferred_limit_clear(flat_preferred_limit *limit)
 {
@@ -25,7 +25,7 @@ void flat_preferred_limit_clear(flat_preferred_limit *limit)
     fmpq_clear(limit->p);
     fmpq_clear(limit->dof);
     flat_array_clear(&limit->loo_mse);
-    *limit = (flat_preferred_limit){0};
+    *limit = (flat_preferred_limit){};
 }
 
 typedef struct
@@ -35,10 +35,9 @@ typedef struct
     flat_description description;
 } limit_answer;
 
-static flat_status ask_limit(void *context, flat_posterior *p, flat_error *err)
+static flat_status ask_limit(void *context, flat_posterior *p, flat_error *)
 {
     limit_answer *a = context;
-    (void) err;
     flat_posterior_try_leave_one_out(&a->left_out, p);
     flat_posterior_dof(&a->dof, p);
     return flat_posterior_describe(&a->description, p);
@@ -56,13 +55,13 @@ flat_status flat_preferred_limit_enclose(flat_preferred_limit *res, const flat_s
 {
     flat_problem problem = {
         s->problem.kernel, s->problem.points, {&(fmpq){0, 1}, 1}, {*res->p}, s->problem.digits};
-    limit_answer a = {0};
+    limit_answer a = {};
     flat_question q = {&problem,
                        &s->data,
-                       fmpq_is_zero(res->dof) ? NULL : res->dof,
+                       fmpq_is_zero(res->dof) ? nullptr : res->dof,
                        .ask = ask_limit,
                        .context = &a,
-                       .arrays = (const flat_array *[]){&a.left_out.mse, &a.dof, NULL}};
+                       .arrays = (const flat_array *[]){&a.left_out.mse, &a.dof, nullptr}};
     flat_status status = flat_problem_check_form(&problem, true, err);
     if (status == FLAT_OK && (status = flat_question_answer(&q, bits, err)) == FLAT_OK)
     {
@@ -87,8 +86,8 @@ static void try_candidate(flat_preferred_limit *best, const flat_settled *s, con
     flat_preferred_limit candidate = {.extents = best->extents};
     fmpq_set(candidate.p, p);
     fmpq_set_si(candidate.dof, lround(100 * dof), 100);
-    if (flat_preferred_limit_enclose(&candidate, s, flat_digits_to_bits(s->problem.digits), NULL) ==
-            FLAT_OK &&
+    if (flat_preferred_limit_enclose(&candidate, s, flat_digits_to_bits(s->problem.digits),
+                                     nullptr) == FLAT_OK &&
         candidate.priced_error < best->priced_error)
     {
         flat_preferred_limit_clear(best);
@@ -174,7 +173,7 @@ void flat_fit_find_limit(flat_fit *fit, const flat_settled *s)
     flat_sites_init(&sites, points);
     fit->limit.extents = least;
     fit->limit.priced_error = MOST_LOSS * priced_error(&fit->loo.mse, &fit->dof, s);
-    if (flat_roughness_init(&roughness, fit->kernel, points->dim, sites.points.count, NULL) ==
+    if (flat_roughness_init(&roughness, fit->kernel, points->dim, sites.points.count, nullptr) ==
         FLAT_OK)
         try_candidates(&fit->limit, s, &roughness, flat_array_approx(&fit->dof, 0),
                        (double) sites.points.count);

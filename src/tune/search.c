@@ -12,19 +12,19 @@
 #include "number/exact.h"
 
 /* In the variables of the search: a factor e^4 on a positive parameter. */
-#define BOX_RADIUS 4.0
-#define MOST_ROUNDS 60
-#define MOST_EVALUATIONS 2000
-#define PARAMETER_DIGITS 7
+constexpr double BOX_RADIUS = 4.0;
+constexpr int MOST_ROUNDS = 60;
+constexpr int MOST_EVALUATIONS = 2000;
+constexpr int PARAMETER_DIGITS = 7;
 
 /* A point with no score counts as this much worse than the best, so that the line search backs off.
  * An infinite value would end the round. */
-#define PENALTY 1e3
+constexpr double PENALTY = 1e3;
 /* A round that starts on a slope this steep is weighted down so far that it may stop early. */
-#define STEEP 1e3
+constexpr double STEEP = 1e3;
 /* A round must gain this many tolerances to earn another: along a ridge towards a flat limit each
  * would end against its box, and gain next to nothing. */
-#define LEAST_GAIN 30
+constexpr int LEAST_GAIN = 30;
 
 typedef struct
 {
@@ -55,7 +55,7 @@ static double objective(unsigned count, const double *u, double *slopes, void *c
     flat_score score = {.bits = s->bits};
     bool good =
         !flat_cancelled() && (s->in_balls ? flat_score_in_balls : flat_criterion_approx_score)(
-                                 &score, slopes ? gradient : NULL, s->criterion, s->y, theta);
+                                 &score, slopes ? gradient : nullptr, s->criterion, s->y, theta);
     s->best->evaluations++;
     if (slopes)
         memset(slopes, 0, count * sizeof(double));

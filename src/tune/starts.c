@@ -7,18 +7,18 @@
 #include "points/points.h"
 #include "tune/search.h"
 
-#define TOLERANCE 1e-6
+constexpr double TOLERANCE = 1e-6;
 /* A later start must win by this, so that rounding does not choose between equal optima. */
 #define LEAST_LEAD (1e3 * TOLERANCE)
 
 /* The factors by which a parameter may leave its start and the data's scale. Towards a flat limit a
  * variance grows like a high power of the length scale. */
-#define SCALE_REACH 1e6
-#define VARIANCE_REACH 1e40
-#define NOISE_REACH 1e20
+constexpr double SCALE_REACH = 1e6;
+constexpr double VARIANCE_REACH = 1e40;
+constexpr double NOISE_REACH = 1e20;
 
 /* Variances that are off the data's scale by more than this factor are moved before the search. */
-#define MOST_MISMATCH 100.0
+constexpr double MOST_MISMATCH = 100.0;
 
 /* Whether parameter k is the noise or the amplitude of a term. */
 static bool is_variance(const flat_criterion *c, slong k)
@@ -31,7 +31,7 @@ static bool is_variance(const flat_criterion *c, slong k)
 
 static bool is_length(const flat_criterion *c, slong k)
 {
-    const char *name = k < c->kernel->parameter_count ? c->kernel->parameters[k].name : NULL;
+    const char *name = k < c->kernel->parameter_count ? c->kernel->parameters[k].name : nullptr;
     return name && strcmp(name, "l") == 0;
 }
 
@@ -133,7 +133,7 @@ static void run_start(void *context, slong index)
     const starts_job *job = context;
     flat_optimum *o = job->found + index;
     bool scalable = is_scalable(job->c);
-    if (scalable && flat_criterion_approx_score(&o->score, NULL, job->c, job->y, o->theta) &&
+    if (scalable && flat_criterion_approx_score(&o->score, nullptr, job->c, job->y, o->theta) &&
         (o->score.scale > MOST_MISMATCH || o->score.scale < 1 / MOST_MISMATCH))
         rescale(o, job->c, job->ranges);
     flat_approx_search(o, job->c, job->y, job->ranges, TOLERANCE, job->in_balls);

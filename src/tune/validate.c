@@ -5,7 +5,7 @@
 #include "tune/fit.h"
 
 /* An interval is the mean +- this many hundredths of a deviation: 95% of a normal law. */
-#define HALF_WIDTH 196
+constexpr int HALF_WIDTH = 196;
 
 #define ARRAYS_OF(v)                                                                               \
     &(v)->mean, &(v)->variance, &(v)->standardised, &(v)->decorrelated, &(v)->mse, &(v)->q2,       \
@@ -19,7 +19,7 @@ typedef struct
 
 void flat_validation_clear(flat_validation *v)
 {
-    for (flat_array *const *a = (flat_array *[]){ARRAYS_OF(v), NULL}; *a; a++)
+    for (flat_array *const *a = (flat_array *[]){ARRAYS_OF(v), nullptr}; *a; a++)
         flat_array_clear(*a);
 }
 
@@ -141,8 +141,8 @@ static flat_status decorrelate_densely(flat_status *outcome, arb_ptr residuals, 
 /* The data are decorrelated about the fitted trend, by their prior covariance. */
 static flat_status validate_rows(flat_validation *v, flat_posterior *p, flat_error *err)
 {
-    flat_left_out left_out = {0};
-    flat_array trend = {0};
+    flat_left_out left_out = {};
+    flat_array trend = {};
     flat_distinct d;
     flat_distinct_init(&d, p->o, p->problem.points);
     flat_posterior_try_leave_one_out(&left_out, p);
@@ -173,7 +173,7 @@ static flat_status validate_test(flat_validation *v, flat_posterior *p,
                                  const flat_fit_options *options, flat_error *err)
 {
     slong m = options->test_points->count, prec = flat_posterior_prec(p);
-    flat_prediction prediction = {0};
+    flat_prediction prediction = {};
     flat_targets *targets;
     flat_status status = flat_targets_new(&targets, p, flat_values_at(options->test_points), err);
     if (status == FLAT_OK)
@@ -194,10 +194,10 @@ static flat_status validate_test(flat_validation *v, flat_posterior *p,
             arb_set(v->variance.balls + i, arb_mat_entry(k, i, i));
             flat_value_set_rational(y + i, options->test_y + i);
         }
-        flat_scores(&v->mse, &v->q2, &v->mean, y, NULL, p);
+        flat_scores(&v->mse, &v->q2, &v->mean, y, nullptr, p);
         standardise(v, y, p);
-        arb_ptr residuals = residuals_new(NULL, m, y, v->mean.balls, prec);
-        set_decorrelated(v, NULL, residuals, m, decorrelate(residuals, k, prec), p);
+        arb_ptr residuals = residuals_new(nullptr, m, y, v->mean.balls, prec);
+        set_decorrelated(v, nullptr, residuals, m, decorrelate(residuals, k, prec), p);
         flat_values_free(y, m);
         arb_mat_clear(k);
     }
@@ -211,7 +211,7 @@ static flat_status validate(void *context, flat_posterior *p, flat_error *err)
     const validate_job *job = context;
     flat_posterior_dof(&job->fit->dof, p);
     if (job->fit->profile_likelihood)
-        flat_posterior_try_profile(job->fit->profile_likelihood, NULL, p);
+        flat_posterior_try_profile(job->fit->profile_likelihood, nullptr, p);
     flat_status status = validate_rows(&job->fit->loo, p, err);
     return status == FLAT_OK && job->s->options->test_points
                ? validate_test(&job->fit->test, p, job->s->options, err)
@@ -226,11 +226,11 @@ flat_status flat_fit_validate(flat_fit *fit, const flat_settled *s, slong bits, 
     const flat_array *arrays[] = {&fit->prediction.mean.values, &fit->prediction.variance.values,
                                   &fit->likelihood.value,       &fit->dof,
                                   ARRAYS_OF(&fit->loo),         ARRAYS_OF(&fit->test),
-                                  fit->profile_likelihood,      NULL};
+                                  fit->profile_likelihood,      nullptr};
     double rows = (double) s->problem.points->count, tests = test ? (double) test->count : 0;
     flat_question q = {&s->problem,
                        &s->data,
-                       NULL,
+                       nullptr,
                        &fit->prediction,
                        &fit->likelihood,
                        validate,

@@ -21,7 +21,7 @@ static void *counted_calloc(size_t count, size_t size)
 
 static void cancel_at(slong allocation)
 {
-    flag = (flat_cancel_flag){0};
+    flag = (flat_cancel_flag){};
     allocations = 0;
     fatal_allocation = allocation;
 }
@@ -35,7 +35,7 @@ static void watch(void)
 
 static void stop_watching(void)
 {
-    flat_cancel_watch(NULL);
+    flat_cancel_watch(nullptr);
     __flint_set_memory_functions(malloc, calloc, realloc, free);
 }
 
@@ -91,8 +91,8 @@ static flat_status enclose(flat_limit *res, const fixture *f, bool limit)
     const flat_eigen_goal goal = {60, 15, true};
     const fmpq eps = {1, 10};
     flat_limit_init(res);
-    return limit ? flat_limit_enclose(res, &f->problem, &goal, NULL)
-                 : flat_spectrum_enclose(&res->terms, &f->problem, &eps, &goal, NULL);
+    return limit ? flat_limit_enclose(res, &f->problem, &goal, nullptr)
+                 : flat_spectrum_enclose(&res->terms, &f->problem, &eps, &goal, nullptr);
 }
 
 static const char *const kernels[] = {"se", "matern(nu=3/2)", "se*linear+iq"};
@@ -102,7 +102,7 @@ START_TEST(an_enclosure_is_right_or_cancelled)
 {
     fixture f;
     flat_limit usual, cut;
-    fixture_init(&f, kernels[_i / 2], "grid(3,2)", NULL);
+    fixture_init(&f, kernels[_i / 2], "grid(3,2)", nullptr);
     cancel_at(0);
     ck_assert_int_eq(enclose(&usual, &f, _i % 2), FLAT_OK);
     for (slong total = allocations, k = 1; k < total; k += 1 + total / rounds(30))
@@ -120,15 +120,14 @@ START_TEST(an_enclosure_is_right_or_cancelled)
 }
 END_TEST
 
-static void on_signal(int number)
+static void on_signal(int)
 {
-    (void) number;
     flat_cancel(&flag); /* NOLINT(bugprone-signal-handler) */
 }
 
 static void *signal_soon(void *unused)
 {
-    nanosleep(&(struct timespec){0, 200000000}, NULL);
+    nanosleep(&(struct timespec){0, 200000000}, nullptr);
     raise(SIGUSR1);
     return unused;
 }
@@ -140,9 +139,9 @@ START_TEST(a_signal_on_another_thread_stops_a_long_run)
     flat_report *report;
     flat_request *request = request_of("spectrum =random(150,dim=2) kernel=iq eps=1:1e-30:2000");
     signal(SIGUSR1, on_signal);
-    ck_assert_int_eq(pthread_create(&thread, NULL, signal_soon, NULL), 0);
-    ck_assert_int_eq(flat_request_run(&report, request, NULL), FLAT_CANCELLED);
-    pthread_join(thread, NULL);
+    ck_assert_int_eq(pthread_create(&thread, nullptr, signal_soon, nullptr), 0);
+    ck_assert_int_eq(flat_request_run(&report, request, nullptr), FLAT_CANCELLED);
+    pthread_join(thread, nullptr);
     signal(SIGUSR1, SIG_DFL);
     flat_request_free(request);
 }

@@ -1,10 +1,7 @@
 /* The structures that callers allocate. A change here needs a new soname: see docs/library.md. */
 #include "suites.h"
 
-#define WORDS(type, count)                                                                         \
-    {                                                                                              \
-#type, sizeof(type), count                                                                 \
-    }
+#define WORDS(type, count) {#type, sizeof(type), count}
 
 static const struct
 {

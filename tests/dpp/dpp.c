@@ -3,8 +3,8 @@
 
 #include "suites.h"
 
-#define POINTS 5
-#define SUBSETS 10
+constexpr int POINTS = 5;
+constexpr int SUBSETS = 10;
 
 /* In the limit on a line, three points are drawn by their squared Vandermonde determinant if the
  * kernel is smooth, and by the product of their gaps if it is exp(-t). */
@@ -45,7 +45,7 @@ START_TEST(fixed_size_limits_have_their_closed_forms_and_samples_follow_them)
     flat_subset subsets[SUBSETS];
     fmpq *weights = flat_rationals_new(SUBSETS + 2), *total = weights + SUBSETS, *first = total + 1;
     fixture f;
-    fixture_init(&f, smooth ? "iq" : "exponential", NULL, "0");
+    fixture_init(&f, smooth ? "iq" : "exponential", nullptr, "0");
     random_points(&f.points, POINTS, 1);
     list_subsets(subsets, rows);
     flat_dpp_options options = {3, subsets, SUBSETS, 4000, (ulong) _i};
@@ -84,7 +84,7 @@ START_TEST(inclusion_is_the_diagonal_of_the_smoother)
     fixture_init(&f, RANDOM_CHOICE(kernels), _i % 3 ? "random(9, dim=2)" : "grid(3,3)",
                  _i % 2 ? "0" : "1e-3");
     fixture_observe(&f, RANDOM_CHOICE(powers), "1");
-    ASSERT_OK(f, flat_dpp(&f.report, &f.problem, &(flat_dpp_options){0}, &f.err));
+    ASSERT_OK(f, flat_dpp(&f.report, &f.problem, &(flat_dpp_options){}, &f.err));
     ASSERT_OK(f, flat_regress(&regression, &f.problem, &f.data,
                               &(flat_regress_options){.smoother = true}, &f.err));
     for (slong i = 0; i < 9; i++)

@@ -14,7 +14,7 @@
 static void random_problem(fixture *f, const char *kernel, slong n, slong dim, const char *eps,
                            const char *noise)
 {
-    fixture_init(f, kernel, NULL, eps);
+    fixture_init(f, kernel, nullptr, eps);
     random_points(&f->points, n, dim);
     fixture_observe(f, random_between(0, 1) ? "0" : "7", noise);
     /* Targets among the sites, or a little outside their box. */
@@ -40,11 +40,11 @@ static bool answer_init(answer *a, fixture *f, const flat_observations *o,
     slong missing = 0;
     bool means_only = method == &flat_interpolant_method;
     flat_functionals at = flat_functionals_of(f->data.of, &f->at);
-    ASSERT_OK(*f, flat_posterior_open_by(&a->p, NULL, method, &f->problem, o, f->problem.eps.values,
-                                         &f->err));
+    ASSERT_OK(*f, flat_posterior_open_by(&a->p, nullptr, method, &f->problem, o,
+                                         f->problem.eps.values, &f->err));
     flat_factorisation *factorisation = &a->p->factorisation;
     flat_posterior_expect(a->p, (flat_demand){.means_only = means_only});
-    ASSERT_OK(*f, flat_posterior_plan(a->p, NULL, &f->err));
+    ASSERT_OK(*f, flat_posterior_plan(a->p, nullptr, &f->err));
     prec += method == &flat_dense_method ? 2 * a->p->lost_bits : 0;
     if (flat_factorise(factorisation, prec, &missing, &f->err) != FLAT_OK ||
         factorisation->method != method)
@@ -179,7 +179,7 @@ START_TEST(scores_from_the_series_agree_with_balls)
 {
     fixture f;
     flat_kernel *kernel;
-    flat_score own = {0}, balls = {0};
+    flat_score own = {}, balls = {};
     double slopes[2][3], theta[] = {3, 2 + 8 * (_i % 2), 1e-18};
     seed_round(_i);
     random_problem(&f, "se", 60, 1, "1", "0");
@@ -189,7 +189,7 @@ START_TEST(scores_from_the_series_agree_with_balls)
     flat_criterion c = {kernel,        &f.points,       f.problem.eps.values,
                         &(fmpq){0, 1}, .trend = _i % 3, .profile = _i == 4};
     flat_criterion_init(&c);
-    ck_assert(!flat_score_in_doubles(&own, NULL, &c, f.y.x, theta));
+    ck_assert(!flat_score_in_doubles(&own, nullptr, &c, f.y.x, theta));
     ck_assert(flat_score_by_series(&own, slopes[0], &c, f.y.x, theta) ||
               LDBL_MANT_DIG == DBL_MANT_DIG);
     ck_assert(flat_criterion_approx_score(&own, slopes[0], &c, f.y.x, theta));
@@ -233,7 +233,7 @@ START_TEST(a_stencil_is_graded_only_where_that_pays)
         {"halton(60, dim=2)", "1e-200"}, {"halton(60, dim=2)", "1"}, {"grid(8,8)", "1e-200"}};
     fixture f;
     flat_stencil_system s;
-    flat_stencils found = {0};
+    flat_stencils found = {};
     slong missing = 0;
     fixture_init(&f, "gaussian", cases[_i][0], cases[_i][1]);
     read_points(&f.at, "0.4,0.3;");
@@ -302,7 +302,7 @@ START_TEST(a_short_series_widens_the_form)
     {
         ck_assert(flat_taylor_init(t + k, f.kernel, &f.points, f.problem.eps.values, n, false));
         ck_assert(flat_taylor_extend(t + k, k ? 160 : 0, 1, 1000));
-        ASSERT_OK(f, flat_graded_init(g + k, t + k, ones, NULL, 300, 300));
+        ASSERT_OK(f, flat_graded_init(g + k, t + k, ones, nullptr, 300, 300));
     }
     for (slong a = 0; a < n; a++)
         for (slong b = 0; b <= a; b++)
@@ -352,7 +352,7 @@ START_TEST(a_short_series_widens_the_targets)
     arb_mat_init(column, 3, t.count);
     arb_mat_init(truth, 3, 1);
     arb_one(form);
-    ASSERT_OK(f, at.kind->kernel(truth, f.kernel, &at, NULL, t.eps, form, 300, &f.err));
+    ASSERT_OK(f, at.kind->kernel(truth, f.kernel, &at, nullptr, t.eps, form, 300, &f.err));
     flat_taylor_apply(rows, mass, &t, &at, radius, 300);
     flat_taylor_envelope(g, &t, &f.at, 300);
     for (slong k = 0; k < 3 * t.count; k++)
@@ -367,7 +367,7 @@ START_TEST(a_short_series_widens_the_targets)
         arb_ptr want = arb_mat_entry(truth, i, 0);
         arb_div(want, want, g + i, 300);
         arb_div(want, want, g + i, 300);
-        arb_dot(form, NULL, 0, arb_mat_entry(rows, i, 0), 1, arb_mat_entry(column, i, 0), 1,
+        arb_dot(form, nullptr, 0, arb_mat_entry(rows, i, 0), 1, arb_mat_entry(column, i, 0), 1,
                 t.count, 300);
         ck_assert(!arb_overlaps(form, want));
         _arb_vec_get_mag(size, arb_mat_entry(rows, i, 0), t.count);

@@ -1,8 +1,8 @@
 #include "kernel/syntax/tree.h"
 #include "suites.h"
 
-#define PREC 400
-#define STEP_BITS 80
+constexpr int PREC = 400;
+constexpr int STEP_BITS = 80;
 
 static const char *const kernels[] = {
     "~2*se(l=[~0.5,~0.8]) + ~0.3*linear",
@@ -34,8 +34,8 @@ static flat_posterior *posterior_of(fixture *f)
 static void add_objective(arb_ptr res, slong sign, fixture *f, flat_objective objective)
 {
     flat_posterior *p = posterior_of(f);
-    flat_likelihood l = {0};
-    flat_left_out left = {0};
+    flat_likelihood l = {};
+    flat_left_out left = {};
     ASSERT_OK(*f, objective == FLAT_LOO_MSE ? flat_posterior_leave_one_out(&left, p, &f->err)
                   : objective == FLAT_LOG_LIKELIHOOD
                       ? flat_posterior_likelihood(&l, p, &f->err)
@@ -64,7 +64,7 @@ static fmpq *variable(fixture *f, slong k)
 static void assert_matches_differences(fixture *f, flat_objective objective, bool noise)
 {
     flat_posterior *p = posterior_of(f);
-    flat_array gradient = {0};
+    flat_array gradient = {};
     fmpq_t step;
     fmpq_init(step);
     fmpq_one(step);
@@ -106,9 +106,9 @@ START_TEST(gradients_match_central_differences)
     static const char *const eps[] = {"0.9", "1e-3"}, *const p[] = {"0", "1/2", "3"};
     seed_round(_i);
     fixture f;
-    flat_points noise = {0};
+    flat_points noise = {};
     bool by_row = _i / 3 % 2;
-    observe(&f, kernels[_i % COUNT(kernels)], NULL, RANDOM_CHOICE(eps));
+    observe(&f, kernels[_i % COUNT(kernels)], nullptr, RANDOM_CHOICE(eps));
     random_points(&f.points, 9, 2);
     for (slong i = 12; i < 18; i++)
         fmpq_set(f.points.x + i, f.points.x + i % 4);
@@ -146,7 +146,7 @@ START_TEST(gradients_of_observed_derivatives_match_central_differences)
     for (int k = 0; k < 3; k++)
         ASSERT_OK(f, flat_operator_parse(ops + k, texts[k], 2, &f.err));
     f.problem.observed =
-        (const flat_operator *[]){ops[0], NULL, ops[2], ops[1], ops[1], NULL, ops[0]};
+        (const flat_operator *[]){ops[0], nullptr, ops[2], ops[1], ops[1], nullptr, ops[0]};
     f.data.trend = _i % 2;
     assert_matches_differences(&f, _i % 3, true);
     for (int k = 0; k < 3; k++)
@@ -179,7 +179,7 @@ START_TEST(a_corner_has_no_gradient_unless_it_is_flattened)
                                            "se + sqrt(~0)*iq"};
     seed_round(_i);
     fixture f;
-    flat_array gradient = {0};
+    flat_array gradient = {};
     observe(&f, cornered[_i], "0,1,2,3.5", "1");
     fixture_observe(&f, "0", "0.1");
     flat_posterior *p = posterior_of(&f);
@@ -202,7 +202,7 @@ START_TEST(the_profile_is_the_likelihood_about_the_fitted_trend)
     observe(&f, "iq", "0,1,3,1,4,7,9", _i % 2 ? "1e-4" : "1");
     fixture_observe(&f, "0", "1e-9");
     f.data.trend = 1 + _i / 2 % 3;
-    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){0}, &f.err));
+    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){}, &f.err));
     arb_ptr plain = flat_balls_new(1);
     fmpq *term = flat_rationals_new(2);
     for (slong k = 0; k < f.data.trend; k++)
@@ -228,7 +228,7 @@ START_TEST(the_native_norm_is_the_form_of_the_weights)
 {
     seed_round(_i);
     fixture f;
-    flat_array norm = {0};
+    flat_array norm = {};
     arb_mat_t k;
     arb_ptr form = flat_balls_new(2);
     observe(&f, "matern(nu=3/2)", _i % 2 ? "0,1,3,1,4,7" : "0,1,3,2,4,7", "1/2");
@@ -243,7 +243,7 @@ START_TEST(the_native_norm_is_the_form_of_the_weights)
                                     form + 1, PREC, &f.err));
     for (slong i = 0; i < 6; i++)
     {
-        arb_dot(form + 1, NULL, 0, arb_mat_entry(k, i, 0), 1, w, 1, 6, PREC);
+        arb_dot(form + 1, nullptr, 0, arb_mat_entry(k, i, 0), 1, w, 1, 6, PREC);
         arb_addmul(form, form + 1, w + i, PREC);
     }
     arb_sqrt(form, form, PREC);

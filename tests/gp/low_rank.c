@@ -10,8 +10,8 @@
 #include "linalg/balls.h"
 #include "suites.h"
 
-#define EXACT_BITS 600
-#define NARROW_BITS 80
+constexpr int EXACT_BITS = 600;
+constexpr int NARROW_BITS = 80;
 
 static const struct
 {
@@ -49,7 +49,7 @@ static void draw(comparison *c, int round)
     fixture *f = &c->f;
     int model = round % COUNT(models);
     slong n = random_between(16, 30), dim = models[model].dim;
-    fixture_init(f, models[model].kernel, NULL, models[model].eps);
+    fixture_init(f, models[model].kernel, nullptr, models[model].eps);
     random_points(&f->points, n, dim);
     fixture_observe(f, models[model].p, "0");
     flat_points_clear(&f->y);
@@ -62,17 +62,17 @@ static void draw(comparison *c, int round)
         random_rational(f->y.x + 2 * i);
         random_rational(f->y.x + 2 * i + 1);
         fmpq_set_si(c->noise + i, random_between(1, 99), 700);
-        c->observed[i] = i % 4 == 3 ? c->of : NULL;
+        c->observed[i] = i % 4 == 3 ? c->of : nullptr;
     }
     for (slong k = 0; k < dim; k++)
         fmpq_set(f->points.x + k, f->points.x + dim + k);
     if (round % 3 == 0)
         fmpq_set_si(f->at.x, 1000, 7);
-    f->problem.observed = model == 2 ? c->observed : NULL;
+    f->problem.observed = model == 2 ? c->observed : nullptr;
     f->data = (flat_data){&f->y, c->noise, n, random_between(0, 2)};
     ASSERT_OK(*f, flat_observations_init(&c->o, &f->problem, &f->data, &f->err));
     for (int k = 0; k < 2; k++)
-        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, NULL,
+        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, nullptr,
                                              k ? &flat_low_rank_method : &flat_dense_method,
                                              &f->problem, &c->o, f->problem.eps.values, &f->err));
     ASSERT_OK(*f, flat_factorise(&c->p[0]->factorisation, EXACT_BITS, &(slong){0}, &f->err));
@@ -136,7 +136,7 @@ static void compare(comparison *c, slong bits)
     assert_holds(dense->quadratic, own->quadratic, 2, bits);
     assert_holds(dense->logdet, own->logdet, 1, bits);
     ck_assert_int_eq(dense->negatives, own->negatives);
-    flat_array dofs[2] = {0}, norms[2] = {0};
+    flat_array dofs[2] = {}, norms[2] = {};
     arb_mat_t corners[2], inverses[2];
     for (int k = 0; k < 2; k++)
     {
@@ -168,7 +168,7 @@ START_TEST(it_agrees_with_the_dense_method)
     comparison c;
     draw(&c, _i);
     flat_factorisation *f = &c.p[1]->factorisation;
-    f->demand = (flat_demand){.digits = 60, .lost_bits = 60, .at = _i % 2 ? &c.f.at : NULL};
+    f->demand = (flat_demand){.digits = 60, .lost_bits = 60, .at = _i % 2 ? &c.f.at : nullptr};
     ASSERT_OK(c.f, flat_factorisation_choose(f, &c.f.err));
     ASSERT_OK(c.f, flat_factorise(f, 320, &(slong){0}, &c.f.err));
     compare(&c, NARROW_BITS);
@@ -181,14 +181,14 @@ static void sweep_poorly(flat_nystrom *s, slong bits, slong dropped)
 {
     flat_pivot_goal goal = {bits, 99, 99, .relative = true};
     if (s->process.model->has_process)
-        ck_assert_int_eq(flat_approx_pivots(&s->pivots, &s->process, &goal, NULL, 0, NULL),
+        ck_assert_int_eq(flat_approx_pivots(&s->pivots, &s->process, &goal, nullptr, 0, nullptr),
                          FLAT_OK);
     flat_points *points = &s->pivots.points;
     for (; dropped > 0 && points->count > 1; dropped--, points->count--)
         for (slong k = 0; k < points->dim; k++)
             fmpq_zero(flat_points_at(points, points->count - 1) + k);
-    ck_assert_int_eq(flat_nystrom_whiten(s, 0, NULL), FLAT_OK);
-    ck_assert_int_eq(flat_nystrom_sweep(s, NULL, NULL, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_nystrom_whiten(s, 0, nullptr), FLAT_OK);
+    ck_assert_int_eq(flat_nystrom_sweep(s, nullptr, nullptr, nullptr), FLAT_OK);
 }
 
 /* The residual is then far above the rounding error, so each of its bounds is put to the test. */
@@ -223,7 +223,7 @@ START_TEST(decorrelated_residuals_hold_for_any_pivots)
     flat_nystrom_init(&s, (flat_scaled_process){&process, c.o.observed, c.o.pooled}, 0, 300);
     sweep_poorly(&s, bits + 30, 0);
     arb_mat_init(k, n, n);
-    flat_model_covariance(k, &process, &c.o.observed, &c.o.observed, EXACT_BITS, NULL);
+    flat_model_covariance(k, &process, &c.o.observed, &c.o.observed, EXACT_BITS, nullptr);
     for (slong i = 0; i < n; i++)
     {
         flat_model_noise(truth + i, &process, i, EXACT_BITS);
@@ -250,7 +250,7 @@ START_TEST(it_holds_the_exact_rationals)
     fmpq_mat_t k, y, weights;
     seed_round(_i);
     slong n = random_between(1, 12);
-    fixture_init(&f, "iq", NULL, "1/10000");
+    fixture_init(&f, "iq", nullptr, "1/10000");
     random_points(&f.points, n, 1);
     fixture_observe(&f, "0", "1/50");
     fmpq_mat_init(k, n, n);
@@ -270,9 +270,9 @@ START_TEST(it_holds_the_exact_rationals)
     }
     ck_assert(fmpq_mat_solve(weights, k, y));
     ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
-    ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_low_rank_method, &f.problem, &o,
+    ASSERT_OK(f, flat_posterior_open_by(&p, nullptr, &flat_low_rank_method, &f.problem, &o,
                                         f.problem.eps.values, &f.err));
-    ASSERT_OK(f, flat_posterior_plan(p, NULL, &f.err));
+    ASSERT_OK(f, flat_posterior_plan(p, nullptr, &f.err));
     ASSERT_OK(f, flat_posterior_factor(p, 100 + p->lost_bits, &(slong){0}, &f.err));
     ck_assert_ptr_eq(p->factorisation.method, &flat_low_rank_method);
     ck_assert_int_le(((flat_low_rank *) p->factorisation.state)->nystrom.rank, 5);
@@ -299,7 +299,8 @@ START_TEST(a_spoilt_whitening_is_shrunk_or_refused)
     arb_mat_init(x, 6, 6);
     arb_mat_init(half, 6, 6);
     arb_init(factor);
-    flat_kernel_matrix(k, f.kernel, &f.points, &f.points, f.problem.eps.values, NULL, 300, NULL);
+    flat_kernel_matrix(k, f.kernel, &f.points, &f.points, f.problem.eps.values, nullptr, 300,
+                       nullptr);
     ck_assert(flat_balls_approx_whitening(x, k, 300));
     arb_set_d(factor, _i ? 1.001 : 2);
     _arb_vec_scalar_mul(arb_mat_entry(x, 4, 0), arb_mat_entry(x, 4, 0), 6, factor, ARF_PREC_EXACT);
@@ -326,7 +327,7 @@ START_TEST(it_declines_an_indefinite_kernel_and_a_row_without_noise)
     fixture_init(&f, _i ? "se" : "mq", "equispaced(5)", "1");
     fixture_observe(&f, "0", _i ? "0" : "1/7");
     ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
-    ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_low_rank_method, &f.problem, &o,
+    ASSERT_OK(f, flat_posterior_open_by(&p, nullptr, &flat_low_rank_method, &f.problem, &o,
                                         f.problem.eps.values, &f.err));
     ASSERT_OK(f, flat_posterior_factor(p, 200, &(slong){0}, &f.err));
     ck_assert_ptr_eq(p->factorisation.method, &flat_dense_method);
@@ -397,7 +398,7 @@ START_TEST(too_few_pivots_give_wide_eigenpairs_or_none)
     flat_eigen e[2];
     flat_nystrom s;
     seed_round(_i);
-    fixture_init(&f, "se", NULL, "2");
+    fixture_init(&f, "se", nullptr, "2");
     random_points(&f.points, 20, 1);
     fmpq *ones = flat_rationals_new(20);
     for (slong i = 0; i < 20; i++)

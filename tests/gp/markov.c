@@ -5,7 +5,7 @@
 #include "points/points.h"
 #include "suites.h"
 
-#define EXACT_BITS 700
+constexpr int EXACT_BITS = 700;
 
 static const struct
 {
@@ -42,7 +42,7 @@ static void draw(comparison *c, int round)
     fixture *f = &c->f;
     slong n = random_between(9, round % 5 ? 19 : 36), quiet = round / COUNT(models) % 3;
     int model = round % COUNT(models);
-    fixture_init(f, models[model].kernel, NULL, models[model].eps);
+    fixture_init(f, models[model].kernel, nullptr, models[model].eps);
     random_points(&f->points, n, 1);
     fixture_observe(f, models[model].p, "0");
     flat_points_clear(&f->y);
@@ -65,7 +65,7 @@ static void draw(comparison *c, int round)
     ASSERT_OK(*f, flat_operator_parse(&c->of, models[model].of, 1, &f->err));
     ASSERT_OK(*f, flat_observations_init(&c->o, &f->problem, &f->data, &f->err));
     for (int k = 0; k < 2; k++)
-        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, NULL,
+        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, nullptr,
                                              k ? &flat_markov_method : &flat_dense_method,
                                              &f->problem, &c->o, f->problem.eps.values, &f->err));
     ASSERT_OK(*f, flat_factorise(&c->p[0]->factorisation, EXACT_BITS, &(slong){0}, &f->err));
@@ -150,7 +150,7 @@ START_TEST(it_encloses_what_the_dense_method_finds)
     draw(&c, _i);
     flat_factorisation *f = &c.p[1]->factorisation;
     slong prec = 2;
-    while (flat_factorise(f, prec, &(slong){0}, NULL) != FLAT_OK && prec < 400)
+    while (flat_factorise(f, prec, &(slong){0}, nullptr) != FLAT_OK && prec < 400)
         prec += random_between(1, prec / 2 + 1);
     ck_assert_int_lt(prec, 400);
     compare(&c, false);
@@ -235,7 +235,7 @@ START_TEST(other_models_go_to_the_dense_method)
     fixture_init(&f, cases[_i][0], cases[_i][1], "1");
     fixture_observe(&f, "0", _i < 10 ? "0.1" : "0");
     ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
-    ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_markov_method, &f.problem, &o,
+    ASSERT_OK(f, flat_posterior_open_by(&p, nullptr, &flat_markov_method, &f.problem, &o,
                                         f.problem.eps.values, &f.err));
     ASSERT_OK(f, flat_factorise(&p->factorisation, 200, &(slong){0}, &f.err));
     ck_assert(p->factorisation.method != &flat_markov_method);

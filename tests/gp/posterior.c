@@ -34,9 +34,9 @@ static void assert_value(const flat_array *a, slong cell, slong numerator, ulong
 START_TEST(brownian_motion_has_its_closed_forms)
 {
     fixture f;
-    flat_prediction r = {0};
-    flat_left_out left = {0};
-    flat_likelihood l = {0};
+    flat_prediction r = {};
+    flat_left_out left = {};
+    flat_likelihood l = {};
     observe(&f, "brownian", "1,3", "2,6", "3/2,2,3,5", "1");
     flat_posterior *p = posterior_of(&f);
     ASSERT_OK(f, flat_posterior_predict(&r, p, &f.at, true, &f.err));
@@ -80,7 +80,7 @@ END_TEST
 START_TEST(a_limit_has_values_that_diverge_or_are_absent)
 {
     fixture f;
-    flat_prediction r = {0};
+    flat_prediction r = {};
     observe(&f, "iq", "0,0;1,0;2,0;3,0;4,0", "1,0,0,0,0", "0,1;5,0", "0");
     fmpq_set_si(f.problem.p, 10, 1);
     flat_posterior *p = posterior_of(&f);
@@ -102,7 +102,7 @@ START_TEST(no_answer_and_no_proof_have_different_statuses)
 {
     fixture f;
     flat_posterior *p;
-    flat_likelihood l = {0};
+    flat_likelihood l = {};
     observe(&f, _i ? "radial(cos(r))" : "cosine", "0,1,2", "1,2,0", "0", "1");
     flat_status status = flat_posterior_new(&p, &f.problem, &f.data, f.problem.eps.values, &f.err);
     ck_assert_int_eq(_i ? flat_posterior_likelihood(&l, p, &f.err) : status,
@@ -119,19 +119,18 @@ static flat_status rows_of(arb_mat_t res, flat_model *m, const flat_functionals 
 {
     arb_mat_t process;
     arb_mat_window_init(process, res, 0, 0, a->points->count, m->o->n);
-    flat_status status = flat_model_covariance(process, m, a, &m->o->observed, prec, NULL);
+    flat_status status = flat_model_covariance(process, m, a, &m->o->observed, prec, nullptr);
     arb_mat_window_clear(process);
     flat_model_basis(res, m->o->n, m, a, prec);
     return status;
 }
 
-static flat_status invert(flat_factorisation *f, slong *missing, flat_error *err)
+static flat_status invert(flat_factorisation *f, slong *missing, flat_error *)
 {
     const flat_observations *o = f->model->o;
     slong size = o->n + f->model->free;
     arb_mat_struct *m = f->state = flat_alloc(1, sizeof *m);
     arb_mat_t y;
-    (void) err;
     *missing = 0;
     factorisations++;
     arb_mat_init(m, size, size);
@@ -172,7 +171,7 @@ static flat_status multiply_out(flat_target_moments *res, const flat_factorisati
     arb_mat_mul(res->means, v, f->solution, f->prec);
     arb_mat_mul(w, v, f->state, f->prec);
     for (slong i = 0; i < count; i++)
-        arb_dot(arb_mat_entry(res->variances, i, 0), NULL, 0, arb_mat_entry(v, i, 0), 1,
+        arb_dot(arb_mat_entry(res->variances, i, 0), nullptr, 0, arb_mat_entry(v, i, 0), 1,
                 arb_mat_entry(w, i, 0), 1, size, f->prec);
     arb_mat_clear(v);
     arb_mat_clear(w);
@@ -186,18 +185,18 @@ static void free_inverse(void *state)
     flint_free(state);
 }
 
-static const flat_method by_inverse = {"inverse", NULL, invert, multiply_out,
+static const flat_method by_inverse = {"inverse", nullptr, invert, multiply_out,
                                        .release = free_inverse};
 
 START_TEST(another_method_gives_the_same_answers_from_one_factorisation)
 {
     fixture f;
     flat_observations o;
-    flat_prediction r[2] = {0};
-    flat_left_out left[2] = {0};
-    flat_likelihood l[2] = {0};
+    flat_prediction r[2] = {};
+    flat_left_out left[2] = {};
+    flat_likelihood l[2] = {};
     seed_round(_i);
-    fixture_init(&f, "matern(nu=3/2)", NULL, _i % 2 ? "0" : "2");
+    fixture_init(&f, "matern(nu=3/2)", nullptr, _i % 2 ? "0" : "2");
     random_points(&f.points, 6, random_between(1, 2));
     fixture_observe(&f, _i % 2 ? "3" : "0", "0.3");
     f.data.trend = _i % 3;
@@ -206,9 +205,9 @@ START_TEST(another_method_gives_the_same_answers_from_one_factorisation)
     for (int k = 0; k < 2; k++)
     {
         flat_posterior *p;
-        ASSERT_OK(f, flat_posterior_open_by(&p, NULL, k ? &by_inverse : NULL, &f.problem, &o,
+        ASSERT_OK(f, flat_posterior_open_by(&p, nullptr, k ? &by_inverse : nullptr, &f.problem, &o,
                                             f.problem.eps.values, &f.err));
-        ASSERT_OK(f, flat_posterior_plan(p, NULL, &f.err));
+        ASSERT_OK(f, flat_posterior_plan(p, nullptr, &f.err));
         ASSERT_OK(f, flat_posterior_predict(r + k, p, &f.points, false, &f.err));
         ASSERT_OK(f, flat_posterior_leave_one_out(left + k, p, &f.err));
         ASSERT_OK(f, flat_posterior_likelihood(l + k, p, &f.err));
@@ -275,9 +274,9 @@ static void rise_monomial(flat_value *res, const int *exponents, const flat_func
 
 START_TEST(another_functional_gives_the_moments_of_its_combination)
 {
-    static const flat_functional_kind rise = {rise_kernel, NULL, rise_monomial};
+    static const flat_functional_kind rise = {rise_kernel, nullptr, rise_monomial};
     fixture f;
-    flat_prediction values = {0}, rises = {0};
+    flat_prediction values = {}, rises = {};
     flat_targets *targets;
     seed_round(_i);
     fixture_init(&f, "matern(nu=5/2)", "1,2,4,5", _i % 2 ? "0" : "1/2");
@@ -290,9 +289,10 @@ START_TEST(another_functional_gives_the_moments_of_its_combination)
     ASSERT_OK(f, flat_posterior_try_predict(&rises, p, targets, false, &f.err));
     arb_t expected;
     arb_init(expected);
-    arb_dot_si(expected, NULL, 0, values.mean.values.balls, 1, (slong[]){1, -1}, 1, 2, 300);
+    arb_dot_si(expected, nullptr, 0, values.mean.values.balls, 1, (slong[]){1, -1}, 1, 2, 300);
     assert_agree(rises.mean.values.balls, expected, 50);
-    arb_dot_si(expected, NULL, 0, values.covariance.balls, 1, (slong[]){1, -1, -1, 1}, 1, 4, 300);
+    arb_dot_si(expected, nullptr, 0, values.covariance.balls, 1, (slong[]){1, -1, -1, 1}, 1, 4,
+               300);
     assert_agree(rises.variance.values.balls, expected, 50);
     arb_clear(expected);
     flat_prediction_clear(&values);
@@ -307,8 +307,8 @@ END_TEST
 START_TEST(point_processes_and_paths_have_typed_results)
 {
     fixture f;
-    flat_point_process process = {0};
-    flat_paths drawn = {0};
+    flat_point_process process = {};
+    flat_paths drawn = {};
     observe(&f, "gaussian", "0,1,3", "5,7,11", "1,2,4", "0");
     flat_dpp_options options = {2, &(flat_subset){(slong[]){0, 2}, 2}, 1, 3, 1};
     ASSERT_OK(f, flat_dpp_enclose(&process, &f.problem, &zero, &options, &f.err));

@@ -5,7 +5,7 @@
 static const flat_block *solve_limit(fixture *f, const char *regime)
 {
     ASSERT_OK(*f,
-              flat_regress(&f->report, &f->problem, &f->data, &(flat_regress_options){0}, &f->err));
+              flat_regress(&f->report, &f->problem, &f->data, &(flat_regress_options){}, &f->err));
     ck_assert_str_eq(field_of(f->report->results, "regime")->text[0], regime);
     return f->report->results;
 }
@@ -19,7 +19,7 @@ START_TEST(polynomial_limits_solve_the_normal_equations)
     fixture f;
     fmpq_mat_t normal, right, coefficients;
     fmpq_t term;
-    fixture_init(&f, "gaussian", NULL, "0");
+    fixture_init(&f, "gaussian", nullptr, "0");
     random_points(&f.points, n, 1);
     fmpq_set(f.points.x, f.points.x + 1);
     fixture_observe(&f, p_text, "0.3");
@@ -70,7 +70,7 @@ START_TEST(smooth_kernels_tend_to_the_lagrange_interpolant)
     slong n = random_between(1, 10);
     fixture f;
     fmpq *sum = flat_rationals_new(3), *term = sum + 1, *gap = sum + 2;
-    fixture_init(&f, RANDOM_CHOICE(kernels), NULL, "0");
+    fixture_init(&f, RANDOM_CHOICE(kernels), nullptr, "0");
     random_points(&f.points, n, 1);
     fixture_observe(&f, _i % 2 ? "0" : "21", _i % 2 ? "0" : "2");
     for (slong i = 0; i < n; i++)
@@ -100,10 +100,10 @@ START_TEST(the_spline_limit_is_the_banded_smoothing_spline)
     fixture f;
     fmpq_mat_t q, transpose, system, y, right, bend;
     fmpq *lambda = flat_rationals_new(3), *gap = lambda + 1, *part = lambda + 2;
-    fixture_init(&f, _i % 2 ? "radial((1+r)*exp(-r))" : "matern(nu=3/2, l=sqrt(3))", NULL, "0");
+    fixture_init(&f, _i % 2 ? "radial((1+r)*exp(-r))" : "matern(nu=3/2, l=sqrt(3))", nullptr, "0");
     random_points(&f.points, n, 1);
     fixture_observe(&f, "3", "0.03");
-    f.data.at = NULL;
+    f.data.at = nullptr;
     fmpq_div_2exp(lambda, f.noise, 2);
     fmpq_mat_init(q, n, m);
     fmpq_mat_init(transpose, m, n);
@@ -175,7 +175,7 @@ START_TEST(collinear_sites_give_the_known_leading_terms)
     read_points(&f.at, "0,1;");
     f.data = (flat_data){.y = &f.y, .at = &f.at};
     const flat_block *result = solve_limit(&f, "interpolation");
-    flat_number_parse(f.noise, collinear[_i / 8][n], NULL);
+    flat_number_parse(f.noise, collinear[_i / 8][n], nullptr);
     assert_encloses(field_of(result, diverges ? "mean_coefficient" : "mean")->balls, f.noise, 66);
     if (diverges)
     {
@@ -226,18 +226,18 @@ static void run_study(fixture *f, int study, void (*alter)(flat_snapshot *))
     flat_list p;
     flat_list_init(&p);
     seed_round(study);
-    fixture_init(f, studies[study].kernel, studies[study].points, NULL);
+    fixture_init(f, studies[study].kernel, studies[study].points, nullptr);
     fixture_observe(f, "0", studies[study].noise);
-    flat_list_parse(&p, alter ? "5" : studies[study].p, NULL);
+    flat_list_parse(&p, alter ? "5" : studies[study].p, nullptr);
     ASSERT_OK(*f,
-              flat_theorem_against(&f->report, &f->problem, &f->data, &p, NULL, alter, &f->err));
+              flat_theorem_against(&f->report, &f->problem, &f->data, &p, nullptr, alter, &f->err));
     flat_list_clear(&p);
 }
 
 START_TEST(the_theorem_is_confirmed_in_every_regime)
 {
     fixture f;
-    run_study(&f, _i, NULL);
+    run_study(&f, _i, nullptr);
     ck_assert_str_eq(field_of(&f.report->summary, "verdict")->text[0], "confirmed");
     fixture_clear(&f);
 }

@@ -72,7 +72,7 @@ START_TEST(posterior_and_leave_one_out_hold_the_exact_values)
     slong n = random_between(3, 8);
     fixture f;
     fmpq *noise = flat_rationals_new(n + 2), *mean = noise + n, *variance = mean + 1;
-    fixture_init(&f, "iq", NULL, RANDOM_CHOICE(values));
+    fixture_init(&f, "iq", nullptr, RANDOM_CHOICE(values));
     random_points(&f.points, n, random_between(1, 2));
     fixture_observe(&f, RANDOM_CHOICE(powers), "0");
     for (slong i = 0; i < n; i++)
@@ -112,7 +112,7 @@ START_TEST(filter_smoother_and_amplitude_agree_on_the_degrees_of_freedom)
     fmpq_t dof;
     arb_t filter, trace;
     bool limit = _i % 4 == 0;
-    fixture_init(&f, limit ? "matern(nu=3/2)" : RANDOM_CHOICE(kernels), NULL,
+    fixture_init(&f, limit ? "matern(nu=3/2)" : RANDOM_CHOICE(kernels), nullptr,
                  limit    ? "0"
                  : _i % 2 ? "1"
                           : "1e-9");
@@ -150,7 +150,7 @@ START_TEST(a_conditionally_definite_kernel_interpolates_with_its_tail)
     read_points(&f.at, "1/2");
     f.data = (flat_data){.y = &f.y, .trend = 2, .at = &f.at};
     f.problem.digits = 4;
-    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){0}, &f.err));
+    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){}, &f.err));
     ck_assert_str_eq(field_of(f.report->results, "mean")->text[0], "0.6875");
     ck_assert_str_eq(field_of(f.report->results, "mean")->text[1], "6.000");
     fixture_clear(&f);
@@ -165,7 +165,7 @@ START_TEST(a_tiny_variance_keeps_its_digits)
     read_points(&f.at, "1e-3000,0");
     f.data = (flat_data){.y = &f.y, .at = &f.at};
     f.problem.digits = 4;
-    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){0}, &f.err));
+    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){}, &f.err));
     ck_assert_str_eq(field_of(f.report->results, "variance")->text[0], "2.000e-3000");
     ck_assert_str_eq(field_of(f.report->results, "variance")->text[1], "0");
     fixture_clear(&f);

@@ -2,7 +2,7 @@
 
 #include "suites.h"
 
-#define PATHS 6000
+constexpr int PATHS = 6000;
 
 static double moment(const flat_field *paths, slong i, slong j, double mean_i, double mean_j)
 {
@@ -20,11 +20,11 @@ START_TEST(sample_moments_match_the_prior_or_the_posterior)
     bool posterior = _i % 2;
     flat_report *truth;
     fixture f;
-    fixture_init(&f, kernels[_i / 2], _i < 4 ? "equispaced(5)" : "grid(2,2)", NULL);
+    fixture_init(&f, kernels[_i / 2], _i < 4 ? "equispaced(5)" : "grid(2,2)", nullptr);
     fixture_observe(&f, "0", "1/4");
     f.problem.digits = 4;
     ASSERT_OK(f,
-              flat_sample(&f.report, &f.problem, posterior ? &f.data : NULL,
+              flat_sample(&f.report, &f.problem, posterior ? &f.data : nullptr,
                           &(flat_sample_options){PATHS, (ulong) random_between(0, 999)}, &f.err));
     ASSERT_OK(f, posterior ? flat_regress(&truth, &f.problem, &f.data,
                                           &(flat_regress_options){.covariance = true}, &f.err)
@@ -58,10 +58,10 @@ START_TEST(paths_of_a_singular_or_flat_kernel_keep_their_structure)
     fixture f;
     fixture_init(&f, _i ? "gaussian" : "(1+linear)^2", "0,1,2,3", _i ? "1e-20" : "1");
     f.problem.digits = 90;
-    ASSERT_OK(f, flat_sample(&f.report, &f.problem, NULL, &(flat_sample_options){1, 5}, &f.err));
+    ASSERT_OK(f, flat_sample(&f.report, &f.problem, nullptr, &(flat_sample_options){1, 5}, &f.err));
     arb_t difference;
     arb_init(difference);
-    arb_dot_si(difference, NULL, 0, field_of(f.report->results, "paths")->balls, 1,
+    arb_dot_si(difference, nullptr, 0, field_of(f.report->results, "paths")->balls, 1,
                (slong[]){1, -3, 3, -1}, 1, 4, 400);
     double decades = (double) flat_ball_exponent(difference) * log10(2.0);
     ck_assert_msg(_i ? fabs(decades + 59.5) < 2.5 : decades < -85, "%g", decades);
@@ -74,8 +74,9 @@ START_TEST(a_slightly_indefinite_kernel_has_no_paths)
 {
     fixture f;
     fixture_init(&f, "radial(exp(-r^3))", "0,1,2", "1e-100");
-    ck_assert_int_eq(flat_sample(&f.report, &f.problem, NULL, &(flat_sample_options){1, 1}, &f.err),
-                     FLAT_NO_ANSWER);
+    ck_assert_int_eq(
+        flat_sample(&f.report, &f.problem, nullptr, &(flat_sample_options){1, 1}, &f.err),
+        FLAT_NO_ANSWER);
     fixture_clear(&f);
 }
 END_TEST
@@ -93,7 +94,7 @@ START_TEST(terms_add_up_and_white_noise_leaves_the_plain_posterior)
     noisy.noise = &(fmpq){1, 2};
     ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data,
                               &(flat_regress_options){.terms = FLAT_EACH_TERM}, &f.err));
-    ASSERT_OK(plain, flat_regress(&plain.report, &plain.problem, &noisy, &(flat_regress_options){0},
+    ASSERT_OK(plain, flat_regress(&plain.report, &plain.problem, &noisy, &(flat_regress_options){},
                                   &plain.err));
     const flat_field *means = field_of(f.report->results, "term_mean");
     ck_assert_int_eq(means->columns, 3 + (_i > 0));

@@ -5,12 +5,12 @@ START_TEST(weights_applied_to_data_give_the_posterior_mean)
     static const char *const kernels[] = {"gaussian", "matern(nu=3/2)", "iq+linear"};
     seed_round(_i);
     fixture f;
-    flat_stencils stencils = {0};
-    flat_prediction prediction = {0};
+    flat_stencils stencils = {};
+    flat_prediction prediction = {};
     flat_posterior *posterior;
     fmpq eps = {_i % 2, _i % 2 ? 1000 : 1};
     arb_ptr sum = flat_balls_new(2), y = sum + 1;
-    fixture_init(&f, kernels[_i / 2 % COUNT(kernels)], NULL, NULL);
+    fixture_init(&f, kernels[_i / 2 % COUNT(kernels)], nullptr, nullptr);
     random_points(&f.points, random_between(4, 8), random_between(1, 2));
     fixture_observe(&f, "0", "0");
     f.data.trend = random_between(0, 2);
@@ -46,11 +46,11 @@ START_TEST(many_equal_nodes_give_the_first_rows)
     flat_points nodes;
     flat_points_init(&nodes, 20000, 2);
     slong *rows = flat_alloc(2 * nodes.count, sizeof(slong)), wrong = 0;
-    ck_assert_int_eq(flat_points_nearest(rows, &nodes, &nodes, 2, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_points_nearest(rows, &nodes, &nodes, 2, nullptr), FLAT_OK);
     for (slong i = 0; i < 2 * nodes.count; i++)
         wrong += rows[i] != i % 2;
     ck_assert_int_eq(wrong, 0);
-    ck_assert_int_eq(flat_points_nearest(rows, &nodes, &nodes, 0, NULL), FLAT_INPUT);
+    ck_assert_int_eq(flat_points_nearest(rows, &nodes, &nodes, 0, nullptr), FLAT_INPUT);
     flint_free(rows);
     flat_points_clear(&nodes);
 }

@@ -6,7 +6,7 @@ START_TEST(a_formula_gives_y_and_the_errors_at_any_precision)
     const slong prec = 1000;
     flat_formula *formula;
     flat_posterior *posterior;
-    flat_prediction prediction = {0};
+    flat_prediction prediction = {};
     fixture f;
     arb_t mean, error;
     arb_init(mean);
@@ -15,7 +15,7 @@ START_TEST(a_formula_gives_y_and_the_errors_at_any_precision)
     read_points(&f.at, "2");
     f.problem.digits = 200;
     ASSERT_OK(f, flat_formula_parse(&formula, "exp(x)", 1, &f.err));
-    f.data = (flat_data){.at = &f.at, .y_formula = _i ? formula : NULL, .truth = formula};
+    f.data = (flat_data){.at = &f.at, .y_formula = _i ? formula : nullptr, .truth = formula};
 
     arb_one(error);
     arb_sinh_cosh(mean, error, error, prec);
@@ -26,7 +26,7 @@ START_TEST(a_formula_gives_y_and_the_errors_at_any_precision)
     arb_exp(error, error, prec);
     arb_sub(error, error, mean, prec);
 
-    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){0}, &f.err));
+    ASSERT_OK(f, flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){}, &f.err));
     assert_agree(field_of(f.report->results, "max_error")->balls, error, 660);
     assert_agree(field_of(f.report->results, "rms_error")->balls, error, 660);
     ck_assert_int_eq(field_of(&f.report->settings, "y")->kind, FLAT_SIGNIFICANT);
@@ -47,11 +47,11 @@ START_TEST(a_formula_must_fit_the_points)
 {
     flat_formula *formula;
     fixture f;
-    fixture_init(&f, "gaussian", "-1,0,1", NULL);
+    fixture_init(&f, "gaussian", "-1,0,1", nullptr);
     ASSERT_OK(f, flat_formula_parse(&formula, "x1*x2", 2, &f.err));
-    f.data = (flat_data){.y_formula = _i ? formula : NULL, .truth = _i ? NULL : formula};
+    f.data = (flat_data){.y_formula = _i ? formula : nullptr, .truth = _i ? nullptr : formula};
     ck_assert_int_eq(
-        flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){0}, &f.err),
+        flat_regress(&f.report, &f.problem, &f.data, &(flat_regress_options){}, &f.err),
         FLAT_INPUT);
     flat_formula_free(formula);
     fixture_clear(&f);
@@ -62,7 +62,7 @@ START_TEST(points_in_memory_take_a_formula)
 {
     flat_request *request;
     fixture f;
-    fixture_init(&f, "gaussian", "0,1,2", NULL);
+    fixture_init(&f, "gaussian", "0,1,2", nullptr);
     ASSERT_OK(f, flat_request_new(&request, "regress", &f.err));
     ASSERT_OK(f, flat_request_set(request, "kernel", "gaussian", &f.err));
     ASSERT_OK(f, flat_request_set(request, _i ? "y" : "truth", "sqrt(x)", &f.err));

@@ -18,9 +18,9 @@
 #include <flatlimit/flatlimit.h>
 
 #define EXPECT(claim) expect(claim, #claim)
-#define POINTS 70
-#define CALLERS 4
-#define CHILD_SECONDS 60
+constexpr int POINTS = 70;
+constexpr int CALLERS = 4;
+constexpr int CHILD_SECONDS = 60;
 
 static double expected[POINTS];
 static _Atomic bool stopping;
@@ -39,7 +39,7 @@ static void solve(double *values)
     double x[2 * POINTS];
     for (int i = 0; i < 2 * POINTS; i++)
         x[i] = sin(i * i);
-    EXPECT(flat_simple_eigenvalues(values, "se", x, POINTS, 2, 1e-3, NULL) == FLAT_OK);
+    EXPECT(flat_simple_eigenvalues(values, "se", x, POINTS, 2, 1e-3, nullptr) == FLAT_OK);
 }
 
 static void *solve_again(void *unused)
@@ -55,9 +55,9 @@ static void on_threads(void *(*body)(void *), int count)
 {
     pthread_t threads[CALLERS];
     for (int t = 0; t < count; t++)
-        EXPECT(pthread_create(threads + t, NULL, body, NULL) == 0);
+        EXPECT(pthread_create(threads + t, nullptr, body, nullptr) == 0);
     for (int t = 0; t < count; t++)
-        pthread_join(threads[t], NULL);
+        pthread_join(threads[t], nullptr);
 }
 
 static void in_child(void (*body)(void))
@@ -80,7 +80,7 @@ static long count_threads(void)
     FILE *status = fopen("/proc/self/status", "r");
     while (status && fgets(line, sizeof line, status))
         if (strncmp(line, "Threads:", 8) == 0)
-            count = strtol(line + 8, NULL, 10);
+            count = strtol(line + 8, nullptr, 10);
     if (status)
         fclose(status);
     return count;
@@ -96,7 +96,7 @@ static void *call_with_workers(void *unused)
 {
     flat_threads_set(2);
     for (int round = 0; round < 3; round++)
-        solve_again(NULL);
+        solve_again(nullptr);
     return unused;
 }
 
@@ -125,7 +125,7 @@ static void share_blas(void)
 
 static void solve_once(void)
 {
-    solve_again(NULL);
+    solve_again(nullptr);
 }
 
 static void solve_and_fork(void)
@@ -170,11 +170,11 @@ static void fork_beside_a_call(void)
     hosts_blas_threads = blas_threads();
     flat_threads_set(2);
     solve(expected);
-    EXPECT(pthread_create(&busy, NULL, solve_until_stopped, NULL) == 0);
+    EXPECT(pthread_create(&busy, nullptr, solve_until_stopped, nullptr) == 0);
     for (int round = 0; round < 8; round++)
         in_child(solve_with_hosts_blas);
     stopping = true;
-    pthread_join(busy, NULL);
+    pthread_join(busy, nullptr);
 }
 
 static void ask_for_threads(void)
@@ -224,22 +224,22 @@ static void end_threads(void)
 /* Writes a report with a fractional rate and its picture, under the environment's locale. */
 static void follow_the_locale(void)
 {
-    EXPECT(setlocale(LC_ALL, "") != NULL);
+    EXPECT(setlocale(LC_ALL, "") != nullptr);
     char before[8], after[8];
     flat_error err;
     flat_kernel *kernel;
-    flat_points points = {0};
+    flat_points points = {};
     flat_problem problem;
     flat_report *report;
     snprintf(before, sizeof before, "%g", 0.5);
     flat_threads_set(2);
-    EXPECT(flat_kernel_parse(&kernel, "matern(nu=5/4) + IQ", false, NULL) == FLAT_OK);
-    EXPECT(flat_points_parse(&points, "0,0.5,2,3", NULL) == FLAT_OK);
+    EXPECT(flat_kernel_parse(&kernel, "matern(nu=5/4) + IQ", false, nullptr) == FLAT_OK);
+    EXPECT(flat_points_parse(&points, "0,0.5,2,3", nullptr) == FLAT_OK);
     flat_problem_init(&problem, kernel, &points);
-    EXPECT(flat_rates(&report, &problem, &(flat_spectrum_options){0}, NULL) == FLAT_OK);
-    EXPECT(flat_report_save("rates.txt", report, FLAT_TABLE, NULL) == FLAT_OK);
-    EXPECT(flat_report_save("rates.json", report, FLAT_JSON, NULL) == FLAT_OK);
-    EXPECT(flat_report_plot("rates.svg", report, &(flat_plot_options){0}, NULL) == FLAT_OK);
+    EXPECT(flat_rates(&report, &problem, &(flat_spectrum_options){}, nullptr) == FLAT_OK);
+    EXPECT(flat_report_save("rates.txt", report, FLAT_TABLE, nullptr) == FLAT_OK);
+    EXPECT(flat_report_save("rates.json", report, FLAT_JSON, nullptr) == FLAT_OK);
+    EXPECT(flat_report_plot("rates.svg", report, &(flat_plot_options){}, nullptr) == FLAT_OK);
     flat_error_set(&err, "%g", 0.5);
     EXPECT(strcmp(err.message, "0.5") == 0);
     snprintf(after, sizeof after, "%g", 0.5);

@@ -2,9 +2,7 @@
 #include <errno.h>
 #include <pthread.h>
 
-int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
-                   void *argument)
+int pthread_create(pthread_t *, const pthread_attr_t *, void *(*) (void *), void *)
 {
-    (void) thread, (void) attributes, (void) start, (void) argument;
     return EAGAIN;
 }

@@ -22,7 +22,7 @@ static fmpq one = {1, 1};
 
 static void *P(const void *pointer)
 {
-    return seen++ == hole ? NULL : (void *) pointer;
+    return seen++ == hole ? nullptr : (void *) pointer;
 }
 
 /* A place for a new report, which a failure must set to NULL. */
@@ -37,7 +37,7 @@ static flat_report **new_report(void)
 static void start(void)
 {
     seen = 0;
-    made = NULL;
+    made = nullptr;
     err.message[0] = '\0';
 }
 
@@ -66,8 +66,8 @@ static const flat_problem *problem_of(const flat_kernel *k, const flat_points *p
 static void try_input(void)
 {
     fmpq number = {0, 1};
-    flat_list list = {0};
-    flat_points points = {0};
+    flat_list list = {};
+    flat_points points = {};
     flat_kernel *parsed;
     flat_formula *formula;
     flat_operator *of;
@@ -91,11 +91,11 @@ static void try_input(void)
     TRY(flat_formula_parse(P(&formula), P("x"), 1, &err));
     TRY(flat_kernel_parse_free(P(&parsed), P("~1*se"), false, &err));
     TRY(flat_kernel_from_matrix(P(&parsed), P(&points), P(&x), &err));
-    TRY(flat_table_open(P(&opened), P("1"), NULL, &err));
+    TRY(flat_table_open(P(&opened), P("1"), nullptr, &err));
     TRY(flat_table_match(P(&column), P(&(bool){false}), P(table), P(table), P(&column), 1, &err));
     TRY(flat_table_find(P(&column), P(&count), P(table), P("1"), &err));
-    TRY(flat_table_extract(P(&points), NULL, P(table), P(&column), 1, NULL, &err));
-    TRY(flat_table_series(P(&series), P(table), NULL, &err));
+    TRY(flat_table_extract(P(&points), nullptr, P(table), P(&column), 1, nullptr, &err));
+    TRY(flat_table_series(P(&series), P(table), nullptr, &err));
     TRY(flat_quantities_parse(P(&quantities), P("matrix"), &err));
 }
 
@@ -106,13 +106,13 @@ static void try_enclosures(void)
     flat_limit limit;
     flat_eigen_goal goal = {60, 15};
     mpfr_t number;
-    double d[8] = {0};
+    double d[8] = {};
     char *text;
     arb_mat_init(k, x.count, x.count);
     flat_eigen_init(&eigen);
     flat_limit_init(&limit);
-    TRY(flat_kernel_matrix(P(k), P(kernel), P(&x), P(&x), P(&one), NULL, 64, &err));
-    TRY(flat_kernel_diagonal(P(k), P(kernel), P(&x), P(&one), NULL, 64, &err));
+    TRY(flat_kernel_matrix(P(k), P(kernel), P(&x), P(&x), P(&one), nullptr, 64, &err));
+    TRY(flat_kernel_diagonal(P(k), P(kernel), P(&x), P(&one), nullptr, 64, &err));
     TRY(flat_spectrum_enclose(P(&eigen), PROBLEM, P(&one), P(&goal), &err));
     TRY(flat_limit_enclose(P(&limit), PROBLEM, P(&goal), &err));
     TRY(flat_eigenvalues_arb(P(arb_mat_entry(k, 0, 0)), P(kernel), P(&x), P(&one), 64, &err));
@@ -129,46 +129,47 @@ static void try_enclosures(void)
 
 static void try_commands(void)
 {
-    flat_spectrum_options spectrum = {0};
-    flat_periodicity_options rhythm = {0};
-    flat_fit fit = {0};
-    flat_split split = {0};
-    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){NULL}};
+    flat_spectrum_options spectrum = {};
+    flat_periodicity_options rhythm = {};
+    flat_fit fit = {};
+    flat_split split = {};
+    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){nullptr}};
     TRY(flat_gram(new_report(), PROBLEM, &err));
     TRY(flat_spectrum(new_report(), PROBLEM, P(&spectrum), &err));
     TRY(flat_rates(new_report(), PROBLEM, P(&spectrum), &err));
-    TRY(flat_regress(new_report(), PROBLEM, DATA, P(&(flat_regress_options){0}), &err));
-    TRY(flat_theorem(new_report(), PROBLEM, DATA, P(&(flat_list){&one, 1}), NULL, &err));
+    TRY(flat_regress(new_report(), PROBLEM, DATA, P(&(flat_regress_options){}), &err));
+    TRY(flat_theorem(new_report(), PROBLEM, DATA, P(&(flat_list){&one, 1}), nullptr, &err));
     flat_posterior *posterior, *other;
-    flat_posterior_new(&posterior, &problem, &(flat_data){&y}, &one, NULL);
+    flat_posterior_new(&posterior, &problem, &(flat_data){&y}, &one, nullptr);
     TRY(flat_posterior_new(P(&other), PROBLEM, P(&(flat_data){P(&y)}), P(&one), &err));
-    TRY(flat_posterior_predict(P(&(flat_prediction){0}), P(posterior), P(&x), false, &err));
-    TRY(flat_posterior_predict_of(P(&(flat_prediction){0}), P(posterior), NULL, P(&x), false,
+    TRY(flat_posterior_predict(P(&(flat_prediction){}), P(posterior), P(&x), false, &err));
+    TRY(flat_posterior_predict_of(P(&(flat_prediction){}), P(posterior), nullptr, P(&x), false,
                                   &err));
-    TRY(flat_posterior_leave_one_out(P(&(flat_left_out){0}), P(posterior), &err));
-    TRY(flat_posterior_likelihood(P(&(flat_likelihood){0}), P(posterior), &err));
-    TRY(flat_posterior_profile_likelihood(P(&(flat_array){0}), P(posterior), &err));
-    TRY(flat_posterior_native_norm(P(&(flat_array){0}), P(posterior), &err));
-    TRY(flat_posterior_gradient(P(&(flat_array){0}), P(posterior), FLAT_LOO_MSE, true, &err));
+    TRY(flat_posterior_leave_one_out(P(&(flat_left_out){}), P(posterior), &err));
+    TRY(flat_posterior_likelihood(P(&(flat_likelihood){}), P(posterior), &err));
+    TRY(flat_posterior_profile_likelihood(P(&(flat_array){}), P(posterior), &err));
+    TRY(flat_posterior_native_norm(P(&(flat_array){}), P(posterior), &err));
+    TRY(flat_posterior_gradient(P(&(flat_array){}), P(posterior), FLAT_LOO_MSE, true, &err));
     flat_posterior_free(posterior);
-    flat_stencil_goal goal = {0};
-    TRY(flat_stencils_find(P(&(flat_stencils){0}), PROBLEM, P(&goal), P(&one), &err));
-    TRY(flat_stencil(new_report(), PROBLEM, P(&goal), P(&(flat_stencil_options){0}), &err));
+    flat_stencil_goal goal = {};
+    TRY(flat_stencils_find(P(&(flat_stencils){}), PROBLEM, P(&goal), P(&one), &err));
+    TRY(flat_stencil(new_report(), PROBLEM, P(&goal), P(&(flat_stencil_options){}), &err));
     TRY(flat_points_nearest(P(&(slong){0}), P(&x), P(&x), 1, &err));
-    TRY(flat_sample_enclose(P(&(flat_paths){0}), PROBLEM, NULL, P(&one),
+    TRY(flat_sample_enclose(P(&(flat_paths){}), PROBLEM, nullptr, P(&one),
                             P(&(flat_sample_options){1}), &err));
-    TRY(flat_dpp_enclose(P(&(flat_point_process){0}), PROBLEM, P(&one), P(&(flat_dpp_options){0}),
+    TRY(flat_dpp_enclose(P(&(flat_point_process){}), PROBLEM, P(&one), P(&(flat_dpp_options){}),
                          &err));
-    TRY(flat_sample(new_report(), PROBLEM, NULL, P(&(flat_sample_options){1}), &err));
+    TRY(flat_sample(new_report(), PROBLEM, nullptr, P(&(flat_sample_options){1}), &err));
     TRY(flat_dpp(new_report(), PROBLEM,
                  P(&(flat_dpp_options){0, P(&(flat_subset){P(&(slong){0}), 1}), 1}), &err));
-    TRY(flat_fit_kernels(new_report(), problem_of(NULL, P(&x)), DATA,
+    TRY(flat_fit_kernels(new_report(), problem_of(nullptr, P(&x)), DATA,
                          P(&(flat_fit_options){P((const char *[]){P("~1*se")}), 1}), &err));
-    TRY(flat_fit_kernel(P(&fit), P("~1*se"), problem_of(NULL, P(&x)), DATA,
-                        P(&(flat_fit_options){0}), &err));
-    TRY(flat_split_series(P(&split), problem_of(kernel, P(&x)), P(y.x), NULL, P(&rhythm), &err));
-    TRY(flat_periodicity(new_report(), problem_of(kernel, P(&x)), P(y.x), NULL, P(&rhythm), &err));
-    TRY(flat_periodicity_screen(new_report(), problem_of(kernel, NULL), P(&series), P(&rhythm),
+    TRY(flat_fit_kernel(P(&fit), P("~1*se"), problem_of(nullptr, P(&x)), DATA,
+                        P(&(flat_fit_options){}), &err));
+    TRY(flat_split_series(P(&split), problem_of(kernel, P(&x)), P(y.x), nullptr, P(&rhythm), &err));
+    TRY(flat_periodicity(new_report(), problem_of(kernel, P(&x)), P(y.x), nullptr, P(&rhythm),
+                         &err));
+    TRY(flat_periodicity_screen(new_report(), problem_of(kernel, nullptr), P(&series), P(&rhythm),
                                 &err));
     TRY(flat_reference(new_report(), PROBLEM, DATA, FLAT_POSTERIOR, P("a"), &err));
     flat_fit_clear(&fit);
@@ -180,45 +181,45 @@ static void try_files(void)
     TRY(flat_report_write(P(stdout), P(report), FLAT_JSON, &err));
     TRY(flat_report_save(P("a.json"), P(report), FLAT_JSON, &err));
     TRY(flat_report_merge(new_report(), P((const char *[]){P("a.json")}), 1, &err));
-    TRY(flat_report_plot(P("a.svg"), P(report), P(&(flat_plot_options){0}), &err));
-    TRY(flat_plot_check(P("a.svg"), P("spectrum"), NULL, &err));
-    TRY(flat_reference_save(P("a"), NULL, &err));
-    TRY(flat_reference_suite(new_report(), P("a"), 20, P(&(flat_shard){0}), &err));
-    TRY(flat_check(new_report(), P("a"), P("b"), P(&(flat_check_options){0}), &err));
+    TRY(flat_report_plot(P("a.svg"), P(report), P(&(flat_plot_options){}), &err));
+    TRY(flat_plot_check(P("a.svg"), P("spectrum"), nullptr, &err));
+    TRY(flat_reference_save(P("a"), nullptr, &err));
+    TRY(flat_reference_suite(new_report(), P("a"), 20, P(&(flat_shard){}), &err));
+    TRY(flat_check(new_report(), P("a"), P("b"), P(&(flat_check_options){}), &err));
 }
 
 static void try_requests(void)
 {
     flat_request *request;
-    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){NULL}};
+    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"a"}, (char *[]){nullptr}};
     TRY(flat_request_new(P(&request), P("periodicity"), &err));
-    flat_request_new(&request, "periodicity", NULL);
+    flat_request_new(&request, "periodicity", nullptr);
     TRY(flat_request_set(P(request), P("digits"), P("5"), &err));
     TRY(flat_request_add_operand(P(request), P("1"), &err));
     TRY(flat_request_set_points(P(request), P("x"), P(&x), &err));
     TRY(flat_request_set_series(P(request), P(&series), &err));
     TRY(flat_request_set_kernel(P(request), P(kernel), &err));
     TRY(flat_request_run(new_report(), P(request), &err));
-    TRY(flat_request_deliver(P(request), P(report), NULL, &err));
+    TRY(flat_request_deliver(P(request), P(report), nullptr, &err));
     flat_request_free(request);
 }
 
 int main(void)
 {
-    if (flat_kernel_parse(&kernel, "matern(nu=3/2)", false, NULL) ||
-        flat_points_parse(&x, "0,1,2,3,4,5,6,7", NULL) ||
-        flat_points_parse(&y, "1,3,2,5,1,4,2,6", NULL) ||
-        flat_table_open(&table, "1,2;3,4", NULL, NULL))
+    if (flat_kernel_parse(&kernel, "matern(nu=3/2)", false, nullptr) ||
+        flat_points_parse(&x, "0,1,2,3,4,5,6,7", nullptr) ||
+        flat_points_parse(&y, "1,3,2,5,1,4,2,6", nullptr) ||
+        flat_table_open(&table, "1,2;3,4", nullptr, nullptr))
         return EXIT_FAILURE;
     flat_problem_init(&problem, kernel, &x);
-    if (flat_spectrum(&report, &problem, &(flat_spectrum_options){0}, NULL))
+    if (flat_spectrum(&report, &problem, &(flat_spectrum_options){}, nullptr))
         return EXIT_FAILURE;
     try_input();
     try_enclosures();
     try_commands();
     try_files();
     try_requests();
-    flat_gram(&made, NULL, &err);
+    flat_gram(&made, nullptr, &err);
     puts(err.message);
     flat_cleanup();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;

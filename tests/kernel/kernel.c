@@ -10,9 +10,10 @@ static void value_at(arb_t res, const char *kernel, const char *points, const fm
 {
     fixture f;
     arb_mat_t k;
-    fixture_init(&f, kernel, points, NULL);
+    fixture_init(&f, kernel, points, nullptr);
     arb_mat_init(k, 2, 2);
-    if (flat_kernel_matrix(k, f.kernel, &f.points, &f.points, eps, NULL, prec, NULL) == FLAT_OK)
+    if (flat_kernel_matrix(k, f.kernel, &f.points, &f.points, eps, nullptr, prec, nullptr) ==
+        FLAT_OK)
         arb_set(res, arb_mat_entry(k, 0, 1));
     else
         arb_zero_pm_inf(res);
@@ -74,7 +75,7 @@ START_TEST(matern_agrees_with_the_bessel_function)
     arb_init(z);
     arb_init(truth);
     arb_init(factor);
-    flat_number_parse(nu, orders[_i % COUNT(orders)], NULL);
+    flat_number_parse(nu, orders[_i % COUNT(orders)], nullptr);
     flat_power_of_ten(eps, random_between(0, 3) ? random_between(-3, 1) : random_between(-30, 3));
     fmpq_mul_si(eps, eps, random_between(1, 9));
     value_at(ours, kernel, "0,1", eps, 150);
@@ -126,16 +127,16 @@ START_TEST(series_have_the_known_rough_terms)
     flat_series_context context = {.order = 8, .prec = 200};
     flat_series series;
     fmpq_t x;
-    fixture_init(&f, rough_terms[_i].kernel, NULL, NULL);
+    fixture_init(&f, rough_terms[_i].kernel, nullptr, nullptr);
     flat_series_init(&series, &context);
     fmpq_init(x);
     ck_assert(flat_node_expand(&series, f.kernel->root, true, &context));
     while (series.count > 1 && flat_term_is_smooth(series.terms))
         flat_series_drop_leading(&series);
-    flat_number_parse(x, rough_terms[_i].degree, NULL);
+    flat_number_parse(x, rough_terms[_i].degree, nullptr);
     ck_assert(fmpq_equal(series.terms->degree, x));
     ck_assert_int_eq(series.terms->logs, rough_terms[_i].logs);
-    flat_number_parse(x, rough_terms[_i].coefficient, NULL);
+    flat_number_parse(x, rough_terms[_i].coefficient, nullptr);
     assert_encloses(flat_value_blur(&series.terms->coefficient, 200), x, 150);
     fmpq_clear(x);
     flat_series_clear(&series);
@@ -181,7 +182,7 @@ static const char *const designs[][2] = {
 
 START_TEST(designs_give_the_stated_points)
 {
-    flat_points got = {0}, want = {0};
+    flat_points got = {}, want = {};
     read_points(&got, designs[_i][0]);
     read_points(&want, designs[_i][1]);
     ck_assert(got.count == want.count && got.dim == want.dim);

@@ -4,7 +4,7 @@
 
 #include "suites.h"
 
-#define PREC 200
+constexpr int PREC = 200;
 
 static void enclose_matrix(arb_mat_t res, const char *text, const flat_points *a,
                            const flat_points *b, const fmpq_t eps)
@@ -13,7 +13,7 @@ static void enclose_matrix(arb_mat_t res, const char *text, const flat_points *a
     flat_error err;
     arb_mat_init(res, a->count, b->count);
     ck_assert_msg(flat_kernel_parse(&kernel, text, false, &err) == FLAT_OK, "%s", err.message);
-    ck_assert_msg(flat_kernel_matrix(res, kernel, a, b, eps, NULL, PREC, &err) == FLAT_OK, "%s",
+    ck_assert_msg(flat_kernel_matrix(res, kernel, a, b, eps, nullptr, PREC, &err) == FLAT_OK, "%s",
                   err.message);
     flat_kernel_free(kernel);
 }
@@ -68,7 +68,7 @@ START_TEST(the_periodic_part_is_an_orthogonal_projection_in_the_kernels_own_spac
     double gaps[2];
     for (int fine = 0; fine < 2; fine++)
     {
-        flat_points points = {0};
+        flat_points points = {};
         arb_mat_t k, periodic;
         read_points(&points,
                     fine ? "equispaced(81, from=0.5, to=1.5)" : "equispaced(41, from=0.5, to=1.5)");
@@ -102,8 +102,8 @@ static const struct
 START_TEST(a_finite_rank_is_proved_or_left_open)
 {
     fixture f;
-    fixture_init(&f, ranks[_i].kernel, ranks[_i].points, NULL);
-    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){0}, &f.err));
+    fixture_init(&f, ranks[_i].kernel, ranks[_i].points, nullptr);
+    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){}, &f.err));
     ck_assert_str_eq(field_of(f.report->results, "rank")->text[0], ranks[_i].rank);
     fixture_clear(&f);
 }
@@ -113,7 +113,7 @@ START_TEST(a_witness_has_a_negative_form_in_exact_rationals)
 {
     fixture f;
     fixture_init(&f, "radial(1/(1+r^4))", _i ? "equispaced(40)" : "0,1,2,5", _i ? "3" : "1e-30");
-    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){0}, &f.err));
+    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){}, &f.err));
     slong n = f.points.count;
     fmpq *v = flat_rationals_new(n + 2), *term = v + n, *form = term + 1;
     for (slong i = 0; i < n; i++)
@@ -187,9 +187,9 @@ static const char *const refusals[][2] = {
 START_TEST(a_misuse_is_named)
 {
     flat_kernel *kernel;
-    flat_points points = {0};
+    flat_points points = {};
     flat_problem problem;
-    flat_report *report = NULL;
+    flat_report *report = nullptr;
     flat_error err;
     read_points(&points, "0,1,2");
     flat_status status = flat_kernel_parse(&kernel, refusals[_i][0], false, &err);

@@ -70,7 +70,7 @@ START_TEST(the_limit_matches_small_eps_at_the_predicted_order)
     if (dim == 2 && _i % 3 == 1)
         kernel = RANDOM_CHOICE(series_kernels);
     fixture f;
-    fixture_init(&f, kernel, NULL, NULL);
+    fixture_init(&f, kernel, nullptr, nullptr);
     draw_sites(&f.points, dim);
     ASSERT_OK(f, flat_rates(&f.report, &f.problem, &(flat_spectrum_options){true}, &f.err));
     ck_assert_str_eq(field_of(&f.report->limit, "method")->text[0], "computed");
@@ -88,7 +88,7 @@ START_TEST(the_exponential_kernel_has_its_closed_form)
     flat_limit limit;
     fmpq_t angle;
     arb_t want;
-    fixture_init(&f, "exponential", "equispaced(30, to=29)", NULL);
+    fixture_init(&f, "exponential", "equispaced(30, to=29)", nullptr);
     flat_limit_init(&limit);
     fmpq_init(angle);
     arb_init(want);
@@ -133,7 +133,7 @@ static flat_status wrong_limit(flat_limit *res, const flat_problem *problem,
 START_TEST(a_wrong_coefficient_exponent_or_vector_is_refuted)
 {
     fixture f;
-    fixture_init(&f, "matern(nu=3/2)", "0,1,3,7", NULL);
+    fixture_init(&f, "matern(nu=3/2)", "0,1,3,7", nullptr);
     spoilt_part = _i;
     ASSERT_OK(f, flat_rates_against(&f.report, &f.problem, &(flat_spectrum_options){true},
                                     wrong_limit, &f.err));
@@ -180,9 +180,9 @@ static const struct
 START_TEST(special_limits_have_their_stated_form)
 {
     fixture f;
-    fixture_init(&f, answers[_i].kernel, answers[_i].points, NULL);
+    fixture_init(&f, answers[_i].kernel, answers[_i].points, nullptr);
     f.problem.digits = 5;
-    ASSERT_OK(f, flat_rates(&f.report, &f.problem, &(flat_spectrum_options){0}, &f.err));
+    ASSERT_OK(f, flat_rates(&f.report, &f.problem, &(flat_spectrum_options){}, &f.err));
     ck_assert(!f.report->failed);
     ck_assert_str_eq(field_of(&f.report->limit, answers[_i].field)->text[answers[_i].cell],
                      answers[_i].text);

@@ -39,7 +39,7 @@ START_TEST(each_route_has_the_eigenvalues_of_the_series)
 {
     fixture f;
     flat_limit limits[2];
-    fixture_init(&f, problems[_i].kernel, problems[_i].points, NULL);
+    fixture_init(&f, problems[_i].kernel, problems[_i].points, nullptr);
     for (int side = 0; side < 2; side++)
     {
         flat_limit_init(limits + side);
@@ -71,10 +71,10 @@ static void regress_by(answers *res, fixture *f, const flat_route *route)
     flat_observations o;
     flat_posterior *p;
     ASSERT_OK(*f, flat_observations_init(&o, &f->problem, &f->data, &f->err));
-    ASSERT_OK(*f, flat_posterior_open_by(&p, route, NULL, &f->problem, &o, f->problem.eps.values,
+    ASSERT_OK(*f, flat_posterior_open_by(&p, route, nullptr, &f->problem, &o, f->problem.eps.values,
                                          &f->err));
     ck_assert_str_eq(p->regime->expansion.route->name, route->name);
-    ASSERT_OK(*f, flat_posterior_plan(p, NULL, &f->err));
+    ASSERT_OK(*f, flat_posterior_plan(p, nullptr, &f->err));
     ASSERT_OK(*f, flat_posterior_predict(&res->at, p, &f->at, false, &f->err));
     ASSERT_OK(*f, flat_posterior_leave_one_out(&res->left, p, &f->err));
     ASSERT_OK(*f, flat_posterior_likelihood(&res->likelihood, p, &f->err));
@@ -96,7 +96,7 @@ static void assert_same_arrays(const flat_array *a, const flat_array *b)
 START_TEST(each_route_has_the_regression_of_the_series)
 {
     fixture f;
-    answers found[2] = {0};
+    answers found[2] = {};
     seed_round(_i);
     fixture_init(&f, problems[_i].kernel, problems[_i].points, "0");
     fixture_observe(&f, problems[_i].p, "0.3");
@@ -130,7 +130,7 @@ START_TEST(a_route_that_does_not_apply_gives_no_answer)
                    {&flat_by_series, "warp(se,1/x)"}};
     fixture f;
     flat_limit limit;
-    fixture_init(&f, misfits[_i].kernel, "grid(2,2)", NULL);
+    fixture_init(&f, misfits[_i].kernel, "grid(2,2)", nullptr);
     flat_limit_init(&limit);
     ck_assert_int_eq(
         flat_limit_by(&limit, misfits[_i].route, &f.problem, &(flat_eigen_goal){53, 10}, &f.err),

@@ -77,9 +77,8 @@ static void known_clear(known *m)
     fmpq_mat_clear(m->k);
 }
 
-static flat_status exact_matrix(arb_mat_t res, void *context, slong prec, flat_error *err)
+static flat_status exact_matrix(arb_mat_t res, void *context, slong prec, flat_error *)
 {
-    (void) err;
     arb_mat_set_fmpq_mat(res, context, prec);
     return FLAT_OK;
 }
@@ -117,7 +116,7 @@ START_TEST(enclosures_hold_the_exact_spectrum_and_are_narrow)
     flat_eigen_init(&e);
     flat_eigen_goal goal = {random_between(2, 300), 10, _i % 2};
     flat_symmetric problem = {.n = m.n, .context = m.k, .matrix = exact_matrix, .max_rank = m.rank};
-    ck_assert_int_eq(flat_eigen_solve(&e, &problem, &goal, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_eigen_solve(&e, &problem, &goal, nullptr), FLAT_OK);
     for (slong i = 0; i < m.n; i++)
     {
         assert_encloses(e.values + i, m.values + i, goal.bits);
@@ -165,7 +164,7 @@ START_TEST(an_ill_conditioned_factor_takes_the_shifted_route)
     fmpq_mat_transpose(transpose, l);
     fmpq_mat_mul(k, l, transpose);
     flat_symmetric problem = {.n = n, .context = k, .matrix = exact_matrix, .max_rank = n};
-    ck_assert_int_eq(flat_eigen_solve(&e, &problem, &(flat_eigen_goal){60, 10}, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_eigen_solve(&e, &problem, &(flat_eigen_goal){60, 10}, nullptr), FLAT_OK);
     for (slong i = 1; i < n; i++)
         arb_mul(e.values, e.values, e.values + i, 200);
     assert_encloses(e.values, determinant, 50);

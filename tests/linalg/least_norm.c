@@ -93,7 +93,7 @@ START_TEST(a_spoilt_corrector_fails_and_its_bounds_hold)
     mag_init(s.far);
     arb_mat_init(exact, n, count);
     arb_mat_init(c, count, 1);
-    flat_wide_init(&s.v, n, count, NULL, NULL, 300);
+    flat_wide_init(&s.v, n, count, nullptr, nullptr, 300);
     random_matrix(s.v.right, exact, 300, 1);
     mag_one(s.v.ulps);
     for (slong b = 0; b < count; b++)
@@ -104,7 +104,7 @@ START_TEST(a_spoilt_corrector_fails_and_its_bounds_hold)
     }
     least_norm_directly(c, exact, s.root, y);
     ck_assert(flat_corrector_init(&corrector, &s));
-    double *const spoilt[] = {NULL, corrector.inverse, corrector.coupling, corrector.factor};
+    double *const spoilt[] = {nullptr, corrector.inverse, corrector.coupling, corrector.factor};
     for (slong k = 0; _i % 4 && k < n * (_i % 4 == 2 ? corrector.rest : n); k++)
         spoilt[_i % 4][k] *= 4;
     flat_least_norm_init(&found, &lost, &corrector, y);

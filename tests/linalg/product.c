@@ -37,7 +37,7 @@ START_TEST(products_are_within_their_ulps)
     for (slong k = 0; k < length; k++)
         signs[k] = random_between(0, 1) ? 1 : -1;
     slong shift = random_between(0, flat_fixed_bits(a) + flat_fixed_bits(b) + 70);
-    flat_product how = {random_between(0, 7) ? shift : 0, random_between(0, 1) ? signs : NULL,
+    flat_product how = {random_between(0, 7) ? shift : 0, random_between(0, 1) ? signs : nullptr,
                         square, (int) random_between(-1, 1)};
     static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     int mode = RANDOM_CHOICE(modes);

@@ -38,7 +38,7 @@ START_TEST(forms_and_determinant_hold_the_exact_values)
     arb_mat_set_fmpq_mat(balls, m, prec);
     arb_mat_set_fmpq_mat(vectors, rows, prec);
     bool solvable = fmpq_mat_solve(solution, m, columns);
-    flat_status status = flat_solver_factor(&s, balls, prec, &missing, NULL);
+    flat_status status = flat_solver_factor(&s, balls, prec, &missing, nullptr);
     ck_assert(status == FLAT_OK ? solvable : !solvable || prec < 700);
     if (status == FLAT_OK)
     {

@@ -21,11 +21,11 @@ START_TEST(numbers_are_read_exactly)
     fmpq_t x, y;
     fmpq_init(x);
     fmpq_init(y);
-    ck_assert_int_eq(flat_number_parse(x, spellings[_i][0], NULL), FLAT_OK);
+    ck_assert_int_eq(flat_number_parse(x, spellings[_i][0], nullptr), FLAT_OK);
     fmpq_set_str(y, spellings[_i][1], 10);
     ck_assert(fmpq_equal(x, y));
     char *text = flat_number_text(x);
-    ck_assert_int_eq(flat_number_parse(y, text, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_number_parse(y, text, nullptr), FLAT_OK);
     ck_assert(fmpq_equal(x, y));
     flint_free(text);
     fmpq_clear(x);
@@ -44,14 +44,14 @@ START_TEST(decimals_near_the_size_of_a_word_are_exact)
         fmpz_mul_ui(fmpq_numref(x), fmpq_numref(x),
                     (ulong) RANDOM_CHOICE(((int[]){1, 1, 64, 625, 100})));
         fmpz_one(fmpq_denref(x));
-        char *digits = fmpz_get_str(NULL, 10, fmpq_numref(x));
+        char *digits = fmpz_get_str(nullptr, 10, fmpq_numref(x));
         flat_power_of_ten(x + 1, exponent);
         fmpq_mul(x, x, x + 1);
         char *texts[] = {flat_format("%se%ld", digits, exponent),
                          flat_format("%s.%030de%ld", digits, 0, exponent), flat_number_text(x)};
         for (int t = 0; t < COUNT(texts); t++)
         {
-            ck_assert_msg(flat_number_parse(x + 2, texts[t], NULL) == FLAT_OK &&
+            ck_assert_msg(flat_number_parse(x + 2, texts[t], nullptr) == FLAT_OK &&
                               fmpq_equal(x, x + 2),
                           "%s", texts[t]);
             flint_free(texts[t]);
@@ -69,8 +69,8 @@ START_TEST(other_text_is_refused)
 {
     fmpq_t x;
     fmpq_init(x);
-    ck_assert_int_eq(flat_number_parse(x, not_numbers[_i], NULL), FLAT_INPUT);
-    ck_assert_int_eq(flat_number_parse(x, "1e999999999999999999999", NULL), FLAT_LIMIT);
+    ck_assert_int_eq(flat_number_parse(x, not_numbers[_i], nullptr), FLAT_INPUT);
+    ck_assert_int_eq(flat_number_parse(x, "1e999999999999999999999", nullptr), FLAT_LIMIT);
     fmpq_clear(x);
 }
 
@@ -87,17 +87,17 @@ START_TEST(rounding_agrees_with_the_c_library)
     snprintf(text, sizeof text, "%ld.%lde%ld", random_between(-9, 9),
              random_between(1, WORD(1) << 60),
              random_between(0, 1) ? random_between(-322, 300) : random_between(-3, 3));
-    double nearest = strtod(text, NULL);
-    flat_number_parse(x, text, NULL);
-    flat_number_round_to_double(x, x, NULL);
+    double nearest = strtod(text, nullptr);
+    flat_number_parse(x, text, nullptr);
+    flat_number_round_to_double(x, x, nullptr);
     arb_set_d(ball, nearest);
     ck_assert(arb_contains_fmpq(ball, x));
 
     int digits = (int) random_between(1, 40);
     char *printed = flat_decimal_significant(ball, digits);
     snprintf(expected, sizeof expected, "%.*e", digits - 1, nearest);
-    flat_number_parse(x, printed, NULL);
-    flat_number_parse(y, expected, NULL);
+    flat_number_parse(x, printed, nullptr);
+    flat_number_parse(y, expected, nullptr);
     ck_assert_msg(fmpq_equal(x, y), "%s is not %s", printed, expected);
     flint_free(printed);
     fmpq_clear(x);
@@ -120,9 +120,9 @@ static const struct
     {"0.1245", -200, "0.124", "0.124"},
     {"0.124500000000000000000000000000001", -200, "0.124", "0.124"},
     {"0.12450000000000000000001", -200, "0.125", "0.125"},
-    {"0.1245", -40, NULL, NULL},
-    {"0", -40, NULL, "0.000"},
-    {"1", -3, NULL, NULL},
+    {"0.1245", -40, nullptr, nullptr},
+    {"0", -40, nullptr, "0.000"},
+    {"1", -3, nullptr, nullptr},
 };
 
 START_TEST(a_ball_is_printed_only_if_all_of_it_rounds_alike)
@@ -131,7 +131,7 @@ START_TEST(a_ball_is_printed_only_if_all_of_it_rounds_alike)
     arb_t ball;
     fmpq_init(x);
     arb_init(ball);
-    flat_number_parse(x, roundings[_i].value, NULL);
+    flat_number_parse(x, roundings[_i].value, nullptr);
     arb_set_fmpq(ball, x, 400);
     arb_add_error_2exp_si(ball, roundings[_i].radius);
     char *significant = flat_decimal_significant(ball, 3), *places = flat_decimal_places(ball, 3);
@@ -187,7 +187,7 @@ START_TEST(a_sweep_is_log_spaced_and_exact)
     static const char *const expected[] = {"5", "1", "0.316228", "0.1", "0.0316228", "0.01"};
     flat_list list;
     flat_list_init(&list);
-    ck_assert_int_eq(flat_list_parse(&list, "5, 1:1e-2:5", NULL), FLAT_OK);
+    ck_assert_int_eq(flat_list_parse(&list, "5, 1:1e-2:5", nullptr), FLAT_OK);
     ck_assert_int_eq(list.count, COUNT(expected));
     for (int i = 0; i < COUNT(expected); i++)
     {
@@ -195,8 +195,8 @@ START_TEST(a_sweep_is_log_spaced_and_exact)
         ck_assert_str_eq(text, expected[i]);
         flint_free(text);
     }
-    ck_assert_int_eq(flat_list_parse(&list, "1:0:5", NULL), FLAT_INPUT);
-    ck_assert_int_eq(flat_list_parse(&list, "1:2:1e9", NULL), FLAT_LIMIT);
+    ck_assert_int_eq(flat_list_parse(&list, "1:0:5", nullptr), FLAT_INPUT);
+    ck_assert_int_eq(flat_list_parse(&list, "1:2:1e9", nullptr), FLAT_LIMIT);
     flat_list_clear(&list);
 }
 

@@ -14,7 +14,7 @@ static double normal(void)
 START_TEST(the_mean_quotient_matches_sampling)
 {
     seed_round(_i);
-    double factor[2 * SIDE][2 * SIDE], moments[2 * SIDE * (2 * SIDE + 1)] = {0}, mean[2 * SIDE],
+    double factor[2 * SIDE][2 * SIDE], moments[2 * SIDE * (2 * SIDE + 1)] = {}, mean[2 * SIDE],
                                                                       sum = 0;
     for (slong i = 0; i < 2 * SIDE; i++)
     {
@@ -27,7 +27,7 @@ START_TEST(the_mean_quotient_matches_sampling)
             moments[2 * SIDE + cell] += factor[cell / (2 * SIDE)][k] * factor[cell % (2 * SIDE)][k];
     for (int draw = 0; draw < 40000; draw++)
     {
-        double z[2 * SIDE], squares[2] = {0};
+        double z[2 * SIDE], squares[2] = {};
         for (slong k = 0; k < 2 * SIDE; k++)
             z[k] = normal();
         for (slong i = 0; i < 2 * SIDE; i++)
@@ -46,13 +46,13 @@ END_TEST
 START_TEST(the_parts_of_a_cycle_add_up_and_it_is_periodic)
 {
     fixture f;
-    flat_split split = {0};
+    flat_split split = {};
     arb_t sum;
     arb_init(sum);
-    fixture_init(&f, "matern(nu=3/2)", "0,1,2,3,4,5,6,7,8,9,10,11", NULL);
+    fixture_init(&f, "matern(nu=3/2)", "0,1,2,3,4,5,6,7,8,9,10,11", nullptr);
     read_points(&f.y, "5,7.1,5.1,2.9,4.9,7,5,3.1,5.1,6.9,4.9,3");
     flat_periodicity_options options = {&(fmpq){4, 1}};
-    ASSERT_OK(f, flat_split_series(&split, &f.problem, f.y.x, NULL, &options, &f.err));
+    ASSERT_OK(f, flat_split_series(&split, &f.problem, f.y.x, nullptr, &options, &f.err));
     ck_assert_double_eq_tol(split.estimate.ratio, 1, 0.05);
     assert_agree(flat_array_at(&split.means, 1, FLAT_PERIODIC),
                  flat_array_at(&split.means, 5, FLAT_PERIODIC), 60);
@@ -63,7 +63,7 @@ START_TEST(the_parts_of_a_cycle_add_up_and_it_is_periodic)
         assert_agree(sum, split.prediction.mean.values.balls + i, 60);
     }
     read_points(&f.y, "1,1,1,1,1,1,1,1,1,1,1,1");
-    ck_assert_int_eq(flat_split_series(&split, &f.problem, f.y.x, NULL, &options, NULL),
+    ck_assert_int_eq(flat_split_series(&split, &f.problem, f.y.x, nullptr, &options, nullptr),
                      FLAT_NO_ANSWER);
     flat_split_clear(&split);
     arb_clear(sum);

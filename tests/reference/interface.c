@@ -27,10 +27,10 @@ START_TEST(a_callback_gives_the_digits_of_the_named_kernel)
     flat_report *named;
     fixture f;
     fixture_init(&f, "iq", "halton(9, dim=2)", "1e-30");
-    ASSERT_OK(f, flat_spectrum(&named, &f.problem, &(flat_spectrum_options){0}, &f.err));
+    ASSERT_OK(f, flat_spectrum(&named, &f.problem, &(flat_spectrum_options){}, &f.err));
     flat_kernel *own = flat_kernel_from_function("mine", inverse_quadratic, &one);
     f.problem.kernel = own;
-    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){0}, &f.err));
+    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){}, &f.err));
     for (slong i = 0; i < 9; i++)
         ck_assert_str_eq(field_of(f.report->results, "eigenvalues")->text[i],
                          field_of(named->results, "eigenvalues")->text[i]);
@@ -52,7 +52,7 @@ START_TEST(eigenvalues_are_correctly_rounded_ties_included)
     ck_assert_int_eq(flat_simple_matrix_eigenvalues(values, matrix, 2, &err), FLAT_OK);
     ck_assert(values[0] == a + b && values[1] == a - b);
 
-    flat_points points = {0};
+    flat_points points = {};
     flat_kernel *kernel;
     mpfr_t numbers[3];
     for (int k = 0; k < 3; k++)
@@ -64,7 +64,7 @@ START_TEST(eigenvalues_are_correctly_rounded_ties_included)
     mpfr_init_set_d(exact, a, MPFR_RNDN);
     mpfr_sub_d(numbers[2], exact, b, MPFR_RNDN);
     ck_assert(mpfr_equal_p(numbers[1], numbers[2]));
-    mpfr_clears(exact, numbers[0], numbers[1], numbers[2], (mpfr_ptr) NULL);
+    mpfr_clears(exact, numbers[0], numbers[1], numbers[2], (mpfr_ptr) nullptr);
     flat_kernel_free(kernel);
     flat_points_clear(&points);
 }
@@ -83,9 +83,9 @@ START_TEST(doubles_underflow_gradually_and_bad_arrays_are_refused)
     ck_assert_int_eq(flat_simple_matrix_eigenvalues(values, (double[]){1, 2, 3, 4}, 2, &err),
                      FLAT_INPUT);
     ck_assert(strstr(err.message, "not symmetric"));
-    ck_assert_int_eq(flat_simple_eigenvalues(values, "se", (double[]){0, NAN}, 2, 1, 1, NULL),
+    ck_assert_int_eq(flat_simple_eigenvalues(values, "se", (double[]){0, NAN}, 2, 1, 1, nullptr),
                      FLAT_INPUT);
-    ck_assert_int_eq(flat_simple_eigenvalues(values, "se", values, -1, 1, 1, NULL), FLAT_INPUT);
+    ck_assert_int_eq(flat_simple_eigenvalues(values, "se", values, -1, 1, 1, nullptr), FLAT_INPUT);
 
     char kernel[] = "nonsense", room[] = "0123456789", *message = room;
     int status, one = 1;
@@ -101,9 +101,9 @@ START_TEST(r_passes_its_matrices_column_by_column)
     double expected[7], found[7];
     char name[] = "se(l=[1,3])", room[] = "  ", *kernel = name, *message = room;
     int n = 3, m = 2, dim = 2, status;
-    ck_assert_int_eq(flat_simple_eigenvalues(expected, name, x, n, dim, eps, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_simple_eigenvalues(expected, name, x, n, dim, eps, nullptr), FLAT_OK);
     ck_assert_int_eq(flat_simple_posterior(expected + 3, expected + 5, name, x, y, n, dim, eps,
-                                           noise, at, m, NULL),
+                                           noise, at, m, nullptr),
                      FLAT_OK);
     flat_r_eigenvalues(found, &kernel, x_by_columns, &n, &dim, &eps, &status, &message);
     ck_assert_int_eq(status, FLAT_OK);
@@ -113,13 +113,13 @@ START_TEST(r_passes_its_matrices_column_by_column)
     ck_assert_mem_eq(found, expected, sizeof found);
     flat_r_eigenvalues(found, &kernel, x_by_columns, &(int){-1}, &dim, &eps, &status, &message);
     ck_assert_int_eq(status, FLAT_INPUT);
-    flat_r_eigenvalues(found, &kernel, x_by_columns, NULL, &dim, &eps, &status, NULL);
+    flat_r_eigenvalues(found, &kernel, x_by_columns, nullptr, &dim, &eps, &status, nullptr);
     ck_assert_int_eq(status, FLAT_INPUT);
 }
 END_TEST
 
-#define CALLERS 4
-#define POINTS 40
+constexpr int CALLERS = 4;
+constexpr int POINTS = 40;
 
 typedef struct
 {
@@ -134,17 +134,17 @@ static void *call_library(void *context)
     for (int i = 0; i < POINTS; i++)
         x[i] = sqrt(i);
     c->failures = (flat_simple_eigenvalues(c->eigenvalues, "matern(nu=7/3)", x, POINTS, 1, 1e-5,
-                                           NULL) != FLAT_OK) +
+                                           nullptr) != FLAT_OK) +
                   (flat_simple_posterior(&c->mean, &c->variance, "se", x, x, POINTS, 1, 0.01, 0,
-                                         &at, 1, NULL) != FLAT_OK);
-    return NULL;
+                                         &at, 1, nullptr) != FLAT_OK);
+    return nullptr;
 }
 
 static void *call_and_end(void *context)
 {
     call_library(context);
     flat_thread_cleanup();
-    return NULL;
+    return nullptr;
 }
 
 START_TEST(threads_of_the_caller_get_the_same_answers_at_once)
@@ -152,12 +152,12 @@ START_TEST(threads_of_the_caller_get_the_same_answers_at_once)
     call calls[CALLERS + 1];
     pthread_t threads[CALLERS];
     for (int t = 0; t < CALLERS; t++)
-        ck_assert_int_eq(pthread_create(threads + t, NULL, call_and_end, calls + t), 0);
+        ck_assert_int_eq(pthread_create(threads + t, nullptr, call_and_end, calls + t), 0);
     call_library(calls + CALLERS);
     ck_assert_double_eq_tol(calls[CALLERS].mean, 0.3, 1e-12);
     for (int t = 0; t < CALLERS; t++)
     {
-        pthread_join(threads[t], NULL);
+        pthread_join(threads[t], nullptr);
         ck_assert_int_eq(calls[t].failures, 0);
         ck_assert(calls[t].variance == calls[CALLERS].variance);
         ck_assert_mem_eq(calls[t].eigenvalues, calls[CALLERS].eigenvalues,

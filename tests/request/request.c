@@ -15,7 +15,7 @@ static flat_points x, y;
 
 static void read_data(void)
 {
-    x = y = (flat_points){0};
+    x = y = (flat_points){};
     read_points(&x, X);
     read_points(&y, Y);
 }
@@ -31,7 +31,7 @@ flat_request *request_of(const char *line)
     flat_request *request;
     char *words = flat_format("%s", line), *rest;
     DO(flat_request_new(&request, strtok_r(words, " ", &rest), &err));
-    for (char *word; (word = strtok_r(NULL, " ", &rest));)
+    for (char *word; (word = strtok_r(nullptr, " ", &rest));)
     {
         char *value = strchr(word, '=');
         if (value)
@@ -58,7 +58,7 @@ char *json_of(flat_request *request)
 {
     flat_report *report;
     DO(flat_request_run(&report, request, &err));
-    DO(flat_request_deliver(request, report, NULL, &err));
+    DO(flat_request_deliver(request, report, nullptr, &err));
     flat_request_free(request);
     return json_of_report(report);
 }
@@ -101,7 +101,7 @@ END_TEST
 
 START_TEST(the_other_inputs_in_memory)
 {
-    flat_points pairs = {0};
+    flat_points pairs = {};
     flat_kernel *kernel;
     read_points(&pairs, "2,1;1,3");
     flat_request *r = request_of("spectrum");
@@ -122,7 +122,7 @@ START_TEST(the_other_inputs_in_memory)
     assert_same(json_of(r),
                 json_of(request_of("regress kernel=iq =0,1.1,2;1,3,1 noise-column=3 at=" X)));
 
-    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"1"}, (char *[]){NULL}};
+    flat_time_series series = {x, {1, x.count, y.x}, (char *[]){"1"}, (char *[]){nullptr}};
     r = request_of("periodicity period=4 as-double");
     DO(flat_request_set_series(r, &series, &err));
     assert_same(json_of(r), json_of(request_of("periodicity period=4 as-double rows =" X ";" Y)));
@@ -146,7 +146,7 @@ START_TEST(files_are_delivered_merged_and_checked)
     DO(flat_request_run(&report, r, &err));
     ck_assert(!report->failed);
     DO(flat_request_set(r, "output", "a.json", &err));
-    ck_assert_int_eq(flat_request_deliver(r, report, NULL, &err), FLAT_INPUT);
+    ck_assert_int_eq(flat_request_deliver(r, report, nullptr, &err), FLAT_INPUT);
     flat_report_free(report);
     flat_request_free(r);
     ck_assert(!unlink("a.json") && !unlink("b.json") && !chdir(home) && !rmdir(folder));
@@ -162,7 +162,7 @@ START_TEST(remarks_reach_the_caller)
 {
     char *heard = flat_format("%s", "");
     flat_request *r = request_of("gram kernel=se =1,7,2,8,3 missing=7 missing=8");
-    flat_request_listen(r, NULL, hear, &heard);
+    flat_request_listen(r, nullptr, hear, &heard);
     free(json_of(r));
     ck_assert_str_eq(heard, "skipped 2 of 5 rows for a missing value.");
     flint_free(heard);
@@ -179,12 +179,12 @@ START_TEST(input_that_does_not_fit_is_refused)
     flat_report *report;
     flat_request *r = request_of(misfits[_i][0]);
     DO(flat_request_set_points(r, "x", &x, &err));
-    ck_assert_int_eq(flat_request_run(&report, r, NULL), FLAT_INPUT);
+    ck_assert_int_eq(flat_request_run(&report, r, nullptr), FLAT_INPUT);
     ck_assert_int_eq(flat_request_run(&report, r, &err), FLAT_INPUT);
     ck_assert_msg(!report && strstr(err.message, misfits[_i][1]), "%s", err.message);
-    ck_assert_int_eq(flat_request_set(r, "size", "1", NULL), FLAT_INPUT);
-    ck_assert_int_eq(flat_request_set(r, "as-double", "false", NULL), FLAT_INPUT);
-    ck_assert_int_eq(flat_request_set_points(r, "digits", &x, NULL), FLAT_INPUT);
+    ck_assert_int_eq(flat_request_set(r, "size", "1", nullptr), FLAT_INPUT);
+    ck_assert_int_eq(flat_request_set(r, "as-double", "false", nullptr), FLAT_INPUT);
+    ck_assert_int_eq(flat_request_set_points(r, "digits", &x, nullptr), FLAT_INPUT);
     flat_request_free(r);
 }
 END_TEST
@@ -193,7 +193,7 @@ START_TEST(zeroed_options_are_the_commands_defaults)
 {
     fixture f;
     flat_report *report;
-    fixture_init(&f, "se", X, NULL);
+    fixture_init(&f, "se", X, nullptr);
     flat_fit_options fit = {(const char *[]){"~1*se(l=~1)"}, 1};
     DO(flat_fit_kernels(&report, &f.problem, &(flat_data){&y}, &fit, &err));
     assert_same(json_of_report(report), json_of(request_of("fit kernel=~1*se(l=~1) =" XY)));
@@ -201,15 +201,15 @@ START_TEST(zeroed_options_are_the_commands_defaults)
     DO(flat_fit_kernels(&report, &f.problem, &(flat_data){&y}, &fit, &err));
     assert_same(json_of_report(report),
                 json_of(request_of("fit kernel=~1*se(l=~1) restarts=0 seed=0 noise-var=0 =" XY)));
-    DO(flat_sample(&report, &f.problem, NULL, &(flat_sample_options){0}, &err));
+    DO(flat_sample(&report, &f.problem, nullptr, &(flat_sample_options){}, &err));
     assert_same(json_of_report(report), json_of(request_of("sample kernel=se =" X)));
-    DO(flat_sample(&report, &f.problem, NULL, &(flat_sample_options){2, 0}, &err));
+    DO(flat_sample(&report, &f.problem, nullptr, &(flat_sample_options){2, 0}, &err));
     assert_same(json_of_report(report),
                 json_of(request_of("sample kernel=se samples=2 seed=0 =" X)));
-    DO(flat_dpp(&report, &f.problem, &(flat_dpp_options){0}, &err));
+    DO(flat_dpp(&report, &f.problem, &(flat_dpp_options){}, &err));
     assert_same(json_of_report(report), json_of(request_of("dpp kernel=se =" X)));
-    f.problem.kernel = NULL;
-    DO(flat_periodicity(&report, &f.problem, y.x, NULL, &(flat_periodicity_options){0}, &err));
+    f.problem.kernel = nullptr;
+    DO(flat_periodicity(&report, &f.problem, y.x, nullptr, &(flat_periodicity_options){}, &err));
     assert_same(json_of_report(report), json_of(request_of("periodicity =" XY)));
     fixture_clear(&f);
 }

@@ -3,7 +3,7 @@
 #include "series/elimination.h"
 #include "suites.h"
 
-#define AMPLE_SECONDS 1e6
+constexpr double AMPLE_SECONDS = 1e6;
 
 typedef struct
 {

@@ -4,8 +4,8 @@
 #include "series/elementary.h"
 #include "suites.h"
 
-#define ORDER 16
-#define PREC 200
+constexpr int ORDER = 16;
+constexpr int PREC = 200;
 
 static flat_series_context context;
 static flat_series *a, *b, *res;

@@ -27,7 +27,7 @@ START_TEST(trace_and_closed_form_determinants_agree)
     fixture f;
     fmpq_t x;
     arb_t sum;
-    fixture_init(&f, gaussian ? "gaussian" : "exponential", NULL, RANDOM_CHOICE(flat_values));
+    fixture_init(&f, gaussian ? "gaussian" : "exponential", nullptr, RANDOM_CHOICE(flat_values));
     random_points(&f.points, n, 1);
     fmpq_init(x);
     arb_init(sum);
@@ -42,7 +42,7 @@ START_TEST(trace_and_closed_form_determinants_agree)
         fmpq_mul(x, x, eps);
         add_log_factor(sum, x, gaussian ? n - j : 1);
     }
-    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){0}, &f.err));
+    ASSERT_OK(f, flat_spectrum(&f.report, &f.problem, &(flat_spectrum_options){}, &f.err));
     assert_agree(field_of(f.report->results, "logdet")->balls, sum, 66);
     arb_zero(sum);
     for (slong i = 0; i < n; i++)
@@ -66,7 +66,7 @@ static const char *const smooth_kernels[] = {"gaussian",
 
 static bool takes_series_route(const fixture *f)
 {
-    flat_factor factor = {0};
+    flat_factor factor = {};
     arb_ptr ones = flat_balls_new(f->points.count);
     for (slong i = 0; i < f->points.count; i++)
         arb_one(ones + i);
@@ -121,7 +121,7 @@ START_TEST(the_tail_of_the_series_is_within_its_bound)
     arb_mat_t k;
     arb_t got;
     slong scale[2];
-    fixture_init(&f, smooth_kernels[_i % COUNT(smooth_kernels)], "-1,1", NULL);
+    fixture_init(&f, smooth_kernels[_i % COUNT(smooth_kernels)], "-1,1", nullptr);
     fmpq_init(unit);
     arb_mat_init(k, 2, 2);
     arb_init(got);
@@ -135,7 +135,7 @@ START_TEST(the_tail_of_the_series_is_within_its_bound)
     arb_add_error_mag(got, c.ulps);
     arb_mul_2exp_si(got, got, c.unit + 2 * scale[1]);
 
-    flat_kernel_matrix(k, f.kernel, &f.points, &f.points, unit, NULL, 300, NULL);
+    flat_kernel_matrix(k, f.kernel, &f.points, &f.points, unit, nullptr, 300, nullptr);
     arb_ptr want = arb_mat_entry(k, 0, 0);
     arb_sub(want, want, arb_mat_entry(k, 0, 1), 300);
     arb_mul_2exp_si(want, want, 2 * shift - 1);

@@ -27,7 +27,7 @@ static flat_status extract(flat_points *res, slong *rows, const char *text, cons
 
 static void assert_points(const flat_points *got, const char *text)
 {
-    flat_points want = {0};
+    flat_points want = {};
     read_points(&want, text);
     ck_assert_int_eq(got->count, want.count);
     ck_assert_int_eq(got->dim, want.dim);
@@ -46,9 +46,9 @@ static const char *const spellings[][2] = {{"0.5,1\n2,-3.25\n", "1,2"},
 
 START_TEST(each_spelling_gives_the_same_numbers)
 {
-    flat_points points = {0};
-    ck_assert_msg(extract(&points, NULL, spellings[_i][0], spellings[_i][1], NULL) == FLAT_OK, "%s",
-                  err.message);
+    flat_points points = {};
+    ck_assert_msg(extract(&points, nullptr, spellings[_i][0], spellings[_i][1], nullptr) == FLAT_OK,
+                  "%s", err.message);
     assert_points(&points, "1/2,1;2,-13/4");
     flat_points_clear(&points);
 }
@@ -61,8 +61,8 @@ static const char *const faults[][3] = {
 
 START_TEST(a_fault_is_refused_with_its_place)
 {
-    flat_points points = {0};
-    ck_assert_int_eq(extract(&points, NULL, faults[_i][0], faults[_i][1], NULL), FLAT_INPUT);
+    flat_points points = {};
+    ck_assert_int_eq(extract(&points, nullptr, faults[_i][0], faults[_i][1], nullptr), FLAT_INPUT);
     ck_assert_msg(strstr(err.message, faults[_i][2]), "%s", err.message);
     ck_assert_int_eq(points.count, 0);
 }
@@ -70,7 +70,7 @@ END_TEST
 
 START_TEST(missing_values_skip_rows_only_in_columns_in_use)
 {
-    flat_points points = {0};
+    flat_points points = {};
     slong rows[4];
     ck_assert_int_eq(
         extract(&points, rows, "x,y,z\n1,2,NA\n3,NA,0\n-9.0,5,0\n6,7,0\n", "x,y", "NA\n-9"),
@@ -89,9 +89,10 @@ START_TEST(columns_are_matched_by_name)
     bool named;
     ck_assert(!parse(&model, "u,v\n1,2\n") && !parse(&swapped, "v,u\n1,2\n") &&
               !parse(&partial, "u,w\n1,2\n"));
-    ck_assert_int_eq(flat_table_match(columns, &named, swapped, model, wanted, 2, NULL), FLAT_OK);
+    ck_assert_int_eq(flat_table_match(columns, &named, swapped, model, wanted, 2, nullptr),
+                     FLAT_OK);
     ck_assert(named && columns[0] == 1 && columns[1] == 0);
-    ck_assert_int_eq(flat_table_match(columns, &named, partial, model, wanted, 2, NULL),
+    ck_assert_int_eq(flat_table_match(columns, &named, partial, model, wanted, 2, nullptr),
                      FLAT_INPUT);
     flat_table_free(model);
     flat_table_free(swapped);
@@ -104,7 +105,7 @@ START_TEST(a_gap_is_a_fault_of_its_series_alone)
     flat_table *table;
     flat_time_series series;
     ck_assert_int_eq(parse(&table, "gene,ZT0,ZT4,ZT8\na,1,2,3\nb,4,NA,6\n"), FLAT_OK);
-    ck_assert_msg(flat_table_series(&series, table, NULL, &err) == FLAT_OK, "%s", err.message);
+    ck_assert_msg(flat_table_series(&series, table, nullptr, &err) == FLAT_OK, "%s", err.message);
     assert_points(&series.times, "0,4,8");
     assert_points(&(flat_points){3, 1, series.values.x}, "1,2,3");
     ck_assert_str_eq(series.names[1], "b");

@@ -4,14 +4,14 @@
 #include "suites.h"
 #include "tune/criterion.h"
 
-#define EXACT_BITS 500
+constexpr int EXACT_BITS = 500;
 
 /* By features in the first five rounds, and by the Markov method in the next five. */
 START_TEST(each_score_is_the_dense_one)
 {
     fixture f;
     flat_kernel *kernel;
-    flat_score scores[2] = {0};
+    flat_score scores[2] = {};
     double theta[] = {1.5, 0.7, 0.3}, gradients[2][3];
     bool chain = _i >= 5;
     int way = _i % 5;
@@ -20,7 +20,7 @@ START_TEST(each_score_is_the_dense_one)
     fixture_observe(&f, "1", "0");
     ASSERT_OK(f, flat_kernel_parse_free(&kernel, chain ? "~1*matern(nu=3/2, l=~1)" : "~1*se(l=~1)",
                                         false, &f.err));
-    flat_criterion c = {kernel,   &f.points, f.problem.eps.values, f.problem.p, NULL, way % 3,
+    flat_criterion c = {kernel,   &f.points, f.problem.eps.values, f.problem.p, nullptr, way % 3,
                         way == 1, way == 2};
     flat_criterion_init(&c);
     c.by_chain = chain;
@@ -65,7 +65,7 @@ START_TEST(a_chain_decorrelates_sorted_rows)
     flat_functionals rows = flat_values_at(&f.points);
     arb_mat_init(k, n, n);
     ASSERT_OK(f, flat_observations_init(&o, &f.problem, &f.data, &f.err));
-    ASSERT_OK(f, flat_posterior_open_by(&p, NULL, &flat_markov_method, &f.problem, &o,
+    ASSERT_OK(f, flat_posterior_open_by(&p, nullptr, &flat_markov_method, &f.problem, &o,
                                         f.problem.eps.values, &f.err));
     ASSERT_OK(f, flat_posterior_factor(p, prec, &(slong){0}, &f.err));
     ASSERT_OK(f, flat_model_covariance(k, &p->model, &rows, &rows, EXACT_BITS, &f.err));

@@ -23,16 +23,16 @@ START_TEST(gradients_in_doubles_and_in_balls_match_differences)
     seed_round(_i);
     fixture f;
     flat_kernel *kernel;
-    fixture_init(&f, "se", NULL, "0.9");
+    fixture_init(&f, "se", nullptr, "0.9");
     random_points(&f.points, 9, 2);
     fixture_observe(&f, "1/2", "0");
     ASSERT_OK(f, flat_kernel_parse_free(&kernel, free_kernels[_i / 5], false, &f.err));
-    flat_criterion c = {kernel, &f.points,          f.problem.eps.values, f.problem.p,
-                        NULL,   _i % 5 < 2 ? 0 : 2, _i % 5 % 2,           _i % 5 == 4};
+    flat_criterion c = {kernel,  &f.points,          f.problem.eps.values, f.problem.p,
+                        nullptr, _i % 5 < 2 ? 0 : 2, _i % 5 % 2,           _i % 5 == 4};
     flat_criterion_init(&c);
     double theta[FLAT_MAX_PARAMETERS + 1], fast[FLAT_MAX_PARAMETERS + 1],
         slow[FLAT_MAX_PARAMETERS + 1];
-    flat_score quick = {0}, exact = {0};
+    flat_score quick = {}, exact = {};
     for (slong k = 0; k < c.count; k++)
         theta[k] = k < kernel->parameter_count ? kernel->parameters[k].start : 0.1;
     ck_assert(flat_score_in_doubles(&quick, fast, &c, f.y.x, theta));
@@ -45,7 +45,7 @@ START_TEST(gradients_in_doubles_and_in_balls_match_differences)
         for (int side = -1; side <= 1; side += 2)
         {
             theta[k] = centre + side * 1e-6;
-            ck_assert(flat_score_in_balls(&exact, NULL, &c, f.y.x, theta));
+            ck_assert(flat_score_in_balls(&exact, nullptr, &c, f.y.x, theta));
             difference += side * exact.value / 2e-6;
         }
         theta[k] = centre;
@@ -76,7 +76,7 @@ START_TEST(the_fit_finds_the_closed_form_amplitude_far_beyond_doubles)
         arb_set_fmpq(form + 1, f.y.x + i, 200);
         arb_addmul(form, form + 1, field_of(f.report->results, "weights")->balls + i, 200);
     }
-    double amplitude = strtod(field_of(fit->results, "kernel")->text[0], NULL);
+    double amplitude = strtod(field_of(fit->results, "kernel")->text[0], nullptr);
     ck_assert_double_eq_tol(6 * amplitude / arf_get_d(arb_midref(form), ARF_RND_NEAR), 1, 2e-3);
     ck_assert_int_eq(flat_field_approx_value(field_of(fit->results, "search_bits"), 0) > 53, _i);
     flat_balls_free(form, 2);
@@ -97,7 +97,8 @@ START_TEST(a_singular_or_indefinite_kernel_has_no_score)
     fmpq *noise = flat_rationals_new(6);
     flat_criterion c = {kernel, &f.points, f.problem.eps.values, f.problem.p, noise};
     flat_criterion_init(&c);
-    ck_assert(!flat_score_in_balls(&(flat_score){0}, NULL, &c, f.y.x, &kernel->parameters->start));
+    ck_assert(
+        !flat_score_in_balls(&(flat_score){}, nullptr, &c, f.y.x, &kernel->parameters->start));
     flat_criterion_clear(&c);
     flat_rationals_free(noise, 6);
     flat_kernel_free(kernel);
@@ -111,7 +112,7 @@ START_TEST(a_fit_is_the_regression_at_its_settled_kernel)
 {
     seed_round(_i);
     fixture f;
-    flat_fit fit = {0};
+    flat_fit fit = {};
     fixture_init(&f, "se", "equispaced(8)", "1");
     fixture_observe(&f, "0", "1/10");
     flat_fit_options options = {
@@ -129,7 +130,7 @@ START_TEST(a_fit_is_the_regression_at_its_settled_kernel)
     assert_agree(fit.test.mean.balls + 2, field_of(block, "mean")->balls + 2, 60);
     assert_agree(fit.loo.decorrelated.balls + 7, fit.loo.standardised.balls + 7, 60);
     assert_agree(fit.test.decorrelated.balls, fit.test.standardised.balls, 60);
-    ck_assert_int_eq(flat_fit_kernel(&fit, "~", &f.problem, &(flat_data){&f.y}, &options, NULL),
+    ck_assert_int_eq(flat_fit_kernel(&fit, "~", &f.problem, &(flat_data){&f.y}, &options, nullptr),
                      FLAT_INPUT);
     ck_assert_ptr_null(fit.kernel);
     flat_fit_clear(&fit);
@@ -140,12 +141,12 @@ END_TEST
 START_TEST(a_flat_fit_names_its_limit)
 {
     fixture f;
-    flat_fit fit = {0};
+    flat_fit fit = {};
     fixture_init(&f, "se", "0,1,2,3,4,5,6,7", "1");
     fixture_observe(&f, "0", "1/100");
     read_points(&f.y, "1.1,1.9,3.1,3.9,5.1,5.9,7.1,7.9");
     ASSERT_OK(f, flat_fit_kernel(&fit, "~1*se(l=~30[20,40])", &f.problem, &f.data,
-                                 &(flat_fit_options){0}, &f.err));
+                                 &(flat_fit_options){}, &f.err));
     ck_assert_str_eq(fit.limit.model, "least-squares polynomial of degree 1");
     ck_assert(fmpq_equal_si(fit.limit.p, 3) && fmpq_is_zero(fit.limit.dof));
     ck_assert_int_eq(flat_array_state(&fit.limit.loo_mse, 0), FLAT_ENCLOSED);

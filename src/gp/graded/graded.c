@@ -3,7 +3,7 @@
 #include "core/room.h"
 
 /* log2 of the radius, in half sides of the sites' box, beyond which targets are declined. */
-#define FARTHEST 2
+constexpr int FARTHEST = 2;
 
 bool flat_graded_is_zero(const flat_factorisation *f, slong column)
 {
@@ -22,7 +22,7 @@ bool flat_graded_pays(const flat_factorisation *f)
     demand.digits = FLINT_MAX((f->prec - f->estimate.lost_bits) * 3 / 10 - 12, demand.digits);
     flat_estimate own = f->method->estimate(f->model, &demand);
     return own.nanoseconds <= 1.5 * flat_dense_method.estimate(f->model, &demand).nanoseconds &&
-           flat_check_room(f->prec, own.numbers, NULL) == FLAT_OK;
+           flat_check_room(f->prec, own.numbers, nullptr) == FLAT_OK;
 }
 
 bool flat_graded_reaches(mag_t radius, const flat_taylor *t, const flat_factorisation *f,

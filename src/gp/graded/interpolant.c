@@ -8,10 +8,10 @@
 #include "gp/graded/graded.h"
 
 /* For means that are small beside y. */
-#define LOST_BITS 8
+constexpr int LOST_BITS = 8;
 /* Past this degree, doubles no longer tell monomials in several variables apart. */
-#define MOST_DEGREE 33
-#define BLOCK 128
+constexpr int MOST_DEGREE = 33;
+constexpr int BLOCK = 128;
 
 typedef struct
 {
@@ -82,7 +82,7 @@ static void system_init(flat_weighted_system *s, interpolant *p, slong prec, boo
         flat_taylor_tables(&s->v, t, t->sites);
     }
     else
-        flat_wide_init(&s->v, t->sites->count, t->count, NULL, NULL, prec);
+        flat_wide_init(&s->v, t->sites->count, t->count, nullptr, nullptr, prec);
     flat_taylor_ulps(s->v.ulps, t, radius);
     if (s->reduced)
         flat_line_reduce(&s->v, t);
@@ -172,9 +172,8 @@ static bool solve(const flat_factorisation *f, interpolant *p, const flat_correc
     return solved;
 }
 
-static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err)
+static flat_status factor(flat_factorisation *f, slong *, flat_error *)
 {
-    (void) missing, (void) err;
     for (slong c = 0; c < f->model->o->columns; c++)
         if (flat_graded_is_zero(f, c))
             return FLAT_DECLINED;
@@ -279,14 +278,13 @@ static void evaluate(arb_mat_t means, const interpolant *p, slong column,
 }
 
 static flat_status moments(flat_target_moments *res, const flat_factorisation *f, flat_model *part,
-                           const flat_functionals *targets, flat_error *err)
+                           const flat_functionals *targets, flat_error *)
 {
     const interpolant *p = f->state;
     slong count = targets->points->count;
     flat_tail tail;
     mag_t radius;
     mag_init(radius);
-    (void) err;
     bool served = arb_mat_is_empty(res->covariance) && arb_mat_is_empty(res->weights) &&
                   targets->kind == &flat_point_values &&
                   flat_graded_reaches(radius, &p->taylor, f, part, targets);

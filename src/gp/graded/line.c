@@ -32,7 +32,7 @@ static void nodes_init(nodes *u, const flat_points *sites)
     fmpq_t unit;
     fmpq_init(unit);
     fmpz_init(u->denominator);
-    flat_points_to_integers(integers, unit, sites, NULL);
+    flat_points_to_integers(integers, unit, sites, nullptr);
     u->at = flat_alloc(n, sizeof(node));
     for (slong i = 0; i < n; i++)
     {

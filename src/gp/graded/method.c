@@ -253,7 +253,7 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     for (slong i = 0; i < o->n; i++)
         arb_set(row_scale + i, s->root);
     flat_status status = flat_graded_init(&s->form, &s->taylor, row_scale,
-                                          o->exact_sites ? NULL : o->pooled, f->prec, f->prec);
+                                          o->exact_sites ? nullptr : o->pooled, f->prec, f->prec);
     flat_balls_free(row_scale, o->n);
     return status == FLAT_OK ? solve(f, s, missing, err) : status;
 }
@@ -280,4 +280,4 @@ static void release(void *state)
 }
 
 const flat_method flat_graded_method = {"graded", estimate, factor, flat_graded_moments,
-                                        inverse,  NULL,     release};
+                                        inverse,  nullptr,  release};

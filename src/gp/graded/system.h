@@ -7,7 +7,7 @@
 #include "spectrum/graded.h"
 
 /* Targets at a time, unless their covariances are wanted. */
-#define FLAT_GRADED_BLOCK 256
+constexpr int FLAT_GRADED_BLOCK = 256;
 
 typedef struct
 {

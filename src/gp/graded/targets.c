@@ -51,7 +51,7 @@ static void widen_target(void *context, slong i)
     const block *b = context;
     slong count = arb_mat_ncols(b->across);
     for (slong a = 0; a < count; a++)
-        flat_tail_widen(arb_mat_entry(b->across, i, a), &b->tail, b->size + i, b->mass + i, NULL,
+        flat_tail_widen(arb_mat_entry(b->across, i, a), &b->tail, b->size + i, b->mass + i, nullptr,
                         b->s->form.mass + b->s->form.n - count + a);
 }
 

@@ -5,10 +5,10 @@
 #include "gp/low_rank/nystrom.h"
 #include "kernel/estimate.h"
 
-#define MOST_RANK 1200
+constexpr int MOST_RANK = 1200;
 /* A search that may well fail takes at most this share of the other way's time, and this long. */
-#define SEARCH_SHARE 0.03
-#define SEARCH_NANOSECONDS 2e8
+constexpr double SEARCH_SHARE = 0.03;
+constexpr double SEARCH_NANOSECONDS = 2e8;
 
 static double entry_cost(slong rank, slong prec)
 {

@@ -8,7 +8,7 @@
 #include "gp/low_rank/system.h"
 #include "linalg/balls.h"
 
-#define LEAST_BLOCK 32
+constexpr int LEAST_BLOCK = 32;
 
 typedef struct
 {

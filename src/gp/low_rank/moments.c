@@ -283,7 +283,7 @@ void flat_selection_init(flat_selection *s, const flat_functionals *a, const slo
                          slong count)
 {
     flat_points_select(&s->points, a->points, which, count);
-    s->operators = a->by_point ? flat_alloc(count, sizeof(flat_operator *)) : NULL;
+    s->operators = a->by_point ? flat_alloc(count, sizeof(flat_operator *)) : nullptr;
     for (slong i = 0; a->by_point && i < count; i++)
         s->operators[i] = a->by_point[which[i]];
     s->functionals = (flat_functionals){a->kind, &s->points, a->of, s->operators};
@@ -370,7 +370,7 @@ flat_status flat_low_rank_corner(arb_mat_t res, const flat_factorisation *f)
     solve_coefficients(&b, f, true);
     for (slong k = 0; k < b.count; k++)
         _arb_vec_set(arb_mat_entry(res, k, first), arb_mat_entry(b.own, k, 0), b.count);
-    flat_status status = first > 0 ? block_weights(res, 0, &b, NULL) : FLAT_OK;
+    flat_status status = first > 0 ? block_weights(res, 0, &b, nullptr) : FLAT_OK;
     block_clear(&b);
     return status;
 }

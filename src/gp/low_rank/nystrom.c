@@ -9,11 +9,11 @@
 
 #define STRIP_ENTRIES (WORD(1) << 17)
 /* Strips beyond these bytes are computed again when they are needed. */
-#define KEPT_BYTES 3e8
+constexpr double KEPT_BYTES = 3e8;
 /* A sweep may miss its goal by so many bits. Otherwise its poorest sites join the sample. */
-#define SLACK_BITS 6
-#define ROUNDS 4
-#define POOR_IN_A_ROUND 256
+constexpr int SLACK_BITS = 6;
+constexpr int ROUNDS = 4;
+constexpr int POOR_IN_A_ROUND = 256;
 
 static slong site_count(const flat_nystrom *s)
 {
@@ -44,7 +44,7 @@ static void drop_strips(flat_nystrom *s)
     for (; s->kept_strips > 0; s->kept_strips--)
         arb_mat_clear(s->kept + s->kept_strips - 1);
     flint_free(s->kept);
-    s->kept = NULL;
+    s->kept = nullptr;
 }
 
 void flat_nystrom_clear(flat_nystrom *s)
@@ -113,7 +113,7 @@ static void finish_row(void *context, slong i)
 {
     rows_job *job = context;
     const flat_nystrom *s = job->s;
-    arb_ptr row = s->width ? arb_mat_entry(job->rows, i, 0) : NULL;
+    arb_ptr row = s->width ? arb_mat_entry(job->rows, i, 0) : nullptr;
     if (job->residuals)
     {
         arb_t left;
@@ -137,9 +137,9 @@ static flat_status find_rows(rows_job job, const flat_functionals *a, flat_error
     arb_mat_t k, features;
     arb_mat_init(k, count, s->rank);
     arb_mat_init(job.prior, job.residuals ? count : 0, 1);
-    flat_status status = job.residuals
-                             ? flat_model_covariance(job.prior, model, a, NULL, s->kernel_prec, err)
-                             : FLAT_OK;
+    flat_status status =
+        job.residuals ? flat_model_covariance(job.prior, model, a, nullptr, s->kernel_prec, err)
+                      : FLAT_OK;
     if (status == FLAT_OK && s->rank > 0)
         status = flat_model_covariance(k, model, a, &pivots, s->kernel_prec, err);
     if (status == FLAT_OK && s->rank > 0)
@@ -185,7 +185,7 @@ flat_status flat_nystrom_visit(const flat_nystrom *s, flat_strip_visitor *visit,
         arb_mat_t fresh;
         bool kept = k < s->kept_strips;
         if (!kept)
-            status = find_strip(fresh, NULL, s, k * s->strip_rows, err);
+            status = find_strip(fresh, nullptr, s, k * s->strip_rows, err);
         if (status == FLAT_OK)
             status = flat_cancelled()
                          ? FLAT_CANCELLED
@@ -224,7 +224,7 @@ static void dot_cell(void *context, slong cell)
 {
     const dots_job *job = context;
     slong i = cell / arb_mat_nrows(job->b), j = cell % arb_mat_nrows(job->b);
-    arb_dot(arb_mat_entry(job->res, i, j), NULL, 0, arb_mat_entry(job->a, i, 0), 1,
+    arb_dot(arb_mat_entry(job->res, i, j), nullptr, 0, arb_mat_entry(job->a, i, 0), 1,
             arb_mat_entry(job->b, j, 0), 1, arb_mat_ncols(job->a), job->prec);
 }
 
@@ -329,7 +329,7 @@ static flat_status choose_pivots(flat_nystrom *s, flat_pivot_goal *goal, const s
     slong tolerated = goal->most >= n ? 0 : s->pivots.points.count * (m + n / 4) / (m + n);
     if (status != FLAT_DECLINED || s->pivots.at_targets <= tolerated)
         return status;
-    goal->targets = NULL;
+    goal->targets = nullptr;
     flat_pivots_clear(&s->pivots);
     return flat_approx_pivots(&s->pivots, &s->process, goal, poor, count, err);
 }
@@ -337,7 +337,7 @@ static flat_status choose_pivots(flat_nystrom *s, flat_pivot_goal *goal, const s
 flat_status flat_nystrom_find(flat_nystrom *s, flat_pivot_goal goal, flat_error *err)
 {
     bool has_process = s->process.model->has_process, met = false;
-    slong *poor = NULL, count = 0;
+    slong *poor = nullptr, count = 0;
     flat_cut *cut = s->process.model->cut;
     flat_status status = cut ? flat_cut_prepare(cut, s->prec, err) : FLAT_OK;
     if (status != FLAT_OK)

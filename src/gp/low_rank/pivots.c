@@ -6,12 +6,12 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-#define FIRST_SAMPLE 64
-#define SAMPLED_FOR_A_PIVOT 4
+constexpr int FIRST_SAMPLE = 64;
+constexpr int SAMPLED_FOR_A_PIVOT = 4;
 /* The sites outside the sample have larger residuals than those in it. */
-#define MARGIN_BITS 3
-#define GUARD_BITS 18
-#define MOST_LOST_BITS 4096
+constexpr int MARGIN_BITS = 3;
+constexpr int GUARD_BITS = 18;
+constexpr int MOST_LOST_BITS = 4096;
 
 /* The sites and then the targets, in an order whose every beginning fills their space. */
 typedef struct
@@ -182,7 +182,7 @@ static flat_status evaluate(arb_mat_t res, search *s, const flat_functionals *on
     for (; s->lost <= MOST_LOST_BITS; s->lost += FLINT_MAX(s->lost, 16))
     {
         flat_status status = flat_model_covariance(res, s->model, one ? one : &s->all,
-                                                   one ? &s->all : NULL, s->prec + s->lost, err);
+                                                   one ? &s->all : nullptr, s->prec + s->lost, err);
         if (status != FLAT_OK && status != FLAT_UNDECIDED)
             return status;
         slong radius = -FLAT_HUGE_EXPONENT, top = one ? s->top : radius;
@@ -236,7 +236,7 @@ static flat_status start(search *s, flat_pivots *res, const flat_pivot_goal *goa
     s->prec = goal->bits + GUARD_BITS;
     for (int pass = 0; pass < 2 && status == FLAT_OK; pass++)
     {
-        status = evaluate(s->residual, s, NULL, err);
+        status = evaluate(s->residual, s, nullptr, err);
         double top = status == FLAT_OK ? look(s) : 0;
         top = top > -INFINITY ? top : 0;
         if (fabs(top) > FLAT_MAX_PRECISION)
@@ -299,7 +299,7 @@ flat_status flat_approx_pivots(flat_pivots *res, const flat_scaled_process *proc
                                const flat_pivot_goal *goal, const slong *wanted, slong count,
                                flat_error *err)
 {
-    *res = (flat_pivots){0};
+    *res = (flat_pivots){};
     flat_status status = FLAT_OK;
     bool found = false;
     pool p;
@@ -320,5 +320,5 @@ void flat_pivots_clear(flat_pivots *pivots)
 {
     flat_points_clear(&pivots->points);
     flint_free(pivots->operators);
-    pivots->operators = NULL;
+    pivots->operators = nullptr;
 }

@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "gp/low_rank/system.h"
 
-#define FEW_SITES 4096
+constexpr int FEW_SITES = 4096;
 
 typedef struct
 {
@@ -49,10 +49,9 @@ static void solve_sites(sites_job job, arb_mat_t rows)
     flat_images_free(&job.images);
 }
 
-static flat_status solve_strip(void *context, arb_mat_t strip, slong first, flat_error *err)
+static flat_status solve_strip(void *context, arb_mat_t strip, slong first, flat_error *)
 {
-    (void) err;
-    solve_sites((sites_job){context, NULL, first}, strip);
+    solve_sites((sites_job){context, nullptr, first}, strip);
     return FLAT_OK;
 }
 
@@ -60,7 +59,7 @@ static flat_status solve_strip(void *context, arb_mat_t strip, slong first, flat
 slong *flat_low_rank_few_sites(slong *count, const flat_factorisation *f)
 {
     if (!f->demand.sites || (f->model->cut && f->model->has_process))
-        return NULL;
+        return nullptr;
     slong most = FLINT_MIN(f->model->o->n / 2, FEW_SITES);
     slong *sites = flat_alloc(most + 1, sizeof(slong));
     bool *listed = flat_alloc(f->model->o->n, sizeof(bool));
@@ -72,7 +71,7 @@ slong *flat_low_rank_few_sites(slong *count, const flat_factorisation *f)
     if (*count <= most)
         return sites;
     flint_free(sites);
-    return NULL;
+    return nullptr;
 }
 
 static flat_status solve_few_sites(flat_factorisation *f, const slong *sites, slong count,
@@ -90,7 +89,7 @@ static flat_status solve_few_sites(flat_factorisation *f, const slong *sites, sl
     arb_mat_t rows;
     flat_selection_init(&some, &s->process.sites, sites, count);
     arb_mat_init(rows, count, s->width);
-    flat_status status = flat_nystrom_rows(rows, NULL, s, &some.functionals, err);
+    flat_status status = flat_nystrom_rows(rows, nullptr, s, &some.functionals, err);
     for (slong i = 0; i < count; i++)
         _arb_vec_scalar_mul(arb_mat_entry(rows, i, 0), arb_mat_entry(rows, i, 0), s->width,
                             s->roots + sites[i], s->prec);

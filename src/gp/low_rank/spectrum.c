@@ -12,7 +12,7 @@
 #include "linalg/eigensolver.h"
 #include "spectrum/eigenvalues.h"
 
-#define GUARD_BITS 24
+constexpr int GUARD_BITS = 24;
 
 typedef struct
 {
@@ -53,10 +53,8 @@ static void settle_small_matrix(leading *l)
     arf_clear(shift);
 }
 
-static flat_status copy_matrix(arb_mat_t res, void *context, slong prec, flat_error *err)
+static flat_status copy_matrix(arb_mat_t res, void *context, slong, flat_error *)
 {
-    (void) prec;
-    (void) err;
     arb_mat_set(res, context);
     return FLAT_OK;
 }
@@ -91,11 +89,10 @@ static flat_status take_values(leading *l, const flat_eigen_goal *goal, slong co
     return tied < 0 || accuracy < goal->bits ? FLAT_UNDECIDED : FLAT_OK;
 }
 
-static flat_status map_strip(void *context, arb_mat_t strip, slong first, flat_error *err)
+static flat_status map_strip(void *context, arb_mat_t strip, slong first, flat_error *)
 {
     leading *l = context;
     arb_mat_t vectors, images;
-    (void) err;
     arb_mat_window_init(vectors, l->small.vectors, 0, 0, l->res->n, l->s->rank);
     arb_mat_window_init(images, l->res->vectors, 0, first, l->res->n, first + arb_mat_nrows(strip));
     flat_balls_mul(images, vectors, strip, l->s->prec);
@@ -216,7 +213,7 @@ static flat_status approx_drop(slong *res, const search_job *job, flat_error *er
     {
         flat_pivots pivots;
         flat_pivot_goal goal = pivot_goal(job, bits);
-        status = flat_approx_pivots(&pivots, &job->process, &goal, NULL, 0, err);
+        status = flat_approx_pivots(&pivots, &job->process, &goal, nullptr, 0, err);
         if (pivots.points.count >= job->count)
             *res = pivots.drop;
         else if (status == FLAT_OK && flat_gives_up(bits, job->zero_digits))

@@ -7,9 +7,9 @@
 #include "linalg/balls.h"
 
 /* Only the search finds the rank, and it declines if that is too high. */
-#define HOPED_RANK 24
+constexpr int HOPED_RANK = 24;
 /* Each bit costs rank, and an attempt has more to spare for rounding than the residual needs. */
-#define SPARED_BITS 10
+constexpr int SPARED_BITS = 10;
 
 static bool applies(const flat_model *model)
 {
@@ -209,7 +209,7 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     if (!applies(f->model))
         return FLAT_DECLINED;
     flat_estimate dense = flat_dense_method.estimate(f->model, &f->demand);
-    bool alone = f->forced || flat_check_room(f->prec, dense.numbers, NULL) != FLAT_OK;
+    bool alone = f->forced || flat_check_room(f->prec, dense.numbers, nullptr) != FLAT_OK;
     flat_pivot_goal goal =
         flat_nystrom_goal(f->model->o->n + (f->demand.at ? f->demand.targets : 0),
                           flat_low_rank_bits(f), alone ? INFINITY : dense.nanoseconds);

@@ -11,12 +11,11 @@ typedef struct
     mag_srcptr errors;
 } weights_job;
 
-static flat_status weigh_strip(void *context, arb_mat_t strip, slong first, flat_error *err)
+static flat_status weigh_strip(void *context, arb_mat_t strip, slong first, flat_error *)
 {
     const weights_job *job = context;
     flat_images sites = flat_low_rank_images(job->l, strip);
     arb_mat_t part;
-    (void) err;
     arb_mat_window_init(part, job->res, 0, first, arb_mat_nrows(job->res),
                         first + arb_mat_nrows(strip));
     flat_solver_forms(part, &job->l->solver, job->images, &sites);
@@ -84,5 +83,5 @@ static flat_status invert_strip(void *context, arb_mat_t strip, slong first, fla
 flat_status flat_low_rank_inverse(arb_mat_t res, const flat_factorisation *f)
 {
     const flat_low_rank *l = f->state;
-    return flat_nystrom_visit(&l->nystrom, invert_strip, &(inverse_job){res, l}, NULL);
+    return flat_nystrom_visit(&l->nystrom, invert_strip, &(inverse_job){res, l}, nullptr);
 }

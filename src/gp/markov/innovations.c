@@ -56,12 +56,9 @@ static flat_status filter(arb_ptr v, const flat_chain *c, slong way)
 }
 
 flat_status flat_markov_decorrelate(arb_ptr v, const flat_factorisation *f,
-                                    const flat_functionals *rows, const fmpq *noise,
-                                    flat_error *err)
+                                    const flat_functionals *rows, const fmpq *, flat_error *)
 {
     slong n = f->model->o->n, way = direction(f->model->o);
-    (void) noise;
-    (void) err;
     if (f->model->cut || rows->points->count != n || way == 0)
         return FLAT_DECLINED;
     flat_model process = *f->model;

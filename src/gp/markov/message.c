@@ -3,7 +3,7 @@
 #include "core/support.h"
 
 /* The bounds hold while the booked error of J is below 2^-BOOKED_BITS. */
-#define BOOKED_BITS 3
+constexpr int BOOKED_BITS = 3;
 
 static slong message_balls(const flat_chain *c)
 {
@@ -112,7 +112,7 @@ static void multiply(arb_ptr res, arb_srcptr matrix, slong width, arb_srcptr vec
                      const flat_chain *c)
 {
     for (slong i = 0; i < c->size; i++)
-        arb_dot(res + i, NULL, 0, matrix + i * width, 1, vector, step, c->size, c->prec);
+        arb_dot(res + i, nullptr, 0, matrix + i * width, 1, vector, step, c->size, c->prec);
 }
 
 /* With G = I + J Q, integrating the link's noise out turns J and h into G^-1 J and G^-1 h. */
@@ -125,7 +125,7 @@ static void blur(flat_message *res, flat_kalman *w, const flat_message *m)
     {
         arb_ptr row = w->system + i * width;
         for (slong j = 0; j < d; j++)
-            arb_dot(row + j, i == j ? w->t : NULL, 0, m->form + i * kept, 1, w->q + j * d, 1, d,
+            arb_dot(row + j, i == j ? w->t : nullptr, 0, m->form + i * kept, 1, w->q + j * d, 1, d,
                     c->prec);
         _arb_vec_set(row + d, m->form + i * kept, kept);
         arb_set(row + d + kept, w->row + i);
@@ -179,11 +179,11 @@ static void transport(flat_message *res, flat_kalman *w)
         arb_ptr row = res->form + i * kept;
         for (slong j = 0; j <= i; j++)
         {
-            arb_dot(row + j, NULL, 0, w->b + i, d, w->product + j * d, 1, d, c->prec);
+            arb_dot(row + j, nullptr, 0, w->b + i, d, w->product + j * d, 1, d, c->prec);
             arb_set(res->form + j * kept + i, row + j);
         }
         for (slong k = 0; k < c->columns; k++)
-            arb_dot(row + d + k, NULL, 0, w->b + i, d, w->system + 2 * d + k, width, d, c->prec);
+            arb_dot(row + d + k, nullptr, 0, w->b + i, d, w->system + 2 * d + k, width, d, c->prec);
     }
 }
 
@@ -338,7 +338,7 @@ void flat_kalman_read(arb_ptr means, arb_t variance, flat_kalman *w, arb_srcptr 
     mag_init(deviation);
     mag_init(error);
     multiply(w->gain, covariance(w), system_width(c), row, 1, c);
-    arb_dot(variance, NULL, 0, row, 1, w->gain, 1, c->size, c->prec);
+    arb_dot(variance, nullptr, 0, row, 1, w->gain, 1, c->size, c->prec);
     arb_get_mag(error, variance);
     mag_mul(error, error, w->joined->booked);
     arb_add_error_mag(variance, error);
@@ -350,7 +350,7 @@ void flat_kalman_read(arb_ptr means, arb_t variance, flat_kalman *w, arb_srcptr 
         mag_min(deviation, deviation, explained);
     for (slong k = 0; k < c->columns; k++)
     {
-        arb_dot(means + k, NULL, 0, row, 1, mean(w, k), system_width(c), c->size, c->prec);
+        arb_dot(means + k, nullptr, 0, row, 1, mean(w, k), system_width(c), c->size, c->prec);
         bound_pull(error, w, energy, k);
         mag_mul(error, error, deviation);
         mag_mul_2exp_si(error, error, 1);
@@ -367,7 +367,7 @@ void flat_kalman_leave_out(arb_ptr weights, arb_t precision, flat_kalman *w, slo
 {
     const flat_chain *c = w->c;
     load_site(w, place);
-    flat_kalman_read(weights, precision, w, w->row, energy, NULL);
+    flat_kalman_read(weights, precision, w, w->row, energy, nullptr);
     arb_add(precision, precision, w->noise, c->prec);
     arb_inv(precision, precision, c->prec);
     _arb_vec_sub(weights, w->y, weights, c->columns, c->prec);

@@ -6,7 +6,7 @@
 #include "gp/markov/solve.h"
 
 /* For one entry of a target's vector. */
-#define ENTRY_NANOSECONDS 1500
+constexpr int ENTRY_NANOSECONDS = 1500;
 
 /* The booked errors grow with n and with the precision of the data in units of the reach. */
 static slong approx_lost_bits(const flat_chain *c, const flat_demand *demand)
@@ -57,7 +57,7 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     if (status != FLAT_OK)
         return status;
     bool *wanted =
-        f->demand.sites && f->demand.means_only ? flat_alloc(s->chain.n, sizeof(bool)) : NULL;
+        f->demand.sites && f->demand.means_only ? flat_alloc(s->chain.n, sizeof(bool)) : nullptr;
     for (slong i = 0; wanted && i < f->demand.targets; i++)
         if (f->demand.sites[i] >= 0)
             wanted[f->demand.sites[i]] = true;
@@ -79,7 +79,7 @@ static flat_status solve_units(arb_mat_t res, const flat_factorisation *f, slong
     arb_mat_init(solved, count, arb_mat_nrows(f->solution));
     for (slong i = 0; i < count; i++)
         arb_one(arb_mat_entry(units, i, first + i));
-    flat_status status = flat_markov_apply(solved, f, units, NULL);
+    flat_status status = flat_markov_apply(solved, f, units, nullptr);
     for (slong i = 0; i < count; i++)
         _arb_vec_swap(arb_mat_entry(res, i, 0), arb_mat_entry(solved, i, skipped),
                       arb_mat_ncols(res));
@@ -113,9 +113,9 @@ static flat_status corner(arb_mat_t res, const flat_factorisation *f)
     {
         arb_ptr entry = arb_mat_entry(res, cell / free, cell % free);
         _arb_vec_sub(row, rows + cell / free * d, rows + cell % free * d, d, c->prec);
-        flat_kalman_read(means, entry, &v.filter, row, s->energy, NULL);
+        flat_kalman_read(means, entry, &v.filter, row, s->energy, nullptr);
         _arb_vec_add(row, rows + cell / free * d, rows + cell % free * d, d, c->prec);
-        flat_kalman_read(means, variance, &v.filter, row, s->energy, NULL);
+        flat_kalman_read(means, variance, &v.filter, row, s->energy, nullptr);
         arb_sub(entry, entry, variance, c->prec);
         arb_mul_2exp_si(entry, entry, -2);
     }

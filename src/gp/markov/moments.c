@@ -89,7 +89,7 @@ static void find_moments(void *context, slong batch)
         target_row(row, c, flat_operator_at(job->targets, i), x);
         bound_explained(explained, &v, row);
         flat_kalman_read(arb_mat_entry(job->res->means, i, 0), variance, &v.filter, row,
-                         job->s->energy, between && c->size == c->proper ? explained : NULL);
+                         job->s->energy, between && c->size == c->proper ? explained : nullptr);
         if (!arb_mat_is_empty(job->res->variances))
             arb_swap(arb_mat_entry(job->res->variances, i, 0), variance);
     }
@@ -153,7 +153,7 @@ static flat_status explain(flat_target_moments *res, slong first, const flat_fac
     for (slong i = 0; i < count; i++)
     {
         if (!arb_mat_is_empty(res->variances))
-            arb_dot(arb_mat_entry(res->variances, first + i, 0), NULL, 0,
+            arb_dot(arb_mat_entry(res->variances, first + i, 0), nullptr, 0,
                     arb_mat_entry(vectors, i, 0), 1, arb_mat_entry(solved, i, 0), 1, size, f->prec);
         if (!arb_mat_is_empty(res->weights))
             _arb_vec_swap(arb_mat_entry(res->weights, i, 0), arb_mat_entry(solved, i, 0),
@@ -172,7 +172,7 @@ static bool needs_solves(const flat_target_moments *res, flat_model *part,
         return needed || wants_pairs(res);
     arb_mat_t prior;
     arb_mat_init(prior, targets->points->count, 1);
-    needed = flat_model_covariance(prior, part, targets, NULL, prec, NULL) != FLAT_OK;
+    needed = flat_model_covariance(prior, part, targets, nullptr, prec, nullptr) != FLAT_OK;
     for (slong i = 0; i < targets->points->count; i++)
         needed |= arb_is_finite(arb_mat_entry(prior, i, 0)) != 0;
     arb_mat_clear(prior);
@@ -199,7 +199,7 @@ static flat_status from_vectors(flat_target_moments *res, const flat_factorisati
                                   : flat_model_rows(vectors, part, &block, f->prec, err);
         for (slong i = 0; i < points.count; i++)
             for (slong k = 0; k < arb_mat_ncols(res->means); k++)
-                arb_dot(arb_mat_entry(res->means, first + i, k), NULL, 0,
+                arb_dot(arb_mat_entry(res->means, first + i, k), nullptr, 0,
                         arb_mat_entry(vectors, i, 0), 1, arb_mat_entry(solution, k, 0), 1, size,
                         f->prec);
         if (status == FLAT_OK && solves)

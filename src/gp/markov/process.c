@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "kernel/families/family.h"
 
-#define MOST_STATES 64
+constexpr int MOST_STATES = 64;
 #define SMOOTH (WORD_MAX / 2)
 
 typedef struct flat_process_kind
@@ -40,9 +40,8 @@ static void move_matern(arb_ptr res, slong step, const flat_process *p, flat_str
     arb_clear(t);
 }
 
-static void read_matern(arb_ptr res, const flat_process *p, const fmpq_t x, slong order, slong prec)
+static void read_matern(arb_ptr res, const flat_process *p, const fmpq_t, slong order, slong)
 {
-    (void) x, (void) prec;
     _arb_vec_set(res, p->rows + order * p->size, p->size);
 }
 
@@ -83,25 +82,21 @@ static void move_cosine(arb_ptr res, slong step, const flat_process *p, flat_str
     arb_set(res + step + 1, res);
 }
 
-static void read_cosine(arb_ptr res, const flat_process *p, const fmpq_t x, slong order, slong prec)
+static void read_cosine(arb_ptr res, const flat_process *p, const fmpq_t, slong order, slong prec)
 {
-    (void) x;
     arb_pow_ui(res + order % 2, p->rate, (ulong) order, prec);
     arb_zero(res + 1 - order % 2);
     if (order % 4 >= 2)
         _arb_vec_neg(res, res, 2);
 }
 
-static void stay(arb_ptr res, slong step, const flat_process *p, flat_stride stride, slong prec)
+static void stay(arb_ptr res, slong, const flat_process *, flat_stride, slong)
 {
-    (void) step, (void) p, (void) stride, (void) prec;
     arb_one(res);
 }
 
-static void read_constant(arb_ptr res, const flat_process *p, const fmpq_t x, slong order,
-                          slong prec)
+static void read_constant(arb_ptr res, const flat_process *p, const fmpq_t, slong order, slong prec)
 {
-    (void) x;
     arb_mul_si(res, p->rate, order == 0, prec);
 }
 
@@ -112,10 +107,8 @@ static void read_linear(arb_ptr res, const flat_process *p, const fmpq_t x, slon
 }
 
 /* z is Brownian motion over its standard deviation. */
-static void move_brownian(arb_ptr res, slong step, const flat_process *p, flat_stride stride,
-                          slong prec)
+static void move_brownian(arb_ptr res, slong, const flat_process *, flat_stride stride, slong prec)
 {
-    (void) step, (void) p;
     fmpq_t ratio;
     fmpq_init(ratio);
     fmpq_div(ratio, stride.from, stride.to);
@@ -220,7 +213,7 @@ static flat_process *combined(const kind *how, flat_process *left, flat_process 
             .right = right});
     flat_process_free(left);
     flat_process_free(right);
-    return NULL;
+    return nullptr;
 }
 
 static flat_process *of_constant(const flat_node *node, const setting *s)
@@ -233,7 +226,7 @@ static flat_process *of_constant(const flat_node *node, const setting *s)
         return p;
     }
     flat_process_free(p);
-    return NULL;
+    return nullptr;
 }
 
 static flat_process *of_radial(const flat_node *leaf, const setting *s)
@@ -241,7 +234,7 @@ static flat_process *of_radial(const flat_node *leaf, const setting *s)
     slong order = flat_node_markov_order(leaf);
     bool is_cosine = leaf->carrier && !leaf->family->density;
     if (!is_cosine && (order == 0 || order > MOST_STATES))
-        return NULL;
+        return nullptr;
     flat_process *p =
         made(is_cosine ? (flat_process){&cosine, 2, SMOOTH, .stationary = true}
                        : (flat_process){&matern, order, order, true, true, .rough_at_zero = true});
@@ -256,7 +249,7 @@ static flat_process *of_radial(const flat_node *leaf, const setting *s)
 
 static flat_process *of_node(const flat_node *node, const setting *s)
 {
-    flat_process *p = NULL;
+    flat_process *p = nullptr;
     if (!node->varies)
         return of_constant(node, s);
     switch (node->type)
@@ -265,9 +258,9 @@ static flat_process *of_node(const flat_node *node, const setting *s)
     case FLAT_MUL:
         p = of_node(node->left, s);
         return combined(node->type == FLAT_ADD ? &sum : &product, p,
-                        p ? of_node(node->right, s) : NULL);
+                        p ? of_node(node->right, s) : nullptr);
     case FLAT_POW:
-        p = fmpq_is_zero(node->right->number) ? NULL : of_node(node->left, s);
+        p = fmpq_is_zero(node->right->number) ? nullptr : of_node(node->left, s);
         for (slong k = 1; p && fmpq_cmp_si(node->right->number, k) > 0; k++)
             p = combined(&product, p, of_node(node->left, s));
         return p;
@@ -281,7 +274,7 @@ static flat_process *of_node(const flat_node *node, const setting *s)
         arb_set(p->rate, s->eps);
         return p;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 

@@ -21,7 +21,7 @@ static void solve_sites(void *context, slong batch)
 {
     const flat_solved *res = ((const sites_job *) context)->res;
     const flat_passes *s = ((const sites_job *) context)->s;
-    flat_visitor v = {0};
+    flat_visitor v = {};
     for (slong place = batch * FLAT_BATCH; place < FLINT_MIN((batch + 1) * FLAT_BATCH, s->chain.n);
          place++)
     {
@@ -51,7 +51,7 @@ static void solve_free(arb_mat_t solution, flat_visitor *v)
         {
             arb_ptr res = arb_mat_entry(solution, c->n + k, 0);
             flat_chain_coefficient(row, c, flat_chain_point(c, place), k);
-            flat_kalman_read(means, variance, &v->filter, row, v->s->energy, NULL);
+            flat_kalman_read(means, variance, &v->filter, row, v->s->energy, nullptr);
             _arb_vec_scalar_mul_2exp_si(place ? means : res, means, c->columns, -1);
             if (place)
                 _arb_vec_add(res, res, means, c->columns, c->prec);
@@ -160,7 +160,7 @@ static flat_status apply_some(arb_mat_t res, const flat_factorisation *f, const 
             arb_submul(datum, arb_mat_entry(at->weights, i, k), arb_mat_entry(at->rows, k, site),
                        f->prec);
     }
-    flat_passes s = {0};
+    flat_passes s = {};
     flat_chain_init(&s.chain, f->model, f->prec);
     flat_chain_observe(&s.chain, y, count);
     flat_status status = flat_passes_solve(

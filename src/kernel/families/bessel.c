@@ -65,10 +65,8 @@ slong flat_emit_bessel_slope(flat_program *p, slong value)
 }
 
 /* It is an average of cos(r t) over |t| <= 1, by Poisson's integral. */
-static void bound(mag_t res, const fmpq_t nu, const arb_t real, const arb_t imaginary)
+static void bound(mag_t res, const fmpq_t, const arb_t, const arb_t imaginary)
 {
-    (void) nu;
-    (void) real;
     arb_get_mag(res, imaginary);
     mag_exp(res, res);
 }

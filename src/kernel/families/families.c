@@ -43,9 +43,8 @@ static void of_rq(arb_t res, const arb_t w, const arb_t a, slong prec)
 }
 
 /* pi exp(-w). */
-static void of_iq(arb_t res, const arb_t w, const arb_t unused, slong prec)
+static void of_iq(arb_t res, const arb_t w, const arb_t, slong prec)
 {
-    (void) unused;
     arb_t pi;
     arb_init(pi);
     arb_const_pi(pi, prec);
@@ -55,9 +54,8 @@ static void of_iq(arb_t res, const arb_t w, const arb_t unused, slong prec)
 }
 
 /* pi below w = 1, and 0 above. It has no value at the jump. */
-static void of_sinc(arb_t res, const arb_t w, const arb_t unused, slong prec)
+static void of_sinc(arb_t res, const arb_t w, const arb_t, slong prec)
 {
-    (void) unused;
     arb_const_pi(res, prec);
     arb_mul_si(res, res, arf_cmp_si(arb_midref(w), 1) < 0, prec);
     if (arb_contains_si(w, 1))
@@ -87,5 +85,5 @@ const flat_family *const flat_families[] = {
     ROW("spectral", "exp(-(r/l)^2/2)*cos(2*pi*frequency*r)", FLAT_EVERY_DIMENSION, of_gaussian,
         {{"frequency"}}, .shape = 1, .carrier = "2*pi*frequency", .by_axis = true),
     ROW("radial"),
-    NULL,
+    nullptr,
 };

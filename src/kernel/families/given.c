@@ -7,7 +7,7 @@
 static flat_kernel *given_kernel(const char *name, flat_given given)
 {
     flat_kernel *kernel = flat_alloc(1, sizeof *kernel);
-    flat_node *root = flat_node_new(kernel, FLAT_GIVEN, NULL, NULL);
+    flat_node *root = flat_node_new(kernel, FLAT_GIVEN, nullptr, nullptr);
     root->given = flat_alloc(1, sizeof given);
     *root->given = given;
     kernel->root = root;
@@ -79,11 +79,11 @@ flat_status flat_kernel_from_matrix(flat_kernel **res, flat_points *points,
     FLAT_ENTER_MAKING(err, res, points, matrix);
     flat_status status = check_symmetric(matrix, err);
     slong n = matrix->count;
-    *res = NULL;
+    *res = nullptr;
     if (status != FLAT_OK)
         return status;
     flat_given given = {.value = look_up};
-    flat_points_join(&given.matrix, matrix, &(flat_points){0});
+    flat_points_join(&given.matrix, matrix, &(flat_points){});
     *res = given_kernel("matrix", given);
     flat_points_clear(points);
     flat_points_init(points, n, 1);

@@ -11,7 +11,7 @@
 #include "number/binades.h"
 
 /* Bits beyond the caller's that the constants are kept to. */
-#define SPARE_BITS 64
+constexpr int SPARE_BITS = 64;
 
 /* What all values at one precision share. */
 typedef struct
@@ -199,7 +199,7 @@ static void power_series(arb_t res, const matern *m, const arb_t z, slong extra)
     arb_mul_2exp_si(w, w, -2);
     arb_zero(res);
     arb_one(term);
-    if (!add_sum(res, term, NULL, m->nu, w, false, prec))
+    if (!add_sum(res, term, nullptr, m->nu, w, false, prec))
     {
         if (extra > SPARE_BITS)
             find_constants(lead, psi, m->nu, prec);
@@ -210,7 +210,7 @@ static void power_series(arb_t res, const matern *m, const arb_t z, slong extra)
             arb_log(h, w, prec);
             arb_sub(h, h, extra > SPARE_BITS ? psi : m->psi, prec);
         }
-        add_sum(res, term, is_whole(m->nu) ? h : NULL, m->nu, w, true, prec);
+        add_sum(res, term, is_whole(m->nu) ? h : nullptr, m->nu, w, true, prec);
     }
     arb_clear(w);
     arb_clear(term);
@@ -364,7 +364,7 @@ void flat_matern_expand(flat_series *square, const fmpq_t nu, flat_series_contex
     flat_series_scale(&w, square, &factor, context);
     find_constants(flat_value_blur(&factor, context->prec), psi, nu, context->prec);
 
-    sum_series(&rough, nu, &w, true, NULL, context);
+    sum_series(&rough, nu, &w, true, nullptr, context);
     if (is_whole(nu))
     {
         flat_series_apply(&part, FLAT_LOG, &w, context);
@@ -375,7 +375,7 @@ void flat_matern_expand(flat_series *square, const fmpq_t nu, flat_series_contex
     flat_series_pow(&part, &w, nu, context);
     flat_series_mul(&rough, &rough, &part, context);
     flat_series_scale(&rough, &rough, &factor, context);
-    sum_series(&part, nu, &w, false, NULL, context);
+    sum_series(&part, nu, &w, false, nullptr, context);
     flat_series_add(square, &part, &rough, context);
     square->parity = FLAT_NO_PARITY;
     flat_series_clear(&w);

@@ -33,7 +33,7 @@ static char *write_wendland(const slong *parameters)
     for (slong j = 1; j <= k; j++)
     {
         fmpq_div(share, q + j, q);
-        char *coefficient = fmpq_get_str(NULL, 10, share);
+        char *coefficient = fmpq_get_str(nullptr, 10, share);
         flat_append(&text, j > 1 ? "+%s*r^%ld" : "+%s*r", coefficient, j);
         flint_free(coefficient);
     }
@@ -64,5 +64,5 @@ static char *write_polyharmonic(const slong *parameters)
 
 const flat_family flat_polyharmonic_family = {"polyharmonic",
                                               "r^k, or r^k*log(r) for even k, up to its sign",
-                                              .parameters = {{"k", NULL, parse_power, "3"}},
+                                              .parameters = {{"k", nullptr, parse_power, "3"}},
                                               .write = write_polyharmonic, .conditional = "k/2+1"};

@@ -72,7 +72,7 @@ static void enclose(acb_t res, const flat_node *node, acb_srcptr r, acb_srcptr r
     bool whole = node->type == FLAT_POW && is_whole(node->right);
     if (rim && is_monomial(node))
     {
-        enclose(other, node, rim, NULL, prec);
+        enclose(other, node, rim, nullptr, prec);
         acb_get_mag(arb_radref(acb_realref(res)), other);
         arb_set(acb_imagref(res), acb_realref(res));
     }
@@ -86,20 +86,20 @@ static void enclose(acb_t res, const flat_node *node, acb_srcptr r, acb_srcptr r
     }
     else if (whole)
     {
-        enclose(other, node->left, r, fmpq_sgn(node->right->number) > 0 ? rim : NULL, prec);
+        enclose(other, node->left, r, fmpq_sgn(node->right->number) > 0 ? rim : nullptr, prec);
         acb_pow_fmpz(res, other, fmpq_numref(node->right->number), prec);
         if (!acb_is_finite(other))
             acb_indeterminate(res);
     }
     else if (node->type == FLAT_CALL)
     {
-        enclose(other, node->left, r, NULL, prec);
+        enclose(other, node->left, r, nullptr, prec);
         flat_continue_function(res, node->function, other, prec);
     }
     else if (node->type == FLAT_POW || node->type == FLAT_BESSEL)
     {
-        enclose(res, node->left, r, NULL, prec);
-        enclose(other, node->right, r, NULL, prec);
+        enclose(res, node->left, r, nullptr, prec);
+        enclose(other, node->right, r, nullptr, prec);
         (node->type == FLAT_POW ? flat_continue_power : flat_continue_bessel)(res, res, other,
                                                                               prec);
     }

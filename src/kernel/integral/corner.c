@@ -48,16 +48,16 @@ typedef struct
 static void part_init(part *w, flat_profile *p, const char *formula)
 {
     *w = (part){p, flat_alloc(1, sizeof(flat_kernel))};
-    flat_binding bindings[VARIABLES + 1] = {{NULL}};
+    flat_binding bindings[VARIABLES + 1] = {{nullptr}};
     for (slong k = 0; k < VARIABLES; k++)
     {
-        flat_node *x = flat_node_new(w->owner, FLAT_COORDINATE, NULL, NULL);
+        flat_node *x = flat_node_new(w->owner, FLAT_COORDINATE, nullptr, nullptr);
         x->position = k;
         bindings[k] = (flat_binding){names[k], x};
     }
     flat_program program;
     flat_program_init_formula(&program, flat_parse_formula(w->owner, formula, bindings), VARIABLES);
-    flat_continuation_take(&w->weight, program, NULL, &(fmpq){1, 1}, p->q->prec);
+    flat_continuation_take(&w->weight, program, nullptr, &(fmpq){1, 1}, p->q->prec);
     arb_init(w->start);
     arb_init(w->length);
 }

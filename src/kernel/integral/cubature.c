@@ -6,11 +6,11 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-#define GUARD_BITS 40
-#define LONGEST_RULE 2048
-#define MOST_CELLS 20000
+constexpr int GUARD_BITS = 40;
+constexpr int LONGEST_RULE = 2048;
+constexpr int MOST_CELLS = 20000;
 /* Nodes times the nanoseconds of one product. */
-#define MOST_WORK 4e8
+constexpr double MOST_WORK = 4e8;
 
 typedef struct
 {

@@ -14,8 +14,8 @@
 #include <acb_hypgeom.h>
 #endif
 
-#define FLAT_MOST_VARIABLES 6
-#define FLAT_MOST_NODES 2000000
+constexpr int FLAT_MOST_VARIABLES = 6;
+constexpr int FLAT_MOST_NODES = 2000000;
 
 typedef enum
 {

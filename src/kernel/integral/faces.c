@@ -6,7 +6,7 @@
 #include "kernel/matrix.h"
 #include "kernel/program/apply.h"
 
-#define MOST_HELD_AXES 10
+constexpr int MOST_HELD_AXES = 10;
 
 static const flat_node unit = {FLAT_NUMBER, .number = {{1, 1}}};
 
@@ -84,7 +84,7 @@ static bool may_jump(const flat_program *p)
 static flat_status differentiate(flat_program *res, const faces *f)
 {
     flat_program_init_by_distances(res, &f->whole->factor->kernel, f->box.dim);
-    flat_status status = flat_program_apply(res, NULL, &f->op, NULL);
+    flat_status status = flat_program_apply(res, nullptr, &f->op, nullptr);
     bool refused = res->cusp_count || f->held > MOST_HELD_AXES || (f->held > 0 && may_jump(res));
     return status == FLAT_OK && refused ? FLAT_LIMIT : status;
 }
@@ -95,8 +95,8 @@ static flat_status at_corner(arb_t res, const faces *f, const fmpq_t eps, slong 
     arb_mat_t value;
     arb_mat_init(value, 1, 1);
     flat_status status =
-        flat_operator_matrix(value, &f->whole->factor->kernel, NULL, f->op.order ? &f->op : NULL,
-                             &x, &y, eps, NULL, prec, NULL);
+        flat_operator_matrix(value, &f->whole->factor->kernel, nullptr,
+                             f->op.order ? &f->op : nullptr, &x, &y, eps, nullptr, prec, nullptr);
     arb_swap(res, arb_mat_entry(value, 0, 0));
     arb_mat_clear(value);
     return status;
@@ -145,7 +145,7 @@ void flat_faces_expand(flat_series *res, const flat_pair_expander *e, const flat
         if (!sign)
             continue;
         if (f.held == r->factor->dim)
-            flat_program_expand(part, &program, e->program.count ? NULL : e->formulas, f.box.x,
+            flat_program_expand(part, &program, e->program.count ? nullptr : e->formulas, f.box.x,
                                 r->y, context);
         else
             flat_pieces_expand(part, &f.region, &program, context);

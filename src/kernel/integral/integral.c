@@ -6,7 +6,7 @@
 #include "kernel/integral/factor.h"
 
 /* On several axes, a product rule beats the polar formulas up to this many nodes for each bit. */
-#define CHEAP_NODES_PER_BIT 8
+constexpr int CHEAP_NODES_PER_BIT = 8;
 
 /* One term of what a row observes. */
 typedef struct
@@ -25,12 +25,12 @@ typedef struct
 /* b may be NULL. */
 static void add_probes(probes *res, const flat_functionals *b, slong row)
 {
-    const fmpq *y = b && b->kind->local ? flat_points_at(b->points, row) : NULL;
-    const flat_operator *op = y ? flat_operator_at(b, row) : NULL;
+    const fmpq *y = b && b->kind->local ? flat_points_at(b->points, row) : nullptr;
+    const flat_operator *op = y ? flat_operator_at(b, row) : nullptr;
     for (slong k = 0; k < (op ? op->count : 1); k++)
     {
         res->items = flat_grow(res->items, res->count, sizeof(probe));
-        res->items[res->count++] = (probe){row, y, op ? op->terms + k : NULL};
+        res->items[res->count++] = (probe){row, y, op ? op->terms + k : nullptr};
     }
 }
 
@@ -41,7 +41,7 @@ static bool can_meet(const flat_functionals *a, const flat_functionals *b)
 
 static flat_region region_of(const flat_factor *f, const flat_points *box, const probe *p)
 {
-    return (flat_region){f, box, p->y, p->term ? p->term->exponents : NULL};
+    return (flat_region){f, box, p->y, p->term ? p->term->exponents : nullptr};
 }
 
 /* The constant of a product, times the coefficient of a term. */
@@ -66,7 +66,7 @@ static void constant_of(flat_value *res, const flat_product *product, const prob
 
 static bool is_outside(const flat_region *r)
 {
-    const fmpq *y = r->y ? r->y + r->factor->axes[0] : NULL;
+    const fmpq *y = r->y ? r->y + r->factor->axes[0] : nullptr;
     return y &&
            (fmpq_cmp(y, flat_region_end(r, 0, 0)) < 0 || fmpq_cmp(y, flat_region_end(r, 0, 1)) > 0);
 }
@@ -156,7 +156,7 @@ static flat_status multiply_by(arb_ptr res, flat_cubature *q, const flat_factor 
             status = FLAT_CANCELLED;
         else if (!f->kernel.root)
             flat_region_volume(&value, &r, 0);
-        else if (!integrate_factor(&value, q, &c, f->profile.root ? &p : NULL, &r, eps))
+        else if (!integrate_factor(&value, q, &c, f->profile.root ? &p : nullptr, &r, eps))
             status = q->status;
         arb_mul(res + j, res + j, flat_value_blur(&value, q->prec), q->prec);
     }
@@ -173,7 +173,7 @@ static flat_status check_finite(const flat_kernel *kernel, const flat_points *po
 {
     arb_mat_t values;
     arb_mat_init(values, points->count, 1);
-    flat_status status = flat_kernel_diagonal(values, kernel, points, eps, NULL, prec, err);
+    flat_status status = flat_kernel_diagonal(values, kernel, points, eps, nullptr, prec, err);
     arb_mat_clear(values);
     return status;
 }
@@ -228,7 +228,7 @@ bool flat_kernel_integrate(arb_t res, flat_cubature *q, const flat_kernel *kerne
                            const flat_points *box, const fmpq *y, const fmpq_t eps)
 {
     arb_zero(res);
-    q->status = check_finite(kernel, box, eps, q->prec, NULL);
+    q->status = check_finite(kernel, box, eps, q->prec, nullptr);
     if (q->status == FLAT_OK)
         q->status = add_integrals(res, q, kernel, box, (probes){&(probe){0, y}, 1}, eps);
     return q->status == FLAT_OK;
@@ -252,7 +252,7 @@ static flat_status kernel_integrals(arb_mat_t res, const flat_kernel *kernel,
         status = flat_functionals_check(b, prec, err);
     if (status != FLAT_OK || arb_mat_is_empty(res))
         return status;
-    probes all = {NULL};
+    probes all = {nullptr};
     flat_cubature q;
     arb_ptr sums = flat_balls_new(count);
     for (slong j = 0; j < count; j++)
@@ -301,7 +301,7 @@ static flat_status formula_integral(flat_value *value, const flat_node *formula,
     flat_cubature q;
     flat_cubature_init(&q, prec);
     flat_program_init_formula(&program, formula, op->dim);
-    flat_continuation_take(&c, program, NULL, &(fmpq){1, 1}, q.prec);
+    flat_continuation_take(&c, program, nullptr, &(fmpq){1, 1}, q.prec);
     /* With a site at its corner, the box is one piece. */
     flat_pieces_integrate(res, &q, &c, &(flat_region){&whole, &op->box, op->box.x},
                           FLAT_MOST_NODES);
@@ -319,7 +319,7 @@ static void expand_factor(flat_series *res, const flat_pair_expander *e, const f
     else if (r->factor->profile.root)
         flat_profile_expand(res, e, r, context);
     else if (r->factor->kernel.root)
-        flat_pieces_expand(res, r, NULL, context);
+        flat_pieces_expand(res, r, nullptr, context);
     else
     {
         flat_value length;
@@ -344,7 +344,7 @@ static void series_integral(flat_series *res, const flat_pair_expander *e,
     flat_value constant;
     flat_value_init(&constant);
     flat_separation_init(&s, e->kernel, e->dim);
-    probes all = {NULL};
+    probes all = {nullptr};
     add_probes(&all, b, j);
     context->failed |= !can_meet(a, b);
     for (const flat_product *p = s.products; p < s.products + s.count; p++)
@@ -370,9 +370,8 @@ static void series_integral(flat_series *res, const flat_pair_expander *e,
 }
 
 static void monomial_integral(flat_value *res, const int *exponents, const flat_functionals *a,
-                              slong i, slong prec)
+                              slong, slong prec)
 {
-    (void) i;
     fmpq *ends = flat_rationals_new(2);
     flat_value_set_fraction(res, 1, 1);
     for (slong k = 0; k < a->of->dim; k++)

@@ -2,7 +2,7 @@
 
 #include "core/support.h"
 
-#define MOST_COMPARISONS 10000
+constexpr int MOST_COMPARISONS = 10000;
 
 static bool same_function(const flat_continuation *c, slong i, slong j, slong *steps)
 {

@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "kernel/integral/factor.h"
 
-#define MOST_AXES 3
+constexpr int MOST_AXES = 3;
 
 /* All in the coordinates that the inner kernel sees, without eps. */
 typedef struct
@@ -124,8 +124,8 @@ static bool add_pair(arb_t res, const mirror *m, slong i, slong j)
             factor *= choose_term(ends, m, i, j, choice, k);
         if (!factor)
             continue;
-        done = flat_kernel_integrate(part, m->q, &m->inner, &(flat_points){2, m->dim, ends}, NULL,
-                                     m->eps);
+        done = flat_kernel_integrate(part, m->q, &m->inner, &(flat_points){2, m->dim, ends},
+                                     nullptr, m->eps);
         arb_mul_2exp_si(part, part, -m->dim);
         arb_addmul_si(res, part, factor, m->q->prec);
     }

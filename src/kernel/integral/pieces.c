@@ -7,7 +7,7 @@
 #include "kernel/integral/factor.h"
 
 /* Of an exact rule for a series. */
-#define MOST_EXPANSIONS 20000
+constexpr int MOST_EXPANSIONS = 20000;
 
 /* Along an axis, x = X + X_RATE t + SLIDE s (1 - t) and y likewise. The measure is WEIGHT dt, or in
  * a double integral WEIGHT (1 - t) dt ds. */
@@ -302,7 +302,7 @@ static void add_node(flat_series *res, const piece *p, const flat_program *progr
             fmpq_addmul(z, numbers + SLIDE, rest);
         }
     }
-    flat_program_expand(value, program, NULL, x, x + dim, context);
+    flat_program_expand(value, program, nullptr, x, x + dim, context);
     if (!context->failed && !context->too_short)
     {
         flat_series_scale(value, value, &weight, context);

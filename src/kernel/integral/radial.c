@@ -8,10 +8,10 @@
 #include "kernel/integral/factor.h"
 
 /* Of a sum of powers that is integrated term by term. */
-#define MOST_DEGREE 300
+constexpr int MOST_DEGREE = 300;
 
 /* A ray is cut each time that r grows by this many bits, or a ball would lose its near end. */
-#define STAGE_BITS 16
+constexpr int STAGE_BITS = 16;
 
 static const fmpq one = {1, 1}, half = {1, 2}, minus_one = {-1, 1};
 
@@ -146,8 +146,8 @@ static bool along_ray(acb_t res, acb_srcptr t, void *data, flat_pass pass, slong
 
 static const flat_primitive *primitive_with_moments(const flat_profile *p)
 {
-    const flat_primitive *g = p->root->type == FLAT_RADIAL ? p->root->left->primitive : NULL;
-    return g && g->moment ? g : NULL;
+    const flat_primitive *g = p->root->type == FLAT_RADIAL ? p->root->left->primitive : nullptr;
+    return g && g->moment ? g : nullptr;
 }
 
 /* A primitive's values are dear. It gets enough for a cell at each scale, but not for many waves.

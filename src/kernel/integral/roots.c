@@ -6,7 +6,7 @@
 #include "kernel/integral/factor.h"
 #include "kernel/integral/marks.h"
 
-#define MOST_POWER 64
+constexpr int MOST_POWER = 64;
 
 typedef struct
 {
@@ -30,12 +30,12 @@ static bool is_linear(const flat_program *p, const flat_op *op)
 static const fmpq *root_exponent(const flat_program *p, const flat_op *op)
 {
     if (!is_operation(op, FLAT_POW) || !is_linear(p, flat_operand(p, op, 0)))
-        return NULL;
+        return nullptr;
     const flat_op *power = flat_operand(p, op, 1);
     return is_operation(power, FLAT_NUMBER) && fmpq_sgn(&power->number) > 0 &&
                    fmpq_height_bits(&power->number) < 6
                ? &power->number
-               : NULL;
+               : nullptr;
 }
 
 /* As products, whose slopes do not read 0/0. */
@@ -66,7 +66,7 @@ static slong rewrite(const substitution *s, const flat_op *op, const slong *plac
         return s->x[op->stage == FLAT_OF_Y];
     if (op->kind == FLAT_OP_DISTANCE)
     {
-        slong eps = flat_emit(p, (flat_op){.kind = FLAT_OP_EPS}, NULL, 0), ends[2];
+        slong eps = flat_emit(p, (flat_op){.kind = FLAT_OP_EPS}, nullptr, 0), ends[2];
         for (int side = 0; side < 2; side++)
             ends[side] = flat_emit_product(p, eps, s->x[side]);
         slong gap = flat_emit(p, (flat_op){.kind = FLAT_OP_GAP}, ends, 2);
@@ -99,7 +99,7 @@ static void substitute(substitution *s, const fmpq_t b)
     {
         flat_op u = {FLAT_OP_COORDINATE, .stage = side ? FLAT_OF_Y : FLAT_OF_X, .index = s->axis,
                      .axes = UWORD(1) << s->axis % FLINT_BITS};
-        s->u[side] = flat_emit(p, u, NULL, 0);
+        s->u[side] = flat_emit(p, u, nullptr, 0);
         slong slope = flat_emit_product(p, s->b, emit_power(p, s->u[side], s->q - 1));
         s->x[side] = flat_emit_product(p, slope, s->u[side]);
         measure = flat_emit_product(p, measure, slope);

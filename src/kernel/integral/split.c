@@ -4,7 +4,7 @@
 #include "kernel/families/family.h"
 
 /* A product that would have more terms than this is left whole. */
-#define MOST_TERMS 64
+constexpr int MOST_TERMS = 64;
 
 typedef struct
 {
@@ -123,7 +123,7 @@ static bool is_warped_gaussian(const flat_node *leaf)
  * leaf that must, since the two may share a profile. */
 static flat_nodes separate_leaves(const splitter *w, const flat_nodes *leaves)
 {
-    flat_nodes res = {NULL};
+    flat_nodes res = {nullptr};
     bool joined = false;
     for (slong i = 0; i < leaves->count; i++)
     {
@@ -193,7 +193,7 @@ static flat_factor make_factor(const splitter *w, const flat_nodes *leaves, cons
                                slong group)
 {
     flat_factor f = {*w->kernel, keep(w, w->dim, sizeof(slong)), 0, true, *w->kernel};
-    f.kernel.root = f.profile.root = NULL;
+    f.kernel.root = f.profile.root = nullptr;
     for (slong k = 0; k < w->dim; k++)
         if (groups[k] == group)
             f.axes[f.dim++] = k;
@@ -210,12 +210,12 @@ static flat_factor make_factor(const splitter *w, const flat_nodes *leaves, cons
         if (!radial)
             continue;
         flat_node *on_line = copy_of(w, *leaf);
-        on_line->axes = NULL;
+        on_line->axes = nullptr;
         on_line->weights = weight_on(leaf, f.axes[0]);
         on_line->weight_count = 1;
         f.profile.root = times(w, f.profile.root, on_line);
     }
-    f.profile.root = radial ? f.profile.root : NULL;
+    f.profile.root = radial ? f.profile.root : nullptr;
     return f;
 }
 
@@ -224,7 +224,7 @@ static void add_product(const splitter *w, const flat_nodes *leaves)
     for (slong i = 0; i < leaves->count; i++)
         if (leaves->nodes[i]->type == FLAT_WHITE)
             return;
-    flat_product p = {NULL, keep(w, w->dim, sizeof(flat_factor))};
+    flat_product p = {nullptr, keep(w, w->dim, sizeof(flat_factor))};
     slong *groups = keep(w, w->dim, sizeof(slong));
     for (slong k = 0; k < w->dim; k++)
         groups[k] = k;
@@ -246,13 +246,13 @@ static void add_product(const splitter *w, const flat_nodes *leaves)
 
 void flat_separation_init(flat_separation *s, const flat_kernel *kernel, slong dim)
 {
-    *s = (flat_separation){NULL};
+    *s = (flat_separation){nullptr};
     splitter w = {s, kernel, dim};
     slong count = terms(kernel->root, dim);
     s->products = keep(&w, count, sizeof(flat_product));
     for (slong term = 0; term < count; term++)
     {
-        flat_nodes whole = {NULL};
+        flat_nodes whole = {nullptr};
         collect(&whole, &w, kernel->root, term);
         flat_nodes leaves = separate_leaves(&w, &whole);
         add_product(&w, &leaves);

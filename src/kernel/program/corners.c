@@ -89,7 +89,7 @@ static flat_motion motion_of(const flat_row *row, const flat_motion *motions, co
     if (arithmetic && op->operation == FLAT_MAXIMUM)
     {
         operand b = operand_of(row, motions, op, 1);
-        int sign = all.order > 0 ? compare(&(bool){0}, a.value, b.value, row->e->prec) : 0;
+        int sign = all.order > 0 ? compare(&(bool){}, a.value, b.value, row->e->prec) : 0;
         return sign > 0 ? a.motion : sign < 0 ? b.motion : (flat_motion){all.order, false};
     }
     if (flat_value_sign(a.value) ||

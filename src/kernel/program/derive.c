@@ -91,7 +91,7 @@ static const fmpq *number_of(const flat_program *p, slong i)
 {
     return p->ops[i].kind == FLAT_OP_ARITHMETIC && p->ops[i].operation == FLAT_NUMBER
                ? &p->ops[i].number
-               : NULL;
+               : nullptr;
 }
 
 /* The derivative of a function or a power in its k-th operand. It may read 0/0 where the first is
@@ -146,7 +146,7 @@ static slong strict_slope(flat_deriver *d, slong i, slong k)
         return direct;
     if (is_removable(&op))
         return emit_removable(d, op.function, 1, a, formal_slope(d, i, k));
-    const fmpq *power = op.operation == FLAT_POW ? number_of(p, operand(d, i, 1)) : NULL;
+    const fmpq *power = op.operation == FLAT_POW ? number_of(p, operand(d, i, 1)) : nullptr;
     if (!power || fmpq_sgn(power) < 0)
         return formal_slope(d, i, k);
     if (fmpq_is_zero(power))
@@ -224,7 +224,7 @@ slong flat_deriver_next(flat_deriver *d, slong i)
     slong at_zero = next.node->type == FLAT_WHITE ? flat_op_or_zero(d->p, FLAT_NO_OP)
                     : next.node->free && d->movable_order
                         ? emit_movable_taylor(d, next.node, next.index)
-                        : flat_emit(d->p, next, NULL, 0);
+                        : flat_emit(d->p, next, nullptr, 0);
     next.kind = FLAT_OP_IF_ZERO;
     return remember(d, NEXT, i, 0, flat_emit(d->p, next, (slong[]){a, at_zero, elsewhere}, 3));
 }
@@ -242,7 +242,7 @@ static slong derive_leaf(flat_deriver *d, slong i, slong variable)
         return op.stage == (variable % 2 ? FLAT_OF_Y : FLAT_OF_X) ? d->one : FLAT_NO_OP;
     if (op.kind == FLAT_OP_LAG && op.index == axis)
     {
-        slong eps = flat_emit(p, (flat_op){.kind = FLAT_OP_EPS}, NULL, 0);
+        slong eps = flat_emit(p, (flat_op){.kind = FLAT_OP_EPS}, nullptr, 0);
         return flat_emit_scaled(p, flat_emit_product(p, eps, eps), sign, 1);
     }
     slong copies = 0;
@@ -252,7 +252,7 @@ static slong derive_leaf(flat_deriver *d, slong i, slong variable)
         return FLAT_NO_OP;
     flat_op lag = {FLAT_OP_LAG, .stage = FLAT_OF_BOTH, .index = axis,
                    .axes = UWORD(1) << axis % FLINT_BITS};
-    return flat_emit_scaled(p, flat_emit(p, lag, NULL, 0), 2 * sign * copies, 1);
+    return flat_emit_scaled(p, flat_emit(p, lag, nullptr, 0), 2 * sign * copies, 1);
 }
 
 static bool is_constant(const flat_deriver *d, slong variable)

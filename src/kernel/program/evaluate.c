@@ -75,8 +75,8 @@ static void run_arithmetic(flat_value *res, const flat_row *row, const flat_op *
     else if (op->operation == FLAT_ADD || op->operation == FLAT_MUL)
         flat_operate(res, op->operation, 0, beside(row, op, 0), beside(row, op, 1), prec);
     else
-        flat_operate(res, op->operation, op->function, op->count > 0 ? input(row, op, 0) : NULL,
-                     op->count > 1 ? input(row, op, 1) : NULL, prec);
+        flat_operate(res, op->operation, op->function, op->count > 0 ? input(row, op, 0) : nullptr,
+                     op->count > 1 ? input(row, op, 1) : nullptr, prec);
 }
 
 static void run_distance(flat_value *res, const flat_row *row, const flat_op *op)
@@ -333,7 +333,7 @@ void flat_evaluator_init(flat_evaluator *e, const flat_program *program, const f
     e->integers = flat_alloc(e->length, sizeof(fmpz));
     e->column_points = e->integers + e->length - columns->count * rows->dim;
     fmpq_init(e->unit);
-    flat_points_to_integers(e->integers, e->unit, rows, columns == rows ? NULL : columns);
+    flat_points_to_integers(e->integers, e->unit, rows, columns == rows ? nullptr : columns);
     for (int i = 0; i < 2; i++)
     {
         flat_value_init(e->unit_square + i);

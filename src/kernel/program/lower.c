@@ -26,7 +26,7 @@ static slong lower_kernel(flat_program *p, const flat_node *node, const view *v)
 
 static slong emit_eps(flat_program *p)
 {
-    return flat_emit(p, (flat_op){.kind = FLAT_OP_EPS}, NULL, 0);
+    return flat_emit(p, (flat_op){.kind = FLAT_OP_EPS}, nullptr, 0);
 }
 
 static slong plain_coordinate(flat_program *p, int side, slong axis)
@@ -36,7 +36,7 @@ static slong plain_coordinate(flat_program *p, int side, slong axis)
                                .stage = side ? FLAT_OF_Y : FLAT_OF_X,
                                .index = axis,
                                .axes = UWORD(1) << axis % FLINT_BITS},
-                     NULL, 0);
+                     nullptr, 0);
 }
 
 /* The k-th coordinate that the leaf reads. */
@@ -66,10 +66,10 @@ static slong lower_formula(flat_program *p, const flat_node *node, scope *s)
     if (node->type == FLAT_NUMBER)
         return flat_emit_number(p, node->number);
     if (node->type == FLAT_PI)
-        return flat_emit(p, (flat_op){.operation = FLAT_PI}, NULL, 0);
+        return flat_emit(p, (flat_op){.operation = FLAT_PI}, nullptr, 0);
     if (node->type == FLAT_PARAMETER)
         return flat_emit(
-            p, (flat_op){.kind = FLAT_OP_PARAMETER, .index = node->position, .node = node}, NULL,
+            p, (flat_op){.kind = FLAT_OP_PARAMETER, .index = node->position, .node = node}, nullptr,
             0);
     if (s && node->type == FLAT_COORDINATE)
         return coordinate(p, s->points, s->leaf, s->side,
@@ -97,7 +97,7 @@ slong flat_emit_formula(flat_program *p, const char *text, slong a, slong f)
     const flat_node x1 = {FLAT_COORDINATE, .varies = true},
                     x2 = {FLAT_COORDINATE, .varies = true, .position = 1};
     const flat_node *formula =
-        flat_parse_formula(owner, text, (flat_binding[]){{"a", &x1}, {"f", &x2}, {NULL}});
+        flat_parse_formula(owner, text, (flat_binding[]){{"a", &x1}, {"f", &x2}, {nullptr}});
     slong op =
         lower_formula(p, formula, &(scope){.points = &(view){2, {(slong[]){a, f}}}, .leaf = &x1});
     flat_kernel_free(owner);
@@ -148,7 +148,7 @@ static slong lower_radial(flat_program *p, const flat_node *leaf, const view *v)
     for (slong k = 0; k < leaf->weight_count; k++)
     {
         slong part = square_distance(p, v, leaf, k * axes, axes);
-        part = flat_emit_product(p, part, lower_formula(p, leaf->weights[k], NULL));
+        part = flat_emit_product(p, part, lower_formula(p, leaf->weights[k], nullptr));
         square = k ? flat_emit_sum(p, square, part) : part;
     }
     slong at_zero = value_at_zero(p, leaf->left);
@@ -238,13 +238,13 @@ static slong lower_periodic_part(flat_program *p, const flat_node *node)
 {
     const flat_node *leaf = node->left;
     slong order = flat_node_markov_order(leaf), twice_nu = 2 * order - 1;
-    slong square = flat_emit_scaled(p, lower_formula(p, leaf->weights[0], NULL), twice_nu, 1);
+    slong square = flat_emit_scaled(p, lower_formula(p, leaf->weights[0], nullptr), twice_nu, 1);
     slong root = flat_emit_root(p, square, &(fmpq){1, 2});
     flat_periodic_inputs in = {.order = order, .harmonics = node->position};
     in.rate = flat_emit_product(p, root, emit_eps(p));
-    in.period = lower_formula(p, node->parts[0], NULL);
-    in.from = lower_formula(p, node->parts[1], NULL);
-    in.to = lower_formula(p, node->parts[2], NULL);
+    in.period = lower_formula(p, node->parts[0], nullptr);
+    in.from = lower_formula(p, node->parts[1], nullptr);
+    in.to = lower_formula(p, node->parts[2], nullptr);
     in.x = plain_coordinate(p, 0, flat_leaf_axis(leaf, 0));
     in.y = plain_coordinate(p, 1, flat_leaf_axis(leaf, 0));
     return flat_emit_periodic_part(p, &in);
@@ -254,7 +254,7 @@ static slong lower_kernel(flat_program *p, const flat_node *node, const view *v)
 {
     slong first;
     if (!node->varies)
-        return lower_formula(p, node, NULL);
+        return lower_formula(p, node, nullptr);
     switch (node->type)
     {
     case FLAT_RADIAL:
@@ -280,7 +280,7 @@ static slong lower_kernel(flat_program *p, const flat_node *node, const view *v)
             p,
             (flat_op){
                 .kind = FLAT_OP_GIVEN, .stage = FLAT_OF_BOTH, .node = node, .axes = UWORD_MAX},
-            NULL, 0);
+            nullptr, 0);
     default:
         first = lower_kernel(p, node->left, v);
         return flat_emit_binary(p, node->type, first, lower_kernel(p, node->right, v));
@@ -305,7 +305,7 @@ slong flat_emit_of_point(flat_program *p, const flat_node *formula, int side)
     for (slong k = 0; formula->varies && k < p->dim; k++)
         point[k] = plain_coordinate(p, side, k);
     slong op = lower_formula(p, formula,
-                             &(scope){.points = &(view){p->dim, {point}}, .leaf = &(flat_node){0}});
+                             &(scope){.points = &(view){p->dim, {point}}, .leaf = &(flat_node){}});
     flint_free(point);
     return op;
 }

@@ -96,7 +96,8 @@ slong flat_emit_periodic_part(flat_program *p, const flat_periodic_inputs *in)
     wave *waves = flat_alloc(size, sizeof(wave));
     slong half_length = flat_emit_scaled(p, flat_emit_difference(p, in->to, in->from), 1, 2);
     slong middle = flat_emit_sum(p, in->from, half_length);
-    slong turn = flat_emit_scaled(p, flat_emit(p, (flat_op){.operation = FLAT_PI}, NULL, 0), 2, 1);
+    slong turn =
+        flat_emit_scaled(p, flat_emit(p, (flat_op){.operation = FLAT_PI}, nullptr, 0), 2, 1);
     slong fundamental = flat_emit_product(p, turn, flat_emit_inverse(p, in->period));
     const slong *scale = noise_scale[in->order - 1];
     slong unit =

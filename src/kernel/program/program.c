@@ -33,7 +33,7 @@ void flat_program_prune(flat_program *p)
         if (needed[op - p->ops])
             p->order[op->stage][op->slot = p->slots[op->stage]++] = op - p->ops;
         else
-            op->primitive = NULL;
+            op->primitive = nullptr;
     flint_free(needed);
 }
 
@@ -81,14 +81,14 @@ slong flat_emit(flat_program *p, flat_op op, const slong *operands, slong count)
 
 slong flat_emit_number(flat_program *p, const fmpq_t x)
 {
-    slong op = flat_emit(p, (flat_op){.operation = FLAT_NUMBER}, NULL, 0);
+    slong op = flat_emit(p, (flat_op){.operation = FLAT_NUMBER}, nullptr, 0);
     fmpq_set(&p->ops[op].number, x);
     return op;
 }
 
 slong flat_emit_fraction(flat_program *p, slong numerator, ulong denominator)
 {
-    slong op = flat_emit(p, (flat_op){.operation = FLAT_NUMBER}, NULL, 0);
+    slong op = flat_emit(p, (flat_op){.operation = FLAT_NUMBER}, nullptr, 0);
     fmpq_set_si(&p->ops[op].number, numerator, denominator);
     return op;
 }
@@ -155,7 +155,7 @@ slong flat_emit_difference(flat_program *p, slong a, slong b)
 slong flat_emit_distance(flat_program *p, const slong *axes, slong count)
 {
     slong op = flat_emit(
-        p, (flat_op){.kind = FLAT_OP_DISTANCE, .stage = FLAT_OF_BOTH, .length = count}, NULL, 0);
+        p, (flat_op){.kind = FLAT_OP_DISTANCE, .stage = FLAT_OF_BOTH, .length = count}, nullptr, 0);
     for (slong k = 0; k < count; k++)
     {
         list_operand(p, axes[k]);

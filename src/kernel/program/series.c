@@ -12,10 +12,10 @@
 #define NO_POLYNOMIAL (-1)
 
 /* Powers and degrees from here on count as NO_POLYNOMIAL, so that the bound cannot overflow. */
-#define MOST_DEGREE 100
+constexpr int MOST_DEGREE = 100;
 
 /* Two points' images are compared only if they are polynomials of a lower degree than this. */
-#define POLYNOMIAL_ORDER 12
+constexpr int POLYNOMIAL_ORDER = 12;
 
 typedef struct
 {
@@ -69,7 +69,7 @@ static slong run_leaf(flat_series *res, const machine *m, const flat_op *op)
     else if (op->kind == FLAT_OP_LIMIT)
         flat_formula_limit(&value, op->node, m->context->prec);
     else if (op->operation == FLAT_PI)
-        flat_operate(&value, FLAT_PI, 0, NULL, NULL, m->context->prec);
+        flat_operate(&value, FLAT_PI, 0, nullptr, nullptr, m->context->prec);
     m->context->failed |= op->kind == FLAT_OP_GIVEN || !flat_value_is_finite(&value);
     flat_series_monomial(res, &value, degree, m->context);
     flat_value_clear(&value);
@@ -169,7 +169,7 @@ static slong run_arithmetic(flat_series *res, machine *m, const flat_op *op)
         flat_series_pow(res, res, &op->number, m->context);
     else
         flat_series_operate(res, op->operation, op->function, m->series + b,
-                            number ? &power->number : NULL, m->context);
+                            number ? &power->number : nullptr, m->context);
     if (op->kind != FLAT_OP_ARITHMETIC || m->degree[a] < 0 || m->degree[b] < 0)
         return NO_POLYNOMIAL;
     if (op->operation == FLAT_ADD || op->operation == FLAT_MAXIMUM)
@@ -189,7 +189,7 @@ static const flat_series *run(machine *m, slong index)
     if (m->degree[index] != NOT_RUN || m->context->failed || m->context->too_short)
         return res;
     const flat_constant *known =
-        m->p->constants && op->stage == FLAT_FIXED ? m->p->constants + op->slot : NULL;
+        m->p->constants && op->stage == FLAT_FIXED ? m->p->constants + op->slot : nullptr;
     if (known && known->degree != NOT_RUN)
     {
         flat_series_set(res, &known->series, m->context);
@@ -228,7 +228,7 @@ static void stop(machine *m)
 void flat_program_expand_constants(flat_program *p, const flat_series_context *context)
 {
     flat_series_context own = *context;
-    machine m = start(p, NULL, NULL, &own);
+    machine m = start(p, nullptr, nullptr, &own);
     flat_constant *constants = flat_alloc(p->slots[FLAT_FIXED], sizeof *constants);
     for (slong slot = 0; slot < p->slots[FLAT_FIXED]; slot++)
     {

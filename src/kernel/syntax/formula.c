@@ -44,14 +44,14 @@ const flat_node *flat_parse_column(flat_parser *p)
     while (flat_parser_starts_column(p, *end) || isdigit((unsigned char) *end) || *end == '.')
         end++;
     if (!p->names || end[strspn(end, " \t")] == '(')
-        return NULL;
+        return nullptr;
     size_t length = (size_t) (end - p->cursor);
     slong column, k = 0, matches = match(&column, p, length, strncmp);
     matches = matches ? matches : match(&column, p, length, strncasecmp);
     if (matches != 1)
         return matches ? flat_parser_fail(p, p->cursor, FLAT_INPUT,
                                           "more than one column has this name")
-                       : NULL;
+                       : nullptr;
     flat_formula *f = p->formula;
     while (k < f->column_count && f->columns[k] != column)
         k++;
@@ -60,7 +60,7 @@ const flat_node *flat_parse_column(flat_parser *p)
         f->columns = flat_grow(f->columns, k, sizeof(slong));
         f->columns[f->column_count++] = column;
     }
-    flat_node *node = flat_node_new(p->kernel, FLAT_COORDINATE, NULL, NULL);
+    flat_node *node = flat_node_new(p->kernel, FLAT_COORDINATE, nullptr, nullptr);
     node->position = f->dim + k;
     p->cursor = end;
     return node;
@@ -78,7 +78,7 @@ flat_status flat_formula_parse_named(flat_formula **res, const char *text, slong
     f->owner->root = flat_parse_sum(&p);
     if (flat_parser_peek(&p))
         flat_parser_fail(&p, p.cursor, FLAT_INPUT, "expected an operator (+ - * / ^) or the end");
-    *res = p.status == FLAT_OK ? f : NULL;
+    *res = p.status == FLAT_OK ? f : nullptr;
     if (p.status != FLAT_OK)
         flat_formula_free(f);
     return p.status;
@@ -90,5 +90,5 @@ flat_status flat_formula_parse(flat_formula **res, const char *text, slong dim, 
     if (dim < 1 || dim > FLAT_MAX_DIMENSION)
         return FLAT_FAIL(err, FLAT_INPUT, "the points need 1 to %d coordinates",
                          FLAT_MAX_DIMENSION);
-    return flat_formula_parse_named(res, text, dim, NULL, err);
+    return flat_formula_parse_named(res, text, dim, nullptr, err);
 }

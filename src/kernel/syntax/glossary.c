@@ -26,7 +26,7 @@ static bool list_written(char **text, const flat_kernel *kernel, const flat_fami
         const flat_node *leaf = kernel->nodes[i];
         if (leaf->family != family)
             continue;
-        all &= leaf->meaning != NULL;
+        all &= leaf->meaning != nullptr;
         if (leaf->meaning && !strstr(*text, leaf->meaning))
             flat_append(text, "; %s with r = |(x - y) / l|", leaf->meaning);
     }

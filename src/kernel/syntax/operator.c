@@ -17,7 +17,7 @@ static void clear_terms(flat_operator *op)
     while (op->count > 0)
         flint_free(op->terms[--op->count].exponents);
     flint_free(op->terms);
-    op->terms = NULL;
+    op->terms = nullptr;
 }
 
 void flat_operator_free(flat_operator *op)
@@ -54,7 +54,8 @@ void flat_formula_value(flat_value *res, const flat_node *formula, const fmpq *x
     flat_formula_value(res, formula->left, x, prec);
     if (formula->right)
         flat_formula_value(&right, formula->right, x, prec);
-    flat_operate(res, formula->type, formula->function, res, formula->right ? &right : NULL, prec);
+    flat_operate(res, formula->type, formula->function, res, formula->right ? &right : nullptr,
+                 prec);
     flat_value_clear(&right);
 }
 
@@ -112,13 +113,13 @@ static void multiply_out(flat_operator *res, flat_parser *p, const flat_node *no
         multiply_out(res, p, node->right, by);
         return;
     }
-    flat_operator product = {0};
+    flat_operator product = {};
     multiply_out(&product, p, flat_node_fraction(p->kernel, 1, 1), by);
     slong factors = node->type == FLAT_POW ? fmpz_get_si(fmpq_numref(node->right->number)) : 2;
     for (slong k = 0; k < factors; k++)
     {
         flat_operator before = product;
-        product = (flat_operator){0};
+        product = (flat_operator){};
         for (slong i = 0; i < before.count; i++)
             multiply_out(&product, p, k && node->type == FLAT_MUL ? node->right : node->left,
                          before.terms[i]);

@@ -48,5 +48,5 @@ void flat_kernel_label_parameters(flat_kernel *kernel)
 const char *flat_kernel_parameter(const flat_kernel *kernel, slong index)
 {
     return kernel && index >= 0 && index < kernel->parameter_count ? kernel->parameters[index].label
-                                                                   : NULL;
+                                                                   : nullptr;
 }

@@ -10,13 +10,13 @@
 #include "kernel/syntax/parser.h"
 #include "number/exact.h"
 
-#define CONSTANT_PRECISION 2048
+constexpr int CONSTANT_PRECISION = 2048;
 
 const flat_node *flat_parser_fail(flat_parser *p, const char *place, flat_status status,
                                   const char *format, ...)
 {
     if (p->status != FLAT_OK)
-        return NULL;
+        return nullptr;
     va_list arguments;
     va_start(arguments, format);
     char *cause = flat_vformat(format, arguments);
@@ -24,7 +24,7 @@ const flat_node *flat_parser_fail(flat_parser *p, const char *place, flat_status
     p->status = FLAT_FAIL(p->err, status, "column %ld of \"%.70s%s\": %s", place - p->text + 1,
                           p->text, strlen(p->text) > 70 ? ".." : "", cause);
     flint_free(cause);
-    return NULL;
+    return nullptr;
 }
 
 const flat_node *flat_parser_too_long(flat_parser *p, const char *place)
@@ -78,7 +78,7 @@ const flat_node *flat_parser_settle(flat_parser *p, const char *place, const fla
     {
         if (!value.exact)
             arf_get_fmpq(value.rational, arb_midref(value.ball));
-        constant = flat_number_round_to_double(value.rational, value.rational, NULL) == FLAT_OK
+        constant = flat_number_round_to_double(value.rational, value.rational, nullptr) == FLAT_OK
                        ? flat_node_number(p->kernel, value.rational)
                        : flat_parser_fail(p, place, FLAT_INPUT, "too large for a double");
     }
@@ -96,14 +96,14 @@ static const flat_node *join(flat_parser *p, const char *place, flat_node_type t
                              const flat_node *a, const flat_node *b)
 {
     if (!a || !b)
-        return NULL;
+        return nullptr;
     if (a->size + b->size > FLAT_MAX_OPERATIONS)
         return flat_parser_too_long(p, place);
     if (type != FLAT_POW && is_kernel(p, a) && !b->varies)
         b = flat_parser_settle(p, place, b);
     else if (is_kernel(p, b) && !a->varies)
         a = flat_parser_settle(p, place, a);
-    return a && b ? flat_node_binary(p->kernel, type, a, b) : NULL;
+    return a && b ? flat_node_binary(p->kernel, type, a, b) : nullptr;
 }
 
 static const flat_node *parse_number(flat_parser *p)
@@ -149,20 +149,20 @@ static const flat_node *parse_parameter(flat_parser *p)
         return flat_parser_fail(p, place, FLAT_LIMIT, "at most %d parameters can be free",
                                 FLAT_MAX_PARAMETERS);
     if (!parse_real(&found.start, p, &start))
-        return NULL;
+        return nullptr;
     p->cursor += *p->cursor == '[';
     if (p->cursor[-1] == '[' && !(parse_real(&found.low, p, &bound) && flat_parser_expect(p, ',') &&
                                   parse_real(&found.high, p, &bound) && flat_parser_expect(p, ']')))
-        return NULL;
+        return nullptr;
     if (found.start < found.low || found.start > found.high || found.low == found.high ||
         fabs(found.start) > 1e100 || (fabs(found.start) < 1e-100 && !fmpq_is_zero(start->number)))
         return flat_parser_fail(p, place, FLAT_INPUT,
                                 "a start lies between its bounds, as in ~0.5[0.1,10], and within "
                                 "10^(+-100)");
-    flat_node *node = flat_node_new(k, FLAT_PARAMETER, NULL, NULL);
+    flat_node *node = flat_node_new(k, FLAT_PARAMETER, nullptr, nullptr);
     fmpq_set(node->number, start->number);
     if (p->as_double)
-        flat_number_round_to_double(node->number, node->number, NULL);
+        flat_number_round_to_double(node->number, node->number, nullptr);
     found.to = p->cursor - p->text;
     k->parameters = flat_grow(k->parameters, k->parameter_count, sizeof found);
     k->parameters[node->position = k->parameter_count++] = found;
@@ -174,7 +174,7 @@ static const flat_node *parse_atom(flat_parser *p)
     if (flat_parser_peek(p) == '~')
         return parse_parameter(p);
     const flat_node *column =
-        flat_parser_starts_column(p, *p->cursor) ? flat_parse_column(p) : NULL;
+        flat_parser_starts_column(p, *p->cursor) ? flat_parse_column(p) : nullptr;
     if (column || p->status != FLAT_OK)
         return column;
     if (isalpha((unsigned char) flat_parser_peek(p)))
@@ -182,7 +182,7 @@ static const flat_node *parse_atom(flat_parser *p)
     if (!flat_parser_accept(p, '('))
         return parse_number(p);
     const flat_node *inner = flat_parse_sum(p);
-    return inner && flat_parser_expect(p, ')') ? inner : NULL;
+    return inner && flat_parser_expect(p, ')') ? inner : nullptr;
 }
 
 static const flat_node *parse_signed(flat_parser *p);
@@ -223,7 +223,7 @@ static const flat_node *parse_signed(flat_parser *p)
     else if (flat_parser_accept(p, '-'))
     {
         node = parse_signed(p);
-        node = node ? flat_parser_negate(p, node) : NULL;
+        node = node ? flat_parser_negate(p, node) : nullptr;
     }
     else
         node = flat_parser_accept(p, '+') ? parse_signed(p) : parse_power(p);
@@ -261,7 +261,7 @@ static const flat_node *note_term(flat_parser *p, const char *start, const flat_
     k->terms[k->term_count++] =
         (flat_summand){term->varies ? term : flat_parser_settle(p, start, term),
                        flat_trimmed(start, (size_t) (p->cursor - start))};
-    return p->status == FLAT_OK ? term : NULL;
+    return p->status == FLAT_OK ? term : nullptr;
 }
 
 const flat_node *flat_parse_sum(flat_parser *p)
@@ -312,7 +312,7 @@ static flat_status parse_kernel(flat_kernel **res, const char *text, flat_parser
             flint_free(kernel->terms[--kernel->term_count].text);
         note_term(&p, text, kernel->root);
     }
-    *res = p.status == FLAT_OK ? kernel : NULL;
+    *res = p.status == FLAT_OK ? kernel : nullptr;
     if (p.status == FLAT_OK)
         flat_kernel_label_parameters(kernel);
     else

@@ -7,7 +7,7 @@
 #include "core/support.h"
 #include "kernel/syntax/parser.h"
 
-#define USUAL_HARMONICS 10
+constexpr int USUAL_HARMONICS = 10;
 
 static const flat_node *parse_plain(flat_parser *p, const char *place, flat_node_type type)
 {
@@ -17,7 +17,7 @@ static const flat_node *parse_plain(flat_parser *p, const char *place, flat_node
                                 "%.*s has no parameters; scale it, as in 2*%.*s", length, place,
                                 length, place);
     return type == FLAT_NUMBER ? flat_node_fraction(p->kernel, 1, 1)
-                               : flat_parser_leaf(p, type, NULL, (flat_nodes){0});
+                               : flat_parser_leaf(p, type, nullptr, (flat_nodes){});
 }
 
 /* Appends one coordinate, counted among those of an enclosing on(..). */
@@ -39,9 +39,8 @@ static bool parse_axis(flat_parser *p, slong *axes, slong *count)
 }
 
 /* The coordinates follow the kernel but are needed by its leaves, so they are read first. */
-static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_type type)
+static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_type)
 {
-    (void) type;
     const char *start = flat_parser_accept(p, '(') ? p->cursor : "", *comma = start;
     for (slong depth = 0; *comma && depth >= 0 && (*comma != ',' || depth > 0); comma++)
         depth += (*comma == '(' || *comma == '[') - (*comma == ')' || *comma == ']');
@@ -53,7 +52,7 @@ static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_ty
     do
         good = parse_axis(p, axes, &count);
     while (good && list && flat_parser_accept(p, ','));
-    const flat_node *node = NULL;
+    const flat_node *node = nullptr;
     if (good && (!list || flat_parser_expect(p, ']')) && flat_parser_expect(p, ')'))
     {
         flat_parser inner = *p;
@@ -61,7 +60,7 @@ static const flat_node *parse_on(flat_parser *p, const char *place, flat_node_ty
         inner.axes = axes;
         inner.axis_count = count;
         node = flat_parse_sum(&inner);
-        node = node && flat_parser_expect(&inner, ',') ? node : NULL;
+        node = node && flat_parser_expect(&inner, ',') ? node : nullptr;
         p->status = inner.status;
     }
     flint_free(axes);
@@ -77,7 +76,7 @@ static const flat_node *parse_inner(flat_parser *p, const char *place, bool move
         return flat_parser_fail(p, place, FLAT_INPUT, "write %s", usage);
     flat_parser before = *p;
     p->mapped |= moves;
-    p->axes = moves ? NULL : p->axes;
+    p->axes = moves ? nullptr : p->axes;
     p->axis_count = moves ? 0 : p->axis_count;
     const flat_node *kernel = flat_parse_sum(p);
     p->mapped = before.mapped;
@@ -88,9 +87,8 @@ static const flat_node *parse_inner(flat_parser *p, const char *place, bool move
     return kernel && !kernel->varies ? flat_parser_settle(p, place, kernel) : kernel;
 }
 
-static const flat_node *parse_map(flat_parser *p, const char *name)
+static const flat_node *parse_map(flat_parser *p, const char *)
 {
-    (void) name;
     return flat_parse_in(p, FLAT_IN_COORDINATES);
 }
 
@@ -103,16 +101,16 @@ static flat_node *close_construct(flat_parser *p, flat_node_type type, const fla
         node->size *= 4;
     if (node->size > FLAT_MAX_OPERATIONS)
         flat_parser_too_long(p, p->cursor);
-    return p->status == FLAT_OK && flat_parser_expect(p, ')') ? node : NULL;
+    return p->status == FLAT_OK && flat_parser_expect(p, ')') ? node : nullptr;
 }
 
 static const flat_node *parse_warp(flat_parser *p, const char *place, flat_node_type type)
 {
     const flat_node *kernel = parse_inner(p, place, true, "warp(k, FORMULA), as in warp(se, 1/x)");
-    flat_nodes maps = {0};
+    flat_nodes maps = {};
     p->bare_x = false;
     if (kernel)
-        flat_parse_list(&maps, p, parse_map, NULL);
+        flat_parse_list(&maps, p, parse_map, nullptr);
     flat_node *node = close_construct(p, type, kernel, maps);
     if (node)
         node->each_axis = p->bare_x && maps.count == 1;
@@ -123,11 +121,11 @@ static const flat_node *parse_modulate(flat_parser *p, const char *place, flat_n
 {
     const flat_node *kernel =
         parse_inner(p, place, false, "modulate(k, FORMULA), as in modulate(se, 1+x)");
-    flat_nodes formula = {0};
+    flat_nodes formula = {};
     if (kernel)
-        flat_nodes_add(&formula, parse_map(p, NULL));
-    const flat_node *feature = close_construct(p, type, NULL, formula);
-    return feature ? flat_node_binary(p->kernel, FLAT_MUL, kernel, feature) : NULL;
+        flat_nodes_add(&formula, parse_map(p, nullptr));
+    const flat_node *feature = close_construct(p, type, nullptr, formula);
+    return feature ? flat_node_binary(p->kernel, FLAT_MUL, kernel, feature) : nullptr;
 }
 
 /* The mirror image 2c - x, or for a fold the lesser of it and x. */
@@ -135,7 +133,7 @@ static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_nod
 {
     const flat_node *kernel = parse_inner(
         p, place, true, type == FLAT_WARP ? "fold(k, CENTRE)" : "symmetrize(k, CENTRE)");
-    flat_nodes maps = {0};
+    flat_nodes maps = {};
     char label[FLAT_NAME_SIZE];
     const char *start = flat_parser_scan_label(p, label);
     p->cursor = strcmp(label, "c") == 0 ? p->cursor : start;
@@ -143,18 +141,18 @@ static const flat_node *parse_mirror(flat_parser *p, const char *place, flat_nod
         flat_parse_list(&maps, p, flat_parse_constant, "centre");
     for (slong i = 0; i < maps.count; i++)
     {
-        flat_node *x = flat_node_new(p->kernel, FLAT_COORDINATE, NULL, NULL);
+        flat_node *x = flat_node_new(p->kernel, FLAT_COORDINATE, nullptr, nullptr);
         x->position = -1;
         const flat_node *image =
             flat_parse_formula(p->kernel, type == FLAT_WARP ? "min(a, c+c-a)" : "c+c-a",
-                               (flat_binding[]){{"a", x}, {"c", maps.nodes[i]}, {NULL}});
+                               (flat_binding[]){{"a", x}, {"c", maps.nodes[i]}, {nullptr}});
         if (!image)
             flat_parser_too_long(p, p->cursor);
         maps.nodes[i] = image ? image : x;
     }
     flat_node *node = close_construct(p, type, kernel, maps);
     if (!node)
-        return NULL;
+        return nullptr;
     node->each_axis = true;
     node->folds = type == FLAT_WARP;
     return node;
@@ -207,7 +205,7 @@ static const flat_node *split_factor(flat_parser *p, const char *place, const fl
         const flat_node *rest = split_factor(p, place, first ? kernel->left : kernel->right, part);
         return rest ? flat_node_binary(p->kernel, FLAT_MUL, first ? kernel->right : kernel->left,
                                        rest)
-                    : NULL;
+                    : nullptr;
     }
     if (!flat_node_is_splittable(kernel))
         return flat_parser_fail(p, place, FLAT_INPUT,
@@ -225,8 +223,8 @@ static const flat_node *parse_split(flat_parser *p, const char *place, flat_node
             "stand inside warp, fold or symmetrize");
     const flat_node *kernel =
         parse_inner(p, place, false, "periodic_part(k, period=1, harmonics=10, domain=[0,3])");
-    split_arguments a = {0};
-    flat_nodes parts = {0};
+    split_arguments a = {};
+    flat_nodes parts = {};
     bool good = kernel;
     while (good && (good = parse_split_argument(p, &a)) && flat_parser_accept(p, ','))
         ;
@@ -236,7 +234,7 @@ static const flat_node *parse_split(flat_parser *p, const char *place, flat_node
     flint_free(a.domain.nodes);
     flat_node *part = close_construct(p, type, kernel, parts);
     if (!part || !kernel)
-        return NULL;
+        return nullptr;
     part->position = a.harmonics ? fmpz_get_si(fmpq_numref(a.harmonics->number)) : USUAL_HARMONICS;
     return split_factor(p, place, kernel, part);
 }
@@ -256,5 +254,5 @@ const flat_construct flat_constructs[] = {
     {"aperiodic_part", parse_split, FLAT_APERIODIC_PART,
      "k less the kernel of the span of the first sines and cosines in its Hilbert space on the "
      "domain"},
-    {NULL},
+    {nullptr},
 };

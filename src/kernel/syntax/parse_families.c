@@ -34,7 +34,7 @@ const flat_node *flat_parse_constant(flat_parser *p, const char *name)
     flat_parser_peek(p);
     const char *place = p->cursor;
     const flat_node *node = flat_parse_unsettled(p, name);
-    return node ? flat_parser_settle(p, place, node) : NULL;
+    return node ? flat_parser_settle(p, place, node) : nullptr;
 }
 
 const flat_node *flat_parser_need_positive(flat_parser *p, const char *place,
@@ -58,7 +58,7 @@ const flat_node *flat_parse_within(flat_parser *p, const char *name, flat_bounds
     const char *place = p->cursor;
     const flat_node *node = flat_parse_sum(p);
     if (!node)
-        return NULL;
+        return nullptr;
     if (node->free)
         return flat_parser_fail(
             p, place, FLAT_INPUT,
@@ -68,13 +68,13 @@ const flat_node *flat_parse_within(flat_parser *p, const char *name, flat_bounds
                 (!bounds.whole || fmpz_is_one(fmpq_denref(node->number)));
     if (fits && fmpq_cmp_si(node->number, bounds.high) <= 0)
         return node;
-    char *low = fmpq_get_str(NULL, 10, &bounds.low);
+    char *low = fmpq_get_str(nullptr, 10, &bounds.low);
     flat_parser_fail(p, place, fits ? FLAT_LIMIT : FLAT_INPUT,
                      bounds.whole ? "%s must be a whole number from %s to %ld"
                                   : "%s must be a rational number above %s and at most %ld",
                      name, low, bounds.high);
     flint_free(low);
-    return NULL;
+    return nullptr;
 }
 
 bool flat_nodes_add(flat_nodes *list, const flat_node *node)
@@ -99,7 +99,7 @@ bool flat_parse_list(flat_nodes *list, flat_parser *p, flat_item_parser *item, c
 flat_node *flat_parser_leaf(flat_parser *p, flat_node_type type, const flat_node *left,
                             flat_nodes parts)
 {
-    flat_node *node = flat_node_new(p->kernel, type, left, NULL);
+    flat_node *node = flat_node_new(p->kernel, type, left, nullptr);
     node->parts = parts.nodes;
     node->part_count = parts.count;
     for (slong k = 0; type != FLAT_RADIAL && k < parts.count; k++)
@@ -159,7 +159,7 @@ static slong complete(flat_parser *p, const char *place, arguments *a)
     {
         const char *name = a->rows[k].name, *family = a->family->name;
         if (a->values[k].count == 0 && a->rows[k].usual)
-            flat_nodes_add(a->values + k, flat_parse_formula(p->kernel, a->rows[k].usual, NULL));
+            flat_nodes_add(a->values + k, flat_parse_formula(p->kernel, a->rows[k].usual, nullptr));
         slong count = a->values[k].count;
         if (count == 0)
             flat_parser_fail(p, place, FLAT_INPUT, "%s needs %s, as in %s(%s=%s)", family, name,
@@ -176,18 +176,18 @@ static slong complete(flat_parser *p, const char *place, arguments *a)
 
 static const flat_node *on_axis(const flat_nodes *list, slong axis)
 {
-    return list->count ? list->nodes[list->count > 1 ? axis : 0] : NULL;
+    return list->count ? list->nodes[list->count > 1 ? axis : 0] : nullptr;
 }
 
 /* One of the row's formulas, with the values on that axis. NULL if the row lacks it. */
 static const flat_node *instantiate(flat_parser *p, const char *place, const arguments *a,
                                     const char *text, slong axis)
 {
-    flat_binding bindings[2 + FLAT_FAMILY_PARAMETERS] = {{NULL}};
+    flat_binding bindings[2 + FLAT_FAMILY_PARAMETERS] = {{nullptr}};
     for (int k = 0; k < a->count; k++)
         bindings[k] = (flat_binding){a->rows[k].name, on_axis(a->values + k, axis)};
     if (!text)
-        return NULL;
+        return nullptr;
     const flat_node *node = flat_parse_formula(p->kernel, text, bindings);
     return node ? node : flat_parser_fail(p, place, FLAT_LIMIT, "too long a parameter");
 }
@@ -199,14 +199,14 @@ static const flat_node *build_formula(char **meaning, flat_parser *p, const char
     const flat_family *family = a->family;
     if (family->primitive)
     {
-        flat_node *node = flat_node_new(p->kernel, FLAT_PRIMITIVE, NULL, NULL);
+        flat_node *node = flat_node_new(p->kernel, FLAT_PRIMITIVE, nullptr, nullptr);
         node->primitive = family->primitive;
         fmpq_set(node->number, on_axis(a->values + 1, 0)->number);
         return node;
     }
     if (!family->write)
         return a->formula ? a->formula : instantiate(p, place, a, family->formula, 0);
-    slong parameters[FLAT_FAMILY_PARAMETERS] = {0};
+    slong parameters[FLAT_FAMILY_PARAMETERS] = {};
     char *name = flat_format("%s", family->name);
     for (int k = 1; k < a->count && a->values[k].count > 0; k++)
     {
@@ -239,11 +239,11 @@ static const flat_node *build_leaf(flat_parser *p, const char *place, const argu
                                    slong axes)
 {
     const flat_family *family = a->family;
-    flat_nodes parts = {0}, weights = {0};
-    char *meaning = NULL;
+    flat_nodes parts = {}, weights = {};
+    char *meaning = nullptr;
     const flat_node *formula = build_formula(&meaning, p, place, a);
     if (!formula)
-        return NULL;
+        return nullptr;
     for (slong k = 0; family->by_axis && k < axes; k++)
         flat_nodes_add(&parts, k ? instantiate(p, place, a, family->formula, k) : formula);
     for (slong k = 0; k < (family->by_axis ? 1 : axes); k++)
@@ -264,7 +264,7 @@ static const flat_node *build_leaf(flat_parser *p, const char *place, const argu
         node->spherical_in = node->definite_up_to;
     node->conditional = floor_of(instantiate(p, place, a, family->conditional, 0));
     node->meaning = meaning;
-    return p->status == FLAT_OK ? node : NULL;
+    return p->status == FLAT_OK ? node : nullptr;
 }
 
 const flat_node *flat_parse_family(flat_parser *p, const char *place, const flat_family *family)
@@ -287,7 +287,7 @@ const flat_node *flat_parse_family(flat_parser *p, const char *place, const flat
             flat_node_binary(p->kernel, FLAT_MUL, flat_node_number(p->kernel, p->rescaling),
                              flat_node_binary(p->kernel, FLAT_POW, scales[k],
                                               flat_node_number(p->kernel, p->rescaling + 1)));
-    const flat_node *node = axes ? build_leaf(p, place, &a, axes) : NULL;
+    const flat_node *node = axes ? build_leaf(p, place, &a, axes) : nullptr;
     for (int k = 0; k < a.count; k++)
         flint_free(a.values[k].nodes);
     return node;

@@ -28,9 +28,9 @@ static const struct
                   {"tan", "sin(a)/cos(a)"},
                   {"tanh", "sinh(a)/cosh(a)"},
                   {"abs", "max(a,-a)"},
-                  {"max", NULL, true, FLAT_MAXIMUM},
+                  {"max", nullptr, true, FLAT_MAXIMUM},
                   {"min", "-max(-a,-b)", true},
-                  {"besselj", NULL, true, FLAT_BESSEL}};
+                  {"besselj", nullptr, true, FLAT_BESSEL}};
 
 #define FUNCTIONS (flat_function_count + (int) (sizeof shorthands / sizeof *shorthands))
 
@@ -47,8 +47,9 @@ static const flat_node *bessel_j(flat_kernel *k, const flat_node *nu, const flat
         flat_node_binary(k, FLAT_BESSEL, flat_node_binary(k, FLAT_MUL, z, z), nu);
     return fmpq_is_zero(nu->number) && entire->size <= FLAT_MAX_OPERATIONS
                ? entire
-               : flat_parse_formula(k, "(z/2)^nu*f",
-                                    (flat_binding[]){{"z", z}, {"nu", nu}, {"f", entire}, {NULL}});
+               : flat_parse_formula(
+                     k, "(z/2)^nu*f",
+                     (flat_binding[]){{"z", z}, {"nu", nu}, {"f", entire}, {nullptr}});
 }
 
 static bool is_bessel(int f)
@@ -64,7 +65,7 @@ static const flat_node *apply_function(flat_kernel *k, int f, const flat_node *a
     if (f < flat_function_count)
         return flat_node_call(k, (flat_function) f, a);
     const char *formula = shorthands[f - flat_function_count].formula;
-    return formula ? flat_parse_formula(k, formula, (flat_binding[]){{"a", a}, {"b", b}, {NULL}})
+    return formula ? flat_parse_formula(k, formula, (flat_binding[]){{"a", a}, {"b", b}, {nullptr}})
                    : flat_node_binary(k, shorthands[f - flat_function_count].operation, a, b);
 }
 
@@ -78,9 +79,9 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
                                       : flat_parse_sum(p),
                     *b = a;
     if (a && f >= flat_function_count && shorthands[f - flat_function_count].binary)
-        b = flat_parser_expect(p, ',') ? flat_parse_sum(p) : NULL;
+        b = flat_parser_expect(p, ',') ? flat_parse_sum(p) : nullptr;
     if (!a || !b || !flat_parser_expect(p, ')'))
-        return NULL;
+        return nullptr;
     if (a->differentiates || b->differentiates)
         return flat_parser_fail(p, place, FLAT_INPUT, "%s does not apply to a derivative",
                                 function_name(f));
@@ -89,7 +90,7 @@ static const flat_node *parse_call(flat_parser *p, const char *place, int f)
                                 "%s does not apply to a kernel; use radial(FORMULA)",
                                 function_name(f));
     const flat_node *call =
-        a->size + b->size > FLAT_MAX_OPERATIONS ? NULL : apply_function(p->kernel, f, a, b);
+        a->size + b->size > FLAT_MAX_OPERATIONS ? nullptr : apply_function(p->kernel, f, a, b);
     return call ? call : flat_parser_too_long(p, place);
 }
 
@@ -108,7 +109,7 @@ static const flat_node *unknown_name(flat_parser *p, const char *place, const ch
     char known[400] = "";
     for (int i = 0; p->names && p->names[i] && strlen(known) < 100; i++)
         list_name(known, 120, p->names[i]);
-    for (int i = 0; kernel ? flat_families[i] != NULL : i < FUNCTIONS; i++)
+    for (int i = 0; kernel ? flat_families[i] != nullptr : i < FUNCTIONS; i++)
         list_name(known, sizeof known, kernel ? flat_families[i]->name : function_name(i));
     for (const flat_construct *c = flat_constructs; kernel && c->name; c++)
         list_name(known, sizeof known, c->name);
@@ -129,7 +130,7 @@ static const flat_node *parse_coordinate(flat_parser *p, const char *place, cons
                                 "the points have %ld axes; write %c1 to %c%ld", p->dim, *name,
                                 *name, p->dim);
     flat_node *node =
-        flat_node_new(p->kernel, *name == 'd' ? FLAT_SYMBOL : FLAT_COORDINATE, NULL, NULL);
+        flat_node_new(p->kernel, *name == 'd' ? FLAT_SYMBOL : FLAT_COORDINATE, nullptr, nullptr);
     node->position = p->dim ? FLINT_MAX(axis - 1, 0) : axis - 1;
     p->bare_x |= axis == 0;
     return node;
@@ -137,10 +138,10 @@ static const flat_node *parse_coordinate(flat_parser *p, const char *place, cons
 
 static const flat_node *laplacian(flat_parser *p)
 {
-    const flat_node *sum = NULL;
+    const flat_node *sum = nullptr;
     for (slong axis = 0; axis < p->dim; axis++)
     {
-        flat_node *symbol = flat_node_new(p->kernel, FLAT_SYMBOL, NULL, NULL);
+        flat_node *symbol = flat_node_new(p->kernel, FLAT_SYMBOL, nullptr, nullptr);
         symbol->position = axis;
         const flat_node *square = flat_parser_power(p, symbol, 2, 1);
         sum = sum ? flat_node_binary(p->kernel, FLAT_ADD, sum, square) : square;
@@ -154,9 +155,9 @@ const flat_node *flat_parse_name(flat_parser *p)
     char name[FLAT_NAME_SIZE];
     flat_parser_scan_name(p, name);
     if (strcmp(name, "pi") == 0)
-        return flat_node_new(p->kernel, FLAT_PI, NULL, NULL);
+        return flat_node_new(p->kernel, FLAT_PI, nullptr, nullptr);
     if (p->mode == FLAT_IN_RADIUS && strcmp(name, "r") == 0)
-        return flat_node_new(p->kernel, FLAT_RADIUS, NULL, NULL);
+        return flat_node_new(p->kernel, FLAT_RADIUS, nullptr, nullptr);
     if (p->mode == FLAT_IN_OPERATOR && strcmp(name, "laplacian") == 0)
         return laplacian(p);
     if ((p->mode >= FLAT_IN_COORDINATES && *name == 'x') ||

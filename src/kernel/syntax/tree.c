@@ -54,14 +54,14 @@ const char *flat_kernel_text(const flat_kernel *kernel)
 
 const flat_node *flat_node_number(flat_kernel *kernel, const fmpq_t x)
 {
-    flat_node *node = flat_node_new(kernel, FLAT_NUMBER, NULL, NULL);
+    flat_node *node = flat_node_new(kernel, FLAT_NUMBER, nullptr, nullptr);
     fmpq_set(node->number, x);
     return node;
 }
 
 const flat_node *flat_node_fraction(flat_kernel *kernel, slong numerator, ulong denominator)
 {
-    flat_node *node = flat_node_new(kernel, FLAT_NUMBER, NULL, NULL);
+    flat_node *node = flat_node_new(kernel, FLAT_NUMBER, nullptr, nullptr);
     fmpq_set_si(node->number, numerator, denominator);
     return node;
 }
@@ -92,7 +92,7 @@ const flat_node *flat_node_binary(flat_kernel *kernel, flat_node_type type, cons
 
 const flat_node *flat_node_call(flat_kernel *kernel, flat_function f, const flat_node *argument)
 {
-    flat_node *node = flat_node_new(kernel, FLAT_CALL, argument, NULL);
+    flat_node *node = flat_node_new(kernel, FLAT_CALL, argument, nullptr);
     node->function = f;
     return folded(kernel, node);
 }
@@ -100,7 +100,7 @@ const flat_node *flat_node_call(flat_kernel *kernel, flat_function f, const flat
 static const flat_node *copy_constant(flat_kernel *kernel, const flat_node *node)
 {
     if (!node)
-        return NULL;
+        return nullptr;
     const flat_node *left = copy_constant(kernel, node->left);
     flat_node *copy = flat_node_new(kernel, node->type, left, copy_constant(kernel, node->right));
     copy->function = node->function;
@@ -112,12 +112,12 @@ flat_kernel *flat_kernel_like_leaf(const flat_node *leaf, const char *formula)
 {
     flat_kernel *kernel;
     char *text = flat_format("radial(%s)", formula);
-    flat_kernel_parse(&kernel, text, false, NULL);
+    flat_kernel_parse(&kernel, text, false, nullptr);
     flint_free(text);
     const flat_node **weights = flat_alloc(leaf->weight_count, sizeof(flat_node *));
     for (slong k = 0; k < leaf->weight_count; k++)
         weights[k] = copy_constant(kernel, leaf->weights[k]);
-    flat_node *root = flat_node_new(kernel, FLAT_RADIAL, kernel->root->left, NULL);
+    flat_node *root = flat_node_new(kernel, FLAT_RADIAL, kernel->root->left, nullptr);
     root->family = kernel->root->family;
     root->weights = weights;
     root->weight_count = leaf->weight_count;
@@ -149,7 +149,7 @@ flat_node flat_leaf_factor(const flat_node *leaf, slong k, slong *axis)
 
 void flat_leaf_set_axes(flat_node *leaf, const slong *axes, slong count)
 {
-    leaf->axes = axes ? flat_alloc(count, sizeof(slong)) : NULL;
+    leaf->axes = axes ? flat_alloc(count, sizeof(slong)) : nullptr;
     leaf->axis_count = count;
     for (slong k = 0; axes && k < count; k++)
         leaf->axes[k] = axes[k];
@@ -203,7 +203,7 @@ static void constant_at(flat_value *res, const flat_node *node, const double *va
 
 void flat_node_constant(flat_value *res, const flat_node *node, slong prec)
 {
-    constant_at(res, node, NULL, prec);
+    constant_at(res, node, nullptr, prec);
 }
 
 void flat_kernel_constant(arb_t res, const flat_kernel *kernel, const flat_node *node, slong prec)
@@ -217,7 +217,7 @@ void flat_kernel_constant(arb_t res, const flat_kernel *kernel, const flat_node 
 
 void flat_node_ball(arb_t res, const flat_node *node, slong prec)
 {
-    flat_kernel_constant(res, &(flat_kernel){0}, node, prec);
+    flat_kernel_constant(res, &(flat_kernel){}, node, prec);
 }
 
 int flat_node_sign(const flat_node *node)

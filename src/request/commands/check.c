@@ -13,8 +13,8 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
         return FLAT_FAIL(
             err, FLAT_INPUT,
             "give the reference and the answers, as in: flatlimit check suite answers");
-    flat_check_options options = {NULL, text && strcmp(text, "stable") == 0, value[OPTION_QUANTITY],
-                                  value[OPTION_ENCODING]};
+    flat_check_options options = {nullptr, text && strcmp(text, "stable") == 0,
+                                  value[OPTION_QUANTITY], value[OPTION_ENCODING]};
     flat_status status = options.stable
                              ? FLAT_OK
                              : flat_input_number(&options.tolerance, input, OPTION_TOLERANCE, err);

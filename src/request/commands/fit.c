@@ -27,7 +27,7 @@ static flat_status read_options(flat_fit_options *options, const flat_input *inp
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
     const flat_arguments *arguments = input->arguments;
-    flat_points all = {0}, test[3] = {0};
+    flat_points all = {}, test[3] = {};
     flat_fit_options options;
     flat_status status = read_options(&options, input, err);
     if (status == FLAT_OK && flat_option_plots(arguments, "fit", true))
@@ -45,15 +45,15 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
         for (slong k = 0, first = 0; status == FLAT_OK && k < 3; first += counts[k++])
             if (k > 0 && input->formulas[k - 1].formula)
                 status = flat_blame(OPTION_TEST,
-                                    flat_input_evaluate(test + k, NULL, input,
+                                    flat_input_evaluate(test + k, nullptr, input,
                                                         k == 1 ? OPTION_Y : OPTION_NOISE_COLUMN,
-                                                        &all, NULL, err),
+                                                        &all, nullptr, err),
                                     err);
             else
                 flat_take_columns(test + k, &all, first, counts[k]);
         options.test_points = test;
         options.test_y = test[1].x;
-        options.test_noise = input->noise.dim ? test[2].x : NULL;
+        options.test_noise = input->noise.dim ? test[2].x : nullptr;
     }
     if (status == FLAT_OK)
         status = flat_fit_kernels(res, &input->problem, &input->data, &options, err);

@@ -3,7 +3,7 @@
 #include "periodicity/split.h"
 #include "request/input.h"
 
-#define DRAWN_POINTS 1000
+constexpr int DRAWN_POINTS = 1000;
 
 static flat_status read_options(flat_periodicity_options *options, flat_list *domain,
                                 flat_input *input, flat_error *err)
@@ -19,7 +19,7 @@ static flat_status read_options(flat_periodicity_options *options, flat_list *do
     if (status == FLAT_OK && value[OPTION_DOMAIN] && domain->count != 2)
         return FLAT_FAIL(err, FLAT_INPUT, "--domain: give its two ends, as in 0,48");
     options->domain = domain->values;
-    options->noise = value[OPTION_NOISE_VAR] ? input->data.noise : NULL;
+    options->noise = value[OPTION_NOISE_VAR] ? input->data.noise : nullptr;
     return status;
 }
 
@@ -31,7 +31,7 @@ static flat_status run_one(flat_report **res, flat_input *input, const flat_poin
     if (!input->data.at && input->arguments->value[OPTION_PLOT] && times->dim == 1)
     {
         flat_points_cover_by(&input->at, times, FLINT_MIN(16 * times->count + 1, DRAWN_POINTS),
-                             NULL);
+                             nullptr);
         input->data.at = &input->at;
     }
     flat_status status = flat_periodicity(res, &problem, y, input->data.at, options, err);
@@ -45,7 +45,7 @@ static flat_status run_rows(flat_report **res, flat_input *input,
 {
     const char *const *value = input->arguments->value, *name = value[OPTION_SERIES];
     const flat_time_series *given = input->arguments->series;
-    flat_time_series series = given ? *given : (flat_time_series){0};
+    flat_time_series series = given ? *given : (flat_time_series){};
     flat_status status =
         given ? FLAT_OK : flat_table_series(&series, input->table, value[OPTION_MISSING], err);
     /* The caller's values must not be rounded, so input->y holds a copy. */
@@ -83,8 +83,8 @@ static flat_status run_rows(flat_report **res, flat_input *input,
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
     const char *const *value = input->arguments->value;
-    flat_periodicity_options options = {0};
-    flat_list domain = {0};
+    flat_periodicity_options options = {};
+    flat_list domain = {};
     flat_status status = read_options(&options, &domain, input, err);
     if (status == FLAT_OK && value[OPTION_SHARD] && (!value[OPTION_ROWS] || value[OPTION_SERIES]))
         status = FLAT_FAIL(err, FLAT_INPUT,

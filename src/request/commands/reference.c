@@ -8,7 +8,7 @@
 #include "request/input.h"
 #include "request/outputs.h"
 
-#define SUITE_DIGITS 30
+constexpr int SUITE_DIGITS = 30;
 
 static const char *problem_name(const flat_arguments *arguments)
 {
@@ -17,7 +17,7 @@ static const char *problem_name(const flat_arguments *arguments)
 
 static bool names_a_file(const char *output)
 {
-    const char *extension = output ? strrchr(output, '.') : NULL;
+    const char *extension = output ? strrchr(output, '.') : nullptr;
     return !output || strcmp(output, "-") == 0 || (extension && strcmp(extension, ".json") == 0);
 }
 
@@ -80,7 +80,7 @@ static flat_status write_report(FILE *stream, const flat_report *report,
 {
     const char *output = flat_option_output(arguments);
     if (!arguments->value[OPTION_KERNEL])
-        return flat_write_text(NULL, stream, report, FLAT_TABLE, arguments, err);
+        return flat_write_text(nullptr, stream, report, FLAT_TABLE, arguments, err);
     return names_a_file(output) ? flat_write_text(output, stream, report, FLAT_JSON, arguments, err)
                                 : flat_reference_save(output, report, err);
 }

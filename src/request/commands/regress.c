@@ -8,7 +8,7 @@ static flat_status run(flat_report **res, flat_input *input, flat_error *err)
     flat_regress_options options = {
         .loo = value[OPTION_LOO] ||
                (errors && !input->of && !input->observed && !value[OPTION_MEAN_ONLY]),
-        .mean_only = value[OPTION_MEAN_ONLY] != NULL,
+        .mean_only = value[OPTION_MEAN_ONLY] != nullptr,
         .compare_double = value[OPTION_COMPARE_DOUBLE] || errors,
         .weights = value[OPTION_WEIGHTS],
         .covariance = value[OPTION_COVARIANCE],

@@ -4,13 +4,13 @@
 #include "request/input.h"
 
 /* Along each axis of the grid on which the paths of a posterior are drawn. */
-#define POINTS_ON_A_LINE 201
-#define POINTS_ON_A_SIDE 21
+constexpr int POINTS_ON_A_LINE = 201;
+constexpr int POINTS_ON_A_SIDE = 21;
 
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
     flat_sample_options options = flat_sample_defaults(&(flat_sample_options){.of = input->of});
-    flat_data *data = input->y.dim || input->data.y_formula ? &input->data : NULL;
+    flat_data *data = input->y.dim || input->data.y_formula ? &input->data : nullptr;
     flat_status status = flat_option_integer(&options.samples, input->arguments, OPTION_SAMPLES, 1,
                                              FLAT_MAX_SAMPLES, err);
     if (status == FLAT_OK)
