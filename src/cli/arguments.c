@@ -4,8 +4,8 @@
 #include "cli.h"
 
 /* Keeps getopt_long's values for our options clear of those that it uses itself. */
-constexpr int FIRST_VALUE = 256;
-constexpr int OPERAND = 1;
+static constexpr int FIRST_VALUE = 256;
+static constexpr int OPERAND = 1;
 
 flat_status cli_parse(flat_request *request, bool *help, const flat_command *command, int argc,
                       char **argv, flat_error *err)

@@ -6,10 +6,10 @@
 #include "kernel/estimate.h"
 #include "report/fill.h"
 
-constexpr int MOST_DECADES_A_STEP = 200;
+static constexpr int MOST_DECADES_A_STEP = 200;
 /* An order that is measured at a finite eps, or against a logarithm, falls a little short. */
-constexpr double LEAST_SHARE_OF_ORDER = 0.8;
-constexpr double LARGEST_CONFIRMED_ERROR = 0.1;
+static constexpr double LEAST_SHARE_OF_ORDER = 0.8;
+static constexpr double LARGEST_CONFIRMED_ERROR = 0.1;
 
 double flat_approx_decades(const fmpq_t x)
 {

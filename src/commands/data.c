@@ -6,7 +6,7 @@
 #include "gp/distance.h"
 #include "gp/truth.h"
 
-constexpr int DOUBLE_ERROR_DIGITS = 3;
+static constexpr int DOUBLE_ERROR_DIGITS = 3;
 
 static flat_status fill_y(void *context, flat_block *block, slong prec, flat_rounding *,
                           slong *missing, flat_error *)

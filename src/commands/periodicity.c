@@ -7,7 +7,7 @@
 #include "core/support.h"
 #include "periodicity/split.h"
 
-constexpr int ESTIMATE_DIGITS = 4;
+static constexpr int ESTIMATE_DIGITS = 4;
 
 static void add_estimate(flat_block *block, const char *name, double value, int digits)
 {

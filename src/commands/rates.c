@@ -14,10 +14,10 @@
 #include "limit/expansion.h"
 #include "limit/measure.h"
 
-constexpr int SWEEP_LENGTH = 5;
-constexpr int LONGEST_SWEEP = 13;
+static constexpr int SWEEP_LENGTH = 5;
+static constexpr int LONGEST_SWEEP = 13;
 /* From here on a coarse limit costs little beside the full one. */
-constexpr int LEAST_BITS_FOR_A_PREVIEW = 300;
+static constexpr int LEAST_BITS_FOR_A_PREVIEW = 300;
 
 enum
 {

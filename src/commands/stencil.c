@@ -9,7 +9,7 @@
 #include "spectrum/summary.h"
 
 /* Enough to count the right digits of a double. */
-constexpr int DIGITS_TO_COMPARE = 24;
+static constexpr int DIGITS_TO_COMPARE = 24;
 
 typedef struct
 {

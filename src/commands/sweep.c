@@ -14,7 +14,7 @@
 #include "points/sites.h"
 
 /* Larger problems keep the cores busy on one eps, and several at once would multiply memory. */
-constexpr int MOST_POINTS_SIDE_BY_SIDE = 500;
+static constexpr int MOST_POINTS_SIDE_BY_SIDE = 500;
 
 flat_status flat_check_cells(const flat_problem *problem, double cells, flat_error *err)
 {

@@ -11,18 +11,18 @@
 #include "commands/regress.h"
 
 /* A sweep grows by this many eps at a time, whatever the number of threads. */
-constexpr int BATCH = 4;
-constexpr int LONGEST_SWEEP = 48;
-constexpr int LONGEST_LOGARITHMIC_SWEEP = 12;
-constexpr int MOST_DECADES_UPWARD = 3;
+static constexpr int BATCH = 4;
+static constexpr int LONGEST_SWEEP = 48;
+static constexpr int LONGEST_LOGARITHMIC_SWEEP = 12;
+static constexpr int MOST_DECADES_UPWARD = 3;
 /* Digits lost to the amplitude from which on a sweep takes few, long steps. */
-constexpr int DEAR_DIGITS = 300;
+static constexpr int DEAR_DIGITS = 300;
 /* A chosen sweep goes on until the error is this small, or a hundredth of the tolerance. */
-constexpr int FINAL_DECADES = 10;
-constexpr int USUAL_DECADES = 24;
+static constexpr int FINAL_DECADES = 10;
+static constexpr int USUAL_DECADES = 24;
 
 /* Halton points in the box around the data, unless the caller gives others. */
-constexpr int USUAL_TARGETS = 15;
+static constexpr int USUAL_TARGETS = 15;
 
 enum
 {

@@ -10,9 +10,9 @@
 
 #include <flatlimit/runtime.h>
 
-constexpr int LOOKS_BEFORE_NAP = 200;
-constexpr int NAP_NANOSECONDS = 50000;
-constexpr int CACHE_LINE = 64;
+static constexpr int LOOKS_BEFORE_NAP = 200;
+static constexpr int NAP_NANOSECONDS = 50000;
+static constexpr int CACHE_LINE = 64;
 
 /* What only some builds have. */
 typedef union

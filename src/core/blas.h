@@ -8,7 +8,7 @@
 #include <lapacke.h>
 
 /* Every build of OpenBLAS has buffers for this many calls at once. */
-constexpr int FLAT_BLAS_BUFFERS = 48;
+static constexpr int FLAT_BLAS_BUFFERS = 48;
 
 /* Maps that many buffers now. OpenBLAS would do it on demand, and try for ever if that failed. */
 void flat_blas_reserve(int count);

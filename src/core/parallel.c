@@ -12,10 +12,10 @@
 
 /* Shorter loops lose more by moving their data between cores, or by waking the pool, than they
  * gain. */
-constexpr double LEAST_TEAM_NANOSECONDS = 80e3;
-constexpr double LEAST_POOL_NANOSECONDS = 150e3;
+static constexpr double LEAST_TEAM_NANOSECONDS = 80e3;
+static constexpr double LEAST_POOL_NANOSECONDS = 150e3;
 /* An idle member looks for the next loop this often, which is under a millisecond, then sleeps. */
-constexpr int LOOKS_BEFORE_SLEEP = 1500;
+static constexpr int LOOKS_BEFORE_SLEEP = 1500;
 
 typedef struct
 {

@@ -11,11 +11,11 @@
 #include "core/pool.h"
 #include "core/support.h"
 
-constexpr int BYTES_AROUND_A_NUMBER = 64;
+static constexpr int BYTES_AROUND_A_NUMBER = 64;
 /* Addresses that are mapped but hardly touched: the libraries, and each thread's stack, heap and
  * OpenBLAS buffer. */
-constexpr double PROGRAM_ADDRESSES = 1e8;
-constexpr double THREAD_ADDRESSES = 2e8;
+static constexpr double PROGRAM_ADDRESSES = 1e8;
+static constexpr double THREAD_ADDRESSES = 2e8;
 
 static double address_cap(void)
 {

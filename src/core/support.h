@@ -50,6 +50,6 @@ void flat_power_of_ten(fmpq_t res, slong exponent);
 
 /* SplitMix64 (Steele, Lea and Flood), since FLINT's generators differ between versions. */
 uint64_t flat_random_next(uint64_t *state);
-constexpr int FLAT_USUAL_SEED = 1;
+static constexpr int FLAT_USUAL_SEED = 1;
 
 #endif

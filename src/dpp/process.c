@@ -11,7 +11,7 @@
 
 /* An eigenvalue that may be zero is multiplied by others, so a probability is bounded less tightly.
  */
-constexpr int DIGITS_FOR_PRODUCTS = 200;
+static constexpr int DIGITS_FOR_PRODUCTS = 200;
 
 typedef struct
 {

@@ -11,7 +11,7 @@
 
 #include "core/support.h"
 
-constexpr int MOST_DRAFTS = 64;
+static constexpr int MOST_DRAFTS = 64;
 
 /* For a signal handler to find. A draft that gets no place is only left behind. */
 static _Atomic(char *) drafts[MOST_DRAFTS];

@@ -9,7 +9,7 @@
 #include "core/support.h"
 #include "files/file.h"
 
-constexpr int MOST_LINKS = 40;
+static constexpr int MOST_LINKS = 40;
 
 const char *flat_file_base(const char *path)
 {

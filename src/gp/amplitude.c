@@ -8,11 +8,11 @@
 #include "gp/posterior.h"
 
 /* Eigenvalues cost about as much as this share of the usual trials, by the dense method. */
-constexpr int LEAST_SAVING = 4;
-constexpr int MOST_TRIALS = 100;
-constexpr int FIRST_REACH = 8;
+static constexpr int LEAST_SAVING = 4;
+static constexpr int MOST_TRIALS = 100;
+static constexpr int FIRST_REACH = 8;
 /* Beyond the root's own bits. */
-constexpr int GUARD_BITS = 32;
+static constexpr int GUARD_BITS = 32;
 
 typedef struct
 {

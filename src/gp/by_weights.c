@@ -24,14 +24,11 @@ static flat_status factor(flat_factorisation *f, slong *missing, flat_error *err
     for (slong k = 0; k < s->system.c.rank; k++)
         f->negatives += s->system.c.sign[k] < 0;
     flat_leave_open(f->solution);
-    arb_zero_pm_inf(f->logdet);
     for (slong site = 0; site < o->n; site++)
     {
         arb_zero(f->precision + site);
         arb_add_error_mag(f->precision + site, s->system.inverse_norm);
     }
-    for (slong c = 0; c < o->columns; c++)
-        arb_zero_pm_inf(f->quadratic + c);
     return status;
 }
 

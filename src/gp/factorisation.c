@@ -105,6 +105,12 @@ static flat_status attempt(flat_factorisation *f, slong prec, slong *missing, fl
     release(f);
     f->prec = prec;
     flat_responses_init(&f->responses, f->model->o, prec);
+    /* What a method is not asked for must not pass for a zero. */
+    arb_zero_pm_inf(f->logdet);
+    for (slong c = 0; c < f->model->o->columns; c++)
+        arb_zero_pm_inf(f->quadratic + c);
+    for (slong site = 0; site < f->model->o->n; site++)
+        arb_zero_pm_inf(f->precision + site);
     flat_status status = f->method->factor(f, missing, err);
     if (status != FLAT_OK)
         release(f);

@@ -15,7 +15,7 @@ flat_status flat_filter_factors(flat_array *res, slong *zero_digits, flat_model 
 void flat_filter_factor(arb_t res, const arb_t x, slong prec);
 
 /* An amplitude is rounded to this many more significant digits than the results have. */
-constexpr int FLAT_AMPLITUDE_EXTRA_DIGITS = 10;
+static constexpr int FLAT_AMPLITUDE_EXTRA_DIGITS = 10;
 
 /* FLAT_UNDECIDED: the ball is too wide for that. */
 flat_status flat_amplitude_from_log(fmpq_t res, const arb_t logarithm, slong digits, slong prec,

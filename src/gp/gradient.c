@@ -8,7 +8,7 @@
 #include "linalg/balls.h"
 
 /* So many responses share one evaluation of the kernel's derivatives, each with a matrix. */
-constexpr int BATCH = 8;
+static constexpr int BATCH = 8;
 
 typedef struct
 {

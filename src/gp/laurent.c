@@ -11,9 +11,9 @@
 #include "gp/responses.h"
 #include "series/elimination.h"
 
-constexpr int MOST_TRIES = 4;
+static constexpr int MOST_TRIES = 4;
 /* A variance is looked for this far beyond the last pivot. */
-constexpr int VARIANCE_REACH = 4;
+static constexpr int VARIANCE_REACH = 4;
 
 typedef struct
 {

@@ -11,9 +11,10 @@
 #include "gp/gradient.h"
 #include "kernel/slopes.h"
 
-constexpr int MOST_TRIES = 3;
-constexpr int MOST_SECONDS = 10; /* for the elimination; each parameter takes about twice that */
-constexpr int BITS_PER_STEP = 32;
+static constexpr int MOST_TRIES = 3;
+static constexpr int MOST_SECONDS =
+    10; /* for the elimination; each parameter takes about twice that */
+static constexpr int BITS_PER_STEP = 32;
 
 typedef struct
 {

@@ -6,8 +6,8 @@
 #include "gp/gradient.h"
 
 /* Nobody asks for the norm by name, so its series must not hold up the predictions. */
-constexpr double MOST_WORK = 1e8;
-constexpr int MOST_SECONDS = 1;
+static constexpr double MOST_WORK = 1e8;
+static constexpr int MOST_SECONDS = 1;
 
 static void model_square(arb_t res, const flat_posterior *p, slong column)
 {

@@ -8,9 +8,9 @@
 #include "linalg/balls.h"
 
 /* Nobody asks for the polynomial by name, so its series must not hold up the predictions. */
-constexpr int MOST_MONOMIALS = 200;
-constexpr double MOST_WORK = 1e8;
-constexpr int MOST_SECONDS = 1;
+static constexpr int MOST_MONOMIALS = 200;
+static constexpr double MOST_WORK = 1e8;
+static constexpr int MOST_SECONDS = 1;
 
 void flat_polynomial_clear(flat_polynomial *polynomial)
 {

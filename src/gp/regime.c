@@ -6,7 +6,7 @@
 #include "gp/factorisation.h"
 
 /* Off grids and curves, the size of a problem does not tell how long its rationals grow. */
-constexpr int SECONDS_ON_SCATTERED_SITES = 20;
+static constexpr int SECONDS_ON_SCATTERED_SITES = 20;
 
 flat_growth flat_regime_growth(const flat_regime *regime, slong group)
 {

@@ -2,8 +2,8 @@
 
 #include "core/support.h"
 
-constexpr int APPROX_BITS = 256;
-constexpr int COMPARING_BITS = 4096;
+static constexpr int APPROX_BITS = 256;
+static constexpr int COMPARING_BITS = 4096;
 
 flat_status flat_source_init(flat_source *s, const flat_data *data, const flat_points *points,
                              const flat_sites *sites, flat_functionals observed, flat_error *err)

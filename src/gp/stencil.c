@@ -11,9 +11,9 @@
 #include "kernel/problem.h"
 
 /* For more targets an inverse pays. */
-constexpr int MOST_TARGETS_BY_SUBSTITUTION = 3;
+static constexpr int MOST_TARGETS_BY_SUBSTITUTION = 3;
 /* Substitution takes about this share of the dense method's time. */
-constexpr double SUBSTITUTION_SHARE = 0.25;
+static constexpr double SUBSTITUTION_SHARE = 0.25;
 
 flat_functionals flat_stencil_targets(const flat_problem *problem, const flat_stencil_goal *goal)
 {

@@ -5,7 +5,7 @@
 #include "kernel/families/family.h"
 
 /* Each cosine factor doubles the work. */
-constexpr int MOST_COSINES = 6;
+static constexpr int MOST_COSINES = 6;
 
 static bool is_on_first_axis(const flat_node *node)
 {

@@ -13,19 +13,19 @@
 #include "points/points.h"
 
 /* Higher Taylor coefficients are extrapolated. */
-constexpr int SAMPLED_DEGREE = 16;
+static constexpr int SAMPLED_DEGREE = 16;
 /* Only this many of the most crowded points are tried. */
-constexpr int SAMPLED_POINTS = 12;
-constexpr int SMOOTH_ORDER_FOR_AN_AXIS = 12;
+static constexpr int SAMPLED_POINTS = 12;
+static constexpr int SMOOTH_ORDER_FOR_AN_AXIS = 12;
 /* Neighbours are sought this many places away at most, in the order of the first coordinate. */
-constexpr int FARTHEST_PLACE = 8192;
+static constexpr int FARTHEST_PLACE = 8192;
 
 /* Empirical corrections, in bits: what each further degree loses beyond the squared distance, and
  * the margin on the result. Too low a guess costs a second attempt. */
-constexpr double LOSS_ON_A_LINE = 0.2;
-constexpr double LOSS_IN_SPACE = 1.5;
-constexpr double MARGIN_FACTOR = 1.01;
-constexpr int MARGIN_BITS = 12;
+static constexpr double LOSS_ON_A_LINE = 0.2;
+static constexpr double LOSS_IN_SPACE = 1.5;
+static constexpr double MARGIN_FACTOR = 1.01;
+static constexpr int MARGIN_BITS = 12;
 
 /* Sizes are binary logarithms throughout. */
 typedef struct

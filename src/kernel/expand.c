@@ -5,8 +5,8 @@
 
 /* Divisions and cancellation use orders up, so 4, 16, .. more than those wanted are tried. A leap
  * past 4 times the wanted order is taken only if the last try was cheap, in context->work. */
-constexpr int MOST_EXTRA_ORDER = 256;
-constexpr int MOST_WORK_BEFORE_A_LEAP = 100000;
+static constexpr int MOST_EXTRA_ORDER = 256;
+static constexpr int MOST_WORK_BEFORE_A_LEAP = 100000;
 
 void flat_series_operate(flat_series *res, flat_node_type type, flat_function f,
                          const flat_series *right, const fmpq *number, flat_series_context *context)

@@ -10,7 +10,7 @@
 #include "kernel/twins.h"
 #include "points/points.h"
 
-constexpr int GUARD_BITS = 6;
+static constexpr int GUARD_BITS = 6;
 
 typedef struct
 {

@@ -9,7 +9,7 @@
 #include <flatlimit/problem.h>
 
 /* A value that is still not finite with so many more bits than its input has is undefined. */
-constexpr int FLAT_UNDEFINED_BITS = 4096;
+static constexpr int FLAT_UNDEFINED_BITS = 4096;
 
 /* As flat_kernel_matrix, or as flat_kernel_diagonal if b is NULL, under differential operators that
  * may be NULL. Where a derivative does not exist, it does as flat_functional_kind says. */

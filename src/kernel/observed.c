@@ -14,7 +14,7 @@
 #include "points/points.h"
 
 /* Irrational coefficients must show their independence at this precision. */
-constexpr int DECIDING_BITS = 2048;
+static constexpr int DECIDING_BITS = 2048;
 
 flat_functionals flat_observed_at(const flat_points *points, const flat_operator *const *operators)
 {

@@ -6,8 +6,8 @@
 #include "core/cancel.h"
 #include "core/support.h"
 
-constexpr int FIRST_BITS = 64;
-constexpr int LAST_BITS = 8192;
+static constexpr int FIRST_BITS = 64;
+static constexpr int LAST_BITS = 8192;
 
 static flat_status evaluate(flat_value *res, const flat_tabulated *t, slong prec, flat_error *err)
 {

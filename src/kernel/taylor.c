@@ -10,7 +10,7 @@
 #include "kernel/families/family.h"
 
 /* Unless each degree is so many bits lighter than the last, the series is of no use. */
-constexpr int LEAST_DECAY = 3;
+static constexpr int LEAST_DECAY = 3;
 
 /* The leaf, if the node is a positive constant times a Gaussian in all coordinates. Multiplies
  * `constant` by that constant unless it is NULL. */

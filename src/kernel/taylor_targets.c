@@ -4,7 +4,7 @@
 #include "kernel/taylor.h"
 
 /* Cauchy's estimate bounds a Gaussian's derivatives from discs of radius 2^-this. */
-constexpr int DISC_BITS = 5;
+static constexpr int DISC_BITS = 5;
 
 static bool differentiates(const flat_operator *op)
 {

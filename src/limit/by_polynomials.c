@@ -12,7 +12,7 @@
 #include "points/points.h"
 #include "spectrum/eigenvalues.h"
 
-constexpr int GUARD_BITS = 96;
+static constexpr int GUARD_BITS = 96;
 
 typedef struct
 {

@@ -9,11 +9,11 @@
 #include "limit/routes.h"
 #include "series/elimination.h"
 
-constexpr int FIRST_ORDER = 3;
+static constexpr int FIRST_ORDER = 3;
 
 /* Each a few seconds, for short numbers and for long ones. */
-constexpr int MOST_SECONDS = 4;
-constexpr double MOST_WORK = 2e8;
+static constexpr int MOST_SECONDS = 4;
+static constexpr double MOST_WORK = 2e8;
 
 typedef struct
 {

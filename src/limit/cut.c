@@ -3,7 +3,7 @@
 #include "linalg/balls.h"
 
 /* Orthonormal vectors, and the few functions of a low degree, lose little. */
-constexpr int USUAL_CONDITION_BITS = 32;
+static constexpr int USUAL_CONDITION_BITS = 32;
 
 flat_cut *flat_cut_new(const flat_expansion *e, slong trend, slong group, bool has_process,
                        bool interpolates)

@@ -6,9 +6,9 @@
 #include "kernel/pair_series.h"
 
 /* A coefficient is taken to be zero only if it cannot be told from zero at this precision. */
-constexpr int ZERO_PRECISION = 2048;
-constexpr int LEAST_CHECKED_ORDER = 100;
-constexpr int MOST_SHIFT = 1000000;
+static constexpr int ZERO_PRECISION = 2048;
+static constexpr int LEAST_CHECKED_ORDER = 100;
+static constexpr int MOST_SHIFT = 1000000;
 
 /* The first term from `start` on that is no even power and cannot be taken as zero, or NULL. */
 static const flat_term *next_rough(const flat_series *series, const flat_term *start, bool *assumed)

@@ -6,7 +6,7 @@
 #include "limit/expansion.h"
 
 /* In flat_limit's regularity. */
-constexpr int FLAT_SMOOTH = 0;
+static constexpr int FLAT_SMOOTH = 0;
 #define FLAT_REGULARITY_UNKNOWN (-1)
 
 /* Replaces the limit's terms by n zeros. The second has room for vectors of that length. */

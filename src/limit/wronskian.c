@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "kernel/expand.h"
 
-constexpr int PRECISION_BESIDE_RATIONALS = 256;
+static constexpr int PRECISION_BESIDE_RATIONALS = 256;
 
 bool flat_wronskian_is_logarithmic(const flat_roughness *roughness, slong degree)
 {

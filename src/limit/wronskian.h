@@ -16,10 +16,10 @@ typedef struct
 } flat_wronskian;
 
 /* The most monomials that a limit may be made of. */
-constexpr int FLAT_MOST_MEMBERS = 6000;
+static constexpr int FLAT_MOST_MEMBERS = 6000;
 
 /* In place of a precision. */
-constexpr int FLAT_RATIONAL = 0;
+static constexpr int FLAT_RATIONAL = 0;
 
 /* Serves monomials up to that degree, which must be below the regularity. With a logarithmic rough
  * term t^(2m) log t, the terms of degree 2m are those that log(1/eps) multiplies. Initialises w in

@@ -8,9 +8,9 @@
 #include "core/support.h"
 
 /* A pivot within this many bits of the rounding error is noise. */
-constexpr int NOISE_BITS = 40;
+static constexpr int NOISE_BITS = 40;
 /* How far a pivot may outgrow the first of its panel. */
-constexpr int GROWTH_BITS = 8;
+static constexpr int GROWTH_BITS = 8;
 
 typedef struct
 {

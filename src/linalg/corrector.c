@@ -6,8 +6,8 @@
 #include "core/support.h"
 #include "linalg/least_norm.h"
 
-constexpr int WORD_BITS = 60;
-constexpr int ROUGH_BITS = 34;
+static constexpr int WORD_BITS = 60;
+static constexpr int ROUGH_BITS = 34;
 /* What is smaller beside 1 is dropped, so that no product underflows. */
 #define NEGLIGIBLE 0x1p-200
 

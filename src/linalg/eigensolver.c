@@ -7,11 +7,11 @@
 #include "linalg/certificate.h"
 
 /* Matrices of the working precision that are alive at once, at most. */
-constexpr int FACTOR_MATRICES = 3;
-constexpr int ROTATION_MATRICES = 12;
+static constexpr int FACTOR_MATRICES = 3;
+static constexpr int ROTATION_MATRICES = 12;
 
 /* An expected eigenvalue is followed this many times further than one that may be zero. */
-constexpr int PATIENCE = 4;
+static constexpr int PATIENCE = 4;
 
 /* In the order they are tried. A shift makes L well conditioned, at the price of the grading. */
 typedef enum

@@ -5,7 +5,7 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-constexpr int SHORT_LIMBS = 24;
+static constexpr int SHORT_LIMBS = 24;
 
 flat_fixed flat_fixed_new(slong rows, slong columns)
 {

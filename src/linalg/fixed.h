@@ -82,7 +82,7 @@ typedef struct
 void flat_product_store(fmpz_t target, fmpz_t value, slong shift, int accumulate);
 
 /* The ulps by which an entry of a product can be off. */
-constexpr int FLAT_PRODUCT_ULPS = 2;
+static constexpr int FLAT_PRODUCT_ULPS = 2;
 
 /* Forms a diag(signs) b^T / 2^shift on all threads. c must not overlap a or b. Zero blocks and
  * leading or trailing zero bits of the factors cost next to nothing. */

@@ -9,12 +9,12 @@
 #include "core/support.h"
 #include "linalg/rotation.h"
 
-constexpr int MOST_SWEEPS = 60;
-constexpr int BLOCK = 16;
-constexpr int START_BITS = 60;
+static constexpr int MOST_SWEEPS = 60;
+static constexpr int BLOCK = 16;
+static constexpr int START_BITS = 60;
 /* A sweep whose cosines were all below this leaves them near the rounding error. */
-constexpr double LAST_SWEEP_COSINE = 1e-9;
-constexpr double LEAST_COSINE = 1e-15;
+static constexpr double LAST_SWEEP_COSINE = 1e-9;
+static constexpr double LEAST_COSINE = 1e-15;
 
 /* Stands for the vector x stretch 2^exponent. */
 typedef struct

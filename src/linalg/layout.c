@@ -3,13 +3,13 @@
 #include <math.h>
 
 /* Sums of products of two numbers, each within +-2^(its bits - 1), stay below 2^52. */
-constexpr int EXACT_BITS = 54;
+static constexpr int EXACT_BITS = 54;
 /* The bounds of docs/certificate.md count on these limits, and on those of the primes. */
-constexpr int MOST_PIECES = 128;
-constexpr int LEAST_PIECE_BITS = 128;
+static constexpr int MOST_PIECES = 128;
+static constexpr int LEAST_PIECE_BITS = 128;
 /* With these to spare, the products that are left out weigh less than a quarter ulp. */
-constexpr int SPARE_BITS = 10;
-constexpr int WIDEST_DIGIT = 32;
+static constexpr int SPARE_BITS = 10;
+static constexpr int WIDEST_DIGIT = 32;
 
 /* Nanoseconds, fitted to timings. */
 static void estimate(flat_layout *l, const flat_shape *s, slong levels)

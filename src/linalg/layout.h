@@ -6,9 +6,9 @@
 
 #include <flatlimit/arb.h>
 
-constexpr int FLAT_MOST_PRIMES = 1023;
-constexpr int FLAT_MOST_PRIME_BITS = 24;
-constexpr int FLAT_PRIME_SIZES = 8; /* from those bits down */
+static constexpr int FLAT_MOST_PRIMES = 1023;
+static constexpr int FLAT_MOST_PRIME_BITS = 24;
+static constexpr int FLAT_PRIME_SIZES = 8; /* from those bits down */
 
 /* The product of two matrices with entries below 2^bits, divided by 2^shift. */
 typedef struct

@@ -5,8 +5,8 @@
 
 /* A correction gains fewer bits than the first, and is of no use if it gains fewer than the second.
  */
-constexpr int MOST_GAIN = 56;
-constexpr int LEAST_GAIN = 6;
+static constexpr int MOST_GAIN = 56;
+static constexpr int LEAST_GAIN = 6;
 
 /* An e with the 1-norm below 2^e. */
 static slong length_exponent(arb_srcptr x, slong n)

@@ -32,8 +32,8 @@ typedef struct
 } flat_corrector;
 
 /* What suffices for the system that a corrector is made from: its precision, and -log2(far). */
-constexpr int FLAT_CORRECTOR_PREC = 124;
-constexpr int FLAT_CORRECTOR_DEPTH = 38;
+static constexpr int FLAT_CORRECTOR_PREC = 124;
+static constexpr int FLAT_CORRECTOR_DEPTH = 38;
 
 /* The system has one stem. False if V1 is not proved nonsingular that way. Initialises c in any
  * case. */

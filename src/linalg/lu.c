@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-constexpr int PANEL = 8;
+static constexpr int PANEL = 8;
 
 /* Both factors share a, and L's unit diagonal is not stored. */
 typedef struct

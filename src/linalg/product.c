@@ -11,9 +11,9 @@
 #include "core/support.h"
 #include "linalg/residues.h"
 
-constexpr double MOST_RESIDUE_BYTES = 4e8;
+static constexpr double MOST_RESIDUE_BYTES = 4e8;
 /* With fewer, whole strips would share the work unevenly. */
-constexpr int STRIPS_FOR_A_THREAD = 4;
+static constexpr int STRIPS_FOR_A_THREAD = 4;
 
 /* Some rows of a factor. Only their columns first..end-1 can be nonzero. */
 typedef struct

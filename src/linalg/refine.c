@@ -7,9 +7,9 @@
 #include "core/support.h"
 #include "linalg/rotation.h"
 
-constexpr int START_ACCURACY = 44;
+static constexpr int START_ACCURACY = 44;
 /* Newton's step divides by the relative gap, so closer eigenvalues are separated as a cluster. */
-constexpr int CLUSTER_GAP_BITS = 16;
+static constexpr int CLUSTER_GAP_BITS = 16;
 
 typedef struct
 {

@@ -15,9 +15,9 @@
 #endif
 
 /* Digits converted at a time, so that they stay in the cache. */
-constexpr int BATCH_DIGITS = 32768;
+static constexpr int BATCH_DIGITS = 32768;
 /* Bits kept below the last one wanted, against the truncation of the cofactors. */
-constexpr int GUARD_BITS = 42;
+static constexpr int GUARD_BITS = 42;
 
 static slong batch_size(slong places)
 {

@@ -12,7 +12,7 @@
 #include "linalg/rotation.h"
 
 /* Up to here a rotation in doubles is close enough. */
-constexpr int BITS_FROM_DOUBLES = 128;
+static constexpr int BITS_FROM_DOUBLES = 128;
 /* The proof needs A and N within 2^this of I. */
 #define NEARNESS (-6)
 

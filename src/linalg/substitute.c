@@ -4,7 +4,7 @@
 #include "linalg/factor.h"
 
 /* A pivoted factor is well conditioned, and products of such numbers fit in a word. */
-constexpr int ROUGH_BITS = 26;
+static constexpr int ROUGH_BITS = 26;
 
 void flat_substitution_init(flat_substitution *s, slong n, slong prec)
 {

@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "linalg/fixed.h"
 
-constexpr int SUBSTITUTION_ROWS = 8;
+static constexpr int SUBSTITUTION_ROWS = 8;
 
 typedef struct
 {

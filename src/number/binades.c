@@ -8,8 +8,8 @@
 
 #include "core/support.h"
 
-constexpr int NODES = 22;
-constexpr int BITS = 96;
+static constexpr int NODES = 22;
+static constexpr int BITS = 96;
 #define LEAST_EXPONENT (DBL_MIN_EXP - DBL_MANT_DIG)
 
 struct flat_binades

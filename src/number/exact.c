@@ -11,7 +11,7 @@
 #include "core/support.h"
 #include "number/exact.h"
 
-constexpr int POSITIONAL_BELOW = 16;
+static constexpr int POSITIONAL_BELOW = 16;
 #define FIVES_IN_A_WORD (FLINT_BITS * 3 / 7)
 
 static bool is_digit(char c, int base)

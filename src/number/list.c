@@ -7,7 +7,7 @@
 #include "core/call.h"
 #include "core/support.h"
 
-constexpr int SWEEP_DIGITS = 6;
+static constexpr int SWEEP_DIGITS = 6;
 
 void flat_list_init(flat_list *list)
 {

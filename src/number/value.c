@@ -3,7 +3,7 @@
 #include "core/support.h"
 
 /* A rational that would grow past this many bits becomes a ball. */
-constexpr int EXACT_BITS = 65536;
+static constexpr int EXACT_BITS = 65536;
 
 void flat_value_init(flat_value *v)
 {

@@ -7,17 +7,17 @@
 #include "core/support.h"
 #include "points/sites.h"
 
-constexpr int LEAST_TIMES = 5;
-constexpr int LEAST_PHASES = 3;
-constexpr int MOST_USUAL_HARMONICS = 10;
+static constexpr int LEAST_TIMES = 5;
+static constexpr int LEAST_PHASES = 3;
+static constexpr int MOST_USUAL_HARMONICS = 10;
 /* Cycles over the whole span by which a harmonic may miss half the sampling rate, and still be it.
  */
-constexpr double NYQUIST_SLIP = 1e-3;
+static constexpr double NYQUIST_SLIP = 1e-3;
 /* In the log likelihood. A screen prints four digits, and has many series. */
-constexpr double TOLERANCE = 1e-3;
+static constexpr double TOLERANCE = 1e-3;
 
 /* A start is searched from unless the other's log likelihood is higher by this. */
-constexpr double RIVALRY = 3.0;
+static constexpr double RIVALRY = 3.0;
 
 static const fmpq eps = {1, 1}, p = {0, 1};
 

@@ -42,8 +42,8 @@ double flat_split_least_period(const flat_split_model *m, slong harmonics);
 /* Whether they resolve all of the model's, at that period. */
 bool flat_split_is_resolved(const flat_split_model *m, double period);
 
-constexpr int FLAT_FREE_HARMONICS = 3;   /* the most that a free period has unasked */
-constexpr int FLAT_SPLIT_PARAMETERS = 7; /* three for each part, and the noise */
+static constexpr int FLAT_FREE_HARMONICS = 3;   /* the most that a free period has unasked */
+static constexpr int FLAT_SPLIT_PARAMETERS = 7; /* three for each part, and the noise */
 
 /* The likelihood often has one optimum that explains a series by each part. So a series has two
  * starts, indexed by the part that holds most of the variance. */

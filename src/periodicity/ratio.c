@@ -9,17 +9,17 @@
 #include "points/points.h"
 
 /* The grid has a few points for each cycle of the highest harmonic, within these bounds. */
-constexpr int LEAST_GRID = 24;
-constexpr int MOST_GRID = 1009;
-constexpr int POINTS_PER_CYCLE = 3;
+static constexpr int LEAST_GRID = 24;
+static constexpr int MOST_GRID = 1009;
+static constexpr int POINTS_PER_CYCLE = 3;
 
 /* The trapezoidal rule in log t. The integrand is analytic within pi / 2 of the axis, so the error
  * is about exp(-pi^2 / STEP). */
-constexpr double STEP = 0.5;
+static constexpr double STEP = 0.5;
 #define FIRST_LOG (-18.0)
-constexpr double LAST_LOG = 36.0;
+static constexpr double LAST_LOG = 36.0;
 /* The weight falls from its peak at t = 1 / E|f|^2, and the sum stops where it is this small. */
-constexpr double NEGLIGIBLE = 1e-10;
+static constexpr double NEGLIGIBLE = 1e-10;
 
 void flat_ratio_grid_init(flat_ratio_grid *g, const flat_split_model *model, double period)
 {

@@ -9,13 +9,13 @@
 #include "periodicity/model.h"
 
 /* Frequencies are LEAST_CYCLES, and on in steps of 1 / OVERSAMPLING, over the span of the times. */
-constexpr double LEAST_CYCLES = 1.5;
-constexpr int OVERSAMPLING = 4;
-constexpr int PEAKS = 3;
+static constexpr double LEAST_CYCLES = 1.5;
+static constexpr int OVERSAMPLING = 4;
+static constexpr int PEAKS = 3;
 
 /* The periodic part hardly varies over times that fall near one phase. Its size is at least this
  * share of its prior variance, so that its amplitude stays in bounds. */
-constexpr double LEAST_SIZE = 1e-3;
+static constexpr double LEAST_SIZE = 1e-3;
 
 /* The periodic part's share of the signal's variance, and the noise against the signal. */
 static const double shares[] = {0.003, 0.1, 0.5, 0.9, 0.997};

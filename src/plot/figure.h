@@ -4,7 +4,7 @@
 
 #include <flatlimit/output.h>
 
-constexpr int FLAT_MOST_PANELS = 9;
+static constexpr int FLAT_MOST_PANELS = 9;
 
 typedef enum
 {
@@ -23,10 +23,10 @@ typedef enum
 } flat_style;
 
 /* Colours below 1000 run through a scale from dark to light. */
-constexpr int FLAT_INK = 1000;
-constexpr int FLAT_GREY = 1001;
-constexpr int FLAT_RED = 1002;
-constexpr int FLAT_BLUE = 1003;
+static constexpr int FLAT_INK = 1000;
+static constexpr int FLAT_GREY = 1001;
+static constexpr int FLAT_RED = 1002;
+static constexpr int FLAT_BLUE = 1003;
 
 /* The colour of the index-th of count related curves. */
 int flat_colour(slong index, slong count);

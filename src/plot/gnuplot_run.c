@@ -11,7 +11,7 @@
 #include "files/file.h"
 #include "plot/figure.h"
 
-constexpr int COMMAND_NOT_FOUND = 127;
+static constexpr int COMMAND_NOT_FOUND = 127;
 
 /* Where the build put gnuplot, if the system has none. */
 #ifndef FLAT_TOOLS

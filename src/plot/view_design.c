@@ -4,9 +4,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-constexpr int MOST_PATHS = 12;
-constexpr int MOST_MAPS = 6;
-constexpr int BINS = 24;
+static constexpr int MOST_PATHS = 12;
+static constexpr int MOST_MAPS = 6;
+static constexpr int BINS = 24;
 
 static void add_line(flat_curve *curve, const flat_field *x, const flat_field *y, slong column)
 {

@@ -7,7 +7,7 @@
 #include "plot/views.h"
 
 /* Errors are drawn up to this power of ten; doubles go far beyond it. */
-constexpr int TOP_DECADE = 2;
+static constexpr int TOP_DECADE = 2;
 
 static const char *text_of(const flat_block *block, const char *name, slong cell)
 {

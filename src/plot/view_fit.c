@@ -5,9 +5,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-constexpr int MOST_CURVES = 6;
-constexpr int MOST_MAPS = 3;
-constexpr double BAND_DEVIATIONS = 1.959964;
+static constexpr int MOST_CURVES = 6;
+static constexpr int MOST_MAPS = 3;
+static constexpr double BAND_DEVIATIONS = 1.959964;
 
 double flat_cell_value(const flat_field *field, slong row, slong column)
 {

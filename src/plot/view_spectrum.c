@@ -6,9 +6,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-constexpr int MOST_LABELS = 14;
-constexpr int MOST_VECTORS = 6;
-constexpr int MOST_VECTOR_CURVES = 4;
+static constexpr int MOST_LABELS = 14;
+static constexpr int MOST_VECTORS = 6;
+static constexpr int MOST_VECTOR_CURVES = 4;
 
 static double log_of(const flat_block *block, const char *name, slong cell)
 {

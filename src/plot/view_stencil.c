@@ -4,9 +4,9 @@
 #include "core/support.h"
 #include "plot/views.h"
 
-constexpr int MOST_CARDINAL_PANELS = 3;
-constexpr int MOST_WEIGHTS = 40;
-constexpr int MOST_NAMED_WEIGHTS = 6;
+static constexpr int MOST_CARDINAL_PANELS = 3;
+static constexpr int MOST_WEIGHTS = 40;
+static constexpr int MOST_NAMED_WEIGHTS = 6;
 
 static const char *x_label(const flat_plot_options *options)
 {

@@ -5,7 +5,7 @@
 #include "plot/views.h"
 
 /* Doubles are followed this many decades above all that is proved. */
-constexpr int HEADROOM = 2;
+static constexpr int HEADROOM = 2;
 
 /* Of a field's power, over the positive eps in their order. */
 static flat_curve *add_curve(flat_panel *panel, const flat_report *report, const char *name,

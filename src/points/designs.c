@@ -14,7 +14,7 @@
 
 /* Points are exact, so irrational and random ones are rounded to decimals that can be written down.
  */
-constexpr int CHEBYSHEV_DECIMALS = 20;
+static constexpr int CHEBYSHEV_DECIMALS = 20;
 #define RANDOM_DENOMINATOR UINT64_C(1000000000000000)
 
 typedef struct

@@ -5,7 +5,7 @@
 #include "core/support.h"
 
 /* In one table: its monomials times the dimension. */
-constexpr double MOST_EXPONENTS = 4e6;
+static constexpr double MOST_EXPONENTS = 4e6;
 
 double flat_monomial_count(slong dim, slong degree)
 {

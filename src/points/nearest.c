@@ -8,8 +8,8 @@
 #include "core/support.h"
 #include "points/points.h"
 
-constexpr int LEAF_POINTS = 6;
-constexpr int MOST_SCALE_BITS = 512;
+static constexpr int LEAF_POINTS = 6;
+static constexpr int MOST_SCALE_BITS = 512;
 
 typedef struct
 {

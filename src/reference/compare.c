@@ -13,7 +13,7 @@
 #define ROUNDOFF (DBL_EPSILON / 2)
 
 /* How many times the condition number's estimate a code may err by, and still count as stable. */
-constexpr double STABLE_MARGIN = 1e3;
+static constexpr double STABLE_MARGIN = 1e3;
 
 /* Sets size to what the error of answer i is measured against. */
 static void error_scale(arb_t size, arb_srcptr truths, slong i, const arb_t largest)

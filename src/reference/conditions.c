@@ -8,9 +8,9 @@
 #include "kernel/matrix.h"
 #include "reference/reference.h"
 
-constexpr int DIGITS = 3;
+static constexpr int DIGITS = 3;
 /* The derivative of a kernel value is a difference, over a change of 2^-NUDGE_BITS in eps. */
-constexpr int NUDGE_BITS = 40;
+static constexpr int NUDGE_BITS = 40;
 
 typedef struct
 {

@@ -8,13 +8,13 @@
 #include "kernel/families/family.h"
 #include "reference/reference.h"
 
-constexpr int MOST_PROBES = 3;
-constexpr int LEAST_NUMBERS = 3;
-constexpr int SECANT_STEPS = 8;
+static constexpr int MOST_PROBES = 3;
+static constexpr int LEAST_NUMBERS = 3;
+static constexpr int SECANT_STEPS = 8;
 
 /* A variant explains the answers if it divides their error by this, and leaves less than its
  * inverse. */
-constexpr double GAIN = 1e3;
+static constexpr double GAIN = 1e3;
 
 typedef enum
 {

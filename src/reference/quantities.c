@@ -12,7 +12,7 @@
 #include "spectrum/summary.h"
 
 /* So many more are enough to round any ball to a double, a tie included. */
-constexpr int TIE_BITS = 200;
+static constexpr int TIE_BITS = 200;
 
 #define KEYS(name) name, name "_double", name "_underflow", name "_condition"
 

@@ -14,7 +14,7 @@
 #include "core/support.h"
 #include "kernel/syntax/tree.h"
 
-constexpr int LEAST_DIGITS = 20;
+static constexpr int LEAST_DIGITS = 20;
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 typedef struct

@@ -9,8 +9,8 @@
 #include "core/support.h"
 #include "reference/reference.h"
 
-constexpr int GRID_BITS = 10;
-constexpr int VALUE_BITS = 20;
+static constexpr int GRID_BITS = 10;
+static constexpr int VALUE_BITS = 20;
 
 #define DISTANCES "0,0x1p-30,0x1p-10,0.125,0.375,1,1.5,2.75,5,12,26.625,38.5,100,720,1000"
 #define FEW_EPS "1,0x1p-10,0x1p-30"

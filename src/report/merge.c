@@ -9,7 +9,7 @@
 #include "report/json.h"
 
 /* Enough for a picture, which is all that the balls serve here. */
-constexpr int BALL_BITS = 128;
+static constexpr int BALL_BITS = 128;
 
 static bool read_cell(flat_field *field, slong cell, const json_t *value)
 {

@@ -7,7 +7,7 @@
 #include "core/support.h"
 #include "report/fill.h"
 
-constexpr int DEVIATION_DIGITS = 3;
+static constexpr int DEVIATION_DIGITS = 3;
 
 typedef struct
 {

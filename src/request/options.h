@@ -80,7 +80,7 @@ typedef enum
 
 extern const flat_option flat_options[OPTION_COUNT];
 
-constexpr int FLAT_MOST_KERNELS = 64;
+static constexpr int FLAT_MOST_KERNELS = 64;
 
 typedef struct
 {

@@ -3,11 +3,11 @@
 #include "core/support.h"
 
 /* A coefficient is taken as zero only below 2^(-prec/2). Each pivot may cancel some bits. */
-constexpr int LEAST_PRECISION = 1024;
-constexpr int BITS_PER_PIVOT = 32;
+static constexpr int LEAST_PRECISION = 1024;
+static constexpr int BITS_PER_PIVOT = 32;
 
 /* A sum or product of rationals, with its gcds, costs about this many products of that length. */
-constexpr int GCD_PRODUCTS = 20;
+static constexpr int GCD_PRODUCTS = 20;
 
 void flat_elimination_init(flat_elimination *e, slong size, slong leading, slong rows, slong order,
                            slong prec, double seconds)

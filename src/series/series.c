@@ -8,9 +8,9 @@
 #include "core/support.h"
 
 /* Composition with a term of tiny degree would need more powers than this. */
-constexpr int MOST_POWERS = 20000;
+static constexpr int MOST_POWERS = 20000;
 /* Shorter series are not worth converting to fmpq_poly for a product. */
-constexpr int LEAST_POLYNOMIAL_TERMS = 6;
+static constexpr int LEAST_POLYNOMIAL_TERMS = 6;
 
 static void term_init(flat_term *term)
 {

@@ -7,7 +7,7 @@
 
 #include "number/array.h"
 
-constexpr int FLAT_CURVE_STEPS = 200;
+static constexpr int FLAT_CURVE_STEPS = 200;
 
 typedef struct
 {

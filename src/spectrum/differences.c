@@ -6,7 +6,7 @@
 #include "kernel/expand.h"
 #include "spectrum/newton.h"
 
-constexpr int GUARD_BITS = 32;
+static constexpr int GUARD_BITS = 32;
 
 typedef struct
 {

@@ -8,7 +8,7 @@
 #include "core/support.h"
 #include "linalg/balls.h"
 
-constexpr int BASIS_GUARD_BITS = 16;
+static constexpr int BASIS_GUARD_BITS = 16;
 
 slong flat_graded_approx_loss(const flat_taylor *t)
 {

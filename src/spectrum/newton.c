@@ -9,8 +9,8 @@
 #include "points/points.h"
 
 /* The Taylor coefficients up to twice this degree guide the choice of the band. */
-constexpr int SAMPLED_DEGREE = 12;
-constexpr int BASIS_GUARD_BITS = 16;
+static constexpr int SAMPLED_DEGREE = 12;
+static constexpr int BASIS_GUARD_BITS = 16;
 
 typedef struct
 {

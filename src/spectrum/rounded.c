@@ -5,7 +5,7 @@
 #include "core/driver.h"
 #include "core/support.h"
 
-constexpr int GUARD_BITS = 24;
+static constexpr int GUARD_BITS = 24;
 
 flat_status flat_eigenvalues_arb(arb_ptr res, const flat_kernel *kernel, const flat_points *points,
                                  const fmpq_t eps, slong bits, flat_error *err)

@@ -6,7 +6,7 @@
 #include "core/support.h"
 #include "kernel/matrix.h"
 
-constexpr int GUARD_BITS = 32;
+static constexpr int GUARD_BITS = 32;
 /* A log-determinant below 2^this has lost enough bits to try the bound near the identity. */
 #define SMALL_LOGDET (-16)
 

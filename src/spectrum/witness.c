@@ -9,10 +9,10 @@
 #include "kernel/matrix.h"
 
 /* The block doubles from this size. Its eigenvalues are needed only for their signs and sizes. */
-constexpr int FIRST_ROWS = 8;
-constexpr int ROUGH_BITS = 40;
+static constexpr int FIRST_ROWS = 8;
+static constexpr int ROUGH_BITS = 40;
 /* The decimals are a multiple of this, so that they seldom depend on how an estimate rounds. */
-constexpr int PLACES_STEP = 6;
+static constexpr int PLACES_STEP = 6;
 
 static flat_points leading_points(const flat_witness *w)
 {

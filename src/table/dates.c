@@ -4,10 +4,10 @@
 
 #include "table/table.h"
 
-constexpr int FIRST_YEAR = 1600;
-constexpr int LAST_YEAR = 2200;
-constexpr int MOST_WEEKS = 53;
-constexpr int FEWEST_DAYS = 28;
+static constexpr int FIRST_YEAR = 1600;
+static constexpr int LAST_YEAR = 2200;
+static constexpr int MOST_WEEKS = 53;
+static constexpr int FEWEST_DAYS = 28;
 
 typedef struct
 {

@@ -7,7 +7,7 @@
 #include "table/table.h"
 
 /* How many times a column's range a heading must lie outside it to stand out. */
-constexpr int FAR = 3;
+static constexpr int FAR = 3;
 
 static bool may_be_one_number(const flat_cell *left, const flat_cell *right, char separator)
 {

@@ -8,7 +8,7 @@
 #include "core/support.h"
 #include "table/table.h"
 
-constexpr int MOST_SHORT_HEADER_ROWS = 3;
+static constexpr int MOST_SHORT_HEADER_ROWS = 3;
 /* What a row of units has in place of none. */
 #define NO_UNIT "-[]() "
 

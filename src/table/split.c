@@ -7,7 +7,7 @@
 
 #define BLANKS " \t"
 /* So many lines settle the separator. */
-constexpr int ENOUGH_VOTES = 4096;
+static constexpr int ENOUGH_VOTES = 4096;
 
 bool flat_is_missing_mark(const char *text, size_t length)
 {

@@ -10,7 +10,7 @@
 #include "core/support.h"
 
 /* The error in a log likelihood up to which doubles are used. */
-constexpr double DOUBLES_TOLERANCE = 1e-5;
+static constexpr double DOUBLES_TOLERANCE = 1e-5;
 
 flat_status flat_criterion_check_room(slong n, flat_error *err)
 {

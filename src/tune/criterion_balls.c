@@ -9,12 +9,12 @@
 
 /* Scores and slopes are wanted to 2^-WANTED_BITS. Those above LARGE are far from any optimum, and
  * their error may grow with them. */
-constexpr int WANTED_BITS = 30;
-constexpr double LARGE = 1e3;
-constexpr int LEAST_BITS = 112;
+static constexpr int WANTED_BITS = 30;
+static constexpr double LARGE = 1e3;
+static constexpr int LEAST_BITS = 112;
 /* Scores in balls are smooth to their last bit, so a short step to one side gives a slope. */
 #define STEP 0x1p-22
-constexpr int LEAST_CHAIN_ROWS = 1000;
+static constexpr int LEAST_CHAIN_ROWS = 1000;
 
 typedef struct
 {

@@ -12,14 +12,14 @@
 #include "kernel/estimate.h"
 #include "tune/criterion.h"
 
-constexpr int LEAST_ROWS = 1000;
-constexpr int ROWS_FOR_A_FEATURE = 8;
-constexpr int MOST_FEATURES = 600;
+static constexpr int LEAST_ROWS = 1000;
+static constexpr int ROWS_FOR_A_FEATURE = 8;
+static constexpr int MOST_FEATURES = 600;
 /* Of the largest variance. Below it a residual is mostly rounding error. */
 #define RESIDUAL 0x1p-46
-constexpr double MOST_ERROR = 1e-4;
+static constexpr double MOST_ERROR = 1e-4;
 /* The relative step of the central differences that give the gradient. */
-constexpr double STEP = 1e-4;
+static constexpr double STEP = 1e-4;
 
 bool flat_features_may_score(const flat_kernel *kernel, const flat_points *points)
 {

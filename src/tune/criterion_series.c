@@ -10,13 +10,13 @@
 #include "kernel/taylor.h"
 #include "tune/criterion.h"
 
-constexpr int PREC = 96;
+static constexpr int PREC = 96;
 /* Monomials are left out if they are this many bits below the noise. */
-constexpr int DEPTH = 44;
-constexpr int MOST_MONOMIALS = 400;
-constexpr double MOST_ERROR = 1e-5;
+static constexpr int DEPTH = 44;
+static constexpr int MOST_MONOMIALS = 400;
+static constexpr double MOST_ERROR = 1e-5;
 /* The relative step of the central differences that give the gradient. */
-constexpr double STEP = 1e-4;
+static constexpr double STEP = 1e-4;
 
 typedef struct
 {

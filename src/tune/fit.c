@@ -11,15 +11,15 @@
 #include "points/points.h"
 #include "tune/search.h"
 
-constexpr int USUAL_RESTARTS = 4;
-constexpr int MOST_ROWS_WITH_RESTARTS = 200;
+static constexpr int USUAL_RESTARTS = 4;
+static constexpr int MOST_ROWS_WITH_RESTARTS = 200;
 
 /* How far the proved score may be from the search's before the search goes on in balls. */
-constexpr double AGREEMENT = 1e-2;
+static constexpr double AGREEMENT = 1e-2;
 
 /* A parameter is at a bound if it is within this share of itself, or of a range that holds 0. */
-constexpr double NEAR_POSITIVE_BOUND = 1e-6;
-constexpr double NEAR_OTHER_BOUND = 1e-9;
+static constexpr double NEAR_POSITIVE_BOUND = 1e-6;
+static constexpr double NEAR_OTHER_BOUND = 1e-9;
 
 static const fmpq one = {1, 1};
 

@@ -7,7 +7,7 @@
 #include "gp/question.h"
 
 /* The rows for which a matrix is made only to decorrelate their residuals. */
-constexpr int FLAT_MOST_DENSE_RESIDUALS = 4000;
+static constexpr int FLAT_MOST_DENSE_RESIDUALS = 4000;
 
 /* Checks the arguments of a fit, and parses one of its expressions. *res is NULL if it is none. */
 flat_status flat_fit_parse(flat_kernel **res, const char *text, const flat_problem *problem,

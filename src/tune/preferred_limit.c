@@ -11,13 +11,13 @@
 #include "tune/fit.h"
 
 /* A kernel that changes on a scale of this many times the extent of the points counts as flat. */
-constexpr double LONG_SCALE = 2.0;
+static constexpr double LONG_SCALE = 2.0;
 /* A limit stands for the fit only if its priced error is within this factor of the fit's. */
-constexpr double MOST_LOSS = 2.0;
+static constexpr double MOST_LOSS = 2.0;
 /* Degrees of freedom this near to a whole number count as that number. */
-constexpr double WHOLE_DOF = 0.05;
+static constexpr double WHOLE_DOF = 0.05;
 /* Above this degree, only the polynomial that is as large as the fit is tried. */
-constexpr int MOST_DEGREE = 24;
+static constexpr int MOST_DEGREE = 24;
 
 void flat_preferred_limit_clear(flat_preferred_limit *limit)
 {

@@ -12,19 +12,19 @@
 #include "number/exact.h"
 
 /* In the variables of the search: a factor e^4 on a positive parameter. */
-constexpr double BOX_RADIUS = 4.0;
-constexpr int MOST_ROUNDS = 60;
-constexpr int MOST_EVALUATIONS = 2000;
-constexpr int PARAMETER_DIGITS = 7;
+static constexpr double BOX_RADIUS = 4.0;
+static constexpr int MOST_ROUNDS = 60;
+static constexpr int MOST_EVALUATIONS = 2000;
+static constexpr int PARAMETER_DIGITS = 7;
 
 /* A point with no score counts as this much worse than the best, so that the line search backs off.
  * An infinite value would end the round. */
-constexpr double PENALTY = 1e3;
+static constexpr double PENALTY = 1e3;
 /* A round that starts on a slope this steep is weighted down so far that it may stop early. */
-constexpr double STEEP = 1e3;
+static constexpr double STEEP = 1e3;
 /* A round must gain this many tolerances to earn another: along a ridge towards a flat limit each
  * would end against its box, and gain next to nothing. */
-constexpr int LEAST_GAIN = 30;
+static constexpr int LEAST_GAIN = 30;
 
 typedef struct
 {

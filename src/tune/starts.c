@@ -7,18 +7,18 @@
 #include "points/points.h"
 #include "tune/search.h"
 
-constexpr double TOLERANCE = 1e-6;
+static constexpr double TOLERANCE = 1e-6;
 /* A later start must win by this, so that rounding does not choose between equal optima. */
 #define LEAST_LEAD (1e3 * TOLERANCE)
 
 /* The factors by which a parameter may leave its start and the data's scale. Towards a flat limit a
  * variance grows like a high power of the length scale. */
-constexpr double SCALE_REACH = 1e6;
-constexpr double VARIANCE_REACH = 1e40;
-constexpr double NOISE_REACH = 1e20;
+static constexpr double SCALE_REACH = 1e6;
+static constexpr double VARIANCE_REACH = 1e40;
+static constexpr double NOISE_REACH = 1e20;
 
 /* Variances that are off the data's scale by more than this factor are moved before the search. */
-constexpr double MOST_MISMATCH = 100.0;
+static constexpr double MOST_MISMATCH = 100.0;
 
 /* Whether parameter k is the noise or the amplitude of a term. */
 static bool is_variance(const flat_criterion *c, slong k)

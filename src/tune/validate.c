@@ -5,7 +5,7 @@
 #include "tune/fit.h"
 
 /* An interval is the mean +- this many hundredths of a deviation: 95% of a normal law. */
-constexpr int HALF_WIDTH = 196;
+static constexpr int HALF_WIDTH = 196;
 
 #define ARRAYS_OF(v)                                                                               \
     &(v)->mean, &(v)->variance, &(v)->standardised, &(v)->decorrelated, &(v)->mse, &(v)->q2,       \

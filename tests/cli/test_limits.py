@@ -29,7 +29,7 @@ class Limits(ProgramTest):
             ("4000000", ["--points", "random(4000001)"]),
             ("1000", ["--points", "random(3, dim=1001)"]),
             ("100", ["--kernel", "(" * 101 + "se" + ")" * 101]),
-            ("bits", ["--points", "random(30, dim=2)", "--eps", "1e-100000"]),
+            ("bits", ["--points", "grid(6,5)", "--eps", "1e-100000"]),
         ]:
             with self.subTest(options[0]):
                 self.assert_refused(pattern, *SMALL, *options)
@@ -41,7 +41,6 @@ class Limits(ProgramTest):
         runs += [
             ["theorem", "big.csv", *kernel],
             ["sample", "big.csv", *kernel],
-            ["fit", "big.csv", "--kernel", "se(l=~1)"],
             ["periodicity", "big.csv", "--period", "7"],
             ["reference", "--points", "random(90000)", *kernel],
             ["gram", "random(2000)", *kernel, "--eps", "1:1e-9:10000"],
@@ -49,6 +48,7 @@ class Limits(ProgramTest):
         for run in runs:
             with self.subTest(run[0]):
                 self.assert_refused(r"needs about [\d.]+ GB.*fewer points", *run)
+        self.assert_refused("low rank.*fewer rows", "fit", "big.csv", "--kernel", "se(l=~1)")
 
     @unittest.skipIf(SANITIZED, "sanitizers map terabytes")
     def test_a_cap_on_memory_gives_the_answer_or_a_refusal(self):

@@ -3,8 +3,8 @@
 
 #include "suites.h"
 
-constexpr int POINTS = 5;
-constexpr int SUBSETS = 10;
+static constexpr int POINTS = 5;
+static constexpr int SUBSETS = 10;
 
 /* In the limit on a line, three points are drawn by their squared Vandermonde determinant if the
  * kernel is smooth, and by the product of their gaps if it is exp(-t). */

@@ -1,8 +1,8 @@
 #include "kernel/syntax/tree.h"
 #include "suites.h"
 
-constexpr int PREC = 400;
-constexpr int STEP_BITS = 80;
+static constexpr int PREC = 400;
+static constexpr int STEP_BITS = 80;
 
 static const char *const kernels[] = {
     "~2*se(l=[~0.5,~0.8]) + ~0.3*linear",

@@ -10,8 +10,8 @@
 #include "linalg/balls.h"
 #include "suites.h"
 
-constexpr int EXACT_BITS = 600;
-constexpr int NARROW_BITS = 80;
+static constexpr int EXACT_BITS = 600;
+static constexpr int NARROW_BITS = 80;
 
 static const struct
 {

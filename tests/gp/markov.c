@@ -5,7 +5,7 @@
 #include "points/points.h"
 #include "suites.h"
 
-constexpr int EXACT_BITS = 700;
+static constexpr int EXACT_BITS = 700;
 
 static const struct
 {

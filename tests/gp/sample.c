@@ -2,7 +2,7 @@
 
 #include "suites.h"
 
-constexpr int PATHS = 6000;
+static constexpr int PATHS = 6000;
 
 static double moment(const flat_field *paths, slong i, slong j, double mean_i, double mean_j)
 {

@@ -18,9 +18,9 @@
 #include <flatlimit/flatlimit.h>
 
 #define EXPECT(claim) expect(claim, #claim)
-constexpr int POINTS = 70;
-constexpr int CALLERS = 4;
-constexpr int CHILD_SECONDS = 60;
+static constexpr int POINTS = 70;
+static constexpr int CALLERS = 4;
+static constexpr int CHILD_SECONDS = 60;
 
 static double expected[POINTS];
 static _Atomic bool stopping;

@@ -4,7 +4,7 @@
 
 #include "suites.h"
 
-constexpr int PREC = 200;
+static constexpr int PREC = 200;
 
 static void enclose_matrix(arb_mat_t res, const char *text, const flat_points *a,
                            const flat_points *b, const fmpq_t eps)

@@ -118,8 +118,8 @@ START_TEST(r_passes_its_matrices_column_by_column)
 }
 END_TEST
 
-constexpr int CALLERS = 4;
-constexpr int POINTS = 40;
+static constexpr int CALLERS = 4;
+static constexpr int POINTS = 40;
 
 typedef struct
 {

@@ -3,7 +3,7 @@
 #include "series/elimination.h"
 #include "suites.h"
 
-constexpr double AMPLE_SECONDS = 1e6;
+static constexpr double AMPLE_SECONDS = 1e6;
 
 typedef struct
 {

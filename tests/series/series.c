@@ -4,8 +4,8 @@
 #include "series/elementary.h"
 #include "suites.h"
 
-constexpr int ORDER = 16;
-constexpr int PREC = 200;
+static constexpr int ORDER = 16;
+static constexpr int PREC = 200;
 
 static flat_series_context context;
 static flat_series *a, *b, *res;

@@ -4,7 +4,7 @@
 #include "suites.h"
 #include "tune/criterion.h"
 
-constexpr int EXACT_BITS = 500;
+static constexpr int EXACT_BITS = 500;
 
 /* By features in the first five rounds, and by the Markov method in the next five. */
 START_TEST(each_score_is_the_dense_one)

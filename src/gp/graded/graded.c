@@ -3,7 +3,7 @@
 #include "core/room.h"
 
 /* log2 of the radius, in half sides of the sites' box, beyond which targets are declined. */
-constexpr int FARTHEST = 2;
+static constexpr int FARTHEST = 2;
 
 bool flat_graded_is_zero(const flat_factorisation *f, slong column)
 {

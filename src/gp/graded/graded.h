@@ -34,7 +34,7 @@ bool flat_graded_reaches(mag_t radius, const flat_taylor *t, const flat_factoris
 
 /* On a line, V1^-1 V and V1^-1 y have closed forms. Column b of the first is u^b modulo the sites'
  * own polynomial, and its entries are at most this number to the power b. */
-constexpr int FLAT_LINE_GROWTH = 3;
+static constexpr int FLAT_LINE_GROWTH = 3;
 
 /* Fills v, which has one stem and is zero. */
 void flat_line_reduce(flat_wide *v, const flat_taylor *t);

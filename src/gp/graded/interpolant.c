@@ -8,10 +8,10 @@
 #include "gp/graded/graded.h"
 
 /* For means that are small beside y. */
-constexpr int LOST_BITS = 8;
+static constexpr int LOST_BITS = 8;
 /* Past this degree, doubles no longer tell monomials in several variables apart. */
-constexpr int MOST_DEGREE = 33;
-constexpr int BLOCK = 128;
+static constexpr int MOST_DEGREE = 33;
+static constexpr int BLOCK = 128;
 
 typedef struct
 {

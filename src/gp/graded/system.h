@@ -7,7 +7,7 @@
 #include "spectrum/graded.h"
 
 /* Targets at a time, unless their covariances are wanted. */
-constexpr int FLAT_GRADED_BLOCK = 256;
+static constexpr int FLAT_GRADED_BLOCK = 256;
 
 typedef struct
 {

@@ -5,10 +5,10 @@
 #include "gp/low_rank/nystrom.h"
 #include "kernel/estimate.h"
 
-constexpr int MOST_RANK = 1200;
+static constexpr int MOST_RANK = 1200;
 /* A search that may well fail takes at most this share of the other way's time, and this long. */
-constexpr double SEARCH_SHARE = 0.03;
-constexpr double SEARCH_NANOSECONDS = 2e8;
+static constexpr double SEARCH_SHARE = 0.03;
+static constexpr double SEARCH_NANOSECONDS = 2e8;
 
 static double entry_cost(slong rank, slong prec)
 {

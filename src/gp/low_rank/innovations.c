@@ -8,7 +8,7 @@
 #include "gp/low_rank/system.h"
 #include "linalg/balls.h"
 
-constexpr int LEAST_BLOCK = 32;
+static constexpr int LEAST_BLOCK = 32;
 
 typedef struct
 {

@@ -9,11 +9,11 @@
 
 #define STRIP_ENTRIES (WORD(1) << 17)
 /* Strips beyond these bytes are computed again when they are needed. */
-constexpr double KEPT_BYTES = 3e8;
+static constexpr double KEPT_BYTES = 3e8;
 /* A sweep may miss its goal by so many bits. Otherwise its poorest sites join the sample. */
-constexpr int SLACK_BITS = 6;
-constexpr int ROUNDS = 4;
-constexpr int POOR_IN_A_ROUND = 256;
+static constexpr int SLACK_BITS = 6;
+static constexpr int ROUNDS = 4;
+static constexpr int POOR_IN_A_ROUND = 256;
 
 static slong site_count(const flat_nystrom *s)
 {

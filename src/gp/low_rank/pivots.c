@@ -6,12 +6,12 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-constexpr int FIRST_SAMPLE = 64;
-constexpr int SAMPLED_FOR_A_PIVOT = 4;
+static constexpr int FIRST_SAMPLE = 64;
+static constexpr int SAMPLED_FOR_A_PIVOT = 4;
 /* The sites outside the sample have larger residuals than those in it. */
-constexpr int MARGIN_BITS = 3;
-constexpr int GUARD_BITS = 18;
-constexpr int MOST_LOST_BITS = 4096;
+static constexpr int MARGIN_BITS = 3;
+static constexpr int GUARD_BITS = 18;
+static constexpr int MOST_LOST_BITS = 4096;
 
 /* The sites and then the targets, in an order whose every beginning fills their space. */
 typedef struct

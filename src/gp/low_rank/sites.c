@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "gp/low_rank/system.h"
 
-constexpr int FEW_SITES = 4096;
+static constexpr int FEW_SITES = 4096;
 
 typedef struct
 {

@@ -12,7 +12,7 @@
 #include "linalg/eigensolver.h"
 #include "spectrum/eigenvalues.h"
 
-constexpr int GUARD_BITS = 24;
+static constexpr int GUARD_BITS = 24;
 
 typedef struct
 {

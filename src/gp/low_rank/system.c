@@ -7,9 +7,9 @@
 #include "linalg/balls.h"
 
 /* Only the search finds the rank, and it declines if that is too high. */
-constexpr int HOPED_RANK = 24;
+static constexpr int HOPED_RANK = 24;
 /* Each bit costs rank, and an attempt has more to spare for rounding than the residual needs. */
-constexpr int SPARED_BITS = 10;
+static constexpr int SPARED_BITS = 10;
 
 static bool applies(const flat_model *model)
 {

@@ -3,7 +3,7 @@
 #include "core/support.h"
 
 /* For the model's constants, whose signs decide whether it is a chain. */
-constexpr int GUARD_BITS = 64;
+static constexpr int GUARD_BITS = 64;
 
 /* The generalised covariance s |x - y|^(2d - 1) is that of a process whose d-th derivative is white
  * noise of the intensity (-1)^d 2 (2d - 1)! s. */

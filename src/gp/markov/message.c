@@ -3,7 +3,7 @@
 #include "core/support.h"
 
 /* The bounds hold while the booked error of J is below 2^-BOOKED_BITS. */
-constexpr int BOOKED_BITS = 3;
+static constexpr int BOOKED_BITS = 3;
 
 static slong message_balls(const flat_chain *c)
 {

@@ -6,7 +6,7 @@
 #include "gp/markov/solve.h"
 
 /* For one entry of a target's vector. */
-constexpr int ENTRY_NANOSECONDS = 1500;
+static constexpr int ENTRY_NANOSECONDS = 1500;
 
 /* The booked errors grow with n and with the precision of the data in units of the reach. */
 static slong approx_lost_bits(const flat_chain *c, const flat_demand *demand)

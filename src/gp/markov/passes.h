@@ -7,7 +7,7 @@
 #include "gp/markov/message.h"
 
 /* Stretch s runs from site s FLAT_STRETCH to the first site of the next, or to the last of all. */
-constexpr int FLAT_STRETCH = 16;
+static constexpr int FLAT_STRETCH = 16;
 
 typedef struct
 {

@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "kernel/families/family.h"
 
-constexpr int MOST_STATES = 64;
+static constexpr int MOST_STATES = 64;
 #define SMOOTH (WORD_MAX / 2)
 
 typedef struct flat_process_kind

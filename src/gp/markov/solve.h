@@ -9,7 +9,7 @@
 #define FLAT_BATCH ((slong) 8 * FLAT_STRETCH)
 
 /* Vectors in one pair of passes, which share the work on J. */
-constexpr int FLAT_MOST_COLUMNS = 16;
+static constexpr int FLAT_MOST_COLUMNS = 16;
 
 /* A guess at one step's cost. */
 double flat_step_nanoseconds(const flat_chain *c, slong columns, slong bits);

@@ -15,7 +15,7 @@ typedef struct
 } flat_family_parameter;
 
 /* Besides l, which every family has. */
-constexpr int FLAT_FAMILY_PARAMETERS = 2;
+static constexpr int FLAT_FAMILY_PARAMETERS = 2;
 
 /* The transform of the kernel with l = 1 on a line, at the angular frequency w > 0. */
 typedef void flat_density(arb_t res, const arb_t w, const arb_t shape, slong prec);

@@ -11,7 +11,7 @@
 #include "number/binades.h"
 
 /* Bits beyond the caller's that the constants are kept to. */
-constexpr int SPARE_BITS = 64;
+static constexpr int SPARE_BITS = 64;
 
 /* What all values at one precision share. */
 typedef struct

@@ -6,11 +6,11 @@
 #include "core/parallel.h"
 #include "core/support.h"
 
-constexpr int GUARD_BITS = 40;
-constexpr int LONGEST_RULE = 2048;
-constexpr int MOST_CELLS = 20000;
+static constexpr int GUARD_BITS = 40;
+static constexpr int LONGEST_RULE = 2048;
+static constexpr int MOST_CELLS = 20000;
 /* Nodes times the nanoseconds of one product. */
-constexpr double MOST_WORK = 4e8;
+static constexpr double MOST_WORK = 4e8;
 
 typedef struct
 {

@@ -14,8 +14,8 @@
 #include <acb_hypgeom.h>
 #endif
 
-constexpr int FLAT_MOST_VARIABLES = 6;
-constexpr int FLAT_MOST_NODES = 2000000;
+static constexpr int FLAT_MOST_VARIABLES = 6;
+static constexpr int FLAT_MOST_NODES = 2000000;
 
 typedef enum
 {

@@ -6,7 +6,7 @@
 #include "kernel/matrix.h"
 #include "kernel/program/apply.h"
 
-constexpr int MOST_HELD_AXES = 10;
+static constexpr int MOST_HELD_AXES = 10;
 
 static const flat_node unit = {FLAT_NUMBER, .number = {{1, 1}}};
 

@@ -64,7 +64,7 @@ void flat_faces_expand(flat_series *res, const flat_pair_expander *e, const flat
                        flat_series_context *context);
 
 /* radial.c: a factor with a profile phi, by the moments of phi(r) r^m. */
-constexpr int FLAT_MOMENTS = 6;
+static constexpr int FLAT_MOMENTS = 6;
 typedef struct
 {
     flat_cubature *q;
@@ -93,7 +93,7 @@ bool flat_profile_moment(flat_value *res, flat_profile *p, slong m, const flat_v
 bool flat_corner_integrate(arb_t res, flat_profile *p, const flat_value *sides, slong dim,
                            bool tapered);
 
-constexpr int FLAT_MOST_RADIAL_AXES = 3;
+static constexpr int FLAT_MOST_RADIAL_AXES = 3;
 bool flat_profile_integrate(flat_value *res, flat_profile *p, const flat_region *r,
                             const fmpq_t eps);
 

@@ -6,7 +6,7 @@
 #include "kernel/integral/factor.h"
 
 /* On several axes, a product rule beats the polar formulas up to this many nodes for each bit. */
-constexpr int CHEAP_NODES_PER_BIT = 8;
+static constexpr int CHEAP_NODES_PER_BIT = 8;
 
 /* One term of what a row observes. */
 typedef struct

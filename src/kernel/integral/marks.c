@@ -2,7 +2,7 @@
 
 #include "core/support.h"
 
-constexpr int MOST_COMPARISONS = 10000;
+static constexpr int MOST_COMPARISONS = 10000;
 
 static bool same_function(const flat_continuation *c, slong i, slong j, slong *steps)
 {

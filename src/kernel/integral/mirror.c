@@ -3,7 +3,7 @@
 #include "core/support.h"
 #include "kernel/integral/factor.h"
 
-constexpr int MOST_AXES = 3;
+static constexpr int MOST_AXES = 3;
 
 /* All in the coordinates that the inner kernel sees, without eps. */
 typedef struct

@@ -9,8 +9,8 @@
 #include "kernel/integral/factor.h"
 
 /* Nodes times axes times the nanoseconds of one product. */
-constexpr double MOST_WORK = 1e8;
-constexpr int SLACK_BITS = 16;
+static constexpr double MOST_WORK = 1e8;
+static constexpr int SLACK_BITS = 16;
 
 typedef struct
 {

@@ -7,7 +7,7 @@
 #include "kernel/integral/factor.h"
 
 /* Of an exact rule for a series. */
-constexpr int MOST_EXPANSIONS = 20000;
+static constexpr int MOST_EXPANSIONS = 20000;
 
 /* Along an axis, x = X + X_RATE t + SLIDE s (1 - t) and y likewise. The measure is WEIGHT dt, or in
  * a double integral WEIGHT (1 - t) dt ds. */

@@ -8,10 +8,10 @@
 #include "kernel/integral/factor.h"
 
 /* Of a sum of powers that is integrated term by term. */
-constexpr int MOST_DEGREE = 300;
+static constexpr int MOST_DEGREE = 300;
 
 /* A ray is cut each time that r grows by this many bits, or a ball would lose its near end. */
-constexpr int STAGE_BITS = 16;
+static constexpr int STAGE_BITS = 16;
 
 static const fmpq one = {1, 1}, half = {1, 2}, minus_one = {-1, 1};
 

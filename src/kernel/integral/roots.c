@@ -6,7 +6,7 @@
 #include "kernel/integral/factor.h"
 #include "kernel/integral/marks.h"
 
-constexpr int MOST_POWER = 64;
+static constexpr int MOST_POWER = 64;
 
 typedef struct
 {

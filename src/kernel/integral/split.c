@@ -4,7 +4,7 @@
 #include "kernel/families/family.h"
 
 /* A product that would have more terms than this is left whole. */
-constexpr int MOST_TERMS = 64;
+static constexpr int MOST_TERMS = 64;
 
 typedef struct
 {

@@ -6,7 +6,7 @@
 #include "kernel/expand.h"
 #include "kernel/program/derive.h"
 
-constexpr int SIGN_BITS = 256;
+static constexpr int SIGN_BITS = 256;
 
 static slong apply_side(flat_deriver *d, slong value, const flat_operator *op, int side)
 {

@@ -5,7 +5,7 @@
 #include "kernel/program/program.h"
 
 #define FLAT_NO_OP (-1) /* in place of an operation that is zero */
-constexpr int FLAT_MOST_OPERATIONS = 200000;
+static constexpr int FLAT_MOST_OPERATIONS = 200000;
 
 typedef enum
 {

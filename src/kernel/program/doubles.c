@@ -9,7 +9,7 @@
 #include "series/bessel.h"
 
 /* Bits for the few values that have no routine in doubles. */
-constexpr int BALL_BITS = 64;
+static constexpr int BALL_BITS = 64;
 
 /* The values of an operation along a strip. A step of 0 repeats one value. */
 typedef struct

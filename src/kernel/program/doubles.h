@@ -5,7 +5,7 @@
 
 #include "kernel/program/program.h"
 
-constexpr int FLAT_STRIP = 64;
+static constexpr int FLAT_STRIP = 64;
 
 /* A program on one set of points, with what does not depend on the parameters. */
 typedef struct

@@ -12,10 +12,10 @@
 #define NO_POLYNOMIAL (-1)
 
 /* Powers and degrees from here on count as NO_POLYNOMIAL, so that the bound cannot overflow. */
-constexpr int MOST_DEGREE = 100;
+static constexpr int MOST_DEGREE = 100;
 
 /* Two points' images are compared only if they are polynomials of a lower degree than this. */
-constexpr int POLYNOMIAL_ORDER = 12;
+static constexpr int POLYNOMIAL_ORDER = 12;
 
 typedef struct
 {

@@ -4,7 +4,7 @@
 #include "core/support.h"
 #include "kernel/families/family.h"
 
-constexpr int DOMAIN_BITS = 2048;
+static constexpr int DOMAIN_BITS = 2048;
 
 /* `bare` says whether x alone has a meaning. */
 static flat_status check_formula(const flat_node *node, slong dim, bool bare, flat_error *err)

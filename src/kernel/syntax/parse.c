@@ -10,7 +10,7 @@
 #include "kernel/syntax/parser.h"
 #include "number/exact.h"
 
-constexpr int CONSTANT_PRECISION = 2048;
+static constexpr int CONSTANT_PRECISION = 2048;
 
 const flat_node *flat_parser_fail(flat_parser *p, const char *place, flat_status status,
                                   const char *format, ...)

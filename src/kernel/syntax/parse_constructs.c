@@ -7,7 +7,7 @@
 #include "core/support.h"
 #include "kernel/syntax/parser.h"
 
-constexpr int USUAL_HARMONICS = 10;
+static constexpr int USUAL_HARMONICS = 10;
 
 static const flat_node *parse_plain(flat_parser *p, const char *place, flat_node_type type)
 {

@@ -6,7 +6,7 @@
 
 #include "kernel/syntax/tree.h"
 
-constexpr int FLAT_NAME_SIZE = 40;
+static constexpr int FLAT_NAME_SIZE = 40;
 
 /* What is being read, and so which names are known. */
 typedef enum

@@ -188,7 +188,7 @@ slong flat_node_markov_order(const flat_node *node);
 slong flat_leaf_rough_reach(const flat_node *leaf);
 
 /* Whether it has a periodic part: its Markov order is at least 1, and at most this. */
-constexpr int FLAT_MOST_SPLIT_ORDER = 3;
+static constexpr int FLAT_MOST_SPLIT_ORDER = 3;
 bool flat_node_is_splittable(const flat_node *node);
 
 /* What the expression alone proves, in a given dimension. */

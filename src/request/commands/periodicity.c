@@ -3,7 +3,7 @@
 #include "periodicity/split.h"
 #include "request/input.h"
 
-constexpr int DRAWN_POINTS = 1000;
+static constexpr int DRAWN_POINTS = 1000;
 
 static flat_status read_options(flat_periodicity_options *options, flat_list *domain,
                                 flat_input *input, flat_error *err)

@@ -8,7 +8,7 @@
 #include "request/input.h"
 #include "request/outputs.h"
 
-constexpr int SUITE_DIGITS = 30;
+static constexpr int SUITE_DIGITS = 30;
 
 static const char *problem_name(const flat_arguments *arguments)
 {

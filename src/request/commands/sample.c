@@ -4,8 +4,8 @@
 #include "request/input.h"
 
 /* Along each axis of the grid on which the paths of a posterior are drawn. */
-constexpr int POINTS_ON_A_LINE = 201;
-constexpr int POINTS_ON_A_SIDE = 21;
+static constexpr int POINTS_ON_A_LINE = 201;
+static constexpr int POINTS_ON_A_SIDE = 21;
 
 static flat_status run(flat_report **res, flat_input *input, flat_error *err)
 {
