@@ -17,7 +17,8 @@ const char *flat_file_name(const char *path)
 
 static flat_status read_bytes(char **res, size_t *length, const char *path, flat_error *err)
 {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    bool piped = strcmp(path, "-") == 0;
+    FILE *stream = piped ? stdin : fopen(path, "rb");
     struct stat about;
     bool sized = stream && fstat(fileno(stream), &about) == 0 && S_ISREG(about.st_mode);
     size_t room = 0, size = sized ? (size_t) about.st_size : 0;
@@ -36,7 +37,7 @@ static flat_status read_bytes(char **res, size_t *length, const char *path, flat
     else if (*length > MOST_BYTES)
         status = FLAT_FAIL(err, FLAT_LIMIT, "%s is past the limit of %d MB", flat_file_name(path),
                            MOST_BYTES >> 20);
-    if (stream && stream != stdin)
+    if (stream && !piped)
         fclose(stream);
     return status;
 }

@@ -16,7 +16,7 @@ static flat_status check_room(const flat_demand *demand, flat_estimate e, flat_e
 
 static void release(flat_factorisation *f)
 {
-    if (f->state)
+    if (f->method && f->state)
         f->method->release(f->state);
     flat_responses_clear(&f->responses);
     f->state = nullptr;

@@ -237,13 +237,14 @@ static bool prepare(flat_array *res, gradient_job *job)
 {
     flat_likelihood l = {};
     flat_factorisation_inverse(job->inverse, &job->p->factorisation);
-    if (job->objective == FLAT_LOO_MSE)
+    bool loo = job->objective == FLAT_LOO_MSE;
+    if (loo)
         flat_posterior_try_leave_one_out(&job->left_out, job->p);
     else if (job->objective == FLAT_PROFILE_LOG_LIKELIHOOD && !job->p->regime)
         flat_posterior_try_profile(&l.value, job->inverse, job->p);
     else
         flat_posterior_try_likelihood(&l, job->p);
-    const flat_array *value = job->objective == FLAT_LOO_MSE ? &job->left_out.mse : &l.value;
+    const flat_array *value = loo ? &job->left_out.mse : &l.value;
     bool exists = false;
     for (slong cell = 0; cell < flat_array_cells(res); cell++)
     {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <flatlimit/runtime.h>
+
 #include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/support.h"
