@@ -44,6 +44,7 @@ typedef struct
     flat_limit limit;
     bool has_limit;
     slong rank;          /* of the limit */
+    slong reach;         /* the terms that it needs, or 0 for all */
     flat_error no_limit; /* why not */
     flat_list eps;       /* a lone eps has a companion at the end, which the report leaves out */
     slong shown, room;
@@ -138,7 +139,7 @@ static flat_status enclose_spectrum(void *context, slong index, flat_error *err)
 
 static flat_status find_limit(rates_job *job, const flat_eigen_goal *goal, flat_error *err)
 {
-    slong count = job->options->count;
+    slong count = job->reach;
     flat_status status =
         !job->has_limit ? FLAT_OK
         : count         ? flat_limit_leading(&job->limit, job->problem, goal, count, &job->no_limit)
@@ -155,6 +156,14 @@ static flat_status enclose_limit_or_spectrum(void *context, slong index, flat_er
 {
     rates_job *job = context;
     return index ? enclose_spectrum(job, index - 1, err) : find_limit(job, &job->goal, err);
+}
+
+/* A measured group is compared with as many terms, even where it goes on beyond the count. */
+static flat_status cover_groups(rates_job *job, flat_error *err)
+{
+    for (slong i = 0; job->reach > 0 && i < job->eps.count; i++)
+        job->reach = FLINT_MAX(job->reach, job->steps[i].spectrum.n);
+    return job->reach > job->limit.terms.n ? find_limit(job, &job->goal, err) : FLAT_OK;
 }
 
 /* The sweep is chosen by the limit's rate. If a coarse limit gives that, the full one can run
@@ -177,15 +186,16 @@ static flat_status enclose_all(rates_job *job, flat_error *err)
         job->rank += !arb_is_zero(job->limit.terms.values + i);
     if (!job->steps)
         choose_eps(job);
-    return flat_sweep(preview ? enclose_limit_or_spectrum : enclose_spectrum, job,
-                      job->eps.count + preview, problem, err);
+    status = flat_sweep(preview ? enclose_limit_or_spectrum : enclose_spectrum, job,
+                        job->eps.count + preview, problem, err);
+    return status == FLAT_OK ? cover_groups(job, err) : status;
 }
 
 static flat_status fill_result(rates_job *job, slong index, slong *missing, flat_error *err)
 {
     flat_block *block = block_of(job, index);
     step *s = job->steps + index;
-    const flat_eigen *e = &s->spectrum;
+    const flat_eigen shown = flat_spectrum_shown(&s->spectrum, job->options), *e = &shown;
     const fmpq *eps = job->eps.values + index;
     slong other = neighbour(&job->eps, index), prec = job->goal.bits + 64;
     flat_array each = {0}, worst = {0};
@@ -207,7 +217,7 @@ static flat_status fill_result(rates_job *job, slong index, slong *missing, flat
     }
     if (job->has_limit && job->goal.vectors)
     {
-        flat_measure_angles(&each, &worst, &job->limit, e, prec);
+        flat_measure_angles(&each, &worst, &job->limit, &s->spectrum, e->n, prec);
         flat_block_array(block, "angles", FLAT_DEVIATION, "eigenvalue", NULL, &each);
         errors[ANGLES] = flat_block_array(block, "angle", FLAT_DEVIATION, NULL, NULL, &worst);
     }
@@ -216,7 +226,7 @@ static flat_status fill_result(rates_job *job, slong index, slong *missing, flat
     if (job->options->compare_double && index < job->shown)
         status = flat_block_compare_double(block, job->problem, eps, e, err);
     if (job->goal.vectors)
-        flat_block_eigenvectors(block, e);
+        flat_block_eigenvectors(block, &s->spectrum, e->n);
     if (status == FLAT_OK)
         status = flat_block_prove(
             block, &(flat_rounding){job->problem->digits, e->zero_digits, e->zero_digits > 0},
@@ -226,10 +236,11 @@ static flat_status fill_result(rates_job *job, slong index, slong *missing, flat
     return status;
 }
 
-/* From the largest order down. Positive terms come in that order, and negative ones in reverse. */
-static void fill_group_sizes(flat_block *block, const flat_limit *limit)
+/* From the largest order down to the last that one of the first `shown` terms has. Positive terms
+ * come in that order, and negative ones in reverse. */
+static void fill_group_sizes(flat_block *block, const flat_limit *limit, slong shown)
 {
-    slong top = 0, bottom = limit->terms.n - 1, count = 0, last = -1;
+    slong top = 0, bottom = limit->terms.n - 1, count = 0, listed = 0, last = -1;
     slong *sizes = flat_alloc(limit->terms.n, sizeof(slong));
     while (top <= bottom)
     {
@@ -241,10 +252,11 @@ static void fill_group_sizes(flat_block *block, const flat_limit *limit)
             above && (!below || flat_limit_compare(limit, top, bottom) <= 0) ? top++ : bottom--;
         count += last < 0 || flat_limit_compare(limit, last, next) != 0;
         sizes[count - 1]++;
+        listed = next < shown ? count : listed;
         last = next;
     }
-    flat_field *field = flat_block_vector(block, "group_sizes", FLAT_COUNT, "order", count);
-    for (slong i = 0; i < count; i++)
+    flat_field *field = flat_block_vector(block, "group_sizes", FLAT_COUNT, "order", listed);
+    for (slong i = 0; i < listed; i++)
         flat_field_set_count(field, i, sizes[i]);
     flint_free(sizes);
 }
@@ -284,13 +296,13 @@ static void fill_limit(flat_block *block, const flat_limit *whole, slong count)
                          limit->regularity < 0 ? ""
                          : limit->unisolvent   ? "unisolvent"
                                                : "not unisolvent");
-    fill_group_sizes(block, limit);
+    fill_group_sizes(block, whole, n);
     if (flat_block_exponents(block, limit))
         flat_block_note(block, "Each order is eps^exponent times log(1/eps)^log_power.");
     _arb_vec_set(flat_block_vector(block, "coefficients", FLAT_SIGNIFICANT, "eigenvalue", n)->balls,
                  limit->terms.values, n);
     if (limit->terms.group)
-        flat_block_eigenvectors(block, &limit->terms);
+        flat_block_eigenvectors(block, &whole->terms, n);
     flat_block_assumptions(block, flat_limit_assumptions(limit));
 }
 
@@ -406,6 +418,7 @@ flat_status flat_rates_against(flat_report **res, const flat_problem *problem,
                      .options = options,
                      .source = source,
                      .has_limit = true,
+                     .reach = options->count,
                      .goal = {0, problem->digits, options->vectors}};
     double sweep = (double) problem->eps.count + SWEEP_LENGTH;
     double cells = sweep * flat_spectrum_cells(problem, options) * (options->vectors ? 1 : 4);

@@ -6,6 +6,7 @@
 #include "core/support.h"
 #include "gp/low_rank/spectrum.h"
 #include "kernel/problem.h"
+#include "linalg/eigensolver.h"
 #include "spectrum/curves.h"
 #include "spectrum/summary.h"
 #include "spectrum/witness.h"
@@ -18,23 +19,32 @@ typedef struct
     flat_definiteness definiteness; /* as the last attempt found it */
 } spectrum_job;
 
-void flat_block_eigenvectors(flat_block *block, const flat_eigen *e)
+flat_eigen flat_spectrum_shown(const flat_eigen *e, const flat_spectrum_options *options)
 {
-    slong rows = arb_mat_ncols(e->vectors);
+    flat_eigen shown = *e;
+    shown.n = options->count ? options->count : e->n;
+    return shown;
+}
+
+void flat_block_eigenvectors(flat_block *block, const flat_eigen *e, slong count)
+{
+    slong rows = arb_mat_ncols(e->vectors), end = flat_eigen_group_end(e, e->group[count - 1]);
     bool grouped = false;
-    for (slong i = 0; i < e->n; i++)
+    for (slong i = 0; i < end; i++)
         grouped |= e->group[i] != i;
     if (grouped)
     {
-        flat_field *groups = flat_block_vector(block, "groups", FLAT_COUNT, "eigenvalue", e->n);
-        for (slong i = 0; i < e->n; i++)
+        flat_field *groups = flat_block_vector(block, "groups", FLAT_COUNT, "eigenvalue", count);
+        for (slong i = 0; i < count; i++)
             flat_field_set_count(groups, i, e->group[i] + 1);
         flat_block_note(block, "Eigenvalues with the same entry in groups are not separated: "
                                "their vectors are a basis of their joint eigenspace.");
     }
+    if (end > count)
+        flat_block_note(block, "The last group goes on to eigenvalue %ld, beyond the count.", end);
     flat_field *vectors =
-        flat_block_matrix(block, "eigenvectors", FLAT_PLACES, "eigenvalue", e->n, "row", rows);
-    for (slong i = 0; i < e->n; i++)
+        flat_block_matrix(block, "eigenvectors", FLAT_PLACES, "eigenvalue", count, "row", rows);
+    for (slong i = 0; i < count; i++)
         _arb_vec_set(vectors->balls + i * rows, arb_mat_entry(e->vectors, i, 0), rows);
 }
 
@@ -157,18 +167,19 @@ static flat_status fill_spectrum(void *context, flat_block *block, slong bits,
         flat_spectrum_leading(&e, job->problem, job->eps, &goal, job->options->count, err);
     if (status != FLAT_OK)
         goto cleanup;
-    if (!arb_is_positive(e.values + e.n - 1))
+    flat_eigen shown = flat_spectrum_shown(&e, job->options);
+    if (!arb_is_positive(shown.values + shown.n - 1))
         *rounding = (flat_rounding){rounding->digits, e.zero_digits, true};
 
     _arb_vec_set(
-        flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", e.n)->balls,
-        e.values, e.n);
+        flat_block_vector(block, "eigenvalues", FLAT_SIGNIFICANT, "eigenvalue", shown.n)->balls,
+        shown.values, shown.n);
     if (job->options->count == 0)
         status = append_summary(block, job, &e, bits, err);
     if (status == FLAT_OK && job->options->compare_double)
-        status = flat_block_compare_double(block, job->problem, job->eps, &e, err);
+        status = flat_block_compare_double(block, job->problem, job->eps, &shown, err);
     if (goal.vectors)
-        flat_block_eigenvectors(block, &e);
+        flat_block_eigenvectors(block, &e, shown.n);
 cleanup:
     flat_eigen_clear(&e);
     return status;

@@ -6,8 +6,11 @@
 
 #include "spectrum/eigenvalues.h"
 
-/* Appends "eigenvectors", and "groups" if some eigenvalues share one. */
-void flat_block_eigenvectors(flat_block *block, const flat_eigen *e);
+/* The part of e that is printed. It shares e's memory, and may end inside a group. */
+flat_eigen flat_spectrum_shown(const flat_eigen *e, const flat_spectrum_options *options);
+
+/* Appends the first `count` "eigenvectors", and "groups" if one of them shares its group. */
+void flat_block_eigenvectors(flat_block *block, const flat_eigen *e, slong count);
 
 /* Appends what LAPACK finds in doubles, and how many of its digits agree with e. */
 flat_status flat_block_compare_double(flat_block *block, const flat_problem *problem,

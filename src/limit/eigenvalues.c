@@ -251,6 +251,9 @@ flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
             status = FLAT_DECLINED;
         flat_expansion_clear(&e);
     }
+    /* Only the later degrees can show that the kernel's regularity does not describe the limit. */
+    res->regularity = FLAT_REGULARITY_UNKNOWN;
+    res->unisolvent = false;
     for (slong i = 0; status == FLAT_OK && i < res->terms.n; i++)
         fmpq_sub(res->exponents + i, res->exponents + i, problem->p);
     return status;

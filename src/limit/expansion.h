@@ -189,7 +189,8 @@ flat_status flat_limit_by(flat_limit *res, const flat_route *route, const flat_p
                           const flat_eigen_goal *goal, flat_error *err);
 
 /* The largest terms of flat_limit_enclose: whole degrees, with at least `count` terms, in a time
- * that is linear in the points. FLAT_DECLINED: polynomials do not give that many. */
+ * that is linear in the points. The regularity is left unknown.
+ * FLAT_DECLINED: polynomials do not give that many. */
 flat_status flat_limit_leading(flat_limit *res, const flat_problem *problem,
                                const flat_eigen_goal *goal, slong count, flat_error *err);
 

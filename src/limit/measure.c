@@ -102,11 +102,11 @@ static void measure_angle(arb_t res, const flat_eigen *limit, const flat_eigen *
 }
 
 void flat_measure_angles(flat_array *angles, flat_array *largest, const flat_limit *limit,
-                         const flat_eigen *e, slong prec)
+                         const flat_eigen *e, slong count, slong prec)
 {
-    flat_array_reset(angles, e->n, 1);
+    flat_array_reset(angles, count, 1);
     arb_ptr worst = flat_array_reset(largest, 1, 1);
-    for (slong i = 0; i < e->n; i++)
+    for (slong i = 0; i < count; i++)
     {
         if (arb_is_zero(limit->terms.values + i))
         {

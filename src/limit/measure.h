@@ -15,8 +15,9 @@ void flat_measure_slopes(flat_array *res, const flat_eigen *here, const fmpq_t e
 void flat_measure_values(flat_array *scaled, flat_array *error, const flat_limit *limit,
                          const flat_eigen *e, const fmpq_t eps, slong prec);
 
-/* The sine of each vector's angle to its limit, and the largest. */
+/* The sine of the angle of each of the first `count` vectors to its limit, and the largest. Both e
+ * and the limit must end with a whole group, and the limit must be at least as long. */
 void flat_measure_angles(flat_array *angles, flat_array *largest, const flat_limit *limit,
-                         const flat_eigen *e, slong prec);
+                         const flat_eigen *e, slong count, slong prec);
 
 #endif

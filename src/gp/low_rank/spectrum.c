@@ -294,7 +294,7 @@ flat_status flat_spectrum_by_features(flat_eigen *res, const flat_problem *probl
                       /* Each eigenvalue of a flat kernel may cost two powers of eps. */
                       flat_zero_digits(goal->digits, 0, eps, &(fmpq){count, 1})};
     flat_status status = rank == count || !goal->vectors ? search(&job, err) : FLAT_DECLINED;
-    if (status == FLAT_OK)
+    if (status == FLAT_OK && !goal->vectors)
     {
         /* Those beyond the kernel's rank are exactly zero. */
         flat_eigen_resize(res, rank);
@@ -316,7 +316,8 @@ flat_status flat_spectrum_leading(flat_eigen *res, const flat_problem *problem, 
         return status;
     status = flat_spectrum_enclose(res, problem, eps, goal, err);
     if (status == FLAT_OK && count > 0)
-        flat_eigen_resize(res, count);
+        flat_eigen_resize(res,
+                          res->group ? flat_eigen_group_end(res, res->group[count - 1]) : count);
     if (status != FLAT_LIMIT || count == 0)
         return status;
     return FLAT_FAIL(

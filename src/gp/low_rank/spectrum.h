@@ -6,8 +6,8 @@
 
 #include "gp/low_rank/nystrom.h"
 
-/* As flat_spectrum_enclose, but only the first `count` of them unless that is 0. It uses features
- * where they pay. */
+/* As flat_spectrum_enclose, but only the first `count` of them unless that is 0. With vectors the
+ * last group is kept whole, so there may be more. It uses features where they pay. */
 flat_status flat_spectrum_leading(flat_eigen *res, const flat_problem *problem, const fmpq_t eps,
                                   const flat_eigen_goal *goal, slong count, flat_error *err);
 
