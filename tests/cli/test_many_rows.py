@@ -32,6 +32,52 @@ class ManyRows(ProgramTest):
             first = self.report("spectrum", *problem, "--count", 2)["results"][0]
             self.assertEqual(first["eigenvalues"], whole["eigenvalues"][:2])
 
+    def assert_starts(self, whole, first):
+        """Each list begins the full run's, and each label is the same or null."""
+        for key in first.keys() - {"error", "angle"}:
+            if isinstance(first[key], list):
+                self.assertEqual(first[key], whole[key][: len(first[key])], key)
+            else:
+                self.assertIn(first[key], [whole[key], None], key)
+
+    def test_a_count_that_cuts_a_group_changes_nothing(self):
+        for points, kernel, count in [
+            ("-1,1", "1+linear", 1),
+            ("grid(3,3)", "se", 2),
+            ("grid(3,3)", "se", 4),
+            ("grid(3,3)", "linear*se", 1),
+            ("grid(3,3)", "mq", 2),
+        ]:
+            with self.subTest(kernel=kernel, count=count):
+                problem = [f"--points={points}", "--kernel", kernel, "--vectors", "--digits", 3]
+                problem += ["--eps", "1,1e-3,1e-4"]
+                whole = self.report("rates", *problem)
+                first = self.report("rates", *problem, "--count", count)
+                self.assert_starts(whole["limit"], first["limit"])
+                for full, part in zip(whole["results"], first["results"], strict=True):
+                    self.assertEqual(len(part["angles"]), count)
+                    self.assert_starts(full, part)
+
+    def test_a_group_that_is_cut_is_still_labelled(self):
+        for points in ["grid(3,3)", "grid(12,12)"]:
+            problem = ["--points", points, "--kernel", "se(l=9)", "--vectors", "--digits", 3]
+            problem += ["--count", 2]
+            rates = self.report("rates", *problem, "--eps", 0)
+            spectrum = self.report("spectrum", *problem)
+            self.assertEqual(rates["limit"]["group_sizes"], [1, 2])
+            for report, block in [(rates, rates["limit"]), (spectrum, spectrum["results"][0])]:
+                self.assertEqual(block["groups"], [1, 2])
+                self.assertIn("goes on to eigenvalue 3", " ".join(report["notes"]))
+
+    def test_a_target_needs_no_covariance_with_itself_as_a_pivot(self):
+        """White noise has no derivative at its own point, and away from it is only more noise."""
+        problem = ["--points", "halton(300, dim=1)", "--y", "sin(5*x)", "--at", "1.7", "--of", "d"]
+        problem += ["--digits", 3]
+        total = Fraction("0.01") + Fraction("1e-16")
+        white = self.report("regress", *problem, "--noise-var", 0.01, "--kernel", "se+1e-16*white")
+        noisy = self.report("regress", *problem, "--noise-var", total, "--kernel", "se")
+        self.assertEqual(white["results"][0]["mean"], noisy["results"][0]["mean"])
+
     def test_the_leading_eigenvalues_of_a_flat_kernel_make_up_its_trace(self):
         problem = ["--points", "equispaced(20000)", "--kernel", "se", "--eps", "1e-6"]
         values = self.report("spectrum", *problem, "--count", 2)["results"][0]["eigenvalues"]

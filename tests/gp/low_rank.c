@@ -8,6 +8,7 @@
 #include "kernel/syntax/operator.h"
 #include "limit/expansion.h"
 #include "linalg/balls.h"
+#include "linalg/eigensolver.h"
 #include "suites.h"
 
 #define EXACT_BITS 600
@@ -382,7 +383,7 @@ START_TEST(leading_eigenpairs_are_the_first_of_all)
     ASSERT_OK(f, flat_spectrum_enclose(e, &f.problem, f.problem.eps.values, &goal, &f.err));
     ASSERT_OK(f, flat_spectrum_by_features(e + 1, &f.problem, f.problem.eps.values, &goal, count,
                                            1e99, &f.err));
-    ck_assert_int_eq(e[1].n, count);
+    ck_assert_int_eq(e[1].n, flat_eigen_group_end(e, e->group[count - 1]));
     assert_leads(e, e + 1, count, NARROW_BITS);
     flat_eigen_clear(e);
     flat_eigen_clear(e + 1);
@@ -427,8 +428,18 @@ START_TEST(too_few_pivots_give_wide_eigenpairs_or_none)
 }
 END_TEST
 
+START_TEST(a_cut_is_not_decorrelated)
+{
+    flat_low_rank state = {.nystrom.rank = 1};
+    flat_model model = {.cut = &(flat_cut){.free = 2}, .free = 2};
+    flat_factorisation f = {.model = &model, .state = &state};
+    ck_assert_int_eq(flat_low_rank_decorrelate(NULL, &f, NULL, NULL, NULL), FLAT_DECLINED);
+}
+END_TEST
+
 void add_low_rank_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_cut_is_not_decorrelated);
     tcase_add_loop_test(tests, it_agrees_with_the_dense_method, 0, rounds(2 * COUNT(models)));
     tcase_add_loop_test(tests, too_few_pivots_only_widen_the_balls, 0, rounds(2 * COUNT(models)));
     tcase_add_loop_test(tests, decorrelated_residuals_hold_for_any_pivots, 0, rounds(8));

@@ -121,7 +121,8 @@ flat_status flat_low_rank_decorrelate(arb_ptr v, const flat_factorisation *f,
                                       const flat_functionals *rows, const fmpq *noise,
                                       flat_error *err)
 {
-    if (((const flat_low_rank *) f->state)->nystrom.rank == 0)
+    /* The filter has no columns for free functions, and a cut always writes its own. */
+    if (f->model->cut || ((const flat_low_rank *) f->state)->nystrom.rank == 0)
         return FLAT_DECLINED;
     slong n = rows->points->count;
     flat_model process = *f->model;

@@ -196,6 +196,8 @@ static void block_solve(block *b)
     {
         flat_leave_open(b->direct);
         flat_leave_open(b->own);
+        for (slong i = 0; i < b->count; i++)
+            mag_inf(b->error + i);
     }
 }
 
@@ -221,7 +223,7 @@ static bool is_served(const block *b, slong i, bool may_be_tiny)
     mag_t allowed;
     mag_init(allowed);
     mag_mul_2exp_si(allowed, b->length + i, -bits);
-    bool served = mag_cmp(b->error + i, allowed) <= 0;
+    bool served = mag_is_finite(b->error + i) && mag_cmp(b->error + i, allowed) <= 0;
     mag_mul(allowed, b->length + i, b->length + i);
     mag_mul_2exp_si(allowed, allowed, -8);
     if (may_be_tiny && arf_cmpabs_mag(arb_midref(own_entry(b, i)), allowed) < 0)
@@ -265,6 +267,13 @@ static flat_status by_features(flat_target_moments *res, bool *left, const flat_
         block b;
         block_init(&b, f, points.count, pairs);
         status = read_features(&b, &some, err);
+        /* A pivot need not be a site, so a covariance that it lacks may be one that nobody needs.
+         */
+        if (status == FLAT_INPUT)
+        {
+            arb_mat_indeterminate(b.h);
+            status = FLAT_OK;
+        }
         if (status == FLAT_OK)
             block_solve(&b);
         if (status == FLAT_OK && weighed)
