@@ -106,7 +106,7 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
     const flat_field *of = flat_block_find(&report->settings, "of");
     const view_row *row = find_view(report->command, options->view);
     flat_view *view = row ? row->draw : nullptr;
-    if (status == FLAT_OK && row->needs && !flat_block_find(report->results, row->needs))
+    if (status == FLAT_OK && row && row->needs && !flat_block_find(report->results, row->needs))
         status =
             FLAT_FAIL(err, FLAT_INPUT, "this view needs the %s, so drop --mean-only", row->needs);
     if (status == FLAT_OK && of && !flat_block_find(&report->settings, "at") &&

@@ -8,6 +8,7 @@
 #include "reference/reference.h"
 #include "table/table.h"
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): libFuzzer calls it. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* What is read is written, and read again, as the same number. */
