@@ -101,12 +101,14 @@ flat_status flat_report_plot(const char *path, const flat_report *report,
 {
     FLAT_ENTER(err, path, report, options);
     flat_status status = flat_plot_check(path, report->command, options->view, err);
-    if (status == FLAT_OK && report->count == 0)
+    const view_row *row = find_view(report->command, options->view);
+    if (status != FLAT_OK || !row)
+        return status;
+    if (report->count == 0)
         status = FLAT_FAIL(err, FLAT_INPUT, "this picture needs some positive eps");
     const flat_field *of = flat_block_find(&report->settings, "of");
-    const view_row *row = find_view(report->command, options->view);
-    flat_view *view = row ? row->draw : nullptr;
-    if (status == FLAT_OK && row && row->needs && !flat_block_find(report->results, row->needs))
+    flat_view *view = row->draw;
+    if (status == FLAT_OK && row->needs && !flat_block_find(report->results, row->needs))
         status =
             FLAT_FAIL(err, FLAT_INPUT, "this view needs the %s, so drop --mean-only", row->needs);
     if (status == FLAT_OK && of && !flat_block_find(&report->settings, "at") &&

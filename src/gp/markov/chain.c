@@ -4,6 +4,8 @@
 
 /* For the model's constants, whose signs decide whether it is a chain. */
 static constexpr int GUARD_BITS = 64;
+/* For what cancels in Q over a short gap. */
+static constexpr int LINK_BITS = 48;
 
 /* The generalised covariance s |x - y|^(2d - 1) is that of a process whose d-th derivative is white
  * noise of the intensity (-1)^d 2 (2d - 1)! s. */
@@ -145,7 +147,7 @@ static void link_process(arb_ptr b, arb_ptr q, const flat_chain *c, flat_stride 
                          bool backwards)
 {
     slong step = c->size;
-    flat_process_move(b, step, c->process, stride, c->prec);
+    flat_process_move(b, step, c->process, stride, c->prec + LINK_BITS);
     for (slong i = 0; backwards && i < c->proper; i++)
         for (slong j = 0; j < i; j++)
             arb_swap(b + i * step + j, b + j * step + i);
@@ -207,15 +209,15 @@ void flat_chain_coefficient(arb_ptr res, const flat_chain *c, const fmpq_t x, sl
     flat_balls_free(matrix, free * free + 1);
 }
 
-/* Over both sets, a bound on the sum of the leading coefficients of their Lagrange polynomials. */
+/* For either set, a bound on the sum of the leading coefficients of its Lagrange polynomials. */
 static void bound_lagrange(mag_t res, const flat_chain *c)
 {
     arb_t gap;
     mag_t leading, distance;
+    mag_ptr sums = _mag_vec_init(2);
     arb_init(gap);
     mag_init(leading);
     mag_init(distance);
-    mag_zero(res);
     for (slong i = 0, nodes = 2 * c->model->free; i < nodes; i++)
     {
         mag_one(leading);
@@ -228,8 +230,10 @@ static void bound_lagrange(mag_t res, const flat_chain *c)
             arb_get_mag_lower(distance, gap);
             mag_div(leading, leading, distance);
         }
-        mag_add(res, res, leading);
+        mag_add(sums + i % 2, sums + i % 2, leading);
     }
+    mag_max(res, sums, sums + 1);
+    _mag_vec_clear(sums, 2);
     arb_clear(gap);
     mag_clear(leading);
     mag_clear(distance);

@@ -33,16 +33,11 @@ void flat_messages_free(flat_message *messages, const flat_chain *c, slong count
     flint_free(messages);
 }
 
-static void copy_booked(flat_message *res, const flat_message *m, const flat_chain *c)
-{
-    for (slong k = 0; k <= c->columns; k++)
-        mag_set(res->booked + k, m->booked + k);
-}
-
 void flat_message_set(flat_message *res, const flat_message *m, const flat_chain *c)
 {
     _arb_vec_set(res->form, m->form, message_balls(c));
-    copy_booked(res, m, c);
+    for (slong k = 0; k <= c->columns; k++)
+        mag_set(res->booked + k, m->booked + k);
 }
 
 /* The system's rows are [G, J, h, H^T] in a step, and [precision, I, h] in a join. */
@@ -115,8 +110,9 @@ static void multiply(arb_ptr res, arb_srcptr matrix, slong width, arb_srcptr vec
         arb_dot(res + i, nullptr, 0, matrix + i * width, 1, vector, step, c->size, c->prec);
 }
 
-/* With G = I + J Q, integrating the link's noise out turns J and h into G^-1 J and G^-1 h. */
-static void blur(flat_message *res, flat_kalman *w, const flat_message *m)
+/* With G = I + J Q, integrating the link's noise out turns J and h into G^-1 J and G^-1 h, and
+ * lowers c by h^T Q G^-1 h. The first `used` columns of the system are solved for. */
+static void blur(flat_message *m, flat_kalman *w, slong used)
 {
     const flat_chain *c = w->c;
     slong d = c->size, width = system_width(c), kept = d + c->columns;
@@ -128,43 +124,61 @@ static void blur(flat_message *res, flat_kalman *w, const flat_message *m)
             arb_dot(row + j, i == j ? w->t : nullptr, 0, m->form + i * kept, 1, w->q + j * d, 1, d,
                     c->prec);
         _arb_vec_set(row + d, m->form + i * kept, kept);
-        arb_set(row + d + kept, w->row + i);
     }
-    arb_set(res->det, m->det);
-    solve(w, width, res->det);
-}
-
-/* With u = G^-1 H^T, the datum less u^T Q h has the mean u^T B z and the variance u^T Q H^T + T. */
-static void take_datum(flat_message *res, flat_kalman *w, const flat_message *m)
-{
-    const flat_chain *c = w->c;
-    slong d = c->size, width = system_width(c), kept = d + c->columns, prec = c->prec;
-    arb_ptr u = w->system + width - 1, inverse = w->t, scaled = w->t + 1;
-    multiply(w->gain, w->q, d, w->row, 1, c);
-    arb_dot(inverse, w->noise, 0, u, width, w->gain, 1, d, prec);
-    arb_mul(res->det, res->det, inverse, prec);
-    arb_inv(inverse, inverse, prec);
+    solve(w, used, m->det);
     for (slong k = 0; k < c->columns; k++)
     {
-        arb_ptr h = w->system + 2 * d + k, residual = w->y + k;
         multiply(w->gain, w->q, d, m->form + d + k, kept, c);
-        arb_dot(residual, residual, 1, u, width, w->gain, 1, d, prec);
-        arb_dot(res->quadratic + k, m->quadratic + k, 1, h, width, w->gain, 1, d, prec);
-        arb_mul(scaled, residual, inverse, prec);
-        arb_addmul(res->quadratic + k, scaled, residual, prec);
+        arb_dot(m->quadratic + k, m->quadratic + k, 1, w->system + 2 * d + k, width, w->gain, 1, d,
+                c->prec);
+    }
+}
+
+/* Adds (y - u^T z)^2 / noise to a quadratic, whose rows [J, h] lie `width` apart in `form`. */
+static void add_square(flat_message *m, arb_ptr form, slong width, flat_kalman *w, arb_srcptr u,
+                       slong step)
+{
+    const flat_chain *c = w->c;
+    slong d = c->size, prec = c->prec;
+    arb_ptr inverse = w->t, scaled = w->t + 1;
+    arb_mul(m->det, m->det, w->noise, prec);
+    arb_inv(inverse, w->noise, prec);
+    for (slong k = 0; k < c->columns; k++)
+    {
+        arb_mul(scaled, w->y + k, inverse, prec);
+        arb_addmul(m->quadratic + k, scaled, w->y + k, prec);
         for (slong i = 0; i < d; i++)
-            arb_addmul(h + i * width, u + i * width, scaled, prec);
+            if (!arb_is_zero(u + i * step))
+                arb_addmul(form + i * width + d + k, u + i * step, scaled, prec);
     }
     for (slong i = 0; i < d; i++)
     {
-        arb_mul(scaled, u + i * width, inverse, prec);
+        if (arb_is_zero(u + i * step))
+            continue;
+        arb_mul(scaled, u + i * step, inverse, prec);
         for (slong j = 0; j <= i; j++)
         {
-            arb_ptr entry = w->system + i * width + d + j;
-            arb_addmul(entry, u + j * width, scaled, prec);
-            arb_set(w->system + j * width + d + i, entry);
+            arb_addmul(form + i * width + j, u + j * step, scaled, prec);
+            arb_set(form + j * width + i, form + i * width + j);
         }
     }
+}
+
+/* A datum without noise is taken after the blur. With u = G^-1 H^T, the datum less u^T Q h then has
+ * the mean u^T B z and the variance u^T Q H^T. */
+static void blur_and_take_exact_datum(flat_message *m, flat_kalman *w)
+{
+    const flat_chain *c = w->c;
+    slong d = c->size, width = system_width(c), prec = c->prec;
+    arb_ptr u = w->system + width - 1;
+    for (slong i = 0; i < d; i++)
+        arb_set(u + i * width, w->row + i);
+    blur(m, w, width);
+    multiply(w->gain, w->q, d, u, width, c);
+    arb_dot(w->noise, nullptr, 0, w->row, 1, w->gain, 1, d, prec);
+    for (slong k = 0; k < c->columns; k++)
+        arb_dot(w->y + k, w->y + k, 1, m->form + d + k, d + c->columns, w->gain, 1, d, prec);
+    add_square(m, w->system + d, width, w, u, width);
 }
 
 /* J and h become B^T J B and B^T h. */
@@ -190,12 +204,19 @@ static void transport(flat_message *res, flat_kalman *w)
 void flat_kalman_advance(flat_message *res, flat_kalman *w, const flat_message *m, slong place,
                          const fmpq_t x)
 {
-    flat_chain_link(w->b, w->q, w->c, flat_chain_point(w->c, place), x);
+    const flat_chain *c = w->c;
+    flat_chain_link(w->b, w->q, c, flat_chain_point(c, place), x);
     load_site(w, place);
-    blur(res, w, m);
-    take_datum(res, w, m);
+    if (res != m)
+        flat_message_set(res, m, c);
+    if (arb_is_zero(w->noise))
+        blur_and_take_exact_datum(res, w);
+    else
+    {
+        add_square(res, res->form, c->size + c->columns, w, w->row, 1);
+        blur(res, w, system_width(c) - 1);
+    }
     transport(res, w);
-    copy_booked(res, m, w->c);
 }
 
 void flat_message_book(flat_message *res, const flat_chain *c)

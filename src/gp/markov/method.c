@@ -14,7 +14,7 @@ static slong approx_lost_bits(const flat_chain *c, const flat_demand *demand)
     const flat_observations *o = c->model->o;
     slong count = (slong) FLINT_BIT_COUNT((ulong) c->n);
     if (c->process || !c->model->noisy || o->exact_sites > 0)
-        return (c->proper > 2 ? 3 : 2) * (demand->lost_bits - 3 * count) + 3 * count;
+        return (c->proper > 2 ? 3 : 2) * (demand->lost_bits - 3 * count - 8) + 15;
     double least = INFINITY;
     for (slong site = 0; site < c->n; site++)
         if (site == 0 || !fmpq_equal(o->pooled + site, o->pooled + site - 1))
@@ -22,7 +22,7 @@ static slong approx_lost_bits(const flat_chain *c, const flat_demand *demand)
     double span = log2(flat_rational_gap(flat_chain_point(c, c->n - 1), flat_chain_point(c, 0)));
     double signal =
         flat_ball_approx_log2(c->diffusion) + (double) (2 * c->spline - 1) * span - least;
-    return (slong) fmin(fabs(signal), 1e15) + 2 * count + 6 * (c->size - 2);
+    return (slong) fmin(fabs(signal), 1e15) + count + 6 * c->size - 4;
 }
 
 static flat_estimate estimate(const flat_model *model, const flat_demand *demand)
@@ -35,6 +35,7 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
                width = (double) (c.size + c.columns);
         double vectors = (demand->pairs ? m : 0) + (demand->inverse ? n : 0);
         e.lost_bits = FLINT_MAX(approx_lost_bits(&c, demand), 0);
+
         slong bits = flat_digits_to_bits(demand->digits) + e.lost_bits;
         e.nanoseconds =
             (5 * n + 3 * m) * flat_step_nanoseconds(&c, c.columns, bits) +
