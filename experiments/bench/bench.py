@@ -110,7 +110,7 @@ def large() -> None:
     for command, columns, kernel, sizes, options in [
         ("spectrum", 1, "gaussian", (500, 1000), ["--eps", "1e-10"]),
         ("spectrum", 1, "matern(nu=5/2)", (500, 1000), ["--eps", "1e-3"]),
-        ("regress", 2, "matern(nu=5/2)", (1000, 2000), ["--eps", "5", "--noise-var", "1e-2"]),
+        ("regress", 3, "matern(nu=5/2)", (1000, 2000), ["--eps", "5", "--noise-var", "1e-2"]),
     ]:
         for n in sizes:
             done = ours(command, random_table(RNG, n, columns), kernel, *options)

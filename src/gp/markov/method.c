@@ -41,7 +41,7 @@ static flat_estimate estimate(const flat_model *model, const flat_demand *demand
             (5 * n + 3 * m) * flat_step_nanoseconds(&c, c.columns, bits) +
             vectors * n *
                 (ENTRY_NANOSECONDS +
-                 5 * flat_step_nanoseconds(&c, FLAT_MOST_COLUMNS, bits) / FLAT_MOST_COLUMNS);
+                 12 * flat_step_nanoseconds(&c, FLAT_MOST_COLUMNS, bits) / FLAT_MOST_COLUMNS);
         e.numbers =
             n * (2 * width * width / FLAT_STRETCH + 3 * (double) (c.columns + 1) + 2 * vectors);
     }
