@@ -1,24 +1,18 @@
 /* The low-rank method against the dense one and exact rationals, and its certificate against spoilt
  * steps. */
+#include "gp/comparison.h"
 #include "gp/gradient.h"
 #include "gp/low_rank/innovations.h"
 #include "gp/low_rank/spectrum.h"
 #include "gp/low_rank/system.h"
-#include "gp/posterior.h"
-#include "kernel/syntax/operator.h"
 #include "limit/expansion.h"
 #include "linalg/balls.h"
 #include "linalg/eigensolver.h"
-#include "suites.h"
 
 static constexpr int EXACT_BITS = 600;
 static constexpr int NARROW_BITS = 80;
 
-static const struct
-{
-    const char *kernel, *eps, *p, *of;
-    slong dim;
-} models[] = {
+static const compared_model models[] = {
     {"se(l=2)", "1", "0", "1", 1},
     {"iq", "1/1000", "3", "2*x*d+1", 1},
     {"3*rq(alpha=2, l=9)*cosine+linear", "1/3", "0", "d^2", 1},
@@ -32,131 +26,41 @@ static const struct
     {"matern(nu=7/2)", "0", "4", "1", 2},
 };
 
-typedef struct
-{
-    fixture f;
-    fmpq *noise;
-    flat_operator *of;
-    const flat_operator **observed;
-    flat_observations o;
-    flat_posterior *p[2]; /* dense, and of low rank */
-} comparison;
-
-/* Points with a repeat, two responses, noise that differs by row, and sometimes observed slopes and
- * a distant target. */
+/* Points with a repeat, and sometimes observed slopes and a distant target. */
 static void draw(comparison *c, int round)
 {
     seed_round(round);
     fixture *f = &c->f;
     int model = round % COUNT(models);
     slong n = random_between(16, 30), dim = models[model].dim;
-    fixture_init(f, models[model].kernel, nullptr, models[model].eps);
-    random_points(&f->points, n, dim);
-    fixture_observe(f, models[model].p, "0");
-    flat_points_clear(&f->y);
-    flat_points_init(&f->y, n, 2);
-    c->noise = flat_rationals_new(n);
-    c->observed = flat_alloc(n, sizeof(flat_operator *));
-    ASSERT_OK(*f, flat_operator_parse(&c->of, models[model].of, dim, &f->err));
-    for (slong i = 0; i < n; i++)
-    {
-        random_rational(f->y.x + 2 * i);
-        random_rational(f->y.x + 2 * i + 1);
-        fmpq_set_si(c->noise + i, random_between(1, 99), 700);
-        c->observed[i] = i % 4 == 3 ? c->of : nullptr;
-    }
+    comparison_init(c, models + model, n);
+    for (slong i = 3; i < n; i += 4)
+        c->observed[i] = c->of;
     for (slong k = 0; k < dim; k++)
         fmpq_set(f->points.x + k, f->points.x + dim + k);
     if (round % 3 == 0)
         fmpq_set_si(f->at.x, 1000, 7);
     f->problem.observed = model == 2 ? c->observed : nullptr;
-    f->data = (flat_data){&f->y, c->noise, n, random_between(0, 2)};
-    ASSERT_OK(*f, flat_observations_init(&c->o, &f->problem, &f->data, &f->err));
-    for (int k = 0; k < 2; k++)
-        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, nullptr,
-                                             k ? &flat_low_rank_method : &flat_dense_method,
-                                             &f->problem, &c->o, f->problem.eps.values, &f->err));
-    ASSERT_OK(*f, flat_factorise(&c->p[0]->factorisation, EXACT_BITS, &(slong){0}, &f->err));
-}
-
-static void comparison_clear(comparison *c)
-{
-    for (int k = 0; k < 2; k++)
-        flat_posterior_free(c->p[k]);
-    flat_observations_clear(&c->o);
-    flat_operator_free(c->of);
-    flint_free(c->observed);
-    flat_rationals_free(c->noise, c->f.points.count);
-    fixture_clear(&c->f);
-}
-
-/* With no bits the balls need only hold the truth. */
-static void assert_holds(arb_srcptr truth, arb_srcptr balls, slong count, slong bits)
-{
-    for (slong i = 0; i < count; i++)
-        if (bits)
-            assert_agree(truth + i, balls + i, bits);
-        else
-            ck_assert_msg(arb_overlaps(truth + i, balls + i), "%s is not in %s",
-                          arb_get_str(truth + i, 20, 0), arb_get_str(balls + i, 20, ARB_STR_MORE));
-}
-
-static void assert_holds_all(const arb_mat_t truth, const arb_mat_t balls, slong bits)
-{
-    for (slong i = 0; i < arb_mat_nrows(truth); i++)
-        assert_holds(arb_mat_entry(truth, i, 0), arb_mat_entry(balls, i, 0), arb_mat_ncols(truth),
-                     bits);
-}
-
-/* A copy of the model stands for a term, which is read through its covariances with the sites. */
-static void compare_moments(comparison *c, bool pairs, bool weights, bool as_term, slong bits)
-{
-    flat_functionals targets = flat_functionals_of(c->of, &c->f.at);
-    flat_target_moments moments[2];
-    for (int k = 0; k < 2; k++)
-    {
-        const flat_factorisation *f = &c->p[k]->factorisation;
-        flat_model term = *f->model;
-        ASSERT_OK(c->f, flat_factorisation_moments(moments + k, f, as_term ? &term : f->model,
-                                                   &targets, pairs, weights, &c->f.err));
-    }
-    assert_holds_all(moments[0].means, moments[1].means, bits);
-    assert_holds_all(moments[0].variances, moments[1].variances, bits);
-    assert_holds_all(moments[0].covariance, moments[1].covariance, bits);
-    assert_holds_all(moments[0].weights, moments[1].weights, bits);
-    for (int k = 0; k < 2; k++)
-        flat_target_moments_clear(moments + k);
+    comparison_open(c, &flat_low_rank_method, random_between(0, 2));
 }
 
 static void compare(comparison *c, slong bits)
 {
-    const flat_factorisation *dense = &c->p[0]->factorisation, *own = &c->p[1]->factorisation;
+    const flat_factorisation *own = &c->p[1]->factorisation;
     ck_assert_ptr_eq(own->method, &flat_low_rank_method);
-    assert_holds_all(dense->solution, own->solution, bits);
-    assert_holds(dense->precision, own->precision, c->o.n, bits);
-    assert_holds(dense->quadratic, own->quadratic, 2, bits);
-    assert_holds(dense->logdet, own->logdet, 1, bits);
-    ck_assert_int_eq(dense->negatives, own->negatives);
+    compare_factorisations(c, true, bits);
     flat_array dofs[2] = {}, norms[2] = {};
-    arb_mat_t corners[2], inverses[2];
     for (int k = 0; k < 2; k++)
     {
         flat_posterior_dof(dofs + k, c->p[k]);
         flat_posterior_try_native_norm(norms + k, c->p[k]);
-        arb_mat_init(corners[k], own->model->free, own->model->free + c->o.n);
-        flat_factorisation_corner(corners[k], k ? own : dense);
-        flat_factorisation_inverse(inverses[k], k ? own : dense);
     }
-    assert_holds_all(corners[0], corners[1], bits);
-    assert_holds_all(inverses[0], inverses[1], bits);
     assert_holds(dofs[0].balls, dofs[1].balls, 1, bits);
     assert_holds(norms[0].balls, norms[1].balls, 2, bits);
     for (int k = 0; k < 2; k++)
     {
         flat_array_clear(dofs + k);
         flat_array_clear(norms + k);
-        arb_mat_clear(corners[k]);
-        arb_mat_clear(inverses[k]);
     }
     for (int way = 0; way < 4; way++)
         compare_moments(c, way % 2, false, way / 2, bits);

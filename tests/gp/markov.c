@@ -1,147 +1,58 @@
 /* The Markov method against the dense one, and its certificate against spoilt steps. */
+#include "gp/comparison.h"
 #include "gp/markov/passes.h"
-#include "gp/posterior.h"
-#include "kernel/syntax/operator.h"
 #include "points/points.h"
-#include "suites.h"
 
-static constexpr int EXACT_BITS = 700;
-
-static const struct
-{
-    const char *kernel, *eps, *p, *of;
-} models[] = {
-    {"exponential(l=1/3)", "1", "0", "x^2"},
-    {"matern(nu=3/2)", "1/100", "3", "2*x*d+1"},
-    {"matern(nu=7/2, l=1/2)", "2", "0", "d^3"},
-    {"2*matern(nu=3/2, l=1/10)+exponential(l=3)/4", "1", "0", "1"},
-    {"matern(nu=5/2)*cosine(l=1/7)+3+linear", "1/2", "1", "d^2-d"},
-    {"(matern(nu=3/2)*linear)^2", "3", "0", "d"},
-    {"brownian*matern(nu=3/2)+2*brownian", "1/3", "1", "1"},
-    {"exponential(l=1/100000)", "1", "0", "1"},
-    {"exponential", "0", "1", "1"},
-    {"3*matern(nu=3/2, l=2)+matern(nu=5/2)", "0", "3", "d"},
-    {"matern(nu=5/2)", "0", "5", "d^2"},
-    {"matern(nu=3/2)", "0", "4", "d"},
+static const compared_model models[] = {
+    {"exponential(l=1/3)", "1", "0", "x^2", 1},
+    {"matern(nu=3/2)", "1/100", "3", "2*x*d+1", 1},
+    {"matern(nu=7/2, l=1/2)", "2", "0", "d^3", 1},
+    {"2*matern(nu=3/2, l=1/10)+exponential(l=3)/4", "1", "0", "1", 1},
+    {"matern(nu=5/2)*cosine(l=1/7)+3+linear", "1/2", "1", "d^2-d", 1},
+    {"(matern(nu=3/2)*linear)^2", "3", "0", "d", 1},
+    {"brownian*matern(nu=3/2)+2*brownian", "1/3", "1", "1", 1},
+    {"exponential(l=1/100000)", "1", "0", "1", 1},
+    {"exponential", "0", "1", "1", 1},
+    {"3*matern(nu=3/2, l=2)+matern(nu=5/2)", "0", "3", "d", 1},
+    {"matern(nu=5/2)", "0", "5", "d^2", 1},
+    {"matern(nu=3/2)", "0", "4", "d", 1},
 };
 
-typedef struct
-{
-    fixture f;
-    fmpq *noise;
-    flat_operator *of;
-    flat_observations o;
-    flat_posterior *p[2]; /* dense, and Markov */
-} comparison;
-
-/* Unsorted points in (0, 2] with a repeat, two responses, and noise that differs by row or is none.
- */
+/* Unsorted points in (0, 2]. Some or all are without noise, or else one is repeated. */
 static void draw(comparison *c, int round)
 {
     seed_round(round);
     fixture *f = &c->f;
     slong n = random_between(9, round % 5 ? 19 : 36), quiet = round / COUNT(models) % 3;
-    int model = round % COUNT(models);
-    fixture_init(f, models[model].kernel, nullptr, models[model].eps);
-    random_points(&f->points, n, 1);
-    fixture_observe(f, models[model].p, "0");
-    flat_points_clear(&f->y);
-    flat_points_init(&f->y, n, 2);
-    c->noise = flat_rationals_new(n);
+    comparison_init(c, models + round % COUNT(models), n);
     for (slong i = 0; i < n; i++)
     {
         fmpq_add_si(f->points.x + i, f->points.x + i, 1);
         fmpq_swap(f->points.x + i, f->points.x + random_between(0, i));
-        random_rational(f->y.x + 2 * i);
-        random_rational(f->y.x + 2 * i + 1);
-        fmpq_set_si(c->noise + i, random_between(0, 1) < quiet ? 0 : random_between(1, 99), 700);
+        if (random_between(0, 1) < quiet)
+            fmpq_zero(c->noise + i);
     }
     if (quiet == 0)
         fmpq_set(f->points.x, f->points.x + 1);
     for (slong i = 0; i < f->at.count; i++)
-        fmpq_add_si(f->at.x + i, f->at.x + i, 1), fmpq_abs(f->at.x + i, f->at.x + i);
+    {
+        fmpq_add_si(f->at.x + i, f->at.x + i, 1);
+        fmpq_abs(f->at.x + i, f->at.x + i);
+    }
     fmpq_set(f->at.x, f->points.x + n / 2);
-    f->data = (flat_data){&f->y, c->noise, n, random_between(0, 4)};
-    ASSERT_OK(*f, flat_operator_parse(&c->of, models[model].of, 1, &f->err));
-    ASSERT_OK(*f, flat_observations_init(&c->o, &f->problem, &f->data, &f->err));
-    for (int k = 0; k < 2; k++)
-        ASSERT_OK(*f, flat_posterior_open_by(c->p + k, nullptr,
-                                             k ? &flat_markov_method : &flat_dense_method,
-                                             &f->problem, &c->o, f->problem.eps.values, &f->err));
-    ASSERT_OK(*f, flat_factorise(&c->p[0]->factorisation, EXACT_BITS, &(slong){0}, &f->err));
+    comparison_open(c, &flat_markov_method, random_between(0, 4));
 }
 
-static void comparison_clear(comparison *c)
+/* With pairs everything comes from further solves, and else from the states. */
+static void compare(comparison *c, slong bits)
 {
-    for (int k = 0; k < 2; k++)
-        flat_posterior_free(c->p[k]);
-    flat_observations_clear(&c->o);
-    flat_operator_free(c->of);
-    flat_rationals_free(c->noise, c->f.points.count);
-    fixture_clear(&c->f);
-}
-
-/* At low precision the balls need only hold the truth. */
-static void assert_holds(arb_srcptr truth, arb_srcptr balls, slong count, bool narrow)
-{
-    for (slong i = 0; i < count; i++)
-        if (narrow)
-            assert_agree(truth + i, balls + i, 100);
-        else
-            ck_assert(arb_overlaps(truth + i, balls + i));
-}
-
-static void assert_holds_all(const arb_mat_t truth, const arb_mat_t balls, bool narrow)
-{
-    for (slong i = 0; i < arb_mat_nrows(truth); i++)
-        assert_holds(arb_mat_entry(truth, i, 0), arb_mat_entry(balls, i, 0), arb_mat_ncols(truth),
-                     narrow);
-}
-
-/* With `pairs` everything comes from solves, and else from the states. */
-static void compare_moments(comparison *c, bool pairs, bool narrow)
-{
-    flat_functionals targets = flat_functionals_of(c->of, &c->f.at);
-    flat_target_moments moments[2];
-    arb_mat_t corners[2], inverses[2];
-    for (int k = 0; k < 2; k++)
+    const flat_factorisation *own = &c->p[1]->factorisation;
+    for (int pairs = 0; pairs <= (c->o.n < 20); pairs++)
     {
-        const flat_factorisation *f = &c->p[k]->factorisation;
-        ASSERT_OK(c->f, flat_factorisation_moments(moments + k, f, f->model, &targets, pairs, pairs,
-                                                   &c->f.err));
-        arb_mat_init(corners[k], f->model->free, f->model->free + pairs * c->o.n);
-        flat_factorisation_corner(corners[k], f);
-        if (pairs)
-            flat_factorisation_inverse(inverses[k], f);
-        else
-            arb_mat_init(inverses[k], 0, 0);
+        compare_factorisations(c, pairs, bits);
+        compare_moments(c, pairs, pairs, false, bits);
     }
-    assert_holds_all(moments[0].means, moments[1].means, narrow);
-    assert_holds_all(moments[0].variances, moments[1].variances, narrow);
-    assert_holds_all(moments[0].covariance, moments[1].covariance, narrow);
-    assert_holds_all(moments[0].weights, moments[1].weights, narrow);
-    assert_holds_all(corners[0], corners[1], narrow);
-    assert_holds_all(inverses[0], inverses[1], narrow);
-    for (int k = 0; k < 2; k++)
-    {
-        flat_target_moments_clear(moments + k);
-        arb_mat_clear(corners[k]);
-        arb_mat_clear(inverses[k]);
-    }
-}
-
-static void compare(comparison *c, bool narrow)
-{
-    const flat_factorisation *f[] = {&c->p[0]->factorisation, &c->p[1]->factorisation};
-    ck_assert_int_eq(f[0]->negatives, f[1]->negatives);
-    assert_holds(f[0]->logdet, f[1]->logdet, 1, narrow);
-    assert_holds(f[0]->quadratic, f[1]->quadratic, 2, narrow);
-    assert_holds(f[0]->precision, f[1]->precision, c->o.n, narrow);
-    assert_holds_all(f[0]->solution, f[1]->solution, narrow);
-    compare_moments(c, false, narrow);
-    if (c->o.n < 20)
-        compare_moments(c, true, narrow);
-    ck_assert(f[1]->method == &flat_markov_method && !f[1]->fallback->model);
+    ck_assert(own->method == &flat_markov_method && !own->fallback->model);
 }
 
 START_TEST(it_encloses_what_the_dense_method_finds)
@@ -153,9 +64,9 @@ START_TEST(it_encloses_what_the_dense_method_finds)
     while (flat_factorise(f, prec, &(slong){0}, nullptr) != FLAT_OK && prec < 400)
         prec += random_between(1, prec / 2 + 1);
     ck_assert_int_lt(prec, 400);
-    compare(&c, false);
+    compare(&c, 0);
     ASSERT_OK(c.f, flat_factorise(f, 600, &(slong){0}, &c.f.err));
-    compare(&c, true);
+    compare(&c, 100);
     comparison_clear(&c);
 }
 END_TEST
