@@ -57,7 +57,7 @@ typedef struct
 } flat_regress_options;
 
 /* Posterior mean and variance, degrees of freedom and log marginal likelihood at each eps of the
- * problem, where 0 is the limit. One O(n^3) factorisation serves all responses and points.
+ * problem, where 0 is the limit. One factorisation serves all responses and points.
  * Noise-free rows at one point are merged. On failure *res is NULL.
  * FLAT_NO_ANSWER: such rows differ, the system is singular, or the limit has no formula here.
  * FLAT_EXHAUSTED: the system seems to be singular. */
