@@ -8,6 +8,12 @@
 
 #include "core/support.h"
 
+#if __FLINT_RELEASE >= 30000
+#include <flint/arb_poly.h>
+#else
+#include <arb_poly.h>
+#endif
+
 static constexpr int NODES = 22;
 static constexpr int BITS = 96;
 #define LEAST_EXPONENT (DBL_MIN_EXP - DBL_MANT_DIG)
